@@ -1,0 +1,92 @@
+#include "cli/command.h"
+
+#include <CLI/CLI.hpp>
+
+#include "cli/output.h"
+#include "kernels/core/error.h"
+#include "kernels/core/text.h"
+
+namespace lwstune::cli {
+namespace {
+
+bool is_positional(const std::string& name) { return !name.starts_with('-'); }
+
+int exit_code(StatusCode code) {
+  const bool machine = code == StatusCode::kDeviceError || code == StatusCode::kOutOfMemory;
+  return machine ? kDeviceFailed : kBadInput;
+}
+
+}  // namespace
+
+Command Command::subcommand(const std::string& name, const std::string& about,
+                            const std::string& example) {
+  app_.require_subcommand(0, 1);
+  return {*app_.add_subcommand(name, about)->footer("Example:\n  " + example), chosen_};
+}
+
+void Command::option(const std::string& name, std::string& value, const std::string& form,
+                     const std::string& help, bool required) {
+  app_.add_option(name, value, help)->type_name(form)->required(required || is_positional(name));
+}
+
+void Command::option(const std::string& name, std::optional<std::string>& value,
+                     const std::string& form, const std::string& help) {
+  app_.add_option_function<std::string>(name, [&value](const std::string& text) { value = text; }, help)
+      ->type_name(form);
+}
+
+void Command::option(const std::string& name, std::vector<std::string>& values,
+                     const std::string& form, const std::string& help) {
+  CLI::Option* option = app_.add_option(name, values, help)->type_name(form);
+  option->required(is_positional(name))->allow_extra_args(is_positional(name));
+}
+
+void Command::integer(const std::string& name, int64_t& value, int64_t least, int64_t most,
+                      const std::string& help, bool required) {
+  const auto store = [=, &value](const std::string& text) {
+    value = internal::in_context(name, [&] { return internal::parse_integer(text); });
+    if (value < least || value > most) internal::reject("{}: it must be from {} to {}", name, least, most);
+  };
+  app_.add_option_function<std::string>(name, store, help)->type_name("N")->required(required);
+}
+
+void Command::flag(const std::string& name, bool& value, const std::string& help) {
+  app_.add_flag(name, value, help);
+}
+
+void Command::leftovers(std::vector<std::string>& values) {
+  app_.allow_extras()->parse_complete_callback([&app = app_, &values] { values = app.remaining(); });
+}
+
+void Command::action(std::function<int()> run) {
+  app_.final_callback([&chosen = chosen_, run = std::move(run)] { chosen = run; });
+}
+
+int run_program(int argc, char** argv, const std::function<void(Command&)>& add_commands) {
+  CLI::App app("Finds the fastest way to launch a kernel on a device, and remembers it.", "lwstune");
+  app.footer("Example:\n  lwstune tune quick --db tuning.json\n  lwstune bench quick --db tuning.json");
+  std::function<int()> chosen;
+  int code = kBadInput;
+  const Status status = internal::to_status([&] {
+    Command root(app, chosen);
+    add_commands(root);
+    try {
+      app.parse(argc, argv);
+    } catch (const CLI::ParseError& error) {
+      if (error.get_exit_code() != 0) internal::reject("{} (see --help)", error.what());
+      code = app.exit(error);
+      return;
+    }
+    if (!chosen) internal::reject("name a command\n{}", app.help());
+    code = chosen();
+  });
+  if (!status.ok()) {
+    say("lwstune: " + status.message());
+    return exit_code(status.code());
+  }
+  if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return code;
+  say("lwstune: cannot write to standard output");
+  return kDeviceFailed;
+}
+
+}  // namespace lwstune::cli

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "cli/command.h"
+
+namespace lwstune::cli {
+
+void add_devices(Command& root);
+void add_list(Command& root);
+void add_run(Command& root);
+void add_tune(Command& root);
+void add_bench(Command& root);
+void add_simulate(Command& root);
+
+// These go under `db`.
+void add_db_show(Command& db);
+void add_db_lookup(Command& db);
+void add_db_merge(Command& db);
+void add_db_diff(Command& db);
+void add_db_import_export(Command& db);
+
+}  // namespace lwstune::cli

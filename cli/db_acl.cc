@@ -1,0 +1,56 @@
+#include <nlohmann/json.hpp>
+
+#include "cli/commands.h"
+#include "cli/options.h"
+#include "cli/output.h"
+#include "kernels/core/error.h"
+#include "tuner/database/store.h"
+#include "tuner/exchange/acl_file.h"
+#include "tuner/io/csv.h"
+
+namespace lwstune::cli {
+namespace {
+
+using namespace internal;
+
+int import_rows(const std::string& csv, const std::string& database) {
+  const std::string text = read_file(csv, kMaxCsvBytes);
+  open_for_writing(database);
+  ImportReport report;
+  rewrite_database(database, [&](Json& document) { report = import_acl_file(document, text, csv); });
+  for (const std::string& warning : report.warnings) say("warning: " + warning);
+  say(fmt::format("Imported {} rows into {}", report.added, database));
+  return kDone;
+}
+
+int export_rows(const std::string& database, const std::string& csv) {
+  const Json document = load_document(database);
+  check_output(csv, {database});
+  if (member(document, "imported").empty()) {
+    reject("{}: it has no imported rows, and lwstune's own entries mean nothing to Arm Compute "
+           "Library's kernels", database);
+  }
+  replace_file(csv, in_context(database, [&] { return export_acl_file(document); }));
+  say(fmt::format("Exported {} rows to {}", document["imported"].size(), csv));
+  return kDone;
+}
+
+}  // namespace
+
+void add_db_import_export(Command& db) {
+  static std::string csv;
+  static std::string database;
+  Command in = db.subcommand("import", "Keep the rows of an Arm Compute Library tuning file",
+                             "lwstune db import acl_tuner.csv --db tuning.json");
+  in.option("csv", csv, "CSV", "the tuning file");
+  in.option("--db", database, "FILE", "the database to add to", true);
+  in.action([] { return import_rows(csv, database); });
+
+  Command out = db.subcommand("export", "Write the imported rows as an Arm Compute Library tuning file",
+                              "lwstune db export tuning.json --out acl_tuner.csv");
+  out.option("file", database, "FILE", "the database");
+  out.option("--out", csv, "CSV", "the tuning file", true);
+  out.action([] { return export_rows(database, csv); });
+}
+
+}  // namespace lwstune::cli

@@ -1,0 +1,122 @@
+#include <nlohmann/json.hpp>
+
+#include "cli/commands.h"
+#include "cli/db_text.h"
+#include "cli/output.h"
+#include "kernels/core/error.h"
+#include "kernels/core/text.h"
+#include "kernels/problem.h"
+#include "lwstune/lookup.h"
+#include "tuner/database/similarity.h"
+#include "tuner/database/store.h"
+#include "tuner/workload/devices.h"
+
+namespace lwstune::cli {
+namespace {
+
+using namespace internal;
+
+struct Options {
+  std::string file;
+  std::string config_id;
+  std::string device;
+  bool json = false;
+  bool nearest = false;
+};
+
+// The recorded devices that fit --device, those with the newest entry for the case first. If any has
+// the case, the ones that lack it are left out.
+std::vector<DeviceId> recorded_devices(const Json& document, const Options& options) {
+  const std::string wanted = lowercase(trimmed(options.device));
+  std::vector<std::pair<std::string, DeviceId>> ranked;
+  for (const Json& record : document["devices"]) {
+    const DeviceId device = device_of(record);
+    const bool fits = wanted == "cpu" ? device.backend == "cpu"
+                                      : lowercase(device.name).find(wanted) != std::string::npos;
+    const Json& entry = member(record["entries"], options.config_id);
+    if (fits) ranked.emplace_back(entry.is_null() ? "" : "+" + text_of(entry, "date"), device);
+  }
+  std::ranges::sort(ranked, std::greater());
+  std::vector<DeviceId> devices;
+  for (const auto& [date, device] : ranked) {
+    if (!date.empty() || ranked.front().first.empty()) devices.push_back(device);
+  }
+  return devices;
+}
+
+// A device that is here is asked about as it is now, so that a new driver shows.
+std::optional<DeviceId> device_to_ask(const Json& document, const Options& options) {
+  if (lowercase(options.device).starts_with("cl:")) return choose_device(options.device).devices.front().id;
+  const std::vector<DeviceId> recorded = recorded_devices(document, options);
+  if (recorded.empty()) return std::nullopt;
+  for (const Device& present : list_devices().devices) {
+    const auto is_present = [&](const DeviceId& device) { return same_hardware(device, present.id); };
+    if (std::ranges::any_of(recorded, is_present)) return present.id;
+  }
+  const DeviceId& first = recorded.front();
+  const bool has_case = find_record(document, first)["entries"].contains(options.config_id);
+  for (const DeviceId& other : recorded) {
+    if (same_hardware(other, first) || !(has_case || options.nearest)) continue;
+    reject("{}: both {} and {} could answer; choose with --device", options.file, device_line(first),
+           device_line(other));
+  }
+  return first;
+}
+
+// Empty for a user's kernel, whose source is not at hand.
+std::string current_hash(const std::string& config_id, const DeviceId& device) {
+  for (const OpDef* def : all_ops()) {
+    if (config_id.starts_with(def->summary().name + "_") && config_id.find('=') == std::string::npos) {
+      return source_hash(*def, device.backend);
+    }
+  }
+  return "";
+}
+
+Json answer_json(const Answer& answer, const Options& options, const std::optional<DeviceId>& device) {
+  Json json = answer ? to_json(*answer.config) : Json::object();
+  const std::string kind = to_string(answer);
+  json["config_id"] = options.config_id;
+  json["match"] = kind.substr(0, kind.find(' '));
+  json["driver_changed"] = answer.driver_changed;
+  json["source_changed"] = answer.source_changed;
+  json["device"] = device ? to_json(*device) : Json();
+  if (answer.match == Match::kNearest) json["borrowed_from"] = answer.config_id;
+  return json;
+}
+
+int look_up(const Options& options) {
+  const std::optional<DeviceId> device = device_to_ask(load_document(options.file), options);
+  Database database;
+  require(database.load(options.file));
+  Answer answer;
+  if (device) {
+    const std::string hash = current_hash(options.config_id, *device);
+    answer = options.nearest ? database.find_usable(*device, options.config_id, hash,
+                                                    [](const LaunchConfig&) { return true; })
+                             : database.find(*device, options.config_id, hash);
+    say("Device: " + device_line(*device));
+  }
+  if (options.json) print(compact_json(answer_json(answer, options, device)));
+  if (!options.json && answer) print(fmt::format("{}: {}", to_string(answer), to_string(*answer.config)));
+  if (answer) return kDone;
+  say(fmt::format("{}: no entry for {}{}", options.file, options.config_id,
+                  device ? "" : ", and no such device"));
+  return kNoAnswer;
+}
+
+}  // namespace
+
+void add_db_lookup(Command& db) {
+  static Options options;
+  Command command = db.subcommand("lookup", "Print a case's stored launch; exit code 4 on a miss",
+                                  "lwstune db lookup tuning.json flatten_f32_7_7_512_25088_32 --json");
+  command.option("file", options.file, "FILE", "the database");
+  command.option("config_id", options.config_id, "CONFIG_ID", "the case");
+  command.option("--device", options.device, "DEVICE", "cpu, cl:N, or part of a recorded device's name");
+  command.flag("--nearest", options.nearest, "borrow from the most similar case in place of a miss");
+  command.flag("--json", options.json, "print JSON");
+  command.action([] { return look_up(options); });
+}
+
+}  // namespace lwstune::cli

@@ -1,0 +1,90 @@
+#include "cli/output.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "kernels/core/text.h"
+
+namespace lwstune::cli {
+namespace {
+
+double geometric_mean(const std::vector<double>& values) {
+  double sum = 0;
+  for (const double value : values) sum += std::log(value);
+  return std::exp(sum / static_cast<double>(values.size()));
+}
+
+void write_line(std::FILE* stream, std::string_view line) {
+  std::fputs((internal::printable(line) + "\n").c_str(), stream);
+}
+
+}  // namespace
+
+void print(std::string_view line) { write_line(stdout, line); }
+
+void say(std::string_view line) {
+  std::fflush(stdout);
+  write_line(stderr, line);
+}
+
+void Table::print() const {
+  std::vector<std::vector<std::string>> rows = rows_;
+  std::vector<size_t> widths(rows[0].size());
+  for (std::string& heading : rows[0]) {
+    if (heading.starts_with('>')) heading.erase(0, 1);
+  }
+  for (std::vector<std::string>& row : rows) {
+    for (size_t i = 0; i < row.size(); ++i) {
+      std::ranges::replace(row[i], '\n', ' ');
+      row[i] = internal::printable(row[i]);
+      widths[i] = std::max(widths[i], row[i].size());
+    }
+  }
+  for (const std::vector<std::string>& row : rows) {
+    std::string line;
+    for (size_t i = 0; i < row.size(); ++i) {
+      line += rows_[0][i].starts_with('>') ? fmt::format("{:>{}}  ", row[i], widths[i])
+                                           : fmt::format("{:<{}}  ", row[i], widths[i]);
+    }
+    cli::print(line.substr(0, line.find_last_not_of(' ') + 1));
+  }
+}
+
+std::string format_ns(double ns) {
+  if (ns <= 0) return "-";
+  if (ns < 1e6) return fmt::format("{:.{}f} us", ns / 1e3, ns < 1e4 ? 2 : 1);
+  return fmt::format("{:.2f} ms", ns / 1e6);
+}
+
+std::string format_seconds(double seconds) {
+  if (seconds < 60) return fmt::format("{:.{}f} s", seconds, seconds < 10 ? 1 : 0);
+  const auto whole = std::llround(seconds);
+  if (whole < 3600) return fmt::format("{} min {} s", whole / 60, whole % 60);
+  return fmt::format("{} h {} min", whole / 3600, whole / 60 % 60);
+}
+
+void Scoreboard::add(const std::string& config_id, double default_ns, double tuned_ns,
+                     double copy_ns, const std::string& winner) {
+  std::string speed_up = "-";
+  std::string share = "-";
+  if (tuned_ns > 0 && default_ns > 0) {
+    speed_up = fmt::format("{:.2f}x", speed_ups_.emplace_back(default_ns / tuned_ns));
+  }
+  if (tuned_ns > 0 && copy_ns > 0) {
+    share = fmt::format("{:.2f}", shares_.emplace_back(std::min(1.0, copy_ns / tuned_ns)));
+  }
+  table_.add({config_id, format_ns(default_ns), format_ns(tuned_ns), format_ns(copy_ns), speed_up,
+              share, winner});
+}
+
+void Scoreboard::print() const {
+  table_.print();
+  if (speed_ups_.empty() || shares_.empty()) return;
+  cli::print(fmt::format("Geometric mean: speed-up {:.2f}x, share of copy {:.3f} (worst {:.2f})",
+                         geometric_mean(speed_ups_), geometric_mean(shares_),
+                         std::ranges::min(shares_)));
+}
+
+}  // namespace lwstune::cli

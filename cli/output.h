@@ -1,0 +1,45 @@
+// All text goes through here, so that names from files cannot drive the terminal.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace lwstune::cli {
+
+// A line of results, on standard output.
+void print(std::string_view line);
+// A line of progress or warning, on standard error.
+void say(std::string_view line);
+
+class Table {
+ public:
+  // A heading that begins with '>' makes a column of figures, aligned to the right.
+  explicit Table(std::vector<std::string> headings) : rows_{std::move(headings)} {}
+
+  void add(std::vector<std::string> cells) { rows_.push_back(std::move(cells)); }
+  void print() const;
+
+ private:
+  std::vector<std::vector<std::string>> rows_;
+};
+
+// "-" for 0.
+std::string format_ns(double ns);
+std::string format_seconds(double seconds);
+
+// Default against tuned against copy for each case, and the geometric means.
+class Scoreboard {
+ public:
+  // A time that is not known is 0.
+  void add(const std::string& config_id, double default_ns, double tuned_ns, double copy_ns,
+           const std::string& winner);
+  void print() const;
+
+ private:
+  Table table_{{"case", ">default", ">tuned", ">copy", ">speed-up", ">share of copy", "winner"}};
+  std::vector<double> speed_ups_;
+  std::vector<double> shares_;
+};
+
+}  // namespace lwstune::cli

@@ -1,0 +1,67 @@
+#include "cli/progress.h"
+
+#include <fmt/core.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "cli/output.h"
+
+namespace lwstune::cli {
+
+using internal::CaseState;
+
+std::string describe_outcome(const internal::CaseOutcome& outcome) {
+  if (outcome.state == CaseState::kTooLarge) return "skipped: " + outcome.reason;
+  if (outcome.state == CaseState::kOnlyWrong || outcome.state == CaseState::kNoneRan) {
+    return "FAILED: " + outcome.reason;
+  }
+  if (!outcome.entry) return "not reached";
+  return to_string(outcome.entry->config) + (outcome.entry->finished ? "" : " (search cut short)");
+}
+
+TuneProgress::TuneProgress(internal::Deadline budget)
+    : terminal_(isatty(STDERR_FILENO) == 1), budget_(budget) {}
+
+void TuneProgress::clear_bar() {
+  if (bar_shown_) std::fputs("\r\033[K", stderr);
+  bar_shown_ = false;
+}
+
+void TuneProgress::progress(const std::string& config_id, double done, size_t total) {
+  total_ = total;
+  if (!terminal_ || (bar_shown_ && !next_draw_.passed())) return;
+  next_draw_ = internal::Deadline(0.1);
+  constexpr size_t kWidth = 24;
+  const double share = done / static_cast<double>(total);
+  const double left = std::min(elapsed_.seconds() * (1 - share) / share, budget_.left());
+  const std::string line = fmt::format(
+      "[{:<{}}] {}/{}, {} left  {}", std::string(static_cast<size_t>(share * kWidth), '#'), kWidth,
+      ended_, total, done < 0.05 ? "?" : format_seconds(std::max(0.0, left)), config_id);
+  winsize window{};
+  const bool sized = ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0;
+  std::fputs(("\r\033[K" + line.substr(0, sized ? window.ws_col - 1 : 79)).c_str(), stderr);
+  bar_shown_ = true;
+}
+
+void TuneProgress::warn(const std::string& message) {
+  clear_bar();
+  say("warning: " + message);
+}
+
+void TuneProgress::case_ended(const internal::CaseOutcome& outcome) {
+  clear_bar();
+  std::string line = fmt::format("[{}/{}] {}: {}", ++ended_, total_, outcome.config_id,
+                                 describe_outcome(outcome));
+  if (const auto& entry = outcome.entry) {
+    line += fmt::format(", {} ({} of {} candidates in {}", format_ns(entry->time_ns),
+                        entry->evaluated, entry->candidates, format_seconds(outcome.seconds));
+    line += entry->rejected.empty() ? ")" : fmt::format(", {} rejected)", entry->rejected.size());
+  }
+  say(line);
+  if (outcome.entry && outcome.entry->drift > 0) {
+    warn(fmt::format("{}: the device's speed drifted by {:.0f}% during the search", outcome.config_id,
+                     100 * outcome.entry->drift));
+  }
+}
+
+}  // namespace lwstune::cli

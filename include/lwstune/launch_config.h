@@ -1,0 +1,39 @@
+#pragma once
+
+#include <array>
+#include <compare>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+
+namespace lwstune {
+
+using Params = std::map<std::string, int64_t>;
+using LocalSize = std::array<size_t, 3>;
+
+// One way to run a case: what the tuner chooses among and the database stores.
+struct LaunchConfig {
+  std::string variant{};
+  Params params{};
+  std::optional<LocalSize> lws{};  // empty: the driver chooses, or the kernel runs on the CPU
+
+  auto operator<=>(const LaunchConfig&) const = default;
+};
+
+// For example "tile items=8 vec=4 lws=256".
+std::string to_string(const LaunchConfig& config);
+
+// What the database knows a device by.
+struct DeviceId {
+  std::string backend{};  // "opencl" or "cpu"
+  std::string name{};
+  std::string vendor{};
+  std::string driver{};
+  int64_t compute_units = 0;
+
+  auto operator<=>(const DeviceId&) const = default;
+};
+
+}  // namespace lwstune

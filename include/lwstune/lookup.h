@@ -1,0 +1,72 @@
+// Reads a tuning database and answers questions about it. It needs no OpenCL and no kernels.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "lwstune/launch_config.h"
+#include "lwstune/status.h"
+
+namespace lwstune {
+
+namespace internal {
+struct LookupTables;
+}
+
+enum class Match {
+  kExact,    // tuned for this case, device, driver and source
+  kStale,    // tuned for this case and device, but the driver or the source has changed since
+  kNearest,  // borrowed from a similar case on this device
+  kDefault,  // a miss
+};
+
+// What it points to lives as long as the Database, or a copy of it, holds the same load.
+struct Answer {
+  Match match = Match::kDefault;
+  const LaunchConfig* config = nullptr;  // null for a miss
+  std::string_view config_id{};          // of the entry that answered
+  bool driver_changed = false;
+  bool source_changed = false;
+
+  explicit operator bool() const { return config != nullptr; }
+};
+
+// For example "exact" or "stale (driver changed)".
+std::string to_string(const Answer& answer);
+
+struct LookupCounts {
+  uint64_t exact = 0;
+  uint64_t stale = 0;
+  uint64_t nearest = 0;
+  uint64_t misses = 0;
+};
+
+// Empty until loaded. Any number of threads may call the const functions. Copies share the entries
+// and the counts.
+class Database {
+ public:
+  Database();
+
+  // A failure leaves the database as it was. Entries that are not well-formed are passed over.
+  Status load(const std::string& path);
+
+  // An exact or a stale answer, or a miss. Allocates nothing. An empty `source_hash` matches any.
+  // The caller checks that the answer is legal for its kernel.
+  Answer find(const DeviceId& device, std::string_view config_id,
+              std::string_view source_hash = {}) const;
+
+  // The best answer that `usable` accepts: exact, stale, nearest or a miss.
+  Answer find_usable(const DeviceId& device, std::string_view config_id,
+                     std::string_view source_hash,
+                     const std::function<bool(const LaunchConfig&)>& usable) const;
+
+  LookupCounts counts() const;
+
+ private:
+  std::shared_ptr<const internal::LookupTables> tables_;
+};
+
+}  // namespace lwstune

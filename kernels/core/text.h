@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace lwstune::internal {
+
+std::string_view trimmed(std::string_view text);
+std::string lowercase(std::string_view text);
+std::vector<std::string_view> split(std::string_view text, std::string_view separators);
+std::string join(std::span<const std::string> parts, std::string_view separator);
+std::string join(std::span<const int64_t> numbers, std::string_view separator);
+
+// Both allow spaces around the number, and reject anything else.
+int64_t parse_integer(std::string_view text);
+double parse_number(std::string_view text);
+// "3x3", "3 X 3" or "1, 1, 0, 0".
+std::vector<int64_t> parse_integers(std::string_view text);
+
+// With control characters other than tab and newline spelled out, so that text from a file cannot
+// drive a terminal.
+std::string printable(std::string_view text);
+
+// 16 hexadecimal digits.
+std::string hash_text(std::string_view text);
+
+}  // namespace lwstune::internal

@@ -1,0 +1,65 @@
+#include "kernels/cpu/plan.h"
+
+#include <sched.h>
+
+#include <algorithm>
+
+#include "kernels/core/numbers.h"
+
+namespace lwstune::internal {
+
+CpuVariant plain_variant(const char* name, std::function<CpuPlan()> plan) {
+  CpuVariant variant;
+  variant.preferred.variant = name;
+  variant.plan = [plan = std::move(plan)](const Params& /*params*/) { return plan(); };
+  return variant;
+}
+
+int available_cores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+std::vector<int64_t> thread_counts() {
+  std::vector<int64_t> counts;
+  const int cores = available_cores();
+  for (int64_t count = 1; count < cores; count *= 2) counts.push_back(count);
+  counts.push_back(cores);
+  return counts;
+}
+
+CpuSpace with_scheduling(CpuSpace space, int64_t out_bytes) {
+  // Waking a thread takes about as long as moving this much.
+  constexpr int64_t kWorthAThread = 64 * kKiB;
+  const std::vector<int64_t> tiles{16, 64, 256, 1024};
+  const std::vector<int64_t> counts = thread_counts();
+  const int64_t threads = between(counts, 1, std::max<int64_t>(1, out_bytes / kWorthAThread)).back();
+  const int64_t even_tile = std::max(tiles.front(), out_bytes / kKiB / threads / 8);
+  for (CpuVariant& variant : space) {
+    variant.knobs.push_back({"threads", counts});
+    variant.knobs.push_back({"tile_kib", tiles});
+    variant.preferred.params["threads"] = threads;
+    variant.preferred.params["tile_kib"] = between(tiles, 1, even_tile).back();
+  }
+  return space;
+}
+
+std::vector<LaunchConfig> cpu_candidates(const CpuSpace& space, int64_t out_bytes) {
+  std::vector<LaunchConfig> candidates;
+  for (const CpuVariant& variant : space) {
+    candidates.push_back(variant.preferred);
+    for (const Params& params : all_settings(variant.knobs)) {
+      const int64_t threads = params.at("threads");
+      const int64_t tile = params.at("tile_kib");
+      // One thread takes all of the work at once, so its tile makes no difference.
+      const bool useful = threads == 1 ? tile == variant.preferred.params.at("tile_kib")
+                                       : ceil_div(out_bytes, tile * kKiB) >= threads;
+      if (useful && params != variant.preferred.params) {
+        candidates.push_back({variant.preferred.variant, params});
+      }
+    }
+  }
+  return candidates;
+}
+
+}  // namespace lwstune::internal

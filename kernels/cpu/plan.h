@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+
+#include "kernels/core/variant.h"
+
+namespace lwstune::internal {
+
+// A CPU kernel specialised for one case. Its work is a row of units that can run in any order.
+struct CpuPlan {
+  int64_t units = 0;
+  int64_t unit_bytes = 0;  // of output
+  // The pointers are to the views' starts.
+  std::function<void(const uint8_t* in, uint8_t* out, int64_t begin, int64_t end)> run;
+};
+
+using CpuVariant = Variant<CpuPlan>;
+using CpuSpace = Space<CpuPlan>;
+
+// A variant whose only knobs are those of with_scheduling().
+CpuVariant plain_variant(const char* name, std::function<CpuPlan()> plan);
+
+// The cores that this process may run on.
+int available_cores();
+
+// The thread counts worth trying: the powers of two, and all cores.
+std::vector<int64_t> thread_counts();
+
+// Gives every variant the knobs `threads` and `tile_kib`, the output that a thread takes at a time.
+CpuSpace with_scheduling(CpuSpace space, int64_t out_bytes);
+
+// The default first. Tiles that leave a thread without work are left out.
+std::vector<LaunchConfig> cpu_candidates(const CpuSpace& space, int64_t out_bytes);
+
+}  // namespace lwstune::internal

@@ -1,0 +1,74 @@
+#include "kernels/cpu/processor.h"
+
+#include "kernels/cpu/targets.h"
+// The order matters.
+#include <hwy/targets.h>
+
+#include <fstream>
+#include <map>
+#include <set>
+
+#include "kernels/core/text.h"
+#include "kernels/cpu/plan.h"
+#include "lwstune/cpu.h"
+
+namespace lwstune {
+namespace internal {
+namespace {
+
+std::vector<int64_t> usable_targets() {
+#ifdef HWY_COMPILE_ONLY_STATIC
+  return {HWY_STATIC_TARGET};
+#else
+  std::vector<int64_t> targets;
+  for (int64_t rest = hwy::SupportedTargets() & HWY_TARGETS; rest != 0; rest &= rest - 1) {
+    targets.push_back(rest & -rest);
+  }
+  return targets;
+#endif
+}
+
+// For each key of /proc/cpuinfo, its distinct values over all cores.
+std::map<std::string, std::string> read_cpuinfo() {
+  std::map<std::string, std::set<std::string>> values;
+  std::ifstream file("/proc/cpuinfo");
+  for (std::string line; std::getline(file, line);) {
+    const size_t colon = line.find(':');
+    if (colon == std::string::npos) continue;
+    values[std::string(trimmed(line.substr(0, colon)))].emplace(trimmed(line.substr(colon + 1)));
+  }
+  std::map<std::string, std::string> joined;
+  for (const auto& [key, set] : values) joined[key] = join(std::vector(set.begin(), set.end()), "+");
+  return joined;
+}
+
+}  // namespace
+
+std::vector<std::string> simd_targets() {
+  std::vector<std::string> names;
+  for (const int64_t target : usable_targets()) {
+    names.emplace_back(target == HWY_AVX3 ? "AVX-512" : hwy::TargetName(target));
+  }
+  return names;
+}
+
+void force_simd_target(const std::string& name) {
+  hwy::SetSupportedTargetsForTest(0);
+  const std::vector<std::string> names = simd_targets();
+  for (size_t i = 0; i < names.size(); ++i) {
+    if (names[i] == name) return hwy::SetSupportedTargetsForTest(usable_targets()[i]);
+  }
+}
+
+}  // namespace internal
+
+DeviceId cpu_device_id() {
+  std::map<std::string, std::string> info = internal::read_cpuinfo();
+  // Arm kernels give part numbers in place of a model name.
+  const bool named = info.contains("model name");
+  return {"cpu", named ? info["model name"] : "Arm part " + info["CPU part"],
+          info[info.contains("vendor_id") ? "vendor_id" : "CPU implementer"],
+          internal::simd_targets().front(), internal::available_cores()};
+}
+
+}  // namespace lwstune

@@ -1,0 +1,13 @@
+// The instruction sets that Highway compiles for. Include this before any Highway header.
+#pragma once
+
+#if defined(__x86_64__)
+// The kernels need a byte shuffle, which came with SSSE3, and gain nothing from SSE4.
+#define HWY_BASELINE_TARGETS HWY_SSSE3
+#define HWY_DISABLED_TARGETS (HWY_SSE4 | HWY_SCALAR | HWY_EMU128)
+#else
+// Every 64-bit Arm processor has NEON. Highway's run-time check would also ask for AES, which some
+// boards lack.
+#define HWY_COMPILE_ONLY_STATIC
+#define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
+#endif

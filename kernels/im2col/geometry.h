@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/core/view.h"
+
+namespace lwstune::internal {
+
+// One spatial dimension of the sliding window.
+struct Slide {
+  int64_t in;  // the input's extent
+  int64_t kernel;
+  int64_t stride;
+  int64_t pad;  // before the first element
+  int64_t dilation;
+  int64_t out;  // the number of positions
+
+  int64_t reach() const { return dilation * (kernel - 1) + 1; }
+  // The padded input that `positions` neighbouring positions cover.
+  int64_t cover(int64_t positions) const { return (positions - 1) * stride + reach(); }
+  int64_t source(int64_t position, int64_t tap) const {
+    return position * stride + tap * dilation - pad;
+  }
+};
+
+// An im2col case in numbers. Strides are in elements.
+struct Im2ColGeometry {
+  bool nhwc;
+  int64_t size;  // of an element
+  int64_t batch;
+  int64_t channels;
+  Slide y;
+  Slide x;
+  bool bias;
+  uint8_t pad_byte;  // every byte of a padding element
+  uint64_t one;      // the bits of the bias element
+  Nchw in_stride;
+  int64_t out_image_stride;
+  int64_t out_row_stride;
+  int64_t out_column_stride;
+  int64_t in_span;  // these four are in bytes
+  int64_t out_span;
+  int64_t in_alignment;
+  int64_t out_alignment;
+  bool out_dense;
+
+  int64_t taps() const { return channels * y.kernel * x.kernel; }
+  int64_t row_length() const { return taps() + (bias ? 1 : 0); }
+  int64_t out_bytes() const { return batch * y.out * x.out * row_length() * size; }
+};
+
+}  // namespace lwstune::internal

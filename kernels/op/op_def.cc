@@ -1,0 +1,28 @@
+#include "kernels/op/op_def.h"
+
+#include "kernels/core/data_type.h"
+#include "kernels/core/error.h"
+
+namespace lwstune::internal {
+
+std::vector<int64_t> parameter(const Op& op, const std::string& name, size_t count, int64_t least,
+                               const std::vector<int64_t>& fallback) {
+  const auto given = op.parameters.find(name);
+  if (given == op.parameters.end()) {
+    if (fallback.empty()) reject("field '{}': {} needs it", name, op.name);
+    return fallback;
+  }
+  if (given->second.size() != count) reject("field '{}': it takes {} numbers", name, count);
+  for (const int64_t value : given->second) {
+    if (value < least) reject("field '{}': {} is less than {}", name, value, least);
+    if (value > kMaxTensorBytes) reject("field '{}': {} is past the limit of 2^40", name, value);
+  }
+  return given->second;
+}
+
+std::string id_prefix(const Op& op, Layout layout, DataType dtype, Nchw extents) {
+  return fmt::format("{}_{}_{}_{}x{}x{}x{}", op.name, layout_name(layout), traits(dtype).name,
+                     extents.n, extents.c, extents.h, extents.w);
+}
+
+}  // namespace lwstune::internal

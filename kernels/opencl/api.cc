@@ -1,0 +1,101 @@
+#include "kernels/opencl/api.h"
+
+#include <dlfcn.h>
+
+#include <cstdio>
+
+#include "kernels/core/error.h"
+
+namespace lwstune::internal {
+namespace {
+
+ClApi load() {
+  void* library = dlopen("libOpenCL.so.1", RTLD_NOW);
+  if (library == nullptr) fail(StatusCode::kDeviceError, "no OpenCL library: {}", dlerror());
+  const auto find = [&](const char* name) {
+    void* symbol = dlsym(library, name);
+    if (symbol == nullptr) {
+      fail(StatusCode::kDeviceError, "the OpenCL library lacks {}; version 1.2 is needed", name);
+    }
+    return symbol;
+  };
+  ClApi api;
+#define LWSTUNE_LOAD(name) api.name = reinterpret_cast<decltype(api.name)>(find("cl" #name));
+  LWSTUNE_CL_FUNCTIONS(LWSTUNE_LOAD)
+#undef LWSTUNE_LOAD
+  return api;
+}
+
+std::string error_name(cl_int code) {
+#define LWSTUNE_NAME(name) \
+  case name:               \
+    return #name;
+  switch (code) {
+    LWSTUNE_NAME(CL_DEVICE_NOT_AVAILABLE)
+    LWSTUNE_NAME(CL_COMPILER_NOT_AVAILABLE)
+    LWSTUNE_NAME(CL_MEM_OBJECT_ALLOCATION_FAILURE)
+    LWSTUNE_NAME(CL_OUT_OF_RESOURCES)
+    LWSTUNE_NAME(CL_OUT_OF_HOST_MEMORY)
+    LWSTUNE_NAME(CL_BUILD_PROGRAM_FAILURE)
+    LWSTUNE_NAME(CL_INVALID_VALUE)
+    LWSTUNE_NAME(CL_INVALID_DEVICE)
+    LWSTUNE_NAME(CL_INVALID_CONTEXT)
+    LWSTUNE_NAME(CL_INVALID_COMMAND_QUEUE)
+    LWSTUNE_NAME(CL_INVALID_MEM_OBJECT)
+    LWSTUNE_NAME(CL_INVALID_BUILD_OPTIONS)
+    LWSTUNE_NAME(CL_INVALID_KERNEL_NAME)
+    LWSTUNE_NAME(CL_INVALID_KERNEL)
+    LWSTUNE_NAME(CL_INVALID_ARG_INDEX)
+    LWSTUNE_NAME(CL_INVALID_ARG_VALUE)
+    LWSTUNE_NAME(CL_INVALID_ARG_SIZE)
+    LWSTUNE_NAME(CL_INVALID_KERNEL_ARGS)
+    LWSTUNE_NAME(CL_INVALID_WORK_DIMENSION)
+    LWSTUNE_NAME(CL_INVALID_WORK_GROUP_SIZE)
+    LWSTUNE_NAME(CL_INVALID_WORK_ITEM_SIZE)
+    LWSTUNE_NAME(CL_INVALID_BUFFER_SIZE)
+    LWSTUNE_NAME(CL_INVALID_GLOBAL_WORK_SIZE)
+    default:
+      return fmt::format("OpenCL error {}", code);
+  }
+#undef LWSTUNE_NAME
+}
+
+StatusCode status_code(cl_int code) {
+  switch (code) {
+    case CL_MEM_OBJECT_ALLOCATION_FAILURE:
+    case CL_OUT_OF_HOST_MEMORY:
+    case CL_INVALID_BUFFER_SIZE:
+      return StatusCode::kOutOfMemory;
+    case CL_INVALID_WORK_GROUP_SIZE:
+    case CL_INVALID_WORK_ITEM_SIZE:
+      return StatusCode::kIllegalLaunch;
+    default:
+      return StatusCode::kDeviceError;
+  }
+}
+
+}  // namespace
+
+const ClApi& cl() {
+  static const ClApi api = load();
+  return api;
+}
+
+std::string cl_library_path() {
+  Dl_info info{};
+  return dladdr(reinterpret_cast<void*>(cl().GetPlatformIDs), &info) != 0 ? info.dli_fname : "";
+}
+
+void check_cl(cl_int code, const char* call) {
+  if (code != CL_SUCCESS) fail(status_code(code), "{} failed: {}", call, error_name(code));
+}
+
+void warn_cl(cl_int code, const char* call) {
+  if (code != CL_SUCCESS) std::fprintf(stderr, "lwstune: %s failed: error %d\n", call, code);
+}
+
+Owned<cl_mem> create_buffer(cl_context context, int64_t bytes, cl_mem_flags flags) {
+  return cl_create("clCreateBuffer", cl().CreateBuffer, context, flags, bytes, nullptr);
+}
+
+}  // namespace lwstune::internal

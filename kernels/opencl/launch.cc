@@ -1,0 +1,85 @@
+#include "kernels/opencl/launch.h"
+
+#include <algorithm>
+
+#include "kernels/core/numbers.h"
+
+namespace lwstune::internal {
+
+KernelLimits kernel_limits(cl_kernel kernel, const ClDevice& device) {
+  constexpr const char* kCall = "clGetKernelWorkGroupInfo";
+  const auto query = cl().GetKernelWorkGroupInfo;
+  KernelLimits limits{
+      cl_query<size_t>(kCall, query, kernel, device.handle, CL_KERNEL_WORK_GROUP_SIZE),
+      device.limits.max_item_sizes};
+  const auto required =
+      cl_query<LocalSize>(kCall, query, kernel, device.handle, CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
+  if (required[0] != 0) limits.required = required;
+  return limits;
+}
+
+std::string range_objection(const NdRange& range, const KernelLimits& limits) {
+  if (limits.required && range.local != limits.required) {
+    const auto [x, y, z] = *limits.required;
+    return fmt::format("the kernel requires a local size of {}x{}x{}", x, y, z);
+  }
+  if (!range.local) return "";
+  size_t items = 1;
+  for (size_t i = 0; i < 3; ++i) {
+    const size_t size = (*range.local)[i];
+    if (size < 1 || size > limits.max_item_sizes[i]) {
+      return fmt::format("local size {} must be from 1 to {}", i, limits.max_item_sizes[i]);
+    }
+    if (range.global[i] % size != 0) {
+      return fmt::format("a local size of {} does not divide the global size {}", size,
+                         range.global[i]);
+    }
+    items *= size;
+  }
+  if (items > limits.max_group_size && !limits.required) {
+    return fmt::format("the kernel allows at most {} work items in a group", limits.max_group_size);
+  }
+  return "";
+}
+
+void require_legal(const NdRange& range, const KernelLimits& limits) {
+  const std::string objection = range_objection(range, limits);
+  if (!objection.empty()) throw Error(StatusCode::kIllegalLaunch, objection);
+}
+
+void enqueue(cl_command_queue queue, cl_kernel kernel, const NdRange& range, cl_event* event) {
+  check_cl(cl().EnqueueNDRangeKernel(queue, kernel, range.dimensions, nullptr, range.global.data(),
+                                     range.local ? range.local->data() : nullptr, 0, nullptr, event),
+           "clEnqueueNDRangeKernel");
+}
+
+PlannedKernel::PlannedKernel(ProgramCache& programs, const ClPlan& plan,
+                             const std::optional<LocalSize>& lws)
+    : kernel_(programs.create_kernel(plan.program, plan.kernel)), range_{.local = lws} {
+  // Left to choose, a driver needs a global size with good divisors.
+  const int64_t step = lws ? static_cast<int64_t>((*lws)[0]) : kUsualGroupSize;
+  range_.global[0] = plan.groups > 0 ? plan.groups * step : round_up(plan.work_items, step);
+  require_legal(range_, kernel_limits(kernel_.get(), programs.device()));
+}
+
+void PlannedKernel::bind(cl_mem in, int64_t in_start, cl_mem out, int64_t out_start) {
+  set_argument(kernel_.get(), 0, in);
+  set_argument<cl_ulong>(kernel_.get(), 1, in_start);
+  set_argument(kernel_.get(), 2, out);
+  set_argument<cl_ulong>(kernel_.get(), 3, out_start);
+}
+
+void PlannedKernel::enqueue(cl_command_queue queue, cl_event* event) const {
+  internal::enqueue(queue, kernel_.get(), range_, event);
+}
+
+LaunchConfig default_cl_config(ProgramCache& programs, const ClSpace& space) {
+  LaunchConfig config = space.front().preferred;
+  const ClPlan plan = plan_for(space, config);
+  const Owned<cl_kernel> kernel = programs.create_kernel(plan.program, plan.kernel);
+  const size_t allowed = kernel_limits(kernel.get(), programs.device()).max_group_size;
+  if (config.lws) (*config.lws)[0] = std::min((*config.lws)[0], allowed);
+  return config;
+}
+
+}  // namespace lwstune::internal

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "kernels/opencl/plan.h"
+
+namespace lwstune::internal {
+
+struct NdRange {
+  cl_uint dimensions = 1;
+  LocalSize global{1, 1, 1};
+  std::optional<LocalSize> local{};
+};
+
+// What a built kernel allows, which can be less than its device does.
+struct KernelLimits {
+  size_t max_group_size = 0;
+  LocalSize max_item_sizes{};
+  std::optional<LocalSize> required{};  // reqd_work_group_size
+};
+
+KernelLimits kernel_limits(cl_kernel kernel, const ClDevice& device);
+
+// Why OpenCL 1.2 would refuse the range, or an empty string.
+std::string range_objection(const NdRange& range, const KernelLimits& limits);
+
+// Fails with kIllegalLaunch and that reason.
+void require_legal(const NdRange& range, const KernelLimits& limits);
+
+void enqueue(cl_command_queue queue, cl_kernel kernel, const NdRange& range, cl_event* event);
+
+// A built plan, ready to enqueue.
+class PlannedKernel {
+ public:
+  // Fails with kIllegalLaunch where the built kernel does not allow the local size.
+  PlannedKernel(ProgramCache& programs, const ClPlan& plan, const std::optional<LocalSize>& lws);
+
+  // The starts are in bytes.
+  void bind(cl_mem in, int64_t in_start, cl_mem out, int64_t out_start);
+  void enqueue(cl_command_queue queue, cl_event* event) const;
+
+ private:
+  Owned<cl_kernel> kernel_;
+  NdRange range_;
+};
+
+// The first variant's preferred configuration, with the local size cut to what its kernel allows.
+LaunchConfig default_cl_config(ProgramCache& programs, const ClSpace& space);
+
+}  // namespace lwstune::internal

@@ -1,0 +1,100 @@
+#include "kernels/opencl/program_cache.h"
+
+#include <algorithm>
+
+#include "kernels/core/error.h"
+#include "kernels/core/text.h"
+
+namespace lwstune::internal {
+namespace {
+
+template <class Value>
+std::vector<Value> per_device(cl_program program, cl_program_info what) {
+  std::vector<Value> values(cl_query<cl_uint>("clGetProgramInfo", cl().GetProgramInfo, program,
+                                              CL_PROGRAM_NUM_DEVICES));
+  check_cl(
+      cl().GetProgramInfo(program, what, values.size() * sizeof(Value), values.data(), nullptr),
+      "clGetProgramInfo");
+  return values;
+}
+
+}  // namespace
+
+ProgramCache::ProgramCache(cl_context context, cl_device_id device)
+    : device_(describe_cl_device(device)) {
+  check_cl(cl().RetainContext(context), "clRetainContext");
+  context_.reset(context);
+}
+
+Owned<cl_kernel> ProgramCache::create_kernel(const ProgramSource& source, const std::string& name) {
+  return cl_create("clCreateKernel", cl().CreateKernel, program(source).get(), name.c_str());
+}
+
+std::string ProgramCache::binary(const ProgramSource& source) {
+  const Program built = program(source);
+  const auto sizes = per_device<size_t>(built.get(), CL_PROGRAM_BINARY_SIZES);
+  // Only this cache's device was built for, so every other size is 0.
+  const auto largest = std::ranges::max_element(sizes);
+  std::string binary(*largest, '\0');
+  std::vector<char*> targets(sizes.size());
+  targets[largest - sizes.begin()] = binary.data();
+  check_cl(cl().GetProgramInfo(built.get(), CL_PROGRAM_BINARIES, targets.size() * sizeof(char*),
+                               targets.data(), nullptr),
+           "clGetProgramInfo");
+  return binary;
+}
+
+void ProgramCache::adopt_binary(const ProgramSource& source, const std::string& binary) {
+  const size_t size = binary.size();
+  const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
+  build_and_keep(cl_create("clCreateProgramWithBinary", cl().CreateProgramWithBinary, context(), 1,
+                           &device_.handle, &size, &bytes, nullptr),
+                 source);
+}
+
+bool ProgramCache::contains(const ProgramSource& source) const {
+  const std::lock_guard lock(mutex_);
+  return programs_.contains(source);
+}
+
+size_t ProgramCache::size() const {
+  const std::lock_guard lock(mutex_);
+  return programs_.size();
+}
+
+void ProgramCache::clear() {
+  const std::lock_guard lock(mutex_);
+  programs_.clear();
+}
+
+ProgramCache::Program ProgramCache::program(const ProgramSource& source) {
+  {
+    const std::lock_guard lock(mutex_);
+    if (const auto cached = programs_.find(source); cached != programs_.end()) {
+      return cached->second;
+    }
+  }
+  const char* text = source.text.c_str();
+  return build_and_keep(cl_create("clCreateProgramWithSource", cl().CreateProgramWithSource,
+                                  context(), 1, &text, nullptr),
+                        source);
+}
+
+ProgramCache::Program ProgramCache::build_and_keep(Owned<cl_program> program,
+                                                   const ProgramSource& source) {
+  const cl_int code =
+      cl().BuildProgram(program.get(), 1, &device_.handle, source.options.c_str(), nullptr, nullptr);
+  if (code == CL_BUILD_PROGRAM_FAILURE || code == CL_INVALID_BUILD_OPTIONS) {
+    const auto log = cl_query<std::string>("clGetProgramBuildInfo", cl().GetProgramBuildInfo,
+                                           program.get(), device_.handle, CL_PROGRAM_BUILD_LOG);
+    fail(StatusCode::kBuildFailed, "{}:\n{}",
+         code == CL_INVALID_BUILD_OPTIONS ? "the build options are not valid"
+                                          : "the kernel does not compile",
+         trimmed(log));
+  }
+  check_cl(code, "clBuildProgram");
+  const std::lock_guard lock(mutex_);
+  return programs_.try_emplace(source, std::move(program)).first->second;
+}
+
+}  // namespace lwstune::internal

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "kernels/opencl/device.h"
+
+namespace lwstune::internal {
+
+struct ProgramSource {
+  std::string text;
+  std::string options;
+
+  auto operator<=>(const ProgramSource&) const = default;
+};
+
+// The programs built for one device in one context. Thread-safe.
+class ProgramCache {
+ public:
+  ProgramCache(cl_context context, cl_device_id device);
+
+  cl_context context() const { return context_.get(); }
+  const ClDevice& device() const { return device_; }
+
+  // Builds the program unless it is cached. Fails with kBuildFailed and the compiler's log.
+  Owned<cl_kernel> create_kernel(const ProgramSource& source, const std::string& name);
+
+  // These two carry a program from the process that compiled it to the one that runs it.
+  std::string binary(const ProgramSource& source);
+  void adopt_binary(const ProgramSource& source, const std::string& binary);
+
+  bool contains(const ProgramSource& source) const;
+  size_t size() const;
+  void clear();
+
+ private:
+  using Program = std::shared_ptr<std::remove_pointer_t<cl_program>>;
+
+  Program program(const ProgramSource& source);
+  Program build_and_keep(Owned<cl_program> program, const ProgramSource& source);
+
+  ClDevice device_;
+  Owned<cl_context> context_;
+  mutable std::mutex mutex_;
+  std::map<ProgramSource, Program> programs_;
+};
+
+}  // namespace lwstune::internal

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "kernels/op/op_def.h"
+#include "kernels/permute/cpu_variants.h"
+#include "kernels/permute/opencl_variants.h"
+
+namespace lwstune::internal {
+
+// The base of an op that is a permutation. It only has to give its axes.
+class PermuteOp : public OpDef {
+ public:
+  using OpDef::OpDef;
+
+  ClSpace cl_space(const Problem& problem, const ClLimits& limits) const final {
+    return permute_cl_space(make_permutation(problem.in, problem.out, axes(problem)), limits);
+  }
+  CpuSpace cpu_space(const Problem& problem) const final {
+    return permute_cpu_space(make_permutation(problem.in, problem.out, axes(problem)));
+  }
+  std::vector<std::string> variant_names(std::string_view backend) const final {
+    if (backend == "cpu") return {"runs", "stream", "table"};
+    return {"direct", "gather", "splice", "tile"};
+  }
+  std::string cl_source() const final { return permute_cl_source(); }
+  std::string cpu_source() const final { return permute_cpu_source(); }
+
+ private:
+  virtual std::vector<Axis> axes(const Problem& problem) const = 0;
+};
+
+}  // namespace lwstune::internal

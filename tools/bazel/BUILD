@@ -1,0 +1,4 @@
+filegroup(
+    name = "nothing",
+    visibility = ["//visibility:public"],
+)

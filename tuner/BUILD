@@ -1,0 +1,122 @@
+load("//tools/bazel:rules.bzl", "embedded", "library")
+
+package(default_visibility = [":above"])
+
+package_group(
+    name = "above",
+    packages = [
+        "//bench/...",
+        "//cli/...",
+        "//tests/...",
+    ],
+)
+
+library(
+    name = "io",
+    srcs = glob(["io/*.cc"]),
+    hdrs = glob(["io/*.h"]),
+    deps = ["//kernels:core"],
+)
+
+# The database alone, for applications with kernels of their own: lwstune/lookup.h.
+library(
+    name = "lookup",
+    srcs = glob(["database/*.cc"]),
+    hdrs = glob(["database/*.h"]),
+    visibility = ["//visibility:public"],
+    deps = [":io"],
+)
+
+# The ops, configured from a database: lwstune/runtime.h.
+library(
+    name = "runtime",
+    srcs = ["runtime.cc"],
+    visibility = ["//visibility:public"],
+    deps = [
+        ":lookup",
+        "//kernels",
+    ],
+)
+
+# Adds search in the caller's process: lwstune/autotune.h.
+library(
+    name = "autotune",
+    srcs = ["autotune.cc"],
+    visibility = ["//visibility:public"],
+    deps = [
+        ":runtime",
+        ":tuning",
+    ],
+)
+
+library(
+    name = "exchange",
+    srcs = glob(["exchange/*.cc"]),
+    hdrs = glob(["exchange/*.h"]),
+    deps = [":lookup"],
+)
+
+library(
+    name = "search",
+    srcs = glob(["search/*.cc"]),
+    hdrs = glob(["search/*.h"]),
+    deps = [
+        ":exchange",
+        "//kernels:cpu",
+    ],
+)
+
+library(
+    name = "measure",
+    srcs = glob(["measure/*.cc"]) + ["workload/workload.cc"],
+    hdrs = glob(["measure/*.h"]) + ["workload/workload.h"],
+    deps = ["//kernels:core"],
+)
+
+embedded(
+    name = "sources",
+    srcs = ["workload/copy.cl"],
+    visibility = ["//visibility:private"],
+)
+
+library(
+    name = "workload",
+    srcs = glob(
+        ["workload/*.cc"],
+        exclude = ["workload/workload.cc"],
+    ),
+    hdrs = glob(["workload/*.h"]),
+    deps = [
+        ":io",
+        ":measure",
+        ":sources",
+        "//kernels",
+    ],
+)
+
+library(
+    name = "tuning",
+    srcs = glob(["tuning/*.cc"]),
+    hdrs = glob(["tuning/*.h"]),
+    deps = [
+        ":search",
+        ":workload",
+    ],
+)
+
+library(
+    name = "worker",
+    srcs = glob(["worker/*.cc"]) + ["tune_suite.cc"],
+    hdrs = glob(["worker/*.h"]) + ["tune_suite.h"],
+    deps = [":tuning"],
+)
+
+library(
+    name = "run_once",
+    srcs = ["run_once.cc"],
+    hdrs = ["run_once.h"],
+    deps = [
+        ":runtime",
+        ":workload",
+    ],
+)

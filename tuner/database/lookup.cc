@@ -1,0 +1,169 @@
+#include "lwstune/lookup.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include <nlohmann/json.hpp>
+
+#include <atomic>
+#include <unordered_map>
+
+#include "kernels/core/error.h"
+#include "tuner/database/similarity.h"
+#include "tuner/database/store.h"
+
+namespace lwstune {
+namespace internal {
+
+struct Winner {
+  LaunchConfig config;
+  std::string source_hash;
+  std::string date;
+};
+
+struct IdHash {
+  using is_transparent = void;
+  size_t operator()(std::string_view id) const { return XXH3_64bits(id.data(), id.size()); }
+};
+
+using Winners = std::unordered_map<std::string, Winner, IdHash, std::equal_to<>>;
+
+struct DeviceTable {
+  DeviceId device;
+  Winners winners;
+};
+
+struct LookupTables {
+  std::vector<DeviceTable> devices;
+  mutable std::array<std::atomic<uint64_t>, 4> counts{};  // by Match
+
+  Answer counted(const Answer& answer) const {
+    counts[static_cast<size_t>(answer.match)].fetch_add(1, std::memory_order_relaxed);
+    return answer;
+  }
+};
+
+namespace {
+
+// Each one that is turned down may cost a build.
+constexpr size_t kMostBorrowed = 16;
+
+struct Offer {
+  Answer answer;
+  std::string_view date{};
+  double distance = 0;
+
+  bool operator<(const Offer& other) const {
+    return std::tie(distance, answer.source_changed, answer.driver_changed, other.date,
+                    answer.config_id) < std::tie(other.distance, other.answer.source_changed,
+                                                 other.answer.driver_changed, date,
+                                                 other.answer.config_id);
+  }
+};
+
+Offer offer_of(const Winners::value_type& entry, bool driver_changed, std::string_view hash) {
+  const bool source_changed = !hash.empty() && hash != entry.second.source_hash;
+  return {{driver_changed || source_changed ? Match::kStale : Match::kExact, &entry.second.config,
+           entry.first, driver_changed, source_changed},
+          entry.second.date};
+}
+
+DeviceTable table_of(const Json& record) {
+  DeviceTable table{device_from(record).value_or(DeviceId{}), {}};
+  const Json& entries = record["entries"];
+  table.winners.reserve(entries.size());
+  for (auto entry = entries.begin(); entry != entries.end(); ++entry) {
+    if (std::optional<LaunchConfig> config = config_from(*entry)) {
+      table.winners.emplace(entry.key(), Winner{*std::move(config), text_of(*entry, "source_hash"),
+                                                text_of(*entry, "date")});
+    }
+  }
+  return table;
+}
+
+std::vector<Offer> own_offers(const LookupTables& tables, const DeviceId& device,
+                              std::string_view config_id, std::string_view hash) {
+  std::vector<Offer> offers;
+  for (const DeviceTable& table : tables.devices) {
+    const auto entry = table.winners.find(config_id);
+    if (entry == table.winners.end() || !same_hardware(table.device, device)) continue;
+    offers.push_back(offer_of(*entry, table.device.driver != device.driver, hash));
+  }
+  std::sort(offers.begin(), offers.end());
+  return offers;
+}
+
+std::vector<Offer> borrowed_offers(const LookupTables& tables, const DeviceId& device,
+                                   std::string_view config_id, std::string_view hash) {
+  const CaseProfile profile(config_id);
+  std::vector<Offer> offers;
+  for (const DeviceTable& table : tables.devices) {
+    if (!same_hardware(table.device, device)) continue;
+    for (const auto& entry : table.winners) {
+      const std::optional<double> distance = profile.distance_to(entry.first);
+      if (!distance || entry.first == config_id) continue;
+      Offer& offer = offers.emplace_back(offer_of(entry, table.device.driver != device.driver, hash));
+      offer.answer.match = Match::kNearest;
+      offer.distance = *distance;
+    }
+  }
+  std::sort(offers.begin(), offers.end());
+  offers.resize(std::min(offers.size(), kMostBorrowed));
+  return offers;
+}
+
+}  // namespace
+}  // namespace internal
+
+using namespace internal;  // NOLINT(google-build-using-namespace)
+
+std::string to_string(const Answer& answer) {
+  if (answer.match == Match::kExact) return "exact";
+  if (answer.match == Match::kNearest) return fmt::format("nearest ({})", answer.config_id);
+  if (answer.match == Match::kDefault) return "default";
+  if (answer.driver_changed && answer.source_changed) return "stale (driver and source changed)";
+  return answer.driver_changed ? "stale (driver changed)" : "stale (source changed)";
+}
+
+Database::Database() : tables_(std::make_shared<LookupTables>()) {}
+
+Status Database::load(const std::string& path) {
+  return to_status([&] {
+    const Json document = load_document(path);
+    auto tables = std::make_shared<LookupTables>();
+    for (const Json& record : document["devices"]) tables->devices.push_back(table_of(record));
+    tables_ = std::move(tables);
+  });
+}
+
+Answer Database::find(const DeviceId& device, std::string_view config_id,
+                      std::string_view source_hash) const {
+  Offer best;
+  for (const DeviceTable& table : tables_->devices) {
+    if (!same_hardware(table.device, device)) continue;
+    const auto entry = table.winners.find(config_id);
+    if (entry == table.winners.end()) continue;
+    const Offer offer = offer_of(*entry, table.device.driver != device.driver, source_hash);
+    if (offer.answer.match == Match::kExact) return tables_->counted(offer.answer);
+    if (!best.answer || offer < best) best = offer;
+  }
+  return tables_->counted(best.answer);
+}
+
+Answer Database::find_usable(const DeviceId& device, std::string_view config_id,
+                             std::string_view source_hash,
+                             const std::function<bool(const LaunchConfig&)>& usable) const {
+  for (const auto offers : {own_offers, borrowed_offers}) {
+    for (const Offer& offer : offers(*tables_, device, config_id, source_hash)) {
+      if (usable(*offer.answer.config)) return tables_->counted(offer.answer);
+    }
+  }
+  return tables_->counted({});
+}
+
+LookupCounts Database::counts() const {
+  const auto& counts = tables_->counts;
+  return {counts[0], counts[1], counts[2], counts[3]};
+}
+
+}  // namespace lwstune

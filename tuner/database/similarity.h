@@ -1,0 +1,33 @@
+// How alike two cases are, judged from their config_ids alone.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "lwstune/launch_config.h"
+
+namespace lwstune::internal {
+
+// The same device, under any driver.
+inline bool same_hardware(const DeviceId& a, const DeviceId& b) {
+  return a.compute_units == b.compute_units && a.name == b.name && a.backend == b.backend &&
+         a.vendor == b.vendor;
+}
+
+class CaseProfile {
+ public:
+  explicit CaseProfile(std::string_view config_id);
+
+  // Empty unless the ids differ only in their numbers, or in types of the same size, and the cases
+  // are near enough in size for a winner to carry over.
+  std::optional<double> distance_to(std::string_view config_id) const;
+
+ private:
+  std::string family_;
+  std::vector<double> logs_;
+  std::vector<int> alignments_;
+};
+
+}  // namespace lwstune::internal

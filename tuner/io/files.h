@@ -1,0 +1,51 @@
+// Failures here are kIoError, and name the file.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace lwstune::internal {
+
+// Owns a file descriptor.
+class Descriptor {
+ public:
+  explicit Descriptor(int fd = -1) : fd_(fd) {}
+  Descriptor(Descriptor&& other) noexcept : fd_(std::exchange(other.fd_, -1)) {}
+  Descriptor& operator=(Descriptor&& other) noexcept {
+    std::swap(fd_, other.fd_);
+    return *this;
+  }
+  ~Descriptor();
+
+  int get() const { return fd_; }
+
+ private:
+  int fd_;
+};
+
+// Adds the reason that errno holds.
+[[noreturn]] void fail_io(const std::string& path, const char* action);
+
+// -1 where there is no such file.
+int64_t file_size(const std::string& path);
+
+// Refuses a file that is longer than `limit`.
+std::string read_file(const std::string& path, int64_t limit);
+std::string read_all(const Descriptor& file, const std::string& path, int64_t limit);
+
+// Writes everything, or returns false with errno set.
+bool write_all(int fd, std::string_view bytes);
+
+// Where a path leads after any symbolic links. The file need not exist.
+std::string real_path(const std::string& path);
+
+// Fails now if replace_file() could not succeed. Leaves nothing behind.
+void check_writable(const std::string& path);
+
+// Readers see the old contents or the new, whatever happens to the process or the disk. Devices and
+// pipes are simply written to.
+void replace_file(const std::string& path, std::string_view bytes);
+
+}  // namespace lwstune::internal

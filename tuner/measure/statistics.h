@@ -1,0 +1,22 @@
+// Estimates that a few spikes do not move. None takes an empty list.
+#pragma once
+
+#include <vector>
+
+namespace lwstune::internal {
+
+double median(std::vector<double> values);
+
+struct Estimate {
+  double value;
+  double error;  // the standard error; infinite for a single sample
+};
+
+// The mean without the lowest and highest fifth.
+Estimate trimmed_mean(std::vector<double> values);
+
+// The standard deviation of the noise in a series, from its successive differences, so that a slow
+// drift does not count.
+double noise_of(const std::vector<double>& series);
+
+}  // namespace lwstune::internal

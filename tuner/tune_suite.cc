@@ -1,0 +1,167 @@
+#include "tuner/tune_suite.h"
+
+#include <nlohmann/json.hpp>
+
+#include "kernels/core/error.h"
+#include "kernels/core/text.h"
+#include "tuner/database/hints.h"
+#include "tuner/database/store.h"
+
+namespace lwstune::internal {
+namespace {
+
+// At most this much of a long search is lost to kill -9 or a power cut.
+constexpr double kCheckpointSeconds = 5;
+constexpr size_t kRejectionsShown = 5;
+
+std::string landscape_file(const std::string& dir, const std::string& config_id) {
+  constexpr size_t kLongestName = 200;
+  if (config_id.size() <= kLongestName) return fmt::format("{}/{}.csv", dir, config_id);
+  return fmt::format("{}/{}_{}.csv", dir, config_id.substr(0, kLongestName), hash_text(config_id));
+}
+
+class SuiteTuner {
+ public:
+  SuiteTuner(const SuiteOptions& options, RemoteWorkload& workload, TuneObserver& observer)
+      : options_(options),
+        workload_(workload),
+        observer_(observer),
+        document_(open_for_writing(options.database)) {}
+
+  std::vector<CaseOutcome> run(const std::vector<Case>& cases) {
+    std::vector<CaseOutcome> outcomes;
+    std::vector<size_t> pending;
+    for (const Case& one : cases) {
+      CaseOutcome& outcome = outcomes.emplace_back(CaseOutcome{one.config_id});
+      outcome.entry = entry_from(stored("entries", one.config_id));
+      if (outcome.entry && outcome.entry->source_hash != one.source_hash_on(workload_.device())) {
+        outcome.entry.reset();
+      }
+      if (is_done(outcome)) {
+        outcome.state = CaseState::kKept;
+      } else {
+        pending.push_back(outcomes.size() - 1);
+      }
+    }
+    // Under a budget, a case with no answer at all comes before one with a rough answer.
+    std::ranges::stable_partition(pending, [&](size_t i) { return !outcomes[i].entry; });
+    total_ = pending.size();
+    try {
+      for (; done_ < total_ && !options_.budget.passed(); ++done_) {
+        const Stopwatch watch;
+        CaseOutcome& outcome = outcomes[pending[done_]];
+        tune(cases[pending[done_]], outcome);
+        outcome.seconds = watch.seconds();
+        observer_.case_ended(outcome);
+      }
+    } catch (const Stopped&) {
+      if (!progress_.ratios.empty() || !progress_.rejected.empty()) {
+        save({workload_.device(), cases[pending[done_]].config_id, {}, progress_});
+      }
+    }
+    settle_database(options_.database);
+    return outcomes;
+  }
+
+ private:
+  const Json& stored(const char* table, const std::string& config_id) const {
+    return member(member(find_record(document_, workload_.device()), table), config_id);
+  }
+
+  bool is_done(const CaseOutcome& outcome) const {
+    const std::optional<Entry>& entry = outcome.entry;
+    if (options_.force || !entry || !entry->finished || entry->mode < options_.mode) return false;
+    return options_.record_dir.empty() ||
+           file_size(landscape_file(options_.record_dir, outcome.config_id)) > 0;
+  }
+
+  void save(const Update& update) {
+    save_update(options_.database, update);
+    apply_update(document_, to_json(update));
+  }
+
+  CaseOptions case_options(const Case& one) {
+    CaseOptions options{
+        .mode = options_.mode,
+        .seed = options_.seed ^ std::stoull(hash_text(one.config_id), nullptr, 16),
+        .deadline = Deadline(options_.budget.left() / static_cast<double>(total_ - done_)),
+        .source_hash = one.source_hash_on(workload_.device()),
+        .hints = hints_for(document_, workload_.device(), one.config_id)};
+    options.on_step = [this, &one, checkpoint = Deadline(kCheckpointSeconds)](double done) mutable {
+      observer_.progress(one.config_id, static_cast<double>(done_) + 0.9 * done, total_);
+      if (!checkpoint.passed()) return;
+      save({workload_.device(), one.config_id, {}, progress_});
+      checkpoint = Deadline(kCheckpointSeconds);
+    };
+    options.on_rejection = [this, &one, shown = std::map<Fault, size_t>()](
+                               const LaunchConfig& config, const Trial& trial) mutable {
+      // A compiler's log is long, and much the same for every candidate.
+      if (++shown[trial.fault] > (trial.fault == Fault::kBuild ? 1 : kRejectionsShown)) return;
+      observer_.warn(fmt::format("{}: rejected {}: {}", one.config_id, to_string(config), trial.reason()));
+    };
+    options.on_bad_clock = [this, &one](const Trial& trial) {
+      observer_.warn(fmt::format("{}: {}; timing this case by the host clock", one.config_id,
+                                 trial.reason()));
+    };
+    return options;
+  }
+
+  void tune(const Case& one, CaseOutcome& outcome) {
+    observer_.progress(one.config_id, static_cast<double>(done_), total_);
+    progress_ = options_.force ? SearchProgress{} : progress_from(stored("searches", one.config_id));
+    const CaseOptions options = case_options(one);
+    CaseResult result;
+    try {
+      workload_.open(one.spec);
+      result = tune_case(workload_, options, progress_);
+    } catch (const Error& error) {
+      if (error.code() == StatusCode::kIoError) throw;
+      outcome.state = error.code() == StatusCode::kOutOfMemory ? CaseState::kTooLarge : CaseState::kNoneRan;
+      outcome.reason = error.what();
+      outcome.entry.reset();
+      return;
+    }
+    keep(one, result, outcome);
+  }
+
+  void keep(const Case& one, const CaseResult& result, CaseOutcome& outcome) {
+    outcome.entry = result.entry;
+    Update update{workload_.device(), one.config_id, result.entry, {}, options_.force};
+    if (result.entry) {
+      outcome.state = CaseState::kTuned;
+      if (!result.entry->finished) update.progress = progress_;
+      // A rough answer must not replace a finished one, even by force.
+      update.force = options_.force && result.entry->finished;
+    } else {
+      outcome.state = result.saw_bad_output ? CaseState::kOnlyWrong : CaseState::kNoneRan;
+      outcome.reason = progress_.rejected.empty()
+                           ? "it has no legal candidate"
+                           : fmt::format("all {} candidates tried failed, such as {}: {}",
+                                         progress_.rejected.size(), progress_.rejected.begin()->first,
+                                         split(progress_.rejected.begin()->second, "\n").front());
+    }
+    // With no entry this only clears a checkpoint, so that the next run tries everything again.
+    if (result.entry || !stored("searches", one.config_id).is_null()) save(update);
+    if (!options_.record_dir.empty() && !result.landscape.candidates.empty()) {
+      replace_file(landscape_file(options_.record_dir, one.config_id),
+                   format_landscape(result.landscape));
+    }
+  }
+
+  const SuiteOptions& options_;
+  RemoteWorkload& workload_;
+  TuneObserver& observer_;
+  Json document_;
+  SearchProgress progress_;
+  size_t done_ = 0;
+  size_t total_ = 0;
+};
+
+}  // namespace
+
+std::vector<CaseOutcome> tune_suite(const std::vector<Case>& cases, const SuiteOptions& options,
+                                    RemoteWorkload& workload, TuneObserver& observer) {
+  return SuiteTuner(options, workload, observer).run(cases);
+}
+
+}  // namespace lwstune::internal

@@ -1,0 +1,183 @@
+#include "tuner/tuning/exploration.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "tuner/measure/statistics.h"
+
+namespace lwstune::internal {
+namespace {
+
+// Twice the best time: beyond what noise and a throttled clock together can explain.
+constexpr double kHopeless = 2;
+constexpr size_t kBlockSize = 6;
+
+}  // namespace
+
+double evaluation_budget(Mode mode, size_t candidates) {
+  const auto count = static_cast<double>(candidates);
+  if (mode == Mode::kRapid) return std::clamp(count / 20, 16.0, 48.0);
+  if (mode == Mode::kNormal) return std::clamp(count / 4, 80.0, 300.0);
+  return count;
+}
+
+Exploration::Exploration(CandidatePool& pool, Ledger& ledger, Sampler& sampler, Pace& pace,
+                         const CaseOptions& options, std::vector<size_t> first, double copy_ratio)
+    : pool_(pool),
+      ledger_(ledger),
+      sampler_(sampler),
+      pace_(pace),
+      options_(options),
+      budget_(evaluation_budget(options.mode, pool.size())),
+      copy_ratio_(copy_ratio),
+      search_(pool.all(), static_cast<size_t>(budget_),
+              options.seed + ledger.progress().ratios.size()),
+      queue_(std::move(first)) {
+  for (size_t i = 0; i < pool.size(); ++i) {
+    const std::optional<double> ratio = ledger.ratio(pool[i]);
+    if (ratio || ledger.is_ruled_out(pool[i])) search_.tell(i, ratio);
+    if (ratio && ledger.is_verified(pool[i])) best_ratio_ = std::min(best_ratio_, *ratio);
+    if (options.mode == Mode::kExhaustive) queue_.push_back(i);
+  }
+}
+
+bool Exploration::run(const Deadline& deadline) {
+  bool finished = true;
+  while (!is_spent()) {
+    if (deadline.passed()) {
+      finished = std::ranges::none_of(search_.promise(), [](double gain) { return gain >= 0; });
+      break;
+    }
+    const std::optional<size_t> next = choose();
+    if (!next) break;
+    evaluate(*next);
+    if (block_.size() >= kBlockSize) settle_block();
+    if (options_.on_step) options_.on_step(std::min(1.0, ledger_.progress().spent / budget_));
+  }
+  settle_block();
+  return finished;
+}
+
+bool Exploration::is_spent() const {
+  if (options_.mode == Mode::kExhaustive) return false;
+  // Little is left to gain once a candidate is as fast as a copy.
+  const bool at_limit = best_ratio_ < 1.01 * copy_ratio_;
+  return ledger_.progress().spent >= (at_limit ? 0.6 : 1) * budget_;
+}
+
+std::optional<size_t> Exploration::choose() {
+  while (queued_at_ < queue_.size() && !search_.is_open(queue_[queued_at_])) ++queued_at_;
+  if (queued_at_ == queue_.size()) return choose_by_promise();
+  const size_t next = queue_[queued_at_];
+  if (!pool_.is_built(next)) build({queue_.begin() + static_cast<ptrdiff_t>(queued_at_), queue_.end()});
+  return next;
+}
+
+std::optional<size_t> Exploration::choose_by_promise() {
+  std::vector<double> worth = search_.promise();
+  const double cost = 1 + build_cost();
+  std::vector<size_t> ranked;
+  for (size_t i = 0; i < worth.size(); ++i) {
+    if (pool_.is_built(i) && pool_.obstacle(i).fault == Fault::kIllegal) {
+      ledger_.rule_out(pool_[i], {Fault::kIllegal});
+      search_.exclude(i);
+    } else if (worth[i] >= 0) {
+      // A build also opens the program's other local sizes, so it is charged only in part.
+      if (!pool_.is_built(i)) worth[i] /= std::sqrt(cost);
+      if (pool_.looks_too_large(i)) worth[i] = 0;
+      ranked.push_back(i);
+    }
+  }
+  if (ranked.empty()) return std::nullopt;
+  std::ranges::stable_sort(ranked, std::greater(), [&](size_t i) { return worth[i]; });
+  if (!pool_.is_built(ranked.front())) {
+    std::erase_if(ranked, [&](size_t i) { return pool_.is_built(i); });
+    build(ranked);
+  }
+  return ranked.front();
+}
+
+// In evaluations. The cap keeps a slow compiler from ending the search before it has begun.
+double Exploration::build_cost() const {
+  if (evaluations_ == 0) return 0;
+  const double evaluation = evaluation_seconds_ / static_cast<double>(evaluations_);
+  return std::min(pool_.seconds_per_build() / evaluation, 3.0);
+}
+
+void Exploration::build(const std::vector<size_t>& wanted) {
+  // A long pause is when a device changes its clock.
+  settle_block();
+  const auto built = static_cast<double>(pool_.build(wanted));
+  if (options_.mode != Mode::kExhaustive) ledger_.progress().spent += built * build_cost();
+}
+
+void Exploration::evaluate(size_t i) {
+  const Stopwatch watch;
+  Trial trial = pool_.obstacle(i);
+  std::optional<double> time;
+  try {
+    if (trial.ok()) time = screen(i);
+  } catch (const CandidateFailed& failure) {
+    if (failure.trial.fault == Fault::kBadClock) throw;
+    trial = failure.trial;
+  }
+  if (!trial.ok()) ledger_.rule_out(pool_[i], trial);
+  if (trial.fault == Fault::kIllegal) {
+    search_.exclude(i);
+    if (options_.mode == Mode::kExhaustive) ledger_.progress().spent += 1;
+    return;
+  }
+  if (time) {
+    record(i, std::exp(*time - pace_.level()));
+    block_.emplace_back(i, *time);
+    if (ledger_.is_verified(pool_[i])) {
+      best_ratio_ = std::min(best_ratio_, std::exp(*time - pace_.level()));
+    }
+  } else {
+    search_.tell(i, std::nullopt);
+  }
+  ledger_.progress().spent += 1;
+  ++evaluations_;
+  evaluation_seconds_ += watch.seconds();
+}
+
+// The logarithm of the candidate's time, or nothing if its output is wrong.
+std::optional<double> Exploration::screen(size_t i) {
+  const LaunchConfig& config = pool_[i];
+  const double bar = kHopeless * best_ratio_ * std::exp(pace_.level()) * pace_.single_factor();
+  // The first launch warms up. It is the check where every candidate gets one: an exhaustive search
+  // vouches for all of its times.
+  double single = INFINITY;
+  if (options_.mode == Mode::kExhaustive || ledger_.checks_are_cheap()) {
+    if (!ledger_.verify(config)) return std::nullopt;
+  } else {
+    single = sampler_.single_ns(config);
+  }
+  if (single > bar) single = std::min(single, sampler_.single_ns(config));
+  if (single > bar) return std::log(single / pace_.single_factor());
+
+  std::vector<double> samples(pace_.samples_needed());
+  for (double& sample : samples) sample = sampler_.sample(config);
+  const double time = trimmed_mean(samples).value;
+  // Only a right candidate may raise the bar for the others.
+  const double ratio = std::exp(time - pace_.level());
+  if (ratio < 0.9 * best_ratio_ && !ledger_.is_verified(config) && !ledger_.verify(config)) {
+    return std::nullopt;
+  }
+  return time;
+}
+
+void Exploration::record(size_t i, double ratio) {
+  ledger_.progress().ratios[to_string(pool_[i])] = ratio;
+  search_.tell(i, ratio);
+}
+
+void Exploration::settle_block() {
+  if (block_.empty()) return;
+  const double level = pace_.update();
+  for (const auto& [i, time] : block_) record(i, std::exp(time - level));
+  block_.clear();
+}
+
+}  // namespace lwstune::internal

@@ -1,0 +1,40 @@
+#include "tuner/tuning/ledger.h"
+
+namespace lwstune::internal {
+
+bool Ledger::is_ruled_out(const LaunchConfig& config) const {
+  return illegal_.contains(config) || progress_.rejected.contains(to_string(config));
+}
+
+std::optional<double> Ledger::ratio(const LaunchConfig& config) const {
+  const auto found = progress_.ratios.find(to_string(config));
+  if (found == progress_.ratios.end()) return std::nullopt;
+  return found->second;
+}
+
+void Ledger::rule_out(const LaunchConfig& config, const Trial& trial) {
+  progress_.ratios.erase(to_string(config));
+  verified_.erase(config);
+  if (trial.fault == Fault::kIllegal) {
+    illegal_.insert(config);
+    return;
+  }
+  constexpr size_t kLongestReason = 300;
+  progress_.rejected[to_string(config)] = trial.reason().substr(0, kLongestReason);
+  saw_bad_output_ = saw_bad_output_ || trial.gave_bad_output();
+  if (options_.on_rejection) options_.on_rejection(config, trial);
+}
+
+bool Ledger::verify(const LaunchConfig& config) {
+  const Stopwatch watch;
+  const Trial trial = workload_.check(config);
+  if (!trial.ok()) {
+    rule_out(config, trial);
+    return false;
+  }
+  check_seconds_ = std::min(check_seconds_, watch.seconds());
+  verified_.insert(config);
+  return true;
+}
+
+}  // namespace lwstune::internal

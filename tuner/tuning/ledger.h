@@ -1,0 +1,37 @@
+#pragma once
+
+#include <set>
+
+#include "tuner/tuning/tune_case.h"
+
+namespace lwstune::internal {
+
+// What is known of a case's candidates, over any number of attempts.
+class Ledger {
+ public:
+  Ledger(Workload& workload, const CaseOptions& options, SearchProgress& progress)
+      : workload_(workload), options_(options), progress_(progress) {}
+
+  bool is_ruled_out(const LaunchConfig& config) const;
+  bool is_verified(const LaunchConfig& config) const { return verified_.contains(config); }
+  std::optional<double> ratio(const LaunchConfig& config) const;
+
+  void rule_out(const LaunchConfig& config, const Trial& trial);
+  // Checks the output. Rules the candidate out unless it is right.
+  bool verify(const LaunchConfig& config);
+
+  bool checks_are_cheap() const { return check_seconds_ < 0.002; }
+  bool saw_bad_output() const { return saw_bad_output_; }
+  SearchProgress& progress() { return progress_; }
+
+ private:
+  Workload& workload_;
+  const CaseOptions& options_;
+  SearchProgress& progress_;
+  std::set<LaunchConfig> verified_;
+  std::set<LaunchConfig> illegal_;
+  double check_seconds_ = 1;  // the shortest so far
+  bool saw_bad_output_ = false;
+};
+
+}  // namespace lwstune::internal

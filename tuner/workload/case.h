@@ -1,0 +1,22 @@
+#pragma once
+
+#include "kernels/problem.h"
+
+namespace lwstune::internal {
+
+// A valid case, in a form that can be sent to another process.
+struct Case {
+  std::string config_id;
+  std::string origin;  // for messages: the file, and the case's place in it
+  std::string spec;    // JSON
+  const OpDef* op = nullptr;  // null for a user's kernel
+  std::string kernel_hash{};
+
+  std::string source_hash_on(const DeviceId& device) const {
+    return op != nullptr ? source_hash(*op, device.backend) : kernel_hash;
+  }
+};
+
+Case op_case(const CaseFields& fields, std::string origin);
+
+}  // namespace lwstune::internal

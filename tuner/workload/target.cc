@@ -1,0 +1,24 @@
+#include "tuner/workload/target.h"
+
+#include <nlohmann/json.hpp>
+
+#include "kernels/problem.h"
+#include "tuner/io/json.h"
+#include "tuner/workload/op_workloads.h"
+
+namespace lwstune::internal {
+
+Target::Target(const Device& device, RunnerHooks hooks) : hooks_(std::move(hooks)) {
+  if (!device.opencl) return;
+  cl_device_id handle = device.opencl->handle;
+  runner_ = std::make_unique<ClRunner>(create_context(handle).get(), handle, hooks_);
+}
+
+std::unique_ptr<Workload> Target::open(const std::string& spec) {
+  if (runner_) runner_->programs().clear();
+  const Json parsed = parse_json(spec, "the case");
+  const Problem problem = parse_problem(parsed.get<CaseFields>());
+  return runner_ ? make_cl_workload(problem, *runner_) : make_cpu_workload(problem, hooks_);
+}
+
+}  // namespace lwstune::internal

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <memory>
+
+#include "tuner/workload/cl_runner.h"
+#include "tuner/workload/devices.h"
+
+namespace lwstune::internal {
+
+// A device opened in this process, which makes cases into workloads.
+class Target {
+ public:
+  Target(const Device& device, RunnerHooks hooks);
+
+  // `spec` is a Case's. Destroy the last workload first: its programs are dropped.
+  std::unique_ptr<Workload> open(const std::string& spec);
+
+ private:
+  RunnerHooks hooks_;
+  std::unique_ptr<ClRunner> runner_;  // null on the CPU
+};
+
+}  // namespace lwstune::internal
