@@ -1,4 +1,4 @@
-load("//tools/bazel:rules.bzl", "embedded", "library")
+load("//tools/rules:rules.bzl", "embedded", "library", "program")
 
 package(default_visibility = [
     "//cli:__pkg__",
@@ -35,5 +35,14 @@ library(
     deps = [
         "//third_party:benchmark",
         "//tuner:worker",
+    ],
+)
+
+program(
+    name = "lookup_benchmark",
+    srcs = ["lookup_benchmark.cc"],
+    deps = [
+        "//third_party:benchmark",
+        "//tuner:lookup",
     ],
 )

@@ -27,13 +27,12 @@ void CaseBench::choose(const Case& one, const Database& database, const DeviceId
   fallback.config = workload_.default_candidate();
   fallback.trial = workload_.check(fallback.config);
   // As at run time, a stored launch is passed over only if it cannot be configured.
-  const Answer answer =
-      database.find_usable(device, one.config_id, one.source_hash_on(device),
-                           [this](const LaunchConfig& config) {
-                             Trial& trial = contenders_[0].trial;
-                             trial = workload_.check(config);
-                             return trial.fault != Fault::kIllegal && trial.fault != Fault::kBuild;
-                           });
+  const Answer answer = database.find_usable(
+      device, one.config_id, one.source_hash_on(device), [this](const LaunchConfig& config) {
+        Trial& trial = contenders_[0].trial;
+        trial = workload_.check(config);
+        return trial.fault != Fault::kIllegal && trial.fault != Fault::kBuild;
+      });
   if (!answer) tuned = fallback;
   if (answer) tuned.config = *answer.config;
   tuned.source = to_string(answer);
@@ -63,7 +62,8 @@ void CaseBench::warm_up() {
 
 Trial CaseBench::time(Role role) {
   Contender& contender = contenders_[static_cast<size_t>(role)];
-  if (contender.trial.ok()) contender.trial = workload_.time(contender.config, contender.launches, clock_);
+  if (contender.trial.ok())
+    contender.trial = workload_.time(contender.config, contender.launches, clock_);
   return contender.trial;
 }
 

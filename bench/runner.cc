@@ -13,12 +13,14 @@ class Runner {
       : cases_(cases), database_(database), workload_(workload) {}
 
   void run(benchmark::State& state, size_t index, Role role) {
-    BenchOutcome& outcome = outcomes_.try_emplace(index, BenchOutcome{cases_[index].config_id}).first->second;
+    BenchOutcome& outcome =
+        outcomes_.try_emplace(index, BenchOutcome{cases_[index].config_id}).first->second;
     std::string failure;
     try {
       failure = measure(state, bench_for(index), role, outcome);
     } catch (const Error& error) {
       outcome.too_large = error.code() == StatusCode::kOutOfMemory;
+      outcome.bad_output = error.code() == StatusCode::kWrongOutput;
       failure = error.what();
     }
     if (failure.empty()) return;
@@ -106,6 +108,7 @@ std::vector<BenchOutcome> run_benchmarks(const std::vector<Case>& cases, const D
   benchmark::AddCustomContext("device_driver", device.driver);
   benchmark::AddCustomContext("device_compute_units", std::to_string(device.compute_units));
 
+  for (const Case& one : cases) workload.validate(one);
   Runner runner(cases, database, workload);
   for (size_t i = 0; i < cases.size(); ++i) {
     for (const Role role : kRoles) {

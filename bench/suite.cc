@@ -4,6 +4,7 @@
 #include <re2/re2.h>
 
 #include <cmath>
+#include <filesystem>
 #include <unordered_map>
 
 #include "kernels/core/error.h"
@@ -43,7 +44,8 @@ std::vector<CaseFields> sweep(const Json& item) {
       if (values.empty()) reject("the list is empty");
       std::vector<CaseFields> extended;
       for (const CaseFields& fields : combinations) {
-        for (const Json& value : values) extended.emplace_back(fields)[field.key()] = field_text(value);
+        for (const Json& value : values)
+          extended.emplace_back(fields)[field.key()] = field_text(value);
       }
       combinations = std::move(extended);
     });
@@ -52,14 +54,29 @@ std::vector<CaseFields> sweep(const Json& item) {
 }
 
 void add_op_cases(const Json& item, const std::string& origin, std::vector<Case>& cases) {
-  for (const char* name : {"shape", "kernel", "stride", "pad", "dilation", "in_strides", "out_strides"}) {
+  for (const char* name :
+       {"shape", "kernel", "stride", "pad", "dilation", "in_strides", "out_strides"}) {
     const Json& value = member(item, name);
     if (value.is_array() && !value.empty() && value.front().is_number()) {
-      reject("field '{}': a list is swept, so write one value as text, such as \"3x3\" or \"1,1,0,0\"",
-             name);
+      reject(
+          "field '{}': a list is swept, so write one value as text, such as \"3x3\" or \"1,1,0,0\"",
+          name);
     }
   }
   for (const CaseFields& fields : sweep(item)) cases.push_back(op_case(fields, origin));
+}
+
+void add_kernel_cases(const Json& item, const std::string& file, const std::string& origin,
+                      std::vector<Case>& cases) {
+  const Json& sizes = member(item, "sizes");
+  if (!sizes.is_object() && !sizes.is_null())
+    reject("field 'sizes': it must give each name its values");
+  const std::string folder = std::filesystem::path(file).parent_path();
+  for (const CaseFields& values : in_context("field 'sizes'", [&] { return sweep(sizes); })) {
+    Json one = item;
+    one["sizes"] = values;
+    cases.push_back(kernel_case(one, folder, origin));
+  }
 }
 
 const Json& listed_cases(const Json& suite) {
@@ -83,7 +100,8 @@ std::vector<Case> load_suite(const std::string& name) {
     if (suite.name == name) return parse_suite(suite.text, name);
   }
   if (file_size(name) < 0) {
-    reject("{}: there is no such file, and the built-in suites are quick, networks and large", name);
+    reject("{}: there is no such file, and the built-in suites are quick, networks and large",
+           name);
   }
   return parse_suite(read_file(name, kMaxSuiteBytes), name);
 }
@@ -97,9 +115,12 @@ std::vector<Case> distinct_cases(const std::vector<std::string>& suites) {
       if (fresh) {
         cases.push_back(std::move(one));
       } else if (const Case& first = cases[place->second];
-                 first.op != one.op || (one.op == nullptr && first.spec != one.spec)) {
-        reject("{}: field 'name': it has the id {}, as {} does, but does other work; give one a "
-               "name of its own", one.origin, one.config_id, first.origin);
+                 std::tie(first.op, first.kernel_hash, first.case_hash) !=
+                 std::tie(one.op, one.kernel_hash, one.case_hash)) {
+        reject(
+            "{}: field 'name': it has the id {}, as {} does, but does other work; give one a "
+            "name of its own",
+            one.origin, one.config_id, first.origin);
       }
     }
   }
@@ -122,16 +143,18 @@ std::vector<Case> shard_of(std::vector<Case> cases, const std::string& shard) {
 }  // namespace
 
 const std::vector<BuiltInSuite>& built_in_suites() {
-  static const std::vector<BuiltInSuite> suites{
-      {"quick",
+  static const std::vector<BuiltInSuite> suites{{
+                                                    "quick",
 #include "bench/suites/quick.json.inc"
-      },
-      {"networks",
+                                                },
+                                                {
+                                                    "networks",
 #include "bench/suites/networks.json.inc"
-      },
-      {"large",
+                                                },
+                                                {
+                                                    "large",
 #include "bench/suites/large.json.inc"
-      }};
+                                                }};
   return suites;
 }
 
@@ -144,6 +167,7 @@ std::vector<Case> parse_suite(std::string_view text, const std::string& file) {
     const std::string origin = fmt::format("{}: case {}", file, i + 1);
     in_context(origin, [&] {
       if (!item.is_object()) reject("a case must be an object, not {}", item.type_name());
+      if (item.contains("source")) return add_kernel_cases(item, file, origin, cases);
       add_op_cases(item, origin, cases);
     });
   }
@@ -156,7 +180,8 @@ std::vector<Case> select_cases(const Selection& selection) {
   std::vector<Case> cases = distinct_cases(selection.suites);
   const std::string example = cases.empty() ? "" : cases.front().config_id;
   std::erase_if(cases, [&](const Case& one) { return !RE2::PartialMatch(one.config_id, filter); });
-  if (cases.empty()) reject("--filter: '{}' matches no config_id, such as {}", selection.filter, example);
+  if (cases.empty())
+    reject("--filter: '{}' matches no config_id, such as {}", selection.filter, example);
   if (selection.shard.empty()) return cases;
   return in_context("--shard", [&] { return shard_of(std::move(cases), selection.shard); });
 }

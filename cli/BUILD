@@ -1,4 +1,4 @@
-load("//tools/bazel:rules.bzl", "program")
+load("//tools/rules:rules.bzl", "program")
 
 program(
     name = "lwstune",

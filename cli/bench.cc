@@ -38,7 +38,8 @@ int report(const std::vector<BenchOutcome>& outcomes, bool with_table) {
     board.add(outcome.config_id, fallback, tuned, copy,
               tuned > 0 ? outcome.tuned_config + ", " + outcome.source : "");
     for (const std::string& failure : outcome.failures) {
-      say(fmt::format("{}: {}: {}", outcome.too_large ? "skipped" : "error", outcome.config_id, failure));
+      say(fmt::format("{}: {}: {}", outcome.too_large ? "skipped" : "error", outcome.config_id,
+                      failure));
     }
     if (outcome.host_clock) {
       say(fmt::format("warning: {}: bad timestamps; timed by the host clock", outcome.config_id));

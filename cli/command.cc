@@ -31,7 +31,8 @@ void Command::option(const std::string& name, std::string& value, const std::str
 
 void Command::option(const std::string& name, std::optional<std::string>& value,
                      const std::string& form, const std::string& help) {
-  app_.add_option_function<std::string>(name, [&value](const std::string& text) { value = text; }, help)
+  app_.add_option_function<std::string>(
+          name, [&value](const std::string& text) { value = text; }, help)
       ->type_name(form);
 }
 
@@ -45,7 +46,8 @@ void Command::integer(const std::string& name, int64_t& value, int64_t least, in
                       const std::string& help, bool required) {
   const auto store = [=, &value](const std::string& text) {
     value = internal::in_context(name, [&] { return internal::parse_integer(text); });
-    if (value < least || value > most) internal::reject("{}: it must be from {} to {}", name, least, most);
+    if (value < least || value > most)
+      internal::reject("{}: it must be from {} to {}", name, least, most);
   };
   app_.add_option_function<std::string>(name, store, help)->type_name("N")->required(required);
 }
@@ -55,7 +57,8 @@ void Command::flag(const std::string& name, bool& value, const std::string& help
 }
 
 void Command::leftovers(std::vector<std::string>& values) {
-  app_.allow_extras()->parse_complete_callback([&app = app_, &values] { values = app.remaining(); });
+  app_.allow_extras()->parse_complete_callback(
+      [&app = app_, &values] { values = app.remaining(); });
 }
 
 void Command::action(std::function<int()> run) {
@@ -63,8 +66,10 @@ void Command::action(std::function<int()> run) {
 }
 
 int run_program(int argc, char** argv, const std::function<void(Command&)>& add_commands) {
-  CLI::App app("Finds the fastest way to launch a kernel on a device, and remembers it.", "lwstune");
-  app.footer("Example:\n  lwstune tune quick --db tuning.json\n  lwstune bench quick --db tuning.json");
+  CLI::App app("Finds the fastest way to launch a kernel on a device, and remembers it.",
+               "lwstune");
+  app.footer(
+      "Example:\n  lwstune tune quick --db tuning.json\n  lwstune bench quick --db tuning.json");
   std::function<int()> chosen;
   int code = kBadInput;
   const Status status = internal::to_status([&] {

@@ -17,7 +17,8 @@ int import_rows(const std::string& csv, const std::string& database) {
   const std::string text = read_file(csv, kMaxCsvBytes);
   open_for_writing(database);
   ImportReport report;
-  rewrite_database(database, [&](Json& document) { report = import_acl_file(document, text, csv); });
+  rewrite_database(database,
+                   [&](Json& document) { report = import_acl_file(document, text, csv); });
   for (const std::string& warning : report.warnings) say("warning: " + warning);
   say(fmt::format("Imported {} rows into {}", report.added, database));
   return kDone;
@@ -27,8 +28,10 @@ int export_rows(const std::string& database, const std::string& csv) {
   const Json document = load_document(database);
   check_output(csv, {database});
   if (member(document, "imported").empty()) {
-    reject("{}: it has no imported rows, and lwstune's own entries mean nothing to Arm Compute "
-           "Library's kernels", database);
+    reject(
+        "{}: it has no imported rows, and lwstune's own entries mean nothing to Arm Compute "
+        "Library's kernels",
+        database);
   }
   replace_file(csv, in_context(database, [&] { return export_acl_file(document); }));
   say(fmt::format("Exported {} rows to {}", document["imported"].size(), csv));
@@ -46,8 +49,9 @@ void add_db_import_export(Command& db) {
   in.option("--db", database, "FILE", "the database to add to", true);
   in.action([] { return import_rows(csv, database); });
 
-  Command out = db.subcommand("export", "Write the imported rows as an Arm Compute Library tuning file",
-                              "lwstune db export tuning.json --out acl_tuner.csv");
+  Command out =
+      db.subcommand("export", "Write the imported rows as an Arm Compute Library tuning file",
+                    "lwstune db export tuning.json --out acl_tuner.csv");
   out.option("file", database, "FILE", "the database");
   out.option("--out", csv, "CSV", "the tuning file", true);
   out.action([] { return export_rows(database, csv); });

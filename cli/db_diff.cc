@@ -16,9 +16,9 @@ using namespace internal;
 std::string entry_text(const Json& value) {
   const std::optional<Entry> entry = entry_from(value);
   if (!entry) return kNotWellFormed;
-  return fmt::format("{} ({}, {}{}, source {})", to_string(entry->config), format_ns(entry->time_ns),
-                     mode_name(entry->mode), entry->finished ? "" : ", cut short",
-                     entry->source_hash.substr(0, 8));
+  return fmt::format("{} ({}, {}{}, source {})", to_string(entry->config),
+                     format_ns(entry->time_ns), mode_name(entry->mode),
+                     entry->finished ? "" : ", cut short", entry->source_hash.substr(0, 8));
 }
 
 // Returns how many keys differ.
@@ -55,7 +55,8 @@ int diff(const std::string& first, const std::string& second) {
     count += diff_tables(device_line(device), member(find_record(before, device), "entries"),
                          member(find_record(after, device), "entries"), entry_text);
   }
-  count += diff_tables(kImportedHeading, member(before, "imported"), member(after, "imported"), acl_values);
+  count += diff_tables(kImportedHeading, member(before, "imported"), member(after, "imported"),
+                       acl_values);
   say(fmt::format("{} {}", count, count == 1 ? "difference" : "differences"));
   return kDone;
 }
@@ -65,8 +66,9 @@ int diff(const std::string& first, const std::string& second) {
 void add_db_diff(Command& db) {
   static std::string first;
   static std::string second;
-  Command command = db.subcommand("diff", "List the entries that were added (+), removed (-) or changed (~)",
-                                  "lwstune db diff old.json new.json");
+  Command command =
+      db.subcommand("diff", "List the entries that were added (+), removed (-) or changed (~)",
+                    "lwstune db diff old.json new.json");
   command.option("old", first, "FILE", "one database");
   command.option("new", second, "FILE", "another");
   command.action([] { return diff(first, second); });

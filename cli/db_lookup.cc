@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "bench/suite.h"
 #include "cli/commands.h"
 #include "cli/db_text.h"
 #include "cli/output.h"
@@ -20,12 +21,13 @@ struct Options {
   std::string file;
   std::string config_id;
   std::string device;
+  std::string suite;
   bool json = false;
   bool nearest = false;
 };
 
-// The recorded devices that fit --device, those with the newest entry for the case first. If any has
-// the case, the ones that lack it are left out.
+// The recorded devices that fit --device, those with the newest entry for the case first. If any
+// has the case, the ones that lack it are left out.
 std::vector<DeviceId> recorded_devices(const Json& document, const Options& options) {
   const std::string wanted = lowercase(trimmed(options.device));
   std::vector<std::pair<std::string, DeviceId>> ranked;
@@ -46,34 +48,45 @@ std::vector<DeviceId> recorded_devices(const Json& document, const Options& opti
 
 // A device that is here is asked about as it is now, so that a new driver shows.
 std::optional<DeviceId> device_to_ask(const Json& document, const Options& options) {
-  if (lowercase(options.device).starts_with("cl:")) return choose_device(options.device).devices.front().id;
+  if (lowercase(options.device).starts_with("cl:"))
+    return choose_device(options.device).devices.front().id;
   const std::vector<DeviceId> recorded = recorded_devices(document, options);
   if (recorded.empty()) return std::nullopt;
   for (const Device& present : list_devices().devices) {
-    const auto is_present = [&](const DeviceId& device) { return same_hardware(device, present.id); };
+    const auto is_present = [&](const DeviceId& device) {
+      return same_hardware(device, present.id);
+    };
     if (std::ranges::any_of(recorded, is_present)) return present.id;
   }
   const DeviceId& first = recorded.front();
   const bool has_case = find_record(document, first)["entries"].contains(options.config_id);
   for (const DeviceId& other : recorded) {
     if (same_hardware(other, first) || !(has_case || options.nearest)) continue;
-    reject("{}: both {} and {} could answer; choose with --device", options.file, device_line(first),
-           device_line(other));
+    reject("{}: both {} and {} could answer; choose with --device", options.file,
+           device_line(first), device_line(other));
   }
   return first;
 }
 
-// Empty for a user's kernel, whose source is not at hand.
-std::string current_hash(const std::string& config_id, const DeviceId& device) {
+// Empty for a user's kernel whose suite was not given.
+std::string current_hash(const Options& options, const DeviceId& device) {
+  const std::string& config_id = options.config_id;
+  if (!options.suite.empty()) {
+    for (const Case& one : select_cases({{options.suite}})) {
+      if (one.config_id == config_id) return one.source_hash_on(device);
+    }
+  }
   for (const OpDef* def : all_ops()) {
-    if (config_id.starts_with(def->summary().name + "_") && config_id.find('=') == std::string::npos) {
+    if (config_id.starts_with(def->summary().name + "_") &&
+        config_id.find('=') == std::string::npos) {
       return source_hash(*def, device.backend);
     }
   }
   return "";
 }
 
-Json answer_json(const Answer& answer, const Options& options, const std::optional<DeviceId>& device) {
+Json answer_json(const Answer& answer, const Options& options,
+                 const std::optional<DeviceId>& device) {
   Json json = answer ? to_json(*answer.config) : Json::object();
   const std::string kind = to_string(answer);
   json["config_id"] = options.config_id;
@@ -91,14 +104,15 @@ int look_up(const Options& options) {
   require(database.load(options.file));
   Answer answer;
   if (device) {
-    const std::string hash = current_hash(options.config_id, *device);
+    const std::string hash = current_hash(options, *device);
     answer = options.nearest ? database.find_usable(*device, options.config_id, hash,
                                                     [](const LaunchConfig&) { return true; })
                              : database.find(*device, options.config_id, hash);
     say("Device: " + device_line(*device));
   }
   if (options.json) print(compact_json(answer_json(answer, options, device)));
-  if (!options.json && answer) print(fmt::format("{}: {}", to_string(answer), to_string(*answer.config)));
+  if (!options.json && answer)
+    print(fmt::format("{}: {}", to_string(answer), to_string(*answer.config)));
   if (answer) return kDone;
   say(fmt::format("{}: no entry for {}{}", options.file, options.config_id,
                   device ? "" : ", and no such device"));
@@ -109,12 +123,17 @@ int look_up(const Options& options) {
 
 void add_db_lookup(Command& db) {
   static Options options;
-  Command command = db.subcommand("lookup", "Print a case's stored launch; exit code 4 on a miss",
-                                  "lwstune db lookup tuning.json flatten_f32_7_7_512_25088_32 --json");
+  Command command =
+      db.subcommand("lookup", "Print a case's stored launch; exit code 4 on a miss",
+                    "lwstune db lookup tuning.json flatten_f32_7_7_512_25088_32 --json");
   command.option("file", options.file, "FILE", "the database");
   command.option("config_id", options.config_id, "CONFIG_ID", "the case");
-  command.option("--device", options.device, "DEVICE", "cpu, cl:N, or part of a recorded device's name");
-  command.flag("--nearest", options.nearest, "borrow from the most similar case in place of a miss");
+  command.option("--device", options.device, "DEVICE",
+                 "cpu, cl:N, or part of a recorded device's name");
+  command.option("--suite", options.suite, "FILE",
+                 "the suite of your own kernel, to see whether its source changed");
+  command.flag("--nearest", options.nearest,
+               "borrow from the most similar case in place of a miss");
   command.flag("--json", options.json, "print JSON");
   command.action([] { return look_up(options); });
 }

@@ -28,10 +28,12 @@ int merge(const std::vector<std::string>& files, const std::string& out) {
 void add_db_merge(Command& db) {
   static std::vector<std::string> files;
   static std::string out;
-  Command command = db.subcommand("merge", "Join databases; the better-founded entry wins a conflict",
-                                  "lwstune db merge board1.json board2.json --out all.json");
+  Command command =
+      db.subcommand("merge", "Join databases; the better-founded entry wins a conflict",
+                    "lwstune db merge board1.json board2.json --out all.json");
   command.option("file", files, "FILE", "the databases");
-  command.option("--out", out, "FILE", "the result; if it exists, what it holds is merged too", true);
+  command.option("--out", out, "FILE", "the result; if it exists, what it holds is merged too",
+                 true);
   command.action([] { return merge(files, out); });
 }
 

@@ -42,7 +42,8 @@ int show(const std::string& file) {
     show_record(record);
   }
   if (imported.empty()) return kDone;
-  print(fmt::format("{}{}: {} rows", document["devices"].empty() ? "" : "\n", kImportedHeading, imported.size()));
+  print(fmt::format("{}{}: {} rows", document["devices"].empty() ? "" : "\n", kImportedHeading,
+                    imported.size()));
   Table table({"key", "values"});
   for (const auto& item : imported.items()) table.add({item.key(), acl_values(item.value())});
   table.print();

@@ -17,6 +17,7 @@ inline DeviceId device_of(const internal::Json& record) {
 }
 
 constexpr const char* kNotWellFormed = "not well-formed, so never used";
-constexpr const char* kImportedHeading = "Imported from Arm Compute Library (never used by lookups)";
+constexpr const char* kImportedHeading =
+    "Imported from Arm Compute Library (never used by lookups)";
 
 }  // namespace lwstune::cli

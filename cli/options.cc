@@ -34,7 +34,8 @@ double parse_seconds(const std::string& text, const char* flag) {
   const auto unit = kUnits.find(trimmed(std::string_view(lower).substr(digits)));
   double seconds = 0;
   if (unit != kUnits.end() && digits > 0) {
-    seconds = in_context(flag, [&] { return parse_number(lower.substr(0, digits)); }) * unit->second;
+    seconds =
+        in_context(flag, [&] { return parse_number(lower.substr(0, digits)); }) * unit->second;
   }
   if (seconds <= 0 || !std::isfinite(seconds)) {
     reject("{}: '{}' is not a positive time such as 500ms, 90s, 5m or 2h", flag, text);

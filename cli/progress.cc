@@ -50,8 +50,8 @@ void TuneProgress::warn(const std::string& message) {
 
 void TuneProgress::case_ended(const internal::CaseOutcome& outcome) {
   clear_bar();
-  std::string line = fmt::format("[{}/{}] {}: {}", ++ended_, total_, outcome.config_id,
-                                 describe_outcome(outcome));
+  std::string line =
+      fmt::format("[{}/{}] {}: {}", ++ended_, total_, outcome.config_id, describe_outcome(outcome));
   if (const auto& entry = outcome.entry) {
     line += fmt::format(", {} ({} of {} candidates in {}", format_ns(entry->time_ns),
                         entry->evaluated, entry->candidates, format_seconds(outcome.seconds));
@@ -59,8 +59,8 @@ void TuneProgress::case_ended(const internal::CaseOutcome& outcome) {
   }
   say(line);
   if (outcome.entry && outcome.entry->drift > 0) {
-    warn(fmt::format("{}: the device's speed drifted by {:.0f}% during the search", outcome.config_id,
-                     100 * outcome.entry->drift));
+    warn(fmt::format("{}: the device's speed drifted by {:.0f}% during the search",
+                     outcome.config_id, 100 * outcome.entry->drift));
   }
 }
 

@@ -29,7 +29,8 @@ struct Options {
 std::optional<LocalSize> parse_lws(const std::string& text) {
   if (lowercase(text) == "auto") return std::nullopt;
   const std::vector<int64_t> sizes = parse_integers(text);
-  if (sizes.size() > 3 || std::ranges::min(sizes) < 1) reject("it takes 1 to 3 positive sizes, or auto");
+  if (sizes.size() > 3 || std::ranges::min(sizes) < 1)
+    reject("it takes 1 to 3 positive sizes, or auto");
   LocalSize lws{1, 1, 1};
   std::ranges::copy(sizes, lws.begin());
   return lws;
@@ -45,7 +46,8 @@ ForcedLaunch forced_launch(const Options& options) {
           in_context("--param", [&] { return parse_integer(sides[1]); });
     }
   }
-  if (const auto& lws = options.lws) forced.lws.emplace(in_context("--lws", [&] { return parse_lws(*lws); }));
+  if (const auto& lws = options.lws)
+    forced.lws.emplace(in_context("--lws", [&] { return parse_lws(*lws); }));
   return forced;
 }
 
@@ -53,9 +55,11 @@ std::string read_input(const std::string& path, const Problem& problem) {
   const int64_t wanted = dense_bytes(problem.in);
   const auto check = [&](int64_t size) {
     if (size == wanted) return;
-    reject("{}: it has {} bytes, but field 'shape' of {} needs {}", path, size, problem.config_id, wanted);
+    reject("{}: it has {} bytes, but field 'shape' of {} needs {}", path, size, problem.config_id,
+           wanted);
   };
-  if (std::error_code missing; std::filesystem::is_regular_file(path, missing)) check(file_size(path));
+  if (std::error_code missing; std::filesystem::is_regular_file(path, missing))
+    check(file_size(path));
   std::string bytes = read_file(path, wanted);
   check(std::ssize(bytes));
   return bytes;
@@ -78,7 +82,8 @@ int run(const Options& options) {
 
   const DeviceList chosen = choose_device(options.device);
   announce_device(describe(chosen.devices.front()), chosen.advice);
-  const RunResult result = run_once(chosen.devices.front(), problem, std::move(input), database, forced);
+  const RunResult result =
+      run_once(chosen.devices.front(), problem, std::move(input), database, forced);
   replace_file(options.output, result.output);
   say(fmt::format("{}: wrote {} with {}, {}", problem.config_id, join(problem.out.shape, "x"),
                   to_string(result.config), result.source));

@@ -42,7 +42,8 @@ int run(const Options& options) {
   const Simulation result = simulate(landscape, options.evaluations, options.seeds);
   const Json trace = options.trace ? trace_of(result, landscape) : Json();
   if (options.json) {
-    Json answer = {{"of_optimum", result.of_optimum}, {"random_of_optimum", result.random_of_optimum}};
+    Json answer = {{"of_optimum", result.of_optimum},
+                   {"random_of_optimum", result.random_of_optimum}};
     if (options.trace) answer["trace"] = trace;
     print(compact_json(answer));
     return kDone;
@@ -51,9 +52,10 @@ int run(const Options& options) {
     print(fmt::format("seed {} row {} {} {}", compact_json(step["seed"]), compact_json(step["row"]),
                       compact_json(step["params"]), compact_json(step["time_ms"])));
   }
-  print(fmt::format("{} evaluations of {} candidates, {} seeds: {:.3f} of the optimum (random search {:.3f})",
-                    result.traces.front().size(), landscape.candidates.size(), options.seeds,
-                    result.of_optimum, result.random_of_optimum));
+  print(fmt::format(
+      "{} evaluations of {} candidates, {} seeds: {:.3f} of the optimum (random search {:.3f})",
+      result.traces.front().size(), landscape.candidates.size(), options.seeds, result.of_optimum,
+      result.random_of_optimum));
   return kDone;
 }
 

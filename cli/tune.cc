@@ -56,11 +56,13 @@ int report(const std::vector<CaseOutcome>& outcomes) {
   }
   board.print();
   if (const size_t kept = counts[CaseState::kKept]; kept > 0) {
-    say(fmt::format("{} of {} cases were tuned already; --force tunes them again.", kept, outcomes.size()));
+    say(fmt::format("{} of {} cases were tuned already; --force tunes them again.", kept,
+                    outcomes.size()));
   }
   if (unfinished > 0) {
     say(fmt::format("{}: {} of {} cases are unfinished; the same command continues.",
-                    caught_signal != 0 ? "Interrupted" : "The budget is spent", unfinished, outcomes.size()));
+                    caught_signal != 0 ? "Interrupted" : "The budget is spent", unfinished,
+                    outcomes.size()));
   }
   if (caught_signal != 0) return 128 + caught_signal;
   if (counts[CaseState::kOnlyWrong] > 0) return kWrongOutput;
@@ -112,7 +114,8 @@ void add_tune(Command& root) {
   command.integer("--seed", options.seed, 0, INT64_MAX, "for the search (0)");
   command.integer("--jobs", options.jobs, 1, 64, "programs to compile at once (up to 8 for a GPU)");
   command.flag("--force", options.suite.force, "tune cases that the database has already");
-  command.option("--record", options.suite.record_dir, "DIR", "write each case's times as a CSV file");
+  command.option("--record", options.suite.record_dir, "DIR",
+                 "write each case's times as a CSV file");
   command.action([] { return tune(options); });
 }
 

@@ -1,4 +1,4 @@
-load("//tools/bazel:rules.bzl", "embedded", "library")
+load("//tools/rules:rules.bzl", "embedded", "library")
 
 package(default_visibility = [":above"])
 

@@ -12,7 +12,8 @@ namespace {
 template <class Use>
 void read_field(const CaseFields& fields, const std::string& name, Use use) {
   const auto found = fields.find(name);
-  if (found != fields.end()) in_context(fmt::format("field '{}'", name), [&] { use(found->second); });
+  if (found != fields.end())
+    in_context(fmt::format("field '{}'", name), [&] { use(found->second); });
 }
 
 std::vector<int64_t> parse_value(const std::string& form, const std::string& text) {

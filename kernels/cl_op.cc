@@ -1,5 +1,4 @@
 #include "kernels/access.h"
-
 #include "kernels/core/error.h"
 #include "kernels/opencl/launch.h"
 #include "kernels/problem.h"

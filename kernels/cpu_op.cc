@@ -33,8 +33,8 @@ std::pair<const uint8_t*, uint8_t*> checked_views(const CpuOpState* state, const
 }  // namespace internal
 
 ThreadPool::ThreadPool(int threads)
-    : threads_(
-          std::make_shared<internal::Threads>(threads > 0 ? threads : internal::available_cores())) {}
+    : threads_(std::make_shared<internal::Threads>(threads > 0 ? threads
+                                                               : internal::available_cores())) {}
 
 Status CpuOp::configure(const Op& op, const TensorInfo& input, TensorInfo& output,
                         const LaunchConfig* config) {
@@ -47,8 +47,8 @@ Status CpuOp::configure(const Op& op, const TensorInfo& input, TensorInfo& outpu
     CpuPlan plan = plan_for(space, chosen);
     const int64_t tile = ceil_div(chosen.params.at("tile_kib") * kKiB, plan.unit_bytes);
     if (output.shape.empty()) output = inferred_output(problem, input);
-    state_ = std::make_shared<CpuOpState>(CpuOpState{std::move(problem), chosen, std::move(plan),
-                                                     chosen.params.at("threads"), tile});
+    state_ = std::make_shared<CpuOpState>(
+        CpuOpState{std::move(problem), chosen, std::move(plan), chosen.params.at("threads"), tile});
   });
 }
 

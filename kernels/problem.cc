@@ -59,12 +59,12 @@ TensorInfo inferred_output(const Problem& problem, const TensorInfo& input) {
 void run_reference(const Problem& problem, const std::byte* in, std::byte* out) {
   const int64_t count = problem.out.shape[0];
   const int threads = count > 1 && dense_bytes(problem.out) > 4 * kMiB ? available_cores() : 1;
-  Threads(threads).for_each_tile(
-      count, ceil_div(count, 8 * int64_t{threads}), threads, [&](int64_t begin, int64_t end) {
-        for (int64_t outer = begin; outer < end; ++outer) {
-          problem.def->reference(problem, in, out, outer);
-        }
-      });
+  Threads(threads).for_each_tile(count, ceil_div(count, 8 * int64_t{threads}), threads,
+                                 [&](int64_t begin, int64_t end) {
+                                   for (int64_t outer = begin; outer < end; ++outer) {
+                                     problem.def->reference(problem, in, out, outer);
+                                   }
+                                 });
 }
 
 std::string source_hash(const OpDef& def, std::string_view backend) {

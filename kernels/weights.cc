@@ -63,8 +63,9 @@ Status ManagedWeights::run(cl_command_queue queue, cl_mem& output) const {
     SharedTransform& shared = *transform_;
     const std::lock_guard lock(shared.first_run);
     if (!shared.done) {
-      Owned<cl_mem> result = create_buffer(
-          buffer_info<cl_context>(shared.cl_weights.get(), CL_MEM_CONTEXT), shared.info.buffer_bytes());
+      Owned<cl_mem> result =
+          create_buffer(buffer_info<cl_context>(shared.cl_weights.get(), CL_MEM_CONTEXT),
+                        shared.info.buffer_bytes());
       require(shared.cl_op.run(queue, shared.cl_weights.get(), result.get()));
       // Another share may use the output on another queue.
       check_cl(cl().Finish(queue), "clFinish");
@@ -82,7 +83,8 @@ Status ManagedWeights::run(const void*& output) const {
     const std::lock_guard lock(shared.first_run);
     if (!shared.done) {
       shared.cpu_output.resize(shared.info.buffer_bytes());
-      require(shared.cpu_op.run(shared.cpu_weights, shared.cpu_output.data(), shared.cpu_op.window()));
+      require(
+          shared.cpu_op.run(shared.cpu_weights, shared.cpu_output.data(), shared.cpu_op.window()));
       shared.done = true;
     }
     output = shared.cpu_output.data();

@@ -1,4 +1,4 @@
-load("//tools/bazel:rules.bzl", "embedded", "library")
+load("//tools/rules:rules.bzl", "embedded", "library")
 
 package(default_visibility = [":above"])
 
@@ -27,6 +27,18 @@ library(
     deps = [":io"],
 )
 
+# Launches such kernels from it: lwstune/launch.h, and lwstune/c.h for C.
+library(
+    name = "launch",
+    srcs = glob(["launch/*.cc"]),
+    hdrs = glob(["launch/*.h"]),
+    visibility = ["//visibility:public"],
+    deps = [
+        ":lookup",
+        "//kernels:opencl",
+    ],
+)
+
 # The ops, configured from a database: lwstune/runtime.h.
 library(
     name = "runtime",
@@ -44,6 +56,7 @@ library(
     srcs = ["autotune.cc"],
     visibility = ["//visibility:public"],
     deps = [
+        ":launch",
         ":runtime",
         ":tuning",
     ],
@@ -82,15 +95,22 @@ embedded(
 library(
     name = "workload",
     srcs = glob(
-        ["workload/*.cc"],
+        [
+            "user/*.cc",
+            "workload/*.cc",
+        ],
         exclude = ["workload/workload.cc"],
     ),
-    hdrs = glob(["workload/*.h"]),
+    hdrs = glob([
+        "user/*.h",
+        "workload/*.h",
+    ]),
     deps = [
-        ":io",
+        ":lookup",
         ":measure",
         ":sources",
         "//kernels",
+        "//third_party:muparser",
     ],
 )
 

@@ -10,7 +10,9 @@
 #include "tuner/database/hints.h"
 #include "tuner/database/store.h"
 #include "tuner/io/files.h"
+#include "tuner/launch/queue_device.h"
 #include "tuner/tuning/tune_case.h"
+#include "tuner/user/bound_kernel.h"
 #include "tuner/workload/op_workloads.h"
 
 namespace lwstune {
@@ -29,21 +31,22 @@ class AutotuneState {
     searched_.clear();
   }
 
-  // The stored winner if `usable` takes it, else the result of a search, which it must take.
-  LaunchConfig tuned(const DeviceId& device, const std::string& config_id, const std::string& hash,
-                     Autotuner::Seconds budget, const Usable& usable, const WithWorkload& with_workload) {
+  // Offers `usable` the stored winner, and failing that the result of a search, which it must take.
+  void tuned(const DeviceId& device, const std::string& config_id, const std::string& hash,
+             Autotuner::Seconds budget, const Usable& usable, const WithWorkload& with_workload) {
     const std::lock_guard lock(mutex_);
     const Json& record = find_record(document_, device);
     const std::optional<Entry> known = entry_from(member(member(record, "entries"), config_id));
     const bool current = known && known->source_hash == hash && usable(known->config);
-    if (current && (known->finished || searched_.contains({device, config_id}))) return known->config;
+    if (current && (known->finished || searched_.contains({device, config_id}))) return;
 
     const CaseOptions options{.deadline = Deadline(budget.count()),
                               .source_hash = hash,
                               .hints = hints_for(document_, device, config_id)};
     SearchProgress progress = progress_from(member(member(record, "searches"), config_id));
     std::optional<Entry> entry;
-    with_workload([&](Workload& workload) { entry = tune_case(workload, options, progress).entry; });
+    with_workload(
+        [&](Workload& workload) { entry = tune_case(workload, options, progress).entry; });
     if (!entry || !usable(entry->config)) {
       fail(StatusCode::kDeviceError, "{}: no candidate worked{}", config_id,
            progress.rejected.empty() ? "" : "; one " + progress.rejected.begin()->second);
@@ -53,7 +56,6 @@ class AutotuneState {
                                       known && !current}));
     apply_update(document_, unsaved_.back());
     searched_.emplace(device, config_id);
-    return entry->config;
   }
 
   void save() {
@@ -107,13 +109,42 @@ Status Autotuner::configure(CpuOp& target, const Op& op, const TensorInfo& input
     const Problem problem = make_problem(op, input, output);
     state_->tuned(
         cpu_device_id(), problem.config_id, source_hash(*problem.def, "cpu"), budget,
-        [&](const LaunchConfig& config) { return target.configure(op, input, output, &config).ok(); },
+        [&](const LaunchConfig& config) {
+          return target.configure(op, input, output, &config).ok();
+        },
         [&](const auto& use) { use(*make_cpu_workload(problem, {})); });
   });
 }
 
 Status Autotuner::save() {
   return to_status([&] { state_->save(); });
+}
+
+Status tune_kernel(const std::string& path, cl_command_queue queue, cl_kernel kernel,
+                   const std::string& config_id, const std::vector<size_t>& global,
+                   const std::vector<cl_mem>& written, const KernelTuning& tuning) {
+  return to_status([&] {
+    if (config_id.empty()) reject("the config_id is empty");
+    check_writable(path);
+    const ClDevice& device = device_of(queue);
+    const KernelLimits limits = kernel_limits(kernel, device);
+    AutotuneState state;
+    state.open(path);
+    state.tuned(
+        device.id, config_id, program_hash(kernel, device.handle), tuning.budget,
+        [&](const LaunchConfig& config) {
+          return range_objection(make_range(global, config.lws, tuning.bounds_checked), limits)
+              .empty();
+        },
+        [&](const auto& use) {
+          check_cl(cl().Finish(queue), "clFinish");
+          ClRunner runner(cl_query<cl_context>("clGetCommandQueueInfo", cl().GetCommandQueueInfo,
+                                               queue, CL_QUEUE_CONTEXT),
+                          device.handle, {});
+          with_bound_kernel({kernel, global, written, tuning}, runner, use);
+        });
+    state.save();
+  });
 }
 
 }  // namespace lwstune

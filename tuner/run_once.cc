@@ -31,7 +31,8 @@ std::string packed(std::string buffer, const TensorInfo& view) {
 
 template <class Plan>
 LaunchConfig completed(const ForcedLaunch& forced, const Space<Plan>& space) {
-  LaunchConfig config = (forced.variant ? variant_named(space, *forced.variant) : space.front()).preferred;
+  LaunchConfig config =
+      (forced.variant ? variant_named(space, *forced.variant) : space.front()).preferred;
   for (const auto& [name, value] : forced.params) config.params[name] = value;
   if (forced.lws) config.lws = *forced.lws;
   return config;

@@ -34,7 +34,8 @@ class SuiteTuner {
     for (const Case& one : cases) {
       CaseOutcome& outcome = outcomes.emplace_back(CaseOutcome{one.config_id});
       outcome.entry = entry_from(stored("entries", one.config_id));
-      if (outcome.entry && outcome.entry->source_hash != one.source_hash_on(workload_.device())) {
+      if (outcome.entry && (outcome.entry->source_hash != one.source_hash_on(workload_.device()) ||
+                            outcome.entry->case_hash != one.case_hash)) {
         outcome.entry.reset();
       }
       if (is_done(outcome)) {
@@ -47,6 +48,8 @@ class SuiteTuner {
     std::ranges::stable_partition(pending, [&](size_t i) { return !outcomes[i].entry; });
     total_ = pending.size();
     try {
+      // A mistake in any user's kernel ends the run before the database is touched.
+      for (const size_t i : pending) workload_.validate(cases[i]);
       for (; done_ < total_ && !options_.budget.passed(); ++done_) {
         const Stopwatch watch;
         CaseOutcome& outcome = outcomes[pending[done_]];
@@ -86,6 +89,7 @@ class SuiteTuner {
         .seed = options_.seed ^ std::stoull(hash_text(one.config_id), nullptr, 16),
         .deadline = Deadline(options_.budget.left() / static_cast<double>(total_ - done_)),
         .source_hash = one.source_hash_on(workload_.device()),
+        .case_hash = one.case_hash,
         .hints = hints_for(document_, workload_.device(), one.config_id)};
     options.on_step = [this, &one, checkpoint = Deadline(kCheckpointSeconds)](double done) mutable {
       observer_.progress(one.config_id, static_cast<double>(done_) + 0.9 * done, total_);
@@ -97,18 +101,20 @@ class SuiteTuner {
                                const LaunchConfig& config, const Trial& trial) mutable {
       // A compiler's log is long, and much the same for every candidate.
       if (++shown[trial.fault] > (trial.fault == Fault::kBuild ? 1 : kRejectionsShown)) return;
-      observer_.warn(fmt::format("{}: rejected {}: {}", one.config_id, to_string(config), trial.reason()));
+      observer_.warn(
+          fmt::format("{}: rejected {}: {}", one.config_id, to_string(config), trial.reason()));
     };
     options.on_bad_clock = [this, &one](const Trial& trial) {
-      observer_.warn(fmt::format("{}: {}; timing this case by the host clock", one.config_id,
-                                 trial.reason()));
+      observer_.warn(
+          fmt::format("{}: {}; timing this case by the host clock", one.config_id, trial.reason()));
     };
     return options;
   }
 
   void tune(const Case& one, CaseOutcome& outcome) {
     observer_.progress(one.config_id, static_cast<double>(done_), total_);
-    progress_ = options_.force ? SearchProgress{} : progress_from(stored("searches", one.config_id));
+    progress_ =
+        options_.force ? SearchProgress{} : progress_from(stored("searches", one.config_id));
     const CaseOptions options = case_options(one);
     CaseResult result;
     try {
@@ -116,7 +122,9 @@ class SuiteTuner {
       result = tune_case(workload_, options, progress_);
     } catch (const Error& error) {
       if (error.code() == StatusCode::kIoError) throw;
-      outcome.state = error.code() == StatusCode::kOutOfMemory ? CaseState::kTooLarge : CaseState::kNoneRan;
+      outcome.state = CaseState::kNoneRan;
+      if (error.code() == StatusCode::kOutOfMemory) outcome.state = CaseState::kTooLarge;
+      if (error.code() == StatusCode::kWrongOutput) outcome.state = CaseState::kOnlyWrong;
       outcome.reason = error.what();
       outcome.entry.reset();
       return;
@@ -134,11 +142,12 @@ class SuiteTuner {
       update.force = options_.force && result.entry->finished;
     } else {
       outcome.state = result.saw_bad_output ? CaseState::kOnlyWrong : CaseState::kNoneRan;
-      outcome.reason = progress_.rejected.empty()
-                           ? "it has no legal candidate"
-                           : fmt::format("all {} candidates tried failed, such as {}: {}",
-                                         progress_.rejected.size(), progress_.rejected.begin()->first,
-                                         split(progress_.rejected.begin()->second, "\n").front());
+      outcome.reason =
+          progress_.rejected.empty()
+              ? "it has no legal candidate"
+              : fmt::format("all {} candidates tried failed, such as {}: {}",
+                            progress_.rejected.size(), progress_.rejected.begin()->first,
+                            split(progress_.rejected.begin()->second, "\n").front());
     }
     // With no entry this only clears a checkpoint, so that the next run tries everything again.
     if (result.entry || !stored("searches", one.config_id).is_null()) save(update);

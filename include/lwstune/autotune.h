@@ -5,6 +5,7 @@
 #include <chrono>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "lwstune/runtime.h"
 
@@ -40,5 +41,27 @@ class Autotuner {
  private:
   std::shared_ptr<internal::AutotuneState> state_;
 };
+
+struct KernelTuning {
+  std::chrono::duration<double> budget{10};
+  // The kernel ignores work items past the global size, which may then be padded.
+  bool bounds_checked = false;
+  // Set this if a __local argument, or anything else, is only large enough for so many work items.
+  size_t max_group_size = 0;
+  // Above 0, outputs of `dtype` agree when |a - b| <= tolerance * max(1, |b|). Else they are equal.
+  double tolerance = 0;
+  DataType dtype = DataType::kF32;
+};
+
+// Tunes the local size of a kernel whose arguments are set, and saves it in the database at `path`
+// for launch.h to use. If the database has it already, for this source and build options, it does
+// nothing. It waits for `queue`, and launches on a profiling queue of its own.
+//
+// OpenCL cannot read arguments back, so `written` must list every buffer that the kernel writes.
+// Each launch starts from their present contents, and they hold those again afterwards. Every local
+// size must give the output that the driver's own choice gives.
+Status tune_kernel(const std::string& path, cl_command_queue queue, cl_kernel kernel,
+                   const std::string& config_id, const std::vector<size_t>& global,
+                   const std::vector<cl_mem>& written, const KernelTuning& tuning = {});
 
 }  // namespace lwstune

@@ -6,6 +6,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "lwstune/launch_config.h"
 #include "lwstune/status.h"
@@ -68,5 +69,16 @@ class Database {
  private:
   std::shared_ptr<const internal::LookupTables> tables_;
 };
+
+// The config_id of a kernel of your own, as a suite forms it: "saxpy_N=65536".
+std::string kernel_config_id(const std::string& name, const Params& sizes);
+
+// The source_hash of such a kernel, as a suite forms it: of the file, the files that it includes
+// and the case's `options`. `include` is the case's, as paths that the application can open.
+Status kernel_source_hash(const std::string& path, const std::string& options,
+                          const std::vector<std::string>& include, std::string& hash);
+
+// "-DTILE=16 -DVEC=4": what a kernel of your own must be built with to use `config`.
+std::string build_options(const LaunchConfig& config);
 
 }  // namespace lwstune

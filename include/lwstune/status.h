@@ -10,6 +10,7 @@ enum class StatusCode {
   kInvalidArgument,  // a description, buffer or file is wrong
   kIllegalLaunch,    // the launch configuration does not fit this case or device
   kBuildFailed,      // the message holds the compiler's log
+  kWrongOutput,      // a kernel's output cannot serve as the reference
   kOutOfMemory,
   kDeviceError,
   kIoError,

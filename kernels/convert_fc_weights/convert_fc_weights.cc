@@ -47,7 +47,8 @@ class ConvertFcWeights final : public PermuteOp {
   }
 
   std::string id(const Op& op, const TensorInfo& in) const override {
-    return fmt::format("{}_m{}", id_prefix(op, trained_in(op), in.dtype, image_of(op)), in.shape[1]);
+    return fmt::format("{}_m{}", id_prefix(op, trained_in(op), in.dtype, image_of(op)),
+                       in.shape[1]);
   }
 
   void reference(const Problem& problem, const std::byte* in, std::byte* out,

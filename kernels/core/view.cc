@@ -143,7 +143,8 @@ void for_each_piece(const TensorInfo& view, const std::function<void(int64_t, in
   for (int64_t piece = 0; piece < dense_bytes(view) / (length * size); ++piece) {
     int64_t offset = view.start;
     int64_t rest = piece;
-    for (size_t i = outer; i-- > 0; rest /= view.shape[i]) offset += rest % view.shape[i] * view.strides[i];
+    for (size_t i = outer; i-- > 0; rest /= view.shape[i])
+      offset += rest % view.shape[i] * view.strides[i];
     body(offset * size, length * size);
   }
 }

@@ -37,8 +37,8 @@ int64_t start_alignment(const TensorInfo& view);
 // Refuses views whose spans meet, given where their buffers begin in one address space.
 void check_disjoint(const TensorInfo& in, int64_t in_base, const TensorInfo& out, int64_t out_base);
 
-// Calls body(offset, bytes) for each contiguous piece of the view, in row-major order. The offset is
-// in bytes, from the start of the buffer.
+// Calls body(offset, bytes) for each contiguous piece of the view, in row-major order. The offset
+// is in bytes, from the start of the buffer.
 void for_each_piece(const TensorInfo& view, const std::function<void(int64_t, int64_t)>& body);
 
 Nchw extents_of(const TensorInfo& image);

@@ -33,7 +33,8 @@ CpuSpace with_scheduling(CpuSpace space, int64_t out_bytes) {
   constexpr int64_t kWorthAThread = 64 * kKiB;
   const std::vector<int64_t> tiles{16, 64, 256, 1024};
   const std::vector<int64_t> counts = thread_counts();
-  const int64_t threads = between(counts, 1, std::max<int64_t>(1, out_bytes / kWorthAThread)).back();
+  const int64_t threads =
+      between(counts, 1, std::max<int64_t>(1, out_bytes / kWorthAThread)).back();
   const int64_t even_tile = std::max(tiles.front(), out_bytes / kKiB / threads / 8);
   for (CpuVariant& variant : space) {
     variant.knobs.push_back({"threads", counts});

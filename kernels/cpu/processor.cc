@@ -38,7 +38,8 @@ std::map<std::string, std::string> read_cpuinfo() {
     values[std::string(trimmed(line.substr(0, colon)))].emplace(trimmed(line.substr(colon + 1)));
   }
   std::map<std::string, std::string> joined;
-  for (const auto& [key, set] : values) joined[key] = join(std::vector(set.begin(), set.end()), "+");
+  for (const auto& [key, set] : values)
+    joined[key] = join(std::vector(set.begin(), set.end()), "+");
   return joined;
 }
 

@@ -38,9 +38,10 @@ WindowPieces cut_into_pieces(const Im2ColGeometry& g, int64_t taps_each) {
 
 CpuPlan plan_of(WindowPieces pieces, WindowKernel kernel) {
   const Im2ColGeometry g = pieces.g;
-  return {g.batch * g.y.out, g.x.out * g.row_length() * g.size,
-          [pieces = std::move(pieces), kernel](const uint8_t* in, uint8_t* out, int64_t begin,
-                                               int64_t end) { kernel(pieces, in, out, begin, end); }};
+  return {
+      g.batch * g.y.out, g.x.out * g.row_length() * g.size,
+      [pieces = std::move(pieces), kernel](const uint8_t* in, uint8_t* out, int64_t begin,
+                                           int64_t end) { kernel(pieces, in, out, begin, end); }};
 }
 
 CpuPlan pieces_plan(const Im2ColGeometry& g) {

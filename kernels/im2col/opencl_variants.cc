@@ -56,7 +56,8 @@ std::optional<ClPlan> tile_plan(const Im2ColGeometry& g, int64_t budget, const P
   defines.set("X_STEP", t->x_step).set("Y_STEP", t->y_step).set("COLUMNS", t->columns);
   const int64_t groups = g.batch * ceil_div(g.y.out, t->rows) * ceil_div(g.x.out, t->width) *
                          ceil_div(g.channels, t->channels);
-  return ClPlan{"tile", {program_text({kWindow, kTile}), defines.options()}, t->work_items(), groups};
+  return ClPlan{
+      "tile", {program_text({kWindow, kTile}), defines.options()}, t->work_items(), groups};
 }
 
 std::optional<ClVariant> tile_variant(const Im2ColGeometry& g, const ClLimits& limits) {
@@ -64,21 +65,27 @@ std::optional<ClVariant> tile_variant(const Im2ColGeometry& g, const ClLimits& l
     return tile_plan(g, budget, params);
   };
   const std::vector<int64_t> kib{4, 8, 16, 32, 64};
+  const bool rows_aligned =
+      common_alignment({g.out_row_stride * g.size, g.out_alignment}) >= kSectorBytes;
+  // Single bytes are bound by instructions, so they need the most reuse of each offset. Segments
+  // that are not aligned pay for both of their ends, so they should be long.
+  const bool bytes = g.size == 1;
   const std::vector<int64_t> filling =
-      between(kib, 1, std::min<int64_t>(32, g.out_bytes() / kKiB / (4 * limits.compute_units)));
-  const Params preferred{{"kib", filling.empty() ? kib.front() : filling.back()},
-                         {"segment", 512},
-                         {"vec", std::min<int64_t>(4 * g.size, 8)},
+      between(kib, 1,
+              std::min<int64_t>(bytes || !rows_aligned ? 32 : 16,
+                                g.out_bytes() / kKiB / (4 * limits.compute_units)));
+  const int64_t tile_kib = filling.empty() ? kib.front() : filling.back();
+  const Params preferred{{"kib", tile_kib},
+                         {"segment", rows_aligned ? 128 : 512},
+                         {"vec", bytes && tile_kib >= 32 ? 16 : 8},
                          {"align", kSectorBytes}};
   const std::optional<ClPlan> fitting = plan(preferred);
   if (!fitting) return std::nullopt;
-  const bool rows_aligned =
-      common_alignment({g.out_row_stride * g.size, g.out_alignment}) >= kSectorBytes;
   return ClVariant{{"tile", preferred, local_size_for(fitting->work_items, limits)},
-                    {{"kib", kib},
-                     {"segment", {128, 512, 2048}},
-                     {"vec", between({4, 8, 16}, g.size, kWidestVector)},
-                     {"align", between({16, kSectorBytes}, rows_aligned ? kSectorBytes : 0, 32)}},
+                   {{"kib", kib},
+                    {"segment", {128, 512, 2048}},
+                    {"vec", between({4, 8, 16}, g.size, kWidestVector)},
+                    {"align", between({16, kSectorBytes}, rows_aligned ? kSectorBytes : 0, 32)}},
                    plan};
 }
 
@@ -86,16 +93,18 @@ std::optional<ClVariant> tile_variant(const Im2ColGeometry& g, const ClLimits& l
 
 ClSpace im2col_cl_space(const Im2ColGeometry& g, const ClLimits& limits) {
   const int64_t unit = widest_unit(g);
-  const IndexedOp indexed{kWindow,       [g](int64_t size) { return window_defines(g, size); },
-                          g.out_bytes(), unit,
-                          g.out_dense,   g.out_alignment};
+  const IndexedOp indexed{kWindow,        [g](int64_t size) { return window_defines(g, size); },
+                          g.out_bytes(),  g.size,
+                          unit,           g.out_dense,
+                          g.out_alignment};
   ClSpace space;
   if (auto tile = tile_variant(g, limits)) space.push_back(*std::move(tile));
   if (auto gather = gather_variant(indexed, limits)) {
     // With one position to an image, a tile has nothing to reuse.
     space.insert(g.y.out * g.x.out == 1 ? space.begin() : space.end(), *std::move(gather));
   }
-  space.insert(unit == kWidestVector ? space.begin() : space.end(), direct_variant(indexed, limits));
+  space.insert(unit == kWidestVector ? space.begin() : space.end(),
+               direct_variant(indexed, limits));
   return space;
 }
 

@@ -98,7 +98,8 @@ HWY_INLINE void move_pieces(uint8_t* to, int64_t to_step, const uint8_t* corner,
     }
   } else {
     const int64_t row_bytes = (last - offset + 1) * length;
-    for (int64_t at = 0; at < row_bytes; at += kLine) prefetch(to, at + std::max(kAhead, row_bytes));
+    for (int64_t at = 0; at < row_bytes; at += kLine)
+      prefetch(to, at + std::max(kAhead, row_bytes));
 #pragma GCC unroll 4
     for (; offset < last; ++offset, to += to_step) move<kWidth>(to, corner + *offset);
     if (length == kWidth) {
@@ -296,8 +297,8 @@ void transpose_lines(const WindowPieces& pieces, const uint8_t* in, uint8_t* out
 }
 
 WindowKernel pick_pieces(int64_t length) {
-  constexpr std::array<WindowKernel, 7> kByWidth{copy_pieces<1>,  copy_pieces<2>,  copy_pieces<4>,
-                                                 copy_pieces<8>,  copy_pieces<16>, copy_pieces<32>,
+  constexpr std::array<WindowKernel, 7> kByWidth{copy_pieces<1>, copy_pieces<2>,  copy_pieces<4>,
+                                                 copy_pieces<8>, copy_pieces<16>, copy_pieces<32>,
                                                  copy_pieces<64>};
   if (length > kLine) return copy_pieces<0>;
   return kByWidth[std::bit_width(static_cast<uint64_t>(length - 1))];

@@ -46,7 +46,8 @@ int64_t tile_channels(const Im2ColGeometry& g, int64_t segment_bytes) {
 
 void lay_out_patch(const Im2ColGeometry& g, Tiling& t) {
   const int64_t per_word = t.stage / g.size;
-  const bool same_skew = t.width == g.x.out || t.width * g.x.stride * pixel_length(g) % per_word == 0;
+  const bool same_skew =
+      t.width == g.x.out || t.width * g.x.stride * pixel_length(g) % per_word == 0;
   const int64_t skew = same_skew ? (-g.x.pad * pixel_length(g)) & (per_word - 1) : per_word - 1;
   t.lines = (g.y.cover(t.rows) - 1) / t.line_step + 1;
   t.line_words = ceil_div(g.x.cover(t.width) * pixel_length(g) + skew, per_word);
@@ -190,14 +191,15 @@ std::optional<Tiling> choose_tiling(const Im2ColGeometry& g, const TileRequest& 
   base.whole = base.channels == g.channels && g.out_row_stride == g.row_length();
   base.stage = stage_bytes(g);
   base.line_step = g.y.kernel == 1 ? g.y.stride : std::gcd(g.y.stride, g.y.dilation);
-  const int64_t positions = std::max<int64_t>(1, request.out_bytes / share_length(g, base) / g.size);
+  const int64_t positions =
+      std::max<int64_t>(1, request.out_bytes / share_length(g, base) / g.size);
   std::optional<Tiling> t = cheapest_shape(g, base, positions, request.local_budget);
   if (!t) return std::nullopt;
 
-  const int64_t segment_starts =
-      t->whole ? common_alignment({g.x.out, t->width}) * g.row_length()
-               : common_alignment({g.out_row_stride, g.row_length(),
-                                   t->channels * g.y.kernel * g.x.kernel});
+  const int64_t segment_starts = t->whole
+                                     ? common_alignment({g.x.out, t->width}) * g.row_length()
+                                     : common_alignment({g.out_row_stride, g.row_length(),
+                                                         t->channels * g.y.kernel * g.x.kernel});
   const int64_t aligned_to = common_alignment(
       {segment_starts * g.size, g.out_image_stride * g.size, g.out_alignment, kSectorBytes});
   t->align = std::max(request.align, request.vec);

@@ -93,7 +93,7 @@ Value cl_query(const char* call, Function function, Args... args) {
     size_t size = 0;
     check_cl(function(args..., 0, nullptr, &size), call);
     value.resize(size);
-    check_cl(function(args..., size, value.data(), nullptr), call);
+    if (size > 0) check_cl(function(args..., size, value.data(), nullptr), call);
     value.resize(std::char_traits<char>::length(value.c_str()));
   } else {
     check_cl(function(args..., sizeof(Value), &value, nullptr), call);

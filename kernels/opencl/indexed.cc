@@ -40,8 +40,12 @@ ClVariant direct_variant(const IndexedOp& op, const ClLimits& limits) {
   const std::vector<int64_t> items{1, 2, 4, 8};
   const int64_t preferred_items =
       items_that_fill(between(items, 1, 32 / widest), op.out_bytes / widest, limits);
-  return {{"direct", {{"vec", widest}, {"items", preferred_items}}, local_size_for(kUsualGroupSize, limits)},
-           {{"vec", between({1, 2, 4, 8, 16}, std::min<int64_t>(widest, 4), widest)}, {"items", items}},
+  return {{"direct",
+           {{"vec", widest}, {"items", preferred_items}},
+           local_size_for(kUsualGroupSize, limits)},
+          {{"vec",
+            between({1, 2, 4, 8, 16}, std::clamp<int64_t>(4, op.narrowest_unit, widest), widest)},
+           {"items", items}},
           [op](const Params& params) {
             const int64_t vec = params.at("vec");
             return indexed_plan(op, "direct", kDirect, vec, vec, params.at("items"));
@@ -57,9 +61,9 @@ std::optional<ClVariant> gather_variant(const IndexedOp& op, const ClLimits& lim
   const int64_t preferred_items =
       items_that_fill(between(items, 1, 16 / preferred_vec), op.out_bytes / preferred_vec, limits);
   return ClVariant{{"gather",
-                     {{"vec", preferred_vec}, {"items", preferred_items}},
-                     local_size_for(kUsualGroupSize, limits)},
-                    {{"vec", vecs}, {"items", items}},
+                    {{"vec", preferred_vec}, {"items", preferred_items}},
+                    local_size_for(kUsualGroupSize, limits)},
+                   {{"vec", vecs}, {"items", items}},
                    [op, unit](const Params& params) -> std::optional<ClPlan> {
                      const int64_t vec = params.at("vec");
                      const int64_t count = params.at("items");

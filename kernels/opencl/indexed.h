@@ -11,6 +11,7 @@ struct IndexedOp {
   // The constants that `source` needs, WIDE included, for a unit of the given size.
   std::function<Defines(int64_t unit)> defines;
   int64_t out_bytes;
+  int64_t narrowest_unit;
   int64_t widest_unit;  // every unit of this size is contiguous and aligned on both sides
   bool out_dense;
   int64_t out_alignment;

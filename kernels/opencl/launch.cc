@@ -6,6 +6,19 @@
 
 namespace lwstune::internal {
 
+NdRange make_range(std::span<const size_t> global, const std::optional<LocalSize>& local,
+                   bool pad) {
+  if (global.empty() || global.size() > 3 || std::ranges::min(global) == 0) {
+    reject("the global size must be 1 to 3 positive numbers");
+  }
+  NdRange range{.dimensions = static_cast<cl_uint>(global.size()), .local = local};
+  for (size_t i = 0; i < global.size(); ++i) {
+    const size_t step = pad && local ? std::max<size_t>(1, (*local)[i]) : 1;
+    range.global[i] = (global[i] + step - 1) / step * step;
+  }
+  return range;
+}
+
 KernelLimits kernel_limits(cl_kernel kernel, const ClDevice& device) {
   constexpr const char* kCall = "clGetKernelWorkGroupInfo";
   const auto query = cl().GetKernelWorkGroupInfo;
@@ -48,9 +61,10 @@ void require_legal(const NdRange& range, const KernelLimits& limits) {
 }
 
 void enqueue(cl_command_queue queue, cl_kernel kernel, const NdRange& range, cl_event* event) {
-  check_cl(cl().EnqueueNDRangeKernel(queue, kernel, range.dimensions, nullptr, range.global.data(),
-                                     range.local ? range.local->data() : nullptr, 0, nullptr, event),
-           "clEnqueueNDRangeKernel");
+  check_cl(
+      cl().EnqueueNDRangeKernel(queue, kernel, range.dimensions, nullptr, range.global.data(),
+                                range.local ? range.local->data() : nullptr, 0, nullptr, event),
+      "clEnqueueNDRangeKernel");
 }
 
 PlannedKernel::PlannedKernel(ProgramCache& programs, const ClPlan& plan,

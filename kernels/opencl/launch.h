@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "kernels/opencl/plan.h"
 
 namespace lwstune::internal {
@@ -9,6 +11,9 @@ struct NdRange {
   LocalSize global{1, 1, 1};
   std::optional<LocalSize> local{};
 };
+
+// With `pad`, the global size is rounded up to a multiple of the local size.
+NdRange make_range(std::span<const size_t> global, const std::optional<LocalSize>& local, bool pad);
 
 // What a built kernel allows, which can be less than its device does.
 struct KernelLimits {

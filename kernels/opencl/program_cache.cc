@@ -10,8 +10,8 @@ namespace {
 
 template <class Value>
 std::vector<Value> per_device(cl_program program, cl_program_info what) {
-  std::vector<Value> values(cl_query<cl_uint>("clGetProgramInfo", cl().GetProgramInfo, program,
-                                              CL_PROGRAM_NUM_DEVICES));
+  std::vector<Value> values(
+      cl_query<cl_uint>("clGetProgramInfo", cl().GetProgramInfo, program, CL_PROGRAM_NUM_DEVICES));
   check_cl(
       cl().GetProgramInfo(program, what, values.size() * sizeof(Value), values.data(), nullptr),
       "clGetProgramInfo");
@@ -27,7 +27,16 @@ ProgramCache::ProgramCache(cl_context context, cl_device_id device)
 }
 
 Owned<cl_kernel> ProgramCache::create_kernel(const ProgramSource& source, const std::string& name) {
-  return cl_create("clCreateKernel", cl().CreateKernel, program(source).get(), name.c_str());
+  const Program built = program(source);
+  cl_int code = CL_SUCCESS;
+  Owned<cl_kernel> kernel(cl().CreateKernel(built.get(), name.c_str(), &code));
+  if (code == CL_INVALID_KERNEL_NAME) {
+    fail(StatusCode::kBuildFailed, "the source has no kernel '{}'; it has: {}", name,
+         cl_query<std::string>("clGetProgramInfo", cl().GetProgramInfo, built.get(),
+                               CL_PROGRAM_KERNEL_NAMES));
+  }
+  check_cl(code, "clCreateKernel");
+  return kernel;
 }
 
 std::string ProgramCache::binary(const ProgramSource& source) {
@@ -82,8 +91,8 @@ ProgramCache::Program ProgramCache::program(const ProgramSource& source) {
 
 ProgramCache::Program ProgramCache::build_and_keep(Owned<cl_program> program,
                                                    const ProgramSource& source) {
-  const cl_int code =
-      cl().BuildProgram(program.get(), 1, &device_.handle, source.options.c_str(), nullptr, nullptr);
+  const cl_int code = cl().BuildProgram(program.get(), 1, &device_.handle, source.options.c_str(),
+                                        nullptr, nullptr);
   if (code == CL_BUILD_PROGRAM_FAILURE || code == CL_INVALID_BUILD_OPTIONS) {
     const auto log = cl_query<std::string>("clGetProgramBuildInfo", cl().GetProgramBuildInfo,
                                            program.get(), device_.handle, CL_PROGRAM_BUILD_LOG);

@@ -18,7 +18,8 @@ constexpr int64_t kShortestStreamedRun = 512;
 
 CpuPlan runs_plan(const Permutation& p, bool stream) {
   return {ceil_div(p.bytes, kUnitBytes), kUnitBytes,
-          [p, kernel = runs_kernel(p.run, stream)](const uint8_t* in, uint8_t* out, int64_t begin, int64_t end) {
+          [p, kernel = runs_kernel(p.run, stream)](const uint8_t* in, uint8_t* out, int64_t begin,
+                                                   int64_t end) {
             kernel(p, in, out, begin * kUnitBytes, std::min(p.bytes, end * kUnitBytes));
           }};
 }
@@ -93,7 +94,8 @@ CpuPlan table_plan(const Permutation& p) {
 CpuSpace permute_cpu_space(const Permutation& permutation) {
   CpuSpace space{plain_variant("runs", [permutation] { return runs_plan(permutation, false); })};
   if (permutation.run >= kShortestStreamedRun) {
-    space.push_back(plain_variant("stream", [permutation] { return runs_plan(permutation, true); }));
+    space.push_back(
+        plain_variant("stream", [permutation] { return runs_plan(permutation, true); }));
   } else if (const int64_t period = permutation.period(); period > 0 && period <= kLongestPeriod) {
     space.insert(permutation.run < 32 ? space.begin() : space.end(),
                  plain_variant("table", [permutation] { return table_plan(permutation); }));

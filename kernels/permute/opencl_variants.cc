@@ -38,7 +38,8 @@ Defines axis_defines(const Permutation& p, int64_t unit) {
 std::optional<ClVariant> splice_variant(const Permutation& p, const ClLimits& limits) {
   if (!p.out_dense || p.run < kWidestVector || p.out_alignment < kWidestVector) return std::nullopt;
   return ClVariant{
-      {"splice", {{"items", 1}}, local_size_for(kUsualGroupSize, limits)}, {{"items", {1, 2, 4}}},
+      {"splice", {{"items", 1}}, local_size_for(kUsualGroupSize, limits)},
+      {{"items", {1, 2, 4}}},
       [p](const Params& params) {
         const int64_t items = params.at("items");
         Defines defines = axis_defines(p, 1);
@@ -81,7 +82,7 @@ std::optional<ClVariant> tile_variant(const Permutation& p, const ClLimits& limi
     const Params preferred{{"vec", vec}, {"items", count}};
     if (const std::optional<ClPlan> fitting = plan(preferred)) {
       return ClVariant{{"tile", preferred, local_size_for(fitting->work_items, limits)},
-                        {{"vec", {4, 8, 16}}, {"items", items}},
+                       {{"vec", {4, 8, 16}}, {"items", items}},
                        plan};
     }
   }
@@ -95,6 +96,7 @@ ClSpace permute_cl_space(const Permutation& permutation, const ClLimits& limits)
   const IndexedOp indexed{kAxes,
                           [permutation](int64_t size) { return axis_defines(permutation, size); },
                           permutation.bytes,
+                          1,
                           unit,
                           permutation.out_dense,
                           permutation.out_alignment};

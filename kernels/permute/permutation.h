@@ -45,6 +45,7 @@ Permutation make_permutation(const TensorInfo& in, const TensorInfo& out,
 
 // `axes` are n, c, h and w; the result has them in the order of `layout`. The channel axis may be
 // split into several.
-std::vector<Axis> in_memory_order(Layout layout, Axis n, const std::vector<Axis>& c, Axis h, Axis w);
+std::vector<Axis> in_memory_order(Layout layout, Axis n, const std::vector<Axis>& c, Axis h,
+                                  Axis w);
 
 }  // namespace lwstune::internal

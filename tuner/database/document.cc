@@ -16,7 +16,8 @@ void check_document(const Json& document) {
     reject("not an lwstune database: its \"format\" is not \"{}\"", kFormat);
   }
   const Json& version = member(document, "version");
-  if (!version.is_number_integer() || version < 1) reject("its \"version\" is not a version number");
+  if (!version.is_number_integer() || version < 1)
+    reject("its \"version\" is not a version number");
   if (version > kDatabaseVersion) {
     reject("its version, {}, is newer than the {} that this release reads; upgrade lwstune",
            compact_json(version), kDatabaseVersion);
@@ -40,8 +41,9 @@ void check_document(const Json& document) {
 // Records are kept sorted by device.
 Json& record_for(Json& document, const DeviceId& device) {
   auto& records = document["devices"].get_ref<Json::array_t&>();
-  auto place = std::partition_point(records.begin(), records.end(),
-                                    [&](const Json& record) { return device_from(record) < device; });
+  auto place = std::partition_point(records.begin(), records.end(), [&](const Json& record) {
+    return device_from(record) < device;
+  });
   if (place == records.end() || device_from(*place) != device) {
     place = records.insert(place, to_json(device));
     (*place)["entries"] = Json::object();
@@ -90,11 +92,14 @@ void absorb(Json& document, Json other) {
 
 void put_entry(Json& slot, Json entry, bool force) {
   // An entry for other source is no rival, however well it was founded.
-  const bool rival = !slot.is_null() && text_of(slot, "source_hash") == text_of(entry, "source_hash");
+  const bool rival = !slot.is_null() &&
+                     text_of(slot, "source_hash") == text_of(entry, "source_hash") &&
+                     text_of(slot, "case_hash") == text_of(entry, "case_hash");
   keep_unknown_fields(slot, entry);
   // Dates have whole seconds, so within one the later writer stands for the newer.
   Json older = slot;
-  if (rival && older.is_object() && text_of(older, "date") == text_of(entry, "date")) older["date"] = "";
+  if (rival && older.is_object() && text_of(older, "date") == text_of(entry, "date"))
+    older["date"] = "";
   if (force || !rival || better_founded(entry, older)) slot = std::move(entry);
 }
 

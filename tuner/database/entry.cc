@@ -80,6 +80,7 @@ Json to_json(const Entry& entry, const DeviceId& device) {
   value["spread"] = rounded(entry.spread, 1e4);
   value["candidates"] = entry.candidates;
   value["evaluated"] = entry.evaluated;
+  if (!entry.case_hash.empty()) value["case_hash"] = entry.case_hash;
   if (entry.drift > 0) value["drift"] = rounded(entry.drift, 1e3);
   if (entry.host_clock) value["clock"] = "host";
   if (!entry.rejected.empty()) value["rejected"] = entry.rejected;
@@ -131,6 +132,7 @@ std::optional<Entry> entry_from(const Json& value) {
   if (!config) return std::nullopt;
   return Entry{.config = *std::move(config),
                .source_hash = text_of(value, "source_hash"),
+               .case_hash = text_of(value, "case_hash"),
                .time_ns = number_of(value, "time_ns"),
                .default_time_ns = number_of(value, "default_time_ns"),
                .copy_time_ns = number_of(value, "copy_time_ns"),
@@ -169,7 +171,8 @@ bool better_founded(const Json& a, const Json& b) {
 void keep_unknown_fields(const Json& old, Json& fresh) {
   if (!old.is_object()) return;
   for (const auto& [key, value] : old.items()) {
-    const bool optional = key == "drift" || key == "clock" || key == "rejected" || key == "lws";
+    const bool optional =
+        key == "drift" || key == "clock" || key == "rejected" || key == "lws" || key == "case_hash";
     if (!optional) fresh.emplace(key, value);
   }
 }

@@ -19,6 +19,7 @@ Mode mode_named(std::string_view name);
 struct Entry {
   LaunchConfig config;
   std::string source_hash;
+  std::string case_hash;  // for a user's kernel: of the rest of its case, such as its parameters
   // Times are of one launch, and 0 where they are not known.
   double time_ns = 0;
   double default_time_ns = 0;
@@ -40,7 +41,7 @@ struct Entry {
 struct SearchProgress {
   Mode mode = Mode::kRapid;
   std::string source_hash;
-  double spent = 0;  // of the mode's budget
+  double spent = 0;                      // of the mode's budget
   std::map<std::string, double> ratios;  // times, relative to one another
   std::map<std::string, std::string> rejected;
 };

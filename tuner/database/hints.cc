@@ -9,7 +9,8 @@ namespace lwstune::internal {
 std::vector<LaunchConfig> hints_for(const Json& document, const DeviceId& device,
                                     const std::string& config_id) {
   constexpr size_t kMost = 12;
-  // Ids sort by op, layout and type, so the similar ones are near. This bounds the cost for each case.
+  // Ids sort by op, layout and type, so the similar ones are near. This bounds the cost for each
+  // case.
   constexpr int kNeighbours = 1000;
   const CaseProfile profile(config_id);
   std::vector<std::pair<double, LaunchConfig>> near;

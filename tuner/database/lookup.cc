@@ -1,9 +1,8 @@
 #include "lwstune/lookup.h"
 
 #define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #include <nlohmann/json.hpp>
+#include <xxhash.h>
 
 #include <atomic>
 #include <unordered_map>
@@ -102,7 +101,8 @@ std::vector<Offer> borrowed_offers(const LookupTables& tables, const DeviceId& d
     for (const auto& entry : table.winners) {
       const std::optional<double> distance = profile.distance_to(entry.first);
       if (!distance || entry.first == config_id) continue;
-      Offer& offer = offers.emplace_back(offer_of(entry, table.device.driver != device.driver, hash));
+      Offer& offer =
+          offers.emplace_back(offer_of(entry, table.device.driver != device.driver, hash));
       offer.answer.match = Match::kNearest;
       offer.distance = *distance;
     }

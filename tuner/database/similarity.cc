@@ -55,7 +55,8 @@ std::optional<double> CaseProfile::distance_to(std::string_view config_id) const
   for (size_t i = 0; i < logs_.size(); ++i) {
     size += logs_[i] - other.logs_[i];
     // Which vector widths apply depends on the powers of two in the extents.
-    shape += std::abs(logs_[i] - other.logs_[i]) + 0.25 * std::abs(alignments_[i] - other.alignments_[i]);
+    shape += std::abs(logs_[i] - other.logs_[i]) +
+             0.25 * std::abs(alignments_[i] - other.alignments_[i]);
   }
   if (std::abs(size) > kFarthestSize) return std::nullopt;
   return shape + std::abs(size);

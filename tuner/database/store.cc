@@ -1,11 +1,10 @@
 #include "tuner/database/store.h"
 
 #include <fcntl.h>
+#include <nlohmann/json.hpp>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#include <nlohmann/json.hpp>
 
 #include "kernels/core/error.h"
 #include "kernels/core/text.h"
@@ -77,7 +76,8 @@ class LockedJournal {
     if (edit) edit(document);
     const std::string text = pretty_json(document);
     if (std::ssize(text) > kMaxDatabaseBytes) {
-      fail(StatusCode::kIoError, "{}: it would pass the limit of {} bytes", path_, kMaxDatabaseBytes);
+      fail(StatusCode::kIoError, "{}: it would pass the limit of {} bytes", path_,
+           kMaxDatabaseBytes);
     }
     replace_file(path_, text);
     folded_ = true;

@@ -1,6 +1,6 @@
 // The database on disk. The file is only ever replaced whole. While a large one is being tuned,
-// updates go to FILE.journal, a line each, and are folded in when that has grown to a quarter of the
-// file, so saving costs the same for each entry however many there are. The journal is also the
+// updates go to FILE.journal, a line each, and are folded in when that has grown to a quarter of
+// the file, so saving costs the same for each entry however many there are. The journal is also the
 // lock between writers. Readers take no lock, and replay it.
 #pragma once
 

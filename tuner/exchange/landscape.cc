@@ -67,13 +67,15 @@ Landscape from_rows(std::vector<CsvRow> rows) {
   if (names.size() > kMaxColumns || rows.size() > kMaxRows + 1) {
     reject("past the limit of {} columns and {} rows", kMaxColumns, kMaxRows);
   }
-  if (std::set(names.begin(), names.end()).size() != names.size()) reject("a column's name repeats");
+  if (std::set(names.begin(), names.end()).size() != names.size())
+    reject("a column's name repeats");
 
   Landscape landscape{std::vector<LaunchConfig>(rows.size() - 1), {}};
   for (size_t i = 1; i < rows.size(); ++i) {
     in_context(fmt::format("line {}", rows[i].line), [&] {
       const std::vector<std::string>& cells = rows[i].cells;
-      if (cells.size() != names.size()) reject("{} values for {} columns", cells.size(), names.size());
+      if (cells.size() != names.size())
+        reject("{} values for {} columns", cells.size(), names.size());
       landscape.times_ms.push_back(parse_time(cells.back()));
     });
   }

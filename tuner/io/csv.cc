@@ -16,8 +16,9 @@ std::vector<CsvRow> parse_csv(std::string_view text, std::string_view separators
     if (trimmed(line).starts_with('#')) line = "";
   }
   const auto in_use = [&](char separator) {
-    return std::ranges::any_of(
-        lines, [&](std::string_view line) { return line.find(separator) != std::string_view::npos; });
+    return std::ranges::any_of(lines, [&](std::string_view line) {
+      return line.find(separator) != std::string_view::npos;
+    });
   };
   while (separators.size() > 1 && !in_use(separators.front())) separators.remove_prefix(1);
 

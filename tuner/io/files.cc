@@ -111,7 +111,8 @@ void replace_file(const std::string& path, std::string_view bytes) {
     fail_io(path, "write");
   }
   // The new name must be on the disk before the caller drops any other copy of the contents.
-  const Descriptor folder(open((fs::path(target).parent_path() / ".").c_str(), O_RDONLY | O_CLOEXEC));
+  const Descriptor folder(
+      open((fs::path(target).parent_path() / ".").c_str(), O_RDONLY | O_CLOEXEC));
   fsync(folder.get());
 }
 

@@ -23,7 +23,8 @@ double Pace::read(int count) {
 
 double Pace::noise() const {
   // Recent samples only, which also bounds the cost.
-  return noise_of({samples_.end() - std::min<ptrdiff_t>(std::ssize(samples_), 128), samples_.end()});
+  return noise_of(
+      {samples_.end() - std::min<ptrdiff_t>(std::ssize(samples_), 128), samples_.end()});
 }
 
 int Pace::samples_needed() const {

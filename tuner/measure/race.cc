@@ -15,8 +15,8 @@ using Series = std::vector<double>;
 constexpr double kSmallestGain = 0.005;
 
 // In a new order each round, so that none always runs after the same other.
-void run_round(Sampler& sampler, const std::vector<LaunchConfig>& field, std::vector<size_t> running,
-               std::vector<Series>& samples, std::mt19937_64& random) {
+void run_round(Sampler& sampler, const std::vector<LaunchConfig>& field,
+               std::vector<size_t> running, std::vector<Series>& samples, std::mt19937_64& random) {
   std::ranges::shuffle(running, random);
   for (const size_t i : running) samples[i].push_back(sampler.sample(field[i]));
 }

@@ -30,8 +30,8 @@ class Sampler {
   // add, and a difference is a ratio.
   double sample(const LaunchConfig& config);
 
-  // Launches until caches are filled and a sleeping device has raised its clock. Sets the batch, and
-  // returns the time of a single launch.
+  // Launches until caches are filled and a sleeping device has raised its clock. Sets the batch,
+  // and returns the time of a single launch.
   double warm_up(const LaunchConfig& config);
 
  private:

@@ -23,7 +23,8 @@ std::vector<double> Search::promise() {
   for (uint32_t i = 0; i < open_.size(); ++i) {
     if (open_[i]) open.push_back(i);
   }
-  const auto best = std::ranges::max_element(speeds_, {}, [](const auto& one) { return one.second; });
+  const auto best =
+      std::ranges::max_element(speeds_, {}, [](const auto& one) { return one.second; });
   std::vector<double> promise(open_.size());
   if (speeds_.size() < blind_evaluations_ || best->second == 0) {
     for (const uint32_t i : open) promise[i] = 1 + static_cast<double>(random_() >> 11) * 0x1p-53;
@@ -35,7 +36,8 @@ std::vector<double> Search::promise() {
     promise = expected_gain(features_, std::move(observations), open, 1, random_);
     if (speeds_.size() % 3 == 0) favour_neighbours(best->first, promise);
   }
-  for (size_t i = 0; i < open_.size(); ++i) promise[i] = open_[i] ? std::max(promise[i], 1e-300) : -1;
+  for (size_t i = 0; i < open_.size(); ++i)
+    promise[i] = open_[i] ? std::max(promise[i], 1e-300) : -1;
   return promise;
 }
 

@@ -34,18 +34,20 @@ std::vector<size_t> searched_rows(const Landscape& landscape, size_t evaluations
 Simulation simulate(const Landscape& landscape, size_t evaluations, size_t seeds) {
   Simulation result{.traces = std::vector<std::vector<size_t>>(seeds)};
   const int cores = available_cores();
-  Threads(cores).for_each_tile(std::ssize(result.traces), 1, cores, [&](int64_t begin, int64_t end) {
-    for (int64_t seed = begin; seed < end; ++seed) {
-      result.traces[seed] = searched_rows(landscape, evaluations, seed);
-    }
-  });
+  Threads(cores).for_each_tile(
+      std::ssize(result.traces), 1, cores, [&](int64_t begin, int64_t end) {
+        for (int64_t seed = begin; seed < end; ++seed) {
+          result.traces[seed] = searched_rows(landscape, evaluations, seed);
+        }
+      });
 
   std::vector<size_t> all(landscape.candidates.size());
   std::iota(all.begin(), all.end(), 0);
   const double optimum = best_time(landscape, all);
   for (size_t seed = 0; seed < seeds; ++seed) {
     std::vector<size_t> drawn;
-    std::sample(all.begin(), all.end(), std::back_inserter(drawn), evaluations, std::mt19937_64(seed));
+    std::sample(all.begin(), all.end(), std::back_inserter(drawn), evaluations,
+                std::mt19937_64(seed));
     result.of_optimum += optimum / best_time(landscape, result.traces[seed]);
     result.random_of_optimum += optimum / best_time(landscape, drawn);
   }

@@ -22,7 +22,10 @@ class CandidatePool {
 
   bool is_built(size_t i) const { return programs_[program_of_[i]].built.has_value(); }
 
-  // Builds the programs of the first of `wanted`, as many as can be built at once. Returns how many.
+  size_t program_of(size_t i) const { return program_of_[i]; }
+
+  // Builds the programs of the first of `wanted`, as many as can be built at once. Returns how
+  // many.
   size_t build(const std::vector<size_t>& wanted);
 
   // Why a built candidate cannot run, if that is known without launching it.
@@ -31,7 +34,9 @@ class CandidatePool {
   bool looks_too_large(size_t i) const;
 
   // The wall time of a program's build, when several are built at once.
-  double seconds_per_build() const { return builds_ > 0 ? build_seconds_ / static_cast<double>(builds_) : 0; }
+  double seconds_per_build() const {
+    return builds_ > 0 ? build_seconds_ / static_cast<double>(builds_) : 0;
+  }
   size_t builds() const { return builds_; }
 
  private:

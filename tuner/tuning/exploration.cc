@@ -12,6 +12,8 @@ namespace {
 // Twice the best time: beyond what noise and a throttled clock together can explain.
 constexpr double kHopeless = 2;
 constexpr size_t kBlockSize = 6;
+// In evaluations. The cap keeps a slow compiler from ending the search before it has begun.
+constexpr double kDearestBuild = 3;
 
 }  // namespace
 
@@ -43,6 +45,7 @@ Exploration::Exploration(CandidatePool& pool, Ledger& ledger, Sampler& sampler, 
 }
 
 bool Exploration::run(const Deadline& deadline) {
+  const Stopwatch watch;
   bool finished = true;
   while (!is_spent()) {
     if (deadline.passed()) {
@@ -51,38 +54,65 @@ bool Exploration::run(const Deadline& deadline) {
     }
     const std::optional<size_t> next = choose();
     if (!next) break;
-    evaluate(*next);
-    if (block_.size() >= kBlockSize) settle_block();
-    if (options_.on_step) options_.on_step(std::min(1.0, ledger_.progress().spent / budget_));
+    step(*next);
   }
   settle_block();
+  if (finished && !is_at_limit()) polish(Deadline(std::min(watch.seconds() / 3, deadline.left())));
   return finished;
+}
+
+void Exploration::step(size_t i) {
+  evaluate(i);
+  if (block_.size() >= kBlockSize) settle_block();
+  if (options_.on_step) options_.on_step(std::min(1.0, ledger_.progress().spent / budget_));
+}
+
+// Where builds took most of the time, the other local sizes of the best programs are nearly free.
+void Exploration::polish(const Deadline& deadline) {
+  constexpr size_t kPrograms = 4;
+  if (build_cost() < kDearestBuild) return;
+  std::set<size_t> polished;
+  for (const auto& [ratio, best] : ledger_.ranking(pool_.all())) {
+    if (polished.size() == kPrograms) break;
+    if (!polished.insert(pool_.program_of(best)).second) continue;
+    for (size_t i = 0; i < pool_.size() && !deadline.passed(); ++i) {
+      if (pool_.program_of(i) == pool_.program_of(best) && search_.is_open(i)) step(i);
+    }
+  }
+  settle_block();
+}
+
+// Little is left to gain once a candidate is as fast as a copy. One that is much faster shows that
+// the copy is no limit here.
+bool Exploration::is_at_limit() const {
+  return std::abs(best_ratio_ - copy_ratio_) < (0.01 + std::min(pace_.noise(), 0.04)) * copy_ratio_;
 }
 
 bool Exploration::is_spent() const {
   if (options_.mode == Mode::kExhaustive) return false;
-  // Little is left to gain once a candidate is as fast as a copy.
-  const bool at_limit = best_ratio_ < 1.01 * copy_ratio_;
-  return ledger_.progress().spent >= (at_limit ? 0.6 : 1) * budget_;
+  return ledger_.progress().spent >= (is_at_limit() ? 0.6 : 1) * budget_;
 }
 
 std::optional<size_t> Exploration::choose() {
   while (queued_at_ < queue_.size() && !search_.is_open(queue_[queued_at_])) ++queued_at_;
   if (queued_at_ == queue_.size()) return choose_by_promise();
   const size_t next = queue_[queued_at_];
-  if (!pool_.is_built(next)) build({queue_.begin() + static_cast<ptrdiff_t>(queued_at_), queue_.end()});
+  if (!pool_.is_built(next))
+    build({queue_.begin() + static_cast<ptrdiff_t>(queued_at_), queue_.end()});
   return next;
 }
 
 std::optional<size_t> Exploration::choose_by_promise() {
   std::vector<double> worth = search_.promise();
   const double cost = 1 + build_cost();
+  // With one build at a time, a search that is at the limit has hardly looked round yet.
+  const bool may_build = !is_at_limit() || pool_.builds() < 4;
   std::vector<size_t> ranked;
   for (size_t i = 0; i < worth.size(); ++i) {
     if (pool_.is_built(i) && pool_.obstacle(i).fault == Fault::kIllegal) {
       ledger_.rule_out(pool_[i], {Fault::kIllegal});
       search_.exclude(i);
-    } else if (worth[i] >= 0) {
+    } else if (worth[i] >= 0 && (pool_.is_built(i) || may_build)) {
       // A build also opens the program's other local sizes, so it is charged only in part.
       if (!pool_.is_built(i)) worth[i] /= std::sqrt(cost);
       if (pool_.looks_too_large(i)) worth[i] = 0;
@@ -98,11 +128,10 @@ std::optional<size_t> Exploration::choose_by_promise() {
   return ranked.front();
 }
 
-// In evaluations. The cap keeps a slow compiler from ending the search before it has begun.
 double Exploration::build_cost() const {
   if (evaluations_ == 0) return 0;
   const double evaluation = evaluation_seconds_ / static_cast<double>(evaluations_);
-  return std::min(pool_.seconds_per_build() / evaluation, 3.0);
+  return std::min(pool_.seconds_per_build() / evaluation, kDearestBuild);
 }
 
 void Exploration::build(const std::vector<size_t>& wanted) {

@@ -1,9 +1,9 @@
 // The first phase of tuning a case: a rough time for as many candidates as the mode allows.
 #pragma once
 
-#include "tuner/tuning/candidate_pool.h"
 #include "tuner/measure/pace.h"
 #include "tuner/search/search.h"
+#include "tuner/tuning/candidate_pool.h"
 #include "tuner/tuning/ledger.h"
 
 namespace lwstune::internal {
@@ -22,7 +22,10 @@ class Exploration {
   bool run(const Deadline& deadline);
 
  private:
+  bool is_at_limit() const;
   bool is_spent() const;
+  void step(size_t i);
+  void polish(const Deadline& deadline);
   std::optional<size_t> choose();
   std::optional<size_t> choose_by_promise();
   void build(const std::vector<size_t>& wanted);

@@ -1,5 +1,7 @@
 #include "tuner/tuning/ledger.h"
 
+#include <algorithm>
+
 namespace lwstune::internal {
 
 bool Ledger::is_ruled_out(const LaunchConfig& config) const {
@@ -10,6 +12,16 @@ std::optional<double> Ledger::ratio(const LaunchConfig& config) const {
   const auto found = progress_.ratios.find(to_string(config));
   if (found == progress_.ratios.end()) return std::nullopt;
   return found->second;
+}
+
+std::vector<std::pair<double, size_t>> Ledger::ranking(
+    const std::vector<LaunchConfig>& candidates) const {
+  std::vector<std::pair<double, size_t>> ranked;
+  for (size_t i = 0; i < candidates.size(); ++i) {
+    if (const std::optional<double> time = ratio(candidates[i])) ranked.emplace_back(*time, i);
+  }
+  std::ranges::sort(ranked);
+  return ranked;
 }
 
 void Ledger::rule_out(const LaunchConfig& config, const Trial& trial) {

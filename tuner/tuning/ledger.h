@@ -15,6 +15,8 @@ class Ledger {
   bool is_ruled_out(const LaunchConfig& config) const;
   bool is_verified(const LaunchConfig& config) const { return verified_.contains(config); }
   std::optional<double> ratio(const LaunchConfig& config) const;
+  // The ratio and index of each of `candidates` that has been timed, the fastest first.
+  std::vector<std::pair<double, size_t>> ranking(const std::vector<LaunchConfig>& candidates) const;
 
   void rule_out(const LaunchConfig& config, const Trial& trial);
   // Checks the output. Rules the candidate out unless it is right.

@@ -6,8 +6,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "tuner/tuning/exploration.h"
 #include "tuner/measure/race.h"
+#include "tuner/tuning/exploration.h"
 
 namespace lwstune::internal {
 namespace {
@@ -119,7 +119,8 @@ class CaseTuner {
   }
 
   Deadline final_deadline(double share_of_rest) const {
-    return Deadline(std::min(final_seconds(options_.mode), options_.deadline.left() * share_of_rest));
+    return Deadline(
+        std::min(final_seconds(options_.mode), options_.deadline.left() * share_of_rest));
   }
 
   Entry attempt(size_t anchor) {
@@ -148,6 +149,7 @@ class CaseTuner {
     const auto tried = std::ssize(progress_.ratios) + std::ssize(progress_.rejected);
     return {.config = duel.challenger_wins ? fastest : pool_[anchor],
             .source_hash = options_.source_hash,
+            .case_hash = options_.case_hash,
             .time_ns = duel.challenger_wins ? duel.challenger_ns : duel.holder_ns,
             .default_time_ns = anchor == default_ ? duel.holder_ns : 0,
             .copy_time_ns = duel.copy_ns,
@@ -165,14 +167,11 @@ class CaseTuner {
 
   // All that could be the fastest, given the noise, the most likely first.
   std::vector<LaunchConfig> finalists(const Pace& pace) const {
-    std::vector<std::pair<double, size_t>> ranked;
-    for (size_t i = 0; i < pool_.size(); ++i) {
-      if (const std::optional<double> ratio = ledger_.ratio(pool_[i])) ranked.emplace_back(*ratio, i);
-    }
-    std::ranges::sort(ranked);
+    const std::vector<std::pair<double, size_t>> ranked = ledger_.ranking(pool_.all());
     const double doubt = 4 * pace.noise() / std::sqrt(pace.samples_needed()) + pace.drift();
     const double reach = ranked.front().first * std::min(1.03 + doubt, 1.9);
-    const double sample_seconds = std::max(200e-6, 1e-9 * std::exp(pace.level()) * ranked.front().first);
+    const double sample_seconds =
+        std::max(200e-6, 1e-9 * std::exp(pace.level()) * ranked.front().first);
     const double affordable = final_deadline(0.5).left() / (12 * sample_seconds);
     const double most = std::clamp(std::min(affordable, 6 + 100 * doubt), 3.0, 24.0);
     std::vector<LaunchConfig> field;
@@ -196,7 +195,8 @@ class CaseTuner {
       const std::optional<double> ratio = ledger_.ratio(config);
       if (!ratio && !progress_.rejected.contains(to_string(config))) continue;
       landscape.candidates.push_back(config);
-      landscape.times_ms.push_back(ratio ? std::optional(*ratio * anchor_ns_ * 1e-6) : std::nullopt);
+      landscape.times_ms.push_back(ratio ? std::optional(*ratio * anchor_ns_ * 1e-6)
+                                         : std::nullopt);
     }
     return landscape;
   }
@@ -219,7 +219,8 @@ class CaseTuner {
 }  // namespace
 
 CaseResult tune_case(Workload& workload, const CaseOptions& options, SearchProgress& progress) {
-  if (progress.source_hash != options.source_hash) progress = {.source_hash = options.source_hash};
+  const std::string hash = options.source_hash + options.case_hash;
+  if (progress.source_hash != hash) progress = {.source_hash = hash};
   progress.mode = options.mode;
   return CaseTuner(workload, options, progress).run();
 }

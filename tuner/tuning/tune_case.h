@@ -15,6 +15,7 @@ struct CaseOptions {
   uint64_t seed = 0;
   Deadline deadline{};  // the search stops early enough to confirm a winner by then
   std::string source_hash{};
+  std::string case_hash{};
   std::vector<LaunchConfig> hints{};  // winners of similar cases, the most similar first
   // Called after each candidate, with the share of the search that is done.
   std::function<void(double done)> on_step{};

@@ -1,13 +1,12 @@
 #include "tuner/worker/process.h"
 
+#include <nlohmann/json.hpp>
 #include <poll.h>
 #include <spawn.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-#include <nlohmann/json.hpp>
 
 #include <csignal>
 #include <cstring>
@@ -125,7 +124,8 @@ Trial WorkerProcess::post_mortem() {
   if (!status) return {Fault::kCrash, "the worker stopped making sense"};
   const std::string said = last_line(output_);
   const std::string suffix = said.empty() ? "" : " (" + said + ")";
-  if (WIFEXITED(*status)) return {Fault::kExit, fmt::format("code {}{}", WEXITSTATUS(*status), suffix)};
+  if (WIFEXITED(*status))
+    return {Fault::kExit, fmt::format("code {}{}", WEXITSTATUS(*status), suffix)};
   if (WTERMSIG(*status) == SIGALRM) return {Fault::kHang, "a launch outlasted the timeout"};
   return {Fault::kCrash, strsignal(WTERMSIG(*status)) + suffix};
 }

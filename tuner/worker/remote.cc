@@ -70,6 +70,18 @@ Json RemoteWorkload::ask_about_case(const Json& request) {
   }
 }
 
+void RemoteWorkload::validate(const Case& one) {
+  if (one.op != nullptr) return;
+  in_context(fmt::format("{} ({})", one.origin, one.config_id), [&] {
+    if (!process_) start();
+    try {
+      exchange({{"do", "validate"}, {"spec", one.spec}});
+    } catch (const WorkerDied& death) {
+      fail_with(death, "compiling");
+    }
+  });
+}
+
 void RemoteWorkload::open(const std::string& spec) {
   spec_ = spec;
   case_is_open_ = false;
@@ -79,7 +91,7 @@ void RemoteWorkload::open(const std::string& spec) {
       exchange({{"do", "open"}, {"spec", spec_}});
       case_is_open_ = true;
     } catch (const WorkerDied& death) {
-      if (launched_.empty()) fail_with(death, "preparing the case");
+      if (launched_.empty()) fail_with(death, "preparing the case and its reference output");
     }
   }
 }
@@ -112,7 +124,9 @@ Trial RemoteWorkload::time(const LaunchConfig& config, int launches, Clock clock
   return launch(config, {{"do", "time"}, {"launches", launches}, {"clock", clock}});
 }
 
-Trial RemoteWorkload::check(const LaunchConfig& config) { return launch(config, {{"do", "check"}}); }
+Trial RemoteWorkload::check(const LaunchConfig& config) {
+  return launch(config, {{"do", "check"}});
+}
 
 Trial RemoteWorkload::launch(const LaunchConfig& config, Json request) {
   request["config"] = to_json(config);
@@ -123,7 +137,8 @@ Trial RemoteWorkload::launch(const LaunchConfig& config, Json request) {
     } catch (const WorkerDied& death) {
       trial = death.how;
     }
-    if (launched_.size() < 2 && std::ranges::count(launched_, config) == 0) launched_.push_back(config);
+    if (launched_.size() < 2 && std::ranges::count(launched_, config) == 0)
+      launched_.push_back(config);
     // After a stray write or a device's error, nothing in that process can be trusted.
     if (trial.fault == Fault::kOverrun || trial.fault == Fault::kRefused) process_.reset();
     // An earlier candidate may have done the damage, so blame needs a worker that ran no other.

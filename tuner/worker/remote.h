@@ -3,13 +3,14 @@
 #include <memory>
 
 #include "tuner/worker/process.h"
+#include "tuner/workload/case.h"
 
 namespace lwstune::internal {
 
 struct WorkerOptions {
-  std::string device;   // as choose_device() takes it
-  double timeout = 20;  // for one launch, in seconds
-  int jobs = 0;         // programs to compile at once; 0 suits the machine
+  std::string device;            // as choose_device() takes it
+  double timeout = 20;           // for one launch, in seconds
+  int jobs = 0;                  // programs to compile at once; 0 suits the machine
   std::function<bool()> stop{};  // polled while waiting; true throws Stopped
 };
 
@@ -22,6 +23,9 @@ class RemoteWorkload final : public Workload {
   const DeviceId& device() const { return device_; }
   const std::string& description() const { return description_; }
   const std::vector<std::string>& advice() const { return advice_; }
+
+  // Fails, naming the case, for a user's kernel that does not compile or does not fit its case.
+  void validate(const Case& one);
 
   // Frees the last case, and makes this workload the case with `spec`.
   void open(const std::string& spec);

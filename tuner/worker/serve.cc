@@ -32,7 +32,8 @@ int usual_compilers(const Device& device) {
   if (!device.opencl || !device.opencl->limits.gpu) return 1;
   const int64_t gib = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / (kKiB * kMiB);
   const int64_t memory = std::min(gib, device.opencl->memory_bytes / (kKiB * kMiB));
-  return static_cast<int>(std::clamp<int64_t>(std::min<int64_t>(available_cores(), memory / 4), 1, 8));
+  return static_cast<int>(
+      std::clamp<int64_t>(std::min<int64_t>(available_cores(), memory / 4), 1, 8));
 }
 
 class Server {
@@ -44,6 +45,10 @@ class Server {
     if (action == "open") {
       workload_.reset();
       workload_ = target_->open(request.at("spec"));
+      return Json::object();
+    }
+    if (action == "validate") {
+      target_->validate(request.at("spec"));
       return Json::object();
     }
     if (action == "space") {
@@ -75,7 +80,8 @@ class Server {
       // Launches are batched only when they are very short, so one timeout covers a batch.
       set_alarm(launches > 0 ? timeout : 0);
     }};
-    hooks.parallel_builds = request.at("jobs") > 0 ? request.at("jobs").get<int>() : usual_compilers(device);
+    hooks.parallel_builds =
+        request.at("jobs") > 0 ? request.at("jobs").get<int>() : usual_compilers(device);
     compilers_ = std::make_unique<Compilers>(device.selector, hooks.parallel_builds);
     hooks.precompile = [this](ProgramCache& cache, const std::vector<ProgramSource>& sources) {
       compilers_->precompile(cache, sources);
@@ -89,7 +95,8 @@ class Server {
 
   Json compile(const Json& request) {
     if (!compiled_) {
-      cl_device_id device = choose_device(request.at("device")).devices.front().opencl.value_or(ClDevice{}).handle;
+      cl_device_id device =
+          choose_device(request.at("device")).devices.front().opencl.value_or(ClDevice{}).handle;
       compiled_ = std::make_unique<ProgramCache>(create_context(device).get(), device);
     }
     compiled_->clear();

@@ -2,13 +2,28 @@
 
 #include <nlohmann/json.hpp>
 
-#include "tuner/io/json.h"
+#include "kernels/core/text.h"
+#include "tuner/user/kernel_case.h"
 
 namespace lwstune::internal {
 
 Case op_case(const CaseFields& fields, std::string origin) {
   const Problem problem = parse_problem(fields);
   return {problem.config_id, std::move(origin), compact_json(fields), problem.def};
+}
+
+Case kernel_case(const Json& item, const std::string& folder, std::string origin) {
+  const KernelCase parsed = parse_kernel_case(item, folder);
+  Json work = item;
+  // Where the source lies is no part of the work, and its text has a hash of its own.
+  work.erase("source");
+  work.erase("include");
+  return {parsed.config_id,
+          std::move(origin),
+          compact_json({{"folder", folder}, {"kernel_case", item}}),
+          nullptr,
+          parsed.program.hash,
+          hash_text(compact_json(work))};
 }
 
 }  // namespace lwstune::internal

@@ -140,6 +140,11 @@ void ClRunner::read(cl_mem buffer, int64_t offset, int64_t bytes,
   }
 }
 
+void ClRunner::copy_buffer(cl_mem from, cl_mem to, int64_t bytes, cl_event* event) {
+  check_cl(cl().EnqueueCopyBuffer(queue(), from, to, 0, 0, bytes, 0, nullptr, event),
+           "clEnqueueCopyBuffer");
+}
+
 std::vector<LaunchConfig> ClRunner::copies() {
   std::vector<LaunchConfig> copies{{kDriverCopy}};
   for (const int64_t items : {1, 4}) {
@@ -166,10 +171,7 @@ cl_kernel ClRunner::copy_kernel(int64_t items) {
 
 ClRunner::Launch ClRunner::copy(const LaunchConfig& config, cl_mem from, cl_mem to, int64_t bytes) {
   if (!config.lws) {
-    return [this, from, to, bytes](cl_event* event) {
-      check_cl(cl().EnqueueCopyBuffer(queue(), from, to, 0, 0, bytes, 0, nullptr, event),
-               "clEnqueueCopyBuffer");
-    };
+    return [this, from, to, bytes](cl_event* event) { copy_buffer(from, to, bytes, event); };
   }
   const int64_t items = config.params.at("items");
   cl_kernel kernel = copy_kernel(items);

@@ -41,6 +41,9 @@ class ClRunner {
   void read(cl_mem buffer, int64_t offset, int64_t bytes,
             const std::function<void(std::span<const std::byte>)>& each_piece);
 
+  // Does not wait.
+  void copy_buffer(cl_mem from, cl_mem to, int64_t bytes, cl_event* event = nullptr);
+
   std::vector<LaunchConfig> copies();
   static bool is_copy(const LaunchConfig& config);
   Launch copy(const LaunchConfig& config, cl_mem from, cl_mem to, int64_t bytes);

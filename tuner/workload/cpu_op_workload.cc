@@ -77,9 +77,10 @@ class CpuOpWorkload final : public Workload {
   // One piece to a thread, since the C library copies large pieces best.
   void copy(int64_t threads) const {
     const int64_t piece = round_up(ceil_div(layout_.copy_bytes, threads), 4 * kKiB);
-    Access::threads(pool_).for_each_tile(layout_.copy_bytes, piece, threads, [this](int64_t begin, int64_t end) {
-      std::memcpy(out_.data() + begin, in_.data() + begin, end - begin);
-    });
+    Access::threads(pool_).for_each_tile(
+        layout_.copy_bytes, piece, threads, [this](int64_t begin, int64_t end) {
+          std::memcpy(out_.data() + begin, in_.data() + begin, end - begin);
+        });
   }
 
   RunnerHooks hooks_;

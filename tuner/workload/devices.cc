@@ -63,8 +63,9 @@ DeviceList choose_device(const std::string& wanted) {
   if (name == "cpu") return {{cpu_device()}, {}};
   const DeviceList list = list_devices();
   if (name.empty()) {
-    const auto gpu = std::ranges::find_if(
-        list.devices, [](const Device& device) { return device.opencl && device.opencl->limits.gpu; });
+    const auto gpu = std::ranges::find_if(list.devices, [](const Device& device) {
+      return device.opencl && device.opencl->limits.gpu;
+    });
     return {{gpu != list.devices.end() ? *gpu : list.devices.front()}, list.advice};
   }
   std::vector<std::string> lines;

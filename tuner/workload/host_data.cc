@@ -27,11 +27,12 @@ template <class Body>
 void for_each_page(std::span<std::byte> bytes, Body body) {
   const int64_t size = std::ssize(bytes);
   const int threads = size > 8 * kMiB ? available_cores() : 1;
-  Threads(threads).for_each_tile(ceil_div(size, kPage), 1024, threads, [&](int64_t begin, int64_t end) {
-    for (int64_t page = begin; page < end; ++page) {
-      body(page, bytes.subspan(page * kPage, std::min(kPage, size - page * kPage)));
-    }
-  });
+  Threads(threads).for_each_tile(
+      ceil_div(size, kPage), 1024, threads, [&](int64_t begin, int64_t end) {
+        for (int64_t page = begin; page < end; ++page) {
+          body(page, bytes.subspan(page * kPage, std::min(kPage, size - page * kPage)));
+        }
+      });
 }
 
 }  // namespace
@@ -61,7 +62,8 @@ OpLayout::OpLayout(Problem original) : problem(std::move(original)) {
   problem.in.start = start_bytes(problem.in) % 128 / size;
   problem.out.start = (kGuardBytes + start_bytes(problem.out) % 128) / size;
   poison = std::byte{0xa5};
-  if (static_cast<std::byte>(problem.in.quantization.zero_point) == poison) poison = std::byte{0x5a};
+  if (static_cast<std::byte>(problem.in.quantization.zero_point) == poison)
+    poison = std::byte{0x5a};
   checked_bytes = start_bytes(problem.out) + span_bytes(problem.out) + kGuardBytes;
   require_host_memory(checked_bytes);
   copy_bytes = ceil_div(problem.def->needed_input_bytes(problem) + dense_bytes(problem.out), 2);

@@ -40,7 +40,8 @@ Trial as_trial(Action action) {
     return action();
   } catch (const Error& error) {
     if (error.code() == StatusCode::kIllegalLaunch) return {Fault::kIllegal, error.what()};
-    return {error.code() == StatusCode::kBuildFailed ? Fault::kBuild : Fault::kRefused, error.what()};
+    return {error.code() == StatusCode::kBuildFailed ? Fault::kBuild : Fault::kRefused,
+            error.what()};
   }
 }
 

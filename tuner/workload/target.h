@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "tuner/user/kernel_case.h"
 #include "tuner/workload/cl_runner.h"
 #include "tuner/workload/devices.h"
 
@@ -15,7 +16,12 @@ class Target {
   // `spec` is a Case's. Destroy the last workload first: its programs are dropped.
   std::unique_ptr<Workload> open(const std::string& spec);
 
+  // Finds what is wrong with a user's kernel or its description, without launching it.
+  void validate(const std::string& spec);
+
  private:
+  KernelCase user_kernel(const Json& spec) const;
+
   RunnerHooks hooks_;
   std::unique_ptr<ClRunner> runner_;  // null on the CPU
 };

@@ -2,14 +2,15 @@
 
 _SHARE = "/usr/share/bazel"
 
-def _need(ctx, path, package):
-    if not ctx.path(path).exists:
-        fail("%s is missing: install %s, or run tools/build" % (path, package))
+def _find_impl(ctx):
+    found = all([ctx.path(_SHARE + path).exists for path in ["/rules/cc", "/rules/java", "/tools/skylib"]])
+    ctx.file("BUILD")
+    ctx.file("found.bzl", "HAS_SYSTEM_RULES = %s\n" % found)
+
+find_system_rules = repository_rule(_find_impl, local = True)
 
 def _rules_cc_impl(ctx):
-    source = _SHARE + "/rules/cc"
-    _need(ctx, source, "bazel-rules-cc")
-    copied = ctx.execute(["cp", "-RL", source + "/.", "."])
+    copied = ctx.execute(["cp", "-RL", _SHARE + "/rules/cc/.", "."])
     if copied.return_code != 0:
         fail(copied.stderr)
 
@@ -33,8 +34,15 @@ def _rules_python_impl(ctx):
 # Bazel 7's own tools load rules_python. Nothing here is built with it.
 _rules_python = repository_rule(_rules_python_impl)
 
-def system_rules():
-    """Declares the rule sets in place of the ones that Bazel would download."""
+# buildifier: disable=unnamed-macro
+def system_rules(found):
+    """Declares the rule sets in place of the ones that Bazel would download.
+
+    Args:
+      found: whether the distribution has them. If not, Bazel is left to its own.
+    """
+    if not found:
+        return
     _rules_cc(name = "rules_cc")
     _rules_python(name = "rules_python")
     native.local_repository(name = "rules_java", path = _SHARE + "/rules/java")

@@ -1,0 +1,89 @@
+// The run-time lookup against its two yardsticks: std::unordered_map, and parsing the same JSON.
+
+#include <benchmark/benchmark.h>
+#include <nlohmann/json.hpp>
+
+#include <filesystem>
+#include <random>
+#include <unordered_map>
+
+#include "kernels/core/error.h"
+#include "lwstune/lookup.h"
+#include "tuner/database/document.h"
+#include "tuner/io/files.h"
+
+namespace lwstune::internal {
+namespace {
+
+constexpr const char* kHash = "0123456789abcdef";
+
+// A database in a temporary file, and its ids in a random order.
+struct Sample {
+  explicit Sample(int64_t entries) {
+    const Entry entry{
+        .config = {"tile", {{"kib", 16}, {"vec", 8}, {"segment", 128}}, LocalSize{256, 1, 1}},
+        .source_hash = kHash,
+        .time_ns = 6100,
+        .default_time_ns = 8700,
+        .copy_time_ns = 6000,
+        .date = "2026-01-01T00:00:00Z"};
+    Json document = empty_document();
+    for (int64_t i = 0; i < entries; ++i) {
+      ids.push_back(fmt::format("im2col_nchw_f32_1x{}x56x56_k3x3_s1x1_p1x1x1x1_d1x1_b0_z0", i));
+      apply_update(document, to_json(Update{device, ids.back(), entry}));
+    }
+    std::ranges::shuffle(ids, std::mt19937_64());
+    replace_file(path, pretty_json(document));
+  }
+  ~Sample() { std::remove(path.c_str()); }
+  Sample(const Sample&) = delete;
+  Sample& operator=(const Sample&) = delete;
+
+  DeviceId device{"opencl", "NVIDIA H100 80GB HBM3", "NVIDIA Corporation", "580.178.04", 132};
+  std::string path = std::filesystem::temp_directory_path() /
+                     fmt::format("lwstune_{}.json", std::random_device()());
+  std::vector<std::string> ids;
+};
+
+void exact_hit(benchmark::State& state) {
+  const Sample sample(state.range());
+  Database database;
+  require(database.load(sample.path));
+  while (state.KeepRunningBatch(state.range())) {
+    for (const std::string& id : sample.ids)
+      benchmark::DoNotOptimize(database.find(sample.device, id, kHash).config);
+  }
+}
+
+void unordered_map_hit(benchmark::State& state) {
+  const Sample sample(state.range());
+  std::vector<std::string> sorted = sample.ids;
+  std::ranges::sort(sorted);
+  std::unordered_map<std::string, LaunchConfig> map;
+  for (const std::string& id : sorted) map[id];
+  while (state.KeepRunningBatch(state.range())) {
+    for (const std::string& id : sample.ids) benchmark::DoNotOptimize(map.find(id));
+  }
+}
+
+void load(benchmark::State& state) {
+  const Sample sample(state.range());
+  while (state.KeepRunning()) require(Database().load(sample.path));
+}
+
+// From memory, so the yardstick does not pay for reading the file.
+void nlohmann_parse(benchmark::State& state) {
+  const Sample sample(state.range());
+  const std::string text = read_file(sample.path, kMaxDatabaseBytes);
+  while (state.KeepRunning()) benchmark::DoNotOptimize(Json::parse(text));
+}
+
+BENCHMARK(exact_hit)->Arg(300)->Arg(100000);
+BENCHMARK(unordered_map_hit)->Arg(300)->Arg(100000);
+BENCHMARK(load)->Arg(100000)->Unit(benchmark::kMillisecond);
+BENCHMARK(nlohmann_parse)->Arg(100000)->Unit(benchmark::kMillisecond);
+
+}  // namespace
+}  // namespace lwstune::internal
+
+BENCHMARK_MAIN();

@@ -1,0 +1,24 @@
+load("@rules_cc//cc:defs.bzl", "cc_binary")
+
+package(default_visibility = ["//tests:__subpackages__"])
+
+cc_binary(
+    name = "tuned_op",
+    srcs = ["tuned_op.cc"],
+    copts = ["-std=c++20"],
+    linkopts = ["-l:libOpenCL.so.1"],
+    deps = ["//tuner:runtime"],
+)
+
+cc_binary(
+    name = "saxpy_from_c",
+    srcs = ["saxpy_from_c.c"],
+    copts = ["-std=c99"],
+    linkopts = ["-l:libOpenCL.so.1"],
+    deps = ["//tuner:launch"],
+)
+
+filegroup(
+    name = "kernels",
+    srcs = glob(["kernels/*"]),
+)

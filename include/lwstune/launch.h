@@ -1,0 +1,29 @@
+// Launches a kernel of the application's own with the local size from a tuning database.
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "lwstune/cl_handles.h"
+#include "lwstune/lookup.h"
+
+namespace lwstune {
+
+// What the database knows the device by.
+Status describe_device(cl_device_id device, DeviceId& id);
+
+struct LaunchOptions {
+  // The kernel ignores work items past the global size, which may then be padded.
+  bool bounds_checked = false;
+  cl_event* event = nullptr;  // the caller releases it
+  Answer* answer = nullptr;   // says which entry was used
+};
+
+// Enqueues `kernel`, whose arguments are set. It uses the case's own entry, exact or stale, if that
+// is legal for this kernel, device and global size; otherwise the kernel's required size, or the
+// driver's choice. It never borrows from another case, since nothing has checked that output.
+Status launch_tuned(const Database& database, cl_command_queue queue, cl_kernel kernel,
+                    std::string_view config_id, const std::vector<size_t>& global,
+                    const LaunchOptions& options = {});
+
+}  // namespace lwstune

@@ -1,0 +1,49 @@
+load("//tools/rules:rules.bzl", "library")
+
+package(default_visibility = [":__subpackages__"])
+
+filegroup(
+    name = "data",
+    srcs = glob(["data/*"]),
+)
+
+library(
+    name = "allocations",
+    testonly = True,
+    srcs = ["support/allocations.cc"],
+    hdrs = ["support/allocations.h"],
+    alwayslink = True,
+)
+
+library(
+    name = "cases",
+    testonly = True,
+    srcs = [
+        "support/golden.cc",
+        "support/random_case.cc",
+    ],
+    hdrs = [
+        "support/cl_fixture.h",
+        "support/golden.h",
+        "support/mutate.h",
+        "support/random_case.h",
+        "support/scratch.h",
+    ],
+    copts = ["-O1"],
+    data = [":data"],
+    deps = [
+        "//kernels",
+        "//third_party:nettle",
+    ],
+)
+
+# These take files from users or do their own pointer arithmetic, and need no OpenCL driver.
+test_suite(
+    name = "sanitized",
+    tests = [
+        "//tests/bench:suite_test",
+        "//tests/kernels:cpu_variants_test",
+        "//tests/tuner:database_test",
+        "//tests/tuner:search_test",
+    ],
+)

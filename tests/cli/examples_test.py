@@ -1,0 +1,40 @@
+"""The examples, run as their comments say."""
+
+import subprocess
+import unittest
+
+from harness import ROOT, CliTest
+
+KERNELS = ROOT / "examples/kernels"
+
+
+class ExamplesTest(CliTest):
+    def example(self, name, *args):
+        command = [ROOT / "examples" / name, "db.json", *args]
+        return subprocess.check_output(command, cwd=self.folder, env=self.env, text=True)
+
+    def tune_rapidly(self, suite, pattern):
+        flags = ["--db", "db.json", "--mode", "rapid", "--device", "cl:0", "--filter", pattern]
+        self.lwstune("tune", suite, *flags)
+        (entry,) = self.entries().values()
+        self.assertNotIn("rejected", entry)
+        self.assertGreater(entry["evaluated"], 1)
+
+    def test_tuned_op(self):
+        self.tune_rapidly("quick", "channel_shuffle")
+        self.assertRegex(self.example("tuned_op"), r": exact, .*\nfirst channels: 0 34 68 102 1\n")
+
+    def test_saxpy(self):
+        self.tune_rapidly(KERNELS / "saxpy.json", "=1048576")
+        output = self.example("saxpy_from_c", KERNELS / "saxpy.cl")
+        self.assertRegex(output, r"^tuned -DVEC=\d: the last y is 3145725\n")
+
+    def test_stencil(self):
+        self.tune_rapidly(KERNELS / "stencil.json", "=501")
+
+    def test_matmul(self):
+        self.tune_rapidly(KERNELS / "matmul.json", "=256")
+
+
+if __name__ == "__main__":
+    unittest.main()

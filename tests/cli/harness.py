@@ -1,0 +1,77 @@
+"""Runs the command line as a user would, in a scratch folder."""
+
+import json
+import os
+import subprocess
+import tempfile
+import time
+import unittest
+from pathlib import Path
+
+ROOT = Path.cwd()
+BINARY = ROOT / "cli/lwstune"
+FAKE_DRIVER = ROOT / "tests/fake_driver/libfake_opencl.so"
+OCLGRIND = "/usr/lib/oclgrind/liboclgrind-rt-icd.so"
+
+
+def flatten(*sizes):
+    return {"op": "flatten", "shape": [f"1x1x1x{size}" for size in sizes], "dtype": "u8"}
+
+
+def flatten_id(size):
+    return f"flatten_u8_{size}_1_1_{size}_1"
+
+
+class CliTest(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory(dir=os.environ.get("TEST_TMPDIR"))
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+        self.env = dict(os.environ)
+
+    def use_fake(self, **script):
+        self.env["OCL_ICD_VENDORS"] = str(FAKE_DRIVER)
+        self.env["LWSTUNE_FAKE"] = json.dumps({"log": str(self.folder / "log"), **script})
+        self.write("log", "")
+
+    def write(self, name, contents):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(contents if isinstance(contents, bytes) else contents.encode())
+        return name
+
+    def read(self, name):
+        return (self.folder / name).read_text()
+
+    def suite(self, *cases, name="suite.json"):
+        return self.write(name, json.dumps({"cases": cases}))
+
+    def start(self, *args, **options):
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
+        process = subprocess.Popen(
+            [BINARY, *map(str, args)], cwd=self.folder, env=self.env, text=True, **options
+        )
+        self.addCleanup(process.__exit__, None, None, None)
+        self.addCleanup(process.kill)
+        return process
+
+    def lwstune(self, *args, code=0):
+        process = self.start(*args)
+        out, err = process.communicate(timeout=240)
+        self.assertEqual(process.returncode, code, f"{args}\n{out}\n{err}")
+        return subprocess.CompletedProcess(args, code, out, err)
+
+    def tune(self, *args, code=0):
+        return self.lwstune("tune", "suite.json", "--db", "db.json", *args, code=code)
+
+    def record(self):
+        return json.loads(self.read("db.json"))["devices"][-1]
+
+    def entries(self):
+        return self.record()["entries"]
+
+    def wait_until(self, condition):
+        deadline = time.monotonic() + 60
+        while not condition():
+            self.assertLess(time.monotonic(), deadline, "it never happened")
+            time.sleep(0.01)

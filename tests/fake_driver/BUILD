@@ -1,0 +1,21 @@
+load("//tools/rules:rules.bzl", "library", "program")
+
+package(
+    default_testonly = True,
+    default_visibility = ["//tests:__subpackages__"],
+)
+
+library(
+    name = "script",
+    srcs = ["script.cc"],
+    hdrs = ["script.h"],
+    copts = ["-O1"],
+)
+
+program(
+    name = "libfake_opencl.so",
+    srcs = ["driver.cc"],
+    copts = ["-O1"],
+    linkshared = True,
+    deps = [":script"],
+)

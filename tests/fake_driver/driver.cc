@@ -1,0 +1,289 @@
+// An OpenCL driver for the real loader to load. It has one GPU, on which every kernel is a dense
+// flatten, with the times and faults of a script.
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl_icd.h>
+#include <unistd.h>
+
+#include <array>
+#include <chrono>
+#include <csignal>
+#include <cstring>
+#include <map>
+#include <sstream>
+
+#include "tests/fake_driver/script.h"
+
+namespace fake {
+namespace {
+
+const cl_icd_dispatch* dispatch();
+
+// Every handle is one of these, and the loader needs the table to come first.
+struct Object {
+  const cl_icd_dispatch* table = dispatch();
+  std::vector<char> bytes;
+  std::string name;
+  std::map<std::string, int64_t> defines;
+  std::array<Object*, 4> buffers{};
+  std::array<cl_ulong, 4> numbers{};
+  std::string fault;
+};
+
+Script script = Script::from_environment();
+cl_ulong now = 1000;
+
+template <class Handle>
+Handle make(cl_int* error = nullptr, Object object = {}) {
+  if (error != nullptr) *error = CL_SUCCESS;
+  return reinterpret_cast<Handle>(new Object(std::move(object)));
+}
+
+template <class Handle>
+Object& object(Handle handle) {
+  return *reinterpret_cast<Object*>(handle);
+}
+
+template <class Value>
+std::string raw(Value value) {
+  return {reinterpret_cast<const char*>(&value), sizeof value};
+}
+
+std::string text(const std::string& value) { return value + '\0'; }
+
+cl_int answer(const std::map<cl_uint, std::string>& answers, cl_uint what, size_t size, void* value,
+              size_t* needed) {
+  const auto found = answers.find(what);
+  if (found == answers.end() || (value != nullptr && size < found->second.size()))
+    return CL_INVALID_VALUE;
+  if (value != nullptr) std::memcpy(value, found->second.data(), found->second.size());
+  if (needed != nullptr) *needed = found->second.size();
+  return CL_SUCCESS;
+}
+
+cl_int platform_info(cl_platform_id /*platform*/, cl_uint what, size_t size, void* value,
+                     size_t* needed) {
+  return answer({{CL_PLATFORM_NAME, text("Fake")},
+                 {CL_PLATFORM_VENDOR, text("lwstune")},
+                 {CL_PLATFORM_VERSION, text("OpenCL 1.2")},
+                 {CL_PLATFORM_EXTENSIONS, text("cl_khr_icd")},
+                 {CL_PLATFORM_ICD_SUFFIX_KHR, text("FAKE")}},
+                what, size, value, needed);
+}
+
+template <class Handle>
+cl_int the_only(Handle* handles, cl_uint* count) {
+  static const auto handle = make<Handle>();
+  if (handles != nullptr) *handles = handle;
+  if (count != nullptr) *count = 1;
+  return CL_SUCCESS;
+}
+
+cl_int platform_ids(cl_uint /*room*/, cl_platform_id* platforms, cl_uint* count) {
+  return the_only(platforms, count);
+}
+
+cl_int device_info(cl_device_id /*device*/, cl_uint what, size_t size, void* value,
+                   size_t* needed) {
+  return answer({{CL_DEVICE_NAME, text("Fake GPU")},
+                 {CL_DEVICE_VENDOR, text("lwstune")},
+                 {CL_DRIVER_VERSION, text(script.driver)},
+                 {CL_DEVICE_TYPE, raw<cl_device_type>(CL_DEVICE_TYPE_GPU)},
+                 {CL_DEVICE_MAX_COMPUTE_UNITS, raw<cl_uint>(4)},
+                 {CL_DEVICE_MAX_WORK_GROUP_SIZE, raw<size_t>(1024)},
+                 {CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS, raw<cl_uint>(3)},
+                 {CL_DEVICE_MAX_WORK_ITEM_SIZES, raw(std::array<size_t, 3>{1024, 1024, 64})},
+                 {CL_DEVICE_LOCAL_MEM_SIZE, raw<cl_ulong>(32768)},
+                 {CL_DEVICE_GLOBAL_MEM_SIZE, raw<cl_ulong>(1 << 28)},
+                 {CL_DEVICE_MAX_MEM_ALLOC_SIZE, raw<cl_ulong>(1 << 26)},
+                 {CL_DEVICE_HOST_UNIFIED_MEMORY, raw<cl_bool>(CL_FALSE)}},
+                what, size, value, needed);
+}
+
+std::string key_of(const Object& kernel) {
+  std::string key = kernel.name;
+  for (const char* name : {"VEC", "ITEMS"}) {
+    if (kernel.defines.contains(name))
+      key += " " + std::string(name) + "=" + std::to_string(kernel.defines.at(name));
+  }
+  return key;
+}
+
+cl_int build(cl_program handle, const char* options) {
+  Object& program = object(handle);
+  std::istringstream words(options);
+  for (std::string word; words >> word;) {
+    const size_t equals = word.find('=');
+    if (word.starts_with("-D"))
+      program.defines[word.substr(2, equals - 2)] = std::stoll(word.substr(equals + 1));
+  }
+  // A program from a binary has been compiled already.
+  if (program.name.empty()) return CL_SUCCESS;
+  script.log("build " + key_of(program) + " pid=" + std::to_string(getpid()));
+  if (script.fault(key_of(program)) == "build_crash") std::raise(SIGSEGV);
+  return script.fault(key_of(program)) == "build" ? CL_BUILD_PROGRAM_FAILURE : CL_SUCCESS;
+}
+
+void take_time(const std::string& key, cl_event* event) {
+  const auto ns = static_cast<cl_ulong>(script.ns(key));
+  const auto end =
+      std::chrono::steady_clock::now() + std::chrono::nanoseconds(script.sleep ? ns : 0);
+  while (std::chrono::steady_clock::now() < end) {
+  }
+  if (event != nullptr)
+    *event = make<cl_event>(nullptr, {.numbers = {now, now + ns}, .fault = script.fault(key)});
+  now += ns;
+}
+
+cl_int launch(Object& kernel, const size_t* local, cl_event* event) {
+  if (kernel.name.starts_with("copy")) {
+    take_time("copy", event);
+    return CL_SUCCESS;
+  }
+  const int64_t bytes = kernel.defines.at("E6") * kernel.defines.at("UNIT");
+  const std::string key = key_of(kernel) + " lws=" + std::to_string(local != nullptr ? *local : 0) +
+                          " bytes=" + std::to_string(bytes);
+  const std::string fault = script.fault(key);
+  script.log("launch " + key);
+  if (fault == "refuse") return CL_OUT_OF_RESOURCES;
+  if (fault == "crash") std::raise(SIGSEGV);
+  if (fault == "exit") _exit(7);
+  while (fault == "hang") pause();
+  char* in = kernel.buffers[0]->bytes.data() + kernel.numbers[1];
+  char* out = kernel.buffers[2]->bytes.data() + kernel.numbers[3];
+  if (fault == "corrupt_input") in[0] = 1;
+  if (fault != "nothing") std::memcpy(out, in, bytes);
+  if (fault == "wrong") ++out[bytes / 2];
+  if (fault == "overrun") out[bytes] = 0;
+  take_time(key, event);
+  return CL_SUCCESS;
+}
+
+cl_int event_time(cl_event event, cl_uint what, size_t size, void* value, size_t* needed) {
+  const Object& timed = object(event);
+  cl_ulong start = timed.numbers[0];
+  cl_ulong end = timed.numbers[1];
+  if (timed.fault == "missing_events") return CL_PROFILING_INFO_NOT_AVAILABLE;
+  if (timed.fault == "zero_events") start = end = 0;
+  if (timed.fault == "reversed_events") std::swap(start, end);
+  return answer({{CL_PROFILING_COMMAND_START, raw(start)}, {CL_PROFILING_COMMAND_END, raw(end)}},
+                what, size, value, needed);
+}
+
+void add_setup(cl_icd_dispatch& table) {
+  const auto succeed = [](auto...) { return CL_SUCCESS; };
+  const auto release = [](auto handle) {
+    delete &object(handle);
+    return CL_SUCCESS;
+  };
+  table.clGetPlatformInfo = platform_info;
+  table.clGetDeviceInfo = device_info;
+  table.clGetDeviceIDs = [](auto, auto, auto, auto* devices, auto* count) {
+    return the_only(devices, count);
+  };
+  table.clCreateContext = [](auto, auto, auto, auto, auto, cl_int* error) {
+    script = Script::from_environment();
+    return make<cl_context>(error);
+  };
+  table.clCreateCommandQueue = [](auto, auto, auto, cl_int* error) {
+    return make<cl_command_queue>(error);
+  };
+  table.clRetainContext = succeed;
+  table.clReleaseContext = succeed;
+  table.clReleaseCommandQueue = succeed;
+  table.clEnqueueUnmapMemObject = succeed;
+  table.clReleaseProgram = release;
+  table.clReleaseKernel = release;
+  table.clReleaseMemObject = release;
+  table.clReleaseEvent = release;
+}
+
+void add_programs(cl_icd_dispatch& table) {
+  table.clCreateProgramWithSource = [](auto, auto, const char** sources, auto, cl_int* error) {
+    const std::string source = *sources;
+    const size_t name = source.rfind("kernel void ") + 12;
+    return make<cl_program>(error, {.name = source.substr(name, source.find('(', name) - name)});
+  };
+  table.clCreateProgramWithBinary = [](auto, auto, auto, auto, auto, auto, cl_int* error) {
+    return make<cl_program>(error);
+  };
+  table.clBuildProgram = [](auto program, auto, auto, auto options, auto, auto) {
+    return build(program, options);
+  };
+  table.clGetProgramBuildInfo = [](auto, auto, cl_uint what, auto... rest) {
+    return answer({{CL_PROGRAM_BUILD_LOG, text("error: the script says so")}}, what, rest...);
+  };
+  table.clGetProgramInfo = [](auto, cl_uint what, auto... rest) {
+    if (what == CL_PROGRAM_BINARIES) return CL_SUCCESS;
+    return answer(
+        {{CL_PROGRAM_NUM_DEVICES, raw<cl_uint>(1)}, {CL_PROGRAM_BINARY_SIZES, raw<size_t>(4)}},
+        what, rest...);
+  };
+  table.clCreateKernel = [](auto program, const char* name, cl_int* error) {
+    return make<cl_kernel>(error, {.name = name, .defines = object(program).defines});
+  };
+  table.clGetKernelWorkGroupInfo = [](auto, auto, cl_uint what, auto... rest) {
+    return answer({{CL_KERNEL_WORK_GROUP_SIZE, raw<size_t>(256)},
+                   {CL_KERNEL_COMPILE_WORK_GROUP_SIZE, raw(std::array<size_t, 3>{})}},
+                  what, rest...);
+  };
+  table.clSetKernelArg = [](auto kernel, cl_uint index, auto, const void* value) {
+    std::memcpy(&object(kernel).numbers.at(index), value, sizeof(cl_ulong));
+    std::memcpy(&object(kernel).buffers.at(index), value, sizeof(void*));
+    return CL_SUCCESS;
+  };
+}
+
+void add_commands(cl_icd_dispatch& table) {
+  table.clCreateBuffer = [](auto, auto, size_t size, auto, cl_int* error) {
+    return make<cl_mem>(error, {.bytes = std::vector<char>(size)});
+  };
+  table.clEnqueueMapBuffer = [](auto, auto buffer, auto, auto, auto, auto, auto, auto, auto,
+                                auto) -> void* { return object(buffer).bytes.data(); };
+  table.clEnqueueWriteBuffer = [](auto, auto buffer, auto, size_t at, size_t size, auto from,
+                                  auto...) {
+    std::memcpy(&object(buffer).bytes.at(at), from, size);
+    return CL_SUCCESS;
+  };
+  table.clEnqueueReadBuffer = [](auto, auto buffer, auto, size_t at, size_t size, auto to,
+                                 auto...) {
+    std::memcpy(to, &object(buffer).bytes.at(at), size);
+    return CL_SUCCESS;
+  };
+  table.clEnqueueFillBuffer = [](auto, auto buffer, const void* pattern, auto, size_t at,
+                                 size_t size, auto...) {
+    std::memset(&object(buffer).bytes.at(at), *static_cast<const char*>(pattern), size);
+    return CL_SUCCESS;
+  };
+  table.clEnqueueCopyBuffer = [](auto, auto, auto, auto, auto, auto, auto, auto, cl_event* event) {
+    take_time("copy", event);
+    return CL_SUCCESS;
+  };
+  table.clEnqueueNDRangeKernel = [](auto, auto kernel, auto, auto, auto, auto local, auto, auto,
+                                    auto event) { return launch(object(kernel), local, event); };
+  table.clFinish = [](auto) {
+    script.next_sample();
+    return CL_SUCCESS;
+  };
+  table.clGetEventProfilingInfo = event_time;
+}
+
+const cl_icd_dispatch* dispatch() {
+  static const cl_icd_dispatch table = [] {
+    cl_icd_dispatch filled{};
+    add_setup(filled);
+    add_programs(filled);
+    add_commands(filled);
+    return filled;
+  }();
+  return &table;
+}
+
+}  // namespace
+}  // namespace fake
+
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" void* clGetExtensionFunctionAddress(const char* func_name) {
+  const std::string_view name = func_name;
+  if (name == "clIcdGetPlatformIDsKHR") return reinterpret_cast<void*>(fake::platform_ids);
+  return name == "clGetPlatformInfo" ? reinterpret_cast<void*>(fake::platform_info) : nullptr;
+}

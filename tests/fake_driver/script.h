@@ -1,0 +1,62 @@
+// What the fake driver does, read from the JSON in LWSTUNE_FAKE when a context is made:
+//
+//   ns       the time of a launch (100000)
+//   spread   each candidate takes up to this share longer, by a hash of its key and `landscape`
+//   noise    the standard deviation of a sample, as a share; `spikes` is the share that take 3x
+//   ramp     the clock rises from half speed over this many samples; at sample `drop_at` it loses
+//   30% sleep    launches really take their time driver   the version that the device reports log
+//   a file that gets a line for each build and launch rules    [{"when": [words], "ns": time,
+//   "fault": name}]; the first whose words are all in the
+//            key applies. A key is like "direct VEC=16 ITEMS=2 lws=64 bytes=4096".
+//
+// The faults are build, build_crash, refuse, hang, crash, exit, overrun, corrupt_input, nothing,
+// wrong, zero_events, reversed_events and missing_events.
+#pragma once
+
+#include <random>
+#include <string>
+#include <vector>
+
+namespace fake {
+
+struct Rule {
+  std::vector<std::string> when;
+  double ns = 0;
+  std::string fault;
+};
+
+class Script {
+ public:
+  static Script from_environment();
+
+  std::string fault(const std::string& key) const;
+  // Without noise or drift.
+  double true_ns(const std::string& key) const;
+
+  // A sample is everything up to a clFinish.
+  void next_sample();
+  double ns(const std::string& key) const { return true_ns(key) * factor_; }
+
+  void log(const std::string& line) const;
+
+  std::string driver;
+  bool sleep = false;
+
+ private:
+  const Rule* rule_for(const std::string& key) const;
+
+  std::vector<Rule> rules_;
+  std::string log_;
+  std::string landscape_;
+  double ns_ = 0;
+  double spread_ = 0;
+  double noise_ = 0;
+  double spikes_ = 0;
+  double ramp_ = 0;
+  double drop_at_ = 0;
+  double samples_ = 0;
+  double factor_ = 1;
+  std::mt19937_64 random_;
+};
+
+}  // namespace fake

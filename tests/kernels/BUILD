@@ -1,0 +1,34 @@
+load("//tools/rules:rules.bzl", "test")
+
+test(
+    name = "cpu_variants_test",
+    srcs = ["cpu_variants_test.cc"],
+    deps = [
+        "//tests:allocations",
+        "//tests:cases",
+    ],
+)
+
+test(
+    name = "opencl_variants_test",
+    timeout = "long",
+    srcs = ["opencl_variants_test.cc"],
+    # One build for each kernel, not one for each local size.
+    env = {"POCL_WORK_GROUP_SPECIALIZATION": "0"},
+    shard_count = 2,
+    deps = ["//tests:cases"],
+)
+
+sh_test(
+    name = "oclgrind_test",
+    timeout = "long",
+    srcs = ["under_oclgrind.sh"],
+    args = ["$(location :opencl_variants_test)"],
+    data = [":opencl_variants_test"],
+)
+
+test(
+    name = "ops_test",
+    srcs = ["ops_test.cc"],
+    deps = ["//tests:cases"],
+)

@@ -1,0 +1,147 @@
+#include "tests/support/random_case.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "kernels/core/data_type.h"
+#include "kernels/core/error.h"
+#include "kernels/core/text.h"
+
+namespace lwstune::testing {
+
+using internal::CaseFields;
+
+namespace {
+
+// Multiples of 16 reach the wide paths, and the others the ragged ones.
+int64_t extent(Random& random, int64_t most) {
+  return random.one_in(4) ? 16 * random.between(1, (most + 15) / 16) : random.between(1, most);
+}
+
+std::string pair(Random& random, int64_t most) {
+  return fmt::format("{}x{}", random.between(1, most), random.between(1, most));
+}
+
+void add_window(CaseFields& fields, Random& random) {
+  fields["kernel"] = random.one_in(3) ? "3x3" : pair(random, 7);
+  if (random.one_in(2)) fields["stride"] = pair(random, 4);
+  if (random.one_in(4)) fields["dilation"] = pair(random, 3);
+  if (!random.one_in(4)) {
+    fields["pad"] = fmt::format("{},{},{},{}", random.between(0, 4), random.between(0, 4),
+                                random.between(0, 4), random.between(0, 4));
+  }
+  fields["bias"] = random.one_in(4) ? "true" : "false";
+  fields["zero_point"] = std::to_string(random.between(-128, 255));
+  fields["fraction_bits"] = std::to_string(random.between(0, 6));
+}
+
+void add_view(CaseFields& fields, const std::string& side, const TensorInfo& view, Random& random) {
+  const int64_t grain = random.pick<int64_t>({1, 1, 4, 16});
+  std::vector<int64_t> strides(view.shape.size());
+  int64_t stride = random.one_in(6) ? 2 : 1;
+  for (size_t i = strides.size(); i-- > 0;) {
+    strides[i] = stride;
+    stride = stride * view.shape[i] + (random.one_in(2) ? grain * random.between(1, 3) : 0);
+  }
+  if (!random.one_in(3)) fields[side + "_strides"] = internal::join(strides, ",");
+  fields[side + "_start"] = std::to_string(grain * random.between(0, 9));
+}
+
+CaseFields any_case(const std::string& op, Random& random, int64_t scale) {
+  const auto types = internal::all_types();
+  CaseFields fields{{"op", op},
+                    {"layout", random.one_in(2) ? "nchw" : "nhwc"},
+                    {"dtype", std::string(types[random.between(0, std::ssize(types) - 1)].name)}};
+  int64_t channels = random.one_in(4) ? 3 : extent(random, 24 * scale);
+  if (op == "channel_shuffle") {
+    const int64_t groups = random.between(2, 9);
+    fields["groups"] = std::to_string(groups);
+    channels = groups * extent(random, 6 * scale);
+  }
+  if (op == "convert_fc_weights") fields["outputs"] = std::to_string(extent(random, 40 * scale));
+  if (op == "im2col") add_window(fields, random);
+  const int64_t side = op == "convert_fc_weights" ? 3 : 7 * scale;
+  fields["shape"] = fmt::format("{}x{}x{}x{}", random.between(1, 3), channels,
+                                random.between(1, side), extent(random, side));
+  const internal::Problem dense = internal::parse_problem(fields);
+  if (internal::dense_bytes(dense.out) > 40000 * scale * scale * scale)
+    internal::reject("too large");
+  if (random.one_in(3)) add_view(fields, "in", dense.in, random);
+  if (random.one_in(3)) add_view(fields, "out", dense.out, random);
+  return fields;
+}
+
+std::vector<std::byte> random_bytes(int64_t count, Random& random) {
+  std::vector<std::byte> bytes(count);
+  for (std::byte& byte : bytes) byte = static_cast<std::byte>(random.between(0, 255));
+  return bytes;
+}
+
+}  // namespace
+
+CaseFields random_case(const std::string& op, Random& random, int64_t scale) {
+  CaseFields fields;
+  while (!internal::to_status([&] { fields = any_case(op, random, scale); }).ok()) {
+  }
+  return fields;
+}
+
+std::vector<CaseFields> awkward_cases() {
+  std::vector<CaseFields> cases;
+  for (const char* text : {
+           "op=channel_shuffle shape=1x82x3x3 groups=2",
+           "op=channel_shuffle shape=1x82x3x3 groups=2 layout=nhwc dtype=u8",
+           "op=channel_shuffle shape=2x94x3x3 groups=47",
+           "op=channel_shuffle shape=2x94x3x3 groups=47 layout=nhwc dtype=f16",
+           "op=channel_shuffle shape=3x12x7x7 groups=4 dtype=u8 in_start=3",
+           "op=flatten shape=2x1x3x757 dtype=u8 in_strides=2400,2400,761,1",
+           "op=flip_weights shape=3x757x1x2 layout=nhwc dtype=u8",
+           "op=flip_weights shape=2x3x1x757 dtype=f16",
+           "op=convert_fc_weights shape=1x3x2x2 outputs=757 dtype=u8",
+           "op=convert_fc_weights shape=1x757x1x3 outputs=1 dtype=f64",
+           "op=im2col shape=1x2x3x757 kernel=3x3 pad=1,1,1,1 dtype=u8",
+           "op=im2col shape=1x757x2x3 kernel=2x2 bias=true dtype=bf16",
+           "op=im2col shape=1x96x5x6 kernel=3x3 pad=1,1,1,1 dtype=qasymm8 zero_point=165",
+           "op=im2col shape=2x3x19x20 kernel=7x7 stride=2x2 pad=3,3,3,3 layout=nhwc dtype=u8",
+           "op=im2col shape=2x40x6x6 kernel=1x1 stride=2x2 dtype=f16",
+           "op=im2col shape=3x5x4x7 kernel=4x7 dtype=u8",
+           "op=im2col shape=1x3x5x6 kernel=1x2 pad=4,0,0,3 dtype=s64",
+           "op=im2col shape=3x5x4x7 kernel=4x7 bias=true dtype=f64",
+           "op=im2col shape=1x1x1x1 kernel=2x2 pad=9,9,9,9 stride=4x4 dtype=qasymm8_signed "
+           "zero_point=-7",
+       }) {
+    cases.push_back(fields_of(text));
+  }
+  return cases;
+}
+
+CaseFields fields_of(const std::string& text) {
+  CaseFields fields;
+  for (const std::string_view word : internal::split(text, " ")) {
+    const std::vector<std::string_view> sides = internal::split(word, "=");
+    fields.emplace(sides.at(0), sides.at(1));
+  }
+  return fields;
+}
+
+std::string text_of(const CaseFields& fields) {
+  std::string text;
+  for (const auto& [name, value] : fields) text += fmt::format("{}={} ", name, value);
+  return text;
+}
+
+CaseData::CaseData(const internal::Problem& problem, Random& random, int64_t guard)
+    : input(random_bytes(problem.in.buffer_bytes(), random)),
+      poisoned(random_bytes(problem.out.buffer_bytes() + guard, random)),
+      expected(poisoned) {
+  internal::run_reference(problem, input.data(), expected.data());
+}
+
+int effort(int usual) {
+  const char* factor = std::getenv("LWSTUNE_TEST_EFFORT");
+  return factor == nullptr ? usual
+                           : static_cast<int>(std::ceil(usual * internal::parse_number(factor)));
+}
+
+}  // namespace lwstune::testing

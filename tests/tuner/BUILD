@@ -1,0 +1,41 @@
+load("//tools/rules:rules.bzl", "test")
+
+test(
+    name = "database_test",
+    srcs = ["database_test.cc"],
+    deps = [
+        "//tests:allocations",
+        "//tests:cases",
+        "//tuner:exchange",
+    ],
+)
+
+test(
+    name = "library_test",
+    srcs = ["library_test.cc"],
+    env = {"POCL_WORK_GROUP_SPECIALIZATION": "0"},
+    deps = [
+        "//tests:cases",
+        "//tuner:autotune",
+    ],
+)
+
+test(
+    name = "noise_test",
+    srcs = ["noise_test.cc"],
+    data = ["//tests/fake_driver:libfake_opencl.so"],
+    deps = [
+        "//tests:cases",
+        "//tests/fake_driver:script",
+        "//tuner:tuning",
+    ],
+)
+
+test(
+    name = "search_test",
+    srcs = ["search_test.cc"],
+    deps = [
+        "//tests:cases",
+        "//tuner:tuning",
+    ],
+)

@@ -1,0 +1,200 @@
+// The libraries as an application uses them, on the first OpenCL device.
+#include <gmock/gmock.h>
+#include <nlohmann/json.hpp>
+
+#include "kernels/opencl/program_cache.h"
+#include "lwstune/autotune.h"
+#include "lwstune/c.h"
+#include "lwstune/launch.h"
+#include "tests/support/cl_fixture.h"
+#include "tests/support/scratch.h"
+#include "tuner/database/store.h"
+
+namespace lwstune::testing {
+namespace {
+
+using namespace internal;
+using ::testing::HasSubstr;
+using Seconds = Autotuner::Seconds;
+
+TensorInfo weights() { return TensorInfo::image(8, 8, 3, 3, DataType::kF16); }
+
+void edit_entries(const std::string& path, const Json& patch) {
+  rewrite_database(path, [&](Json& document) {
+    for (Json& entry : document["devices"][0]["entries"]) entry.update(patch);
+  });
+}
+
+std::pair<std::string, LaunchConfig> configured(const std::string& path, const TensorInfo& in) {
+  Database database;
+  require(database.load(path));
+  ClOp op;
+  TensorInfo out;
+  Answer answer;
+  require(configure_tuned(op, database, shared_cl().context, flip_weights(), in, out, &answer));
+  return {to_string(answer), op.launch_config()};
+}
+
+TEST(Autotuner, TunesOnFirstUseAndTheRuntimeGivesOnlyLegalAnswers) {
+  const std::string path = scratch("db.json");
+  Autotuner tuner;
+  require(tuner.open(path));
+  ClOp op;
+  TensorInfo out;
+  require(tuner.configure(op, shared_cl().context, flip_weights(), weights(), out, Seconds(0)));
+  EXPECT_FALSE(std::filesystem::exists(path));
+  require(tuner.save());
+  EXPECT_EQ(load_document(path)["devices"][0]["entries"][op.config_id()]["finished"], false);
+  EXPECT_EQ(configured(path, weights()), std::pair(std::string("exact"), op.launch_config()));
+
+  edit_entries(path, {{"lws", {32, 1, 1}}, {"source_hash", "old"}});
+  EXPECT_EQ(configured(path, weights()).first, "stale (source changed)");
+  const auto [kind, borrowed] = configured(path, TensorInfo::image(8, 12, 3, 3, DataType::kF16));
+  EXPECT_THAT(kind, HasSubstr("nearest"));
+  EXPECT_EQ(borrowed.lws, (LocalSize{32, 1, 1}));
+
+  const std::string good = contents_of(path);
+  for (const Json& patch :
+       {Json{{"lws", {1 << 19, 1, 1}}}, Json{{"lws", {4, 4, 1}}}, Json{{"variant", "gone"}},
+        Json{{"params", {{"vec", 1024}, {"items", 1}}}}}) {
+    edit_entries(written("db.json", good), patch);
+    EXPECT_EQ(configured(path, weights()), std::pair(std::string("default"), op.launch_config()))
+        << patch;
+  }
+}
+
+TEST(Autotuner, ReusesWhatItSavedOnTheCpu) {
+  const std::string path = scratch("db.json");
+  std::vector<std::string> files;
+  for (int run = 0; run < 2; ++run) {
+    Autotuner tuner;
+    CpuOp op;
+    TensorInfo out;
+    require(tuner.open(path));
+    require(tuner.configure(op, flip_weights(), weights(), out, Seconds(1000)));
+    require(tuner.save());
+    if (run == 0) edit_entries(path, {{"time_ns", 1}});
+    files.push_back(contents_of(path));
+  }
+  EXPECT_EQ(files[0], files[1]);
+  EXPECT_FALSE(load_document(path)["devices"][0]["entries"].front().contains("lws"));
+}
+
+class OwnKernel : public ::testing::Test {
+ protected:
+  static constexpr size_t kCount = 64;
+
+  void bind(const std::string& body, const std::string& attribute = "") {
+    ProgramCache programs(cl_.handle.get(), cl_.device.handle);
+    kernel_ = programs.create_kernel(
+        {"kernel " + attribute + " void k(global uchar* y) { size_t i = get_global_id(0); " + body +
+             " }",
+         ""},
+        "k");
+    set_argument(kernel_.get(), 0, buffer_.get());
+  }
+  Status tune(const KernelTuning& tuning = {}, size_t global = kCount) {
+    return tune_kernel(path_, cl_.queue.get(), kernel_.get(), "k", {global}, {buffer_.get()},
+                       tuning);
+  }
+  std::string launch(size_t global = kCount, bool bounds_checked = false) {
+    Database database;
+    require(database.load(path_));
+    Answer answer;
+    require(launch_tuned(database, cl_.queue.get(), kernel_.get(), "k", {global},
+                         {.bounds_checked = bounds_checked, .answer = &answer}));
+    return to_string(answer);
+  }
+  Json entry() const { return load_document(path_)["devices"][0]["entries"]["k"]; }
+  std::vector<std::byte> contents() const { return cl_.download(buffer_.get()); }
+  static std::vector<std::byte> all(int value) { return {kCount, static_cast<std::byte>(value)}; }
+
+  const ClFixture& cl_ = shared_cl();
+  std::string path_ = scratch("db.json");
+  Owned<cl_mem> buffer_ = cl_.upload(all(5));
+  Owned<cl_kernel> kernel_;
+};
+
+TEST_F(OwnKernel, IsTunedWithoutChangingItsBuffersAndLaunchedFromTheDatabase) {
+  bind("y[i] += get_local_size(0) == 4 ? 2 : 1;");
+  require(tune({.budget = Seconds(1000)}));
+  EXPECT_EQ(contents(), all(5));
+  EXPECT_THAT(entry()["rejected"]["k lws=4"], HasSubstr("wrong output"));
+  EXPECT_EQ(launch(), "exact");
+  EXPECT_EQ(contents(), all(6));
+}
+
+TEST_F(OwnKernel, IsNeverPaddedUnlessItChecksItsBounds) {
+  bind("y[0] = get_global_size(0);");
+  require(tune({.budget = Seconds(0)}, 1));
+  edit_entries(path_, {{"lws", {16, 1, 1}}});
+  EXPECT_EQ(launch(61), "default");
+  EXPECT_EQ(contents()[0], std::byte{61});
+  EXPECT_EQ(launch(61, true), "exact");
+  EXPECT_EQ(contents()[0], std::byte{64});
+}
+
+TEST_F(OwnKernel, KeepsItsRequiredSize) {
+  bind("y[i] = get_local_size(0);", "__attribute__((reqd_work_group_size(8, 1, 1)))");
+  require(tune());
+  EXPECT_EQ(entry()["lws"][0], 8);
+  edit_entries(path_, {{"lws", {16, 1, 1}}});
+  EXPECT_EQ(launch(), "default");
+  EXPECT_EQ(contents(), all(8));
+}
+
+TEST_F(OwnKernel, IsCheckedEvenIfItsOutputIsThereAlready) {
+  bind("if (get_local_size(0) != 4) y[i] = 5;");
+  require(tune({.budget = Seconds(1000)}));
+  EXPECT_EQ(entry()["rejected"]["k lws=4"], "wrote nothing");
+  EXPECT_EQ(contents(), all(5));
+}
+
+TEST_F(OwnKernel, IsNotTunedIfItWritesNothing) {
+  bind("");
+  EXPECT_EQ(tune().code(), StatusCode::kWrongOutput);
+  EXPECT_EQ(contents(), all(5));
+  EXPECT_FALSE(std::filesystem::exists(path_));
+}
+
+TEST_F(OwnKernel, IsNotTunedIfItDoesNotReproduceItself) {
+  // The counter lies in a buffer that is not declared as written, so it is never restored.
+  ProgramCache programs(cl_.handle.get(), cl_.device.handle);
+  kernel_ = programs.create_kernel(
+      {"kernel void k(global uchar* y, global uchar* n) { y[0] = ++n[0]; }", ""}, "k");
+  const Owned<cl_mem> counter = cl_.upload(all(9));
+  set_argument(kernel_.get(), 0, buffer_.get());
+  set_argument(kernel_.get(), 1, counter.get());
+  EXPECT_THAT(tune({}, 1).message(), HasSubstr("does not reproduce"));
+  EXPECT_EQ(contents(), all(5));
+}
+
+TEST_F(OwnKernel, IsLookedUpAndLaunchedFromC) {
+  EXPECT_EQ(lwstune_open(path_.c_str()), nullptr);
+  EXPECT_THAT(lwstune_error(), HasSubstr(path_));
+  bind("y[i] = get_local_size(0);");
+  require(tune({.budget = Seconds(0)}));
+  edit_entries(path_, {{"lws", {16, 1, 1}}, {"params", {{"A", 1}, {"B", -2}, {"x -Werror", 3}}}});
+
+  lwstune_db* db = lwstune_open(path_.c_str());
+  LocalSize lws{};
+  std::array<char, 16> options{};
+  EXPECT_EQ(lwstune_lookup(db, cl_.device.handle, "k", nullptr, lws.data(), options.data(),
+                           options.size()),
+            LWSTUNE_EXACT);
+  EXPECT_EQ(lws, (LocalSize{16, 1, 1}));
+  EXPECT_STREQ(options.data(), "-DA=1 -DB=-2");
+  EXPECT_EQ(lwstune_lookup(db, cl_.device.handle, "k", "other", nullptr, nullptr, 0),
+            LWSTUNE_STALE);
+  EXPECT_EQ(lwstune_lookup(db, cl_.device.handle, "k", nullptr, nullptr, options.data(), 12),
+            LWSTUNE_ERROR);
+  EXPECT_EQ(lwstune_launch(db, cl_.queue.get(), kernel_.get(), "other", 1, &kCount, 0, nullptr),
+            LWSTUNE_MISS);
+  EXPECT_EQ(lwstune_launch(db, cl_.queue.get(), kernel_.get(), "k", 1, &kCount, 0, nullptr),
+            LWSTUNE_EXACT);
+  EXPECT_EQ(contents(), all(16));
+  lwstune_close(db);
+}
+
+}  // namespace
+}  // namespace lwstune::testing

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "kernels/opencl/launch.h"
+
+namespace lwstune::internal {
+
+// The local sizes worth trying. Each divides the global size unless that may be padded.
+std::vector<LocalSize> local_sizes_for(std::span<const size_t> global, bool may_pad,
+                                       const KernelLimits& limits);
+
+}  // namespace lwstune::internal
