@@ -27,12 +27,14 @@ void CaseBench::choose(const Case& one, const Database& database, const DeviceId
   fallback.config = workload_.default_candidate();
   fallback.trial = workload_.check(fallback.config);
   // As at run time, a stored launch is passed over only if it cannot be configured.
-  const Answer answer = database.find_usable(
+  Answer answer = database.find_usable(
       device, one.config_id, one.source_hash_on(device), [this](const LaunchConfig& config) {
         Trial& trial = contenders_[0].trial;
         trial = workload_.check(config);
         return trial.fault != Fault::kIllegal && trial.fault != Fault::kBuild;
       });
+  // A user's kernel is never launched with another case's winner.
+  if (one.op == nullptr && answer.match == Match::kNearest) answer = {};
   if (!answer) tuned = fallback;
   if (answer) tuned.config = *answer.config;
   tuned.source = to_string(answer);

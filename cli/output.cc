@@ -54,7 +54,7 @@ void Table::print() const {
 
 std::string format_ns(double ns) {
   if (ns <= 0) return "-";
-  if (ns < 1e6) return fmt::format("{:.{}f} us", ns / 1e3, ns < 1e4 ? 2 : 1);
+  if (ns < 1e6) return fmt::format("{:.{}f} us", ns / 1e3, ns < 9995 ? 2 : 1);
   return fmt::format("{:.2f} ms", ns / 1e6);
 }
 

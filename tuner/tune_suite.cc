@@ -46,20 +46,21 @@ class SuiteTuner {
     }
     // Under a budget, a case with no answer at all comes before one with a rough answer.
     std::ranges::stable_partition(pending, [&](size_t i) { return !outcomes[i].entry; });
-    total_ = pending.size();
     try {
       // A mistake in any user's kernel ends the run before the database is touched.
       for (const size_t i : pending) workload_.validate(cases[i]);
-      for (; done_ < total_ && !options_.budget.passed(); ++done_) {
-        const Stopwatch watch;
-        CaseOutcome& outcome = outcomes[pending[done_]];
-        tune(cases[pending[done_]], outcome);
-        outcome.seconds = watch.seconds();
-        observer_.case_ended(outcome);
+      // Time that some cases did not need goes to those whose share ran out.
+      for (double enough = 0; !pending.empty() && options_.budget.left() > enough;) {
+        enough = 0.4 * options_.budget.left();
+        tune_each(cases, pending, outcomes);
+        std::erase_if(pending, [&](size_t i) {
+          return outcomes[i].state != CaseState::kTuned ||
+                 outcomes[i].entry.value_or(Entry{}).finished;
+        });
       }
     } catch (const Stopped&) {
       if (!progress_.ratios.empty() || !progress_.rejected.empty()) {
-        save({workload_.device(), cases[pending[done_]].config_id, {}, progress_});
+        save({workload_.device(), in_hand_, {}, progress_});
       }
     }
     settle_database(options_.database);
@@ -67,6 +68,19 @@ class SuiteTuner {
   }
 
  private:
+  void tune_each(const std::vector<Case>& cases, const std::vector<size_t>& pending,
+                 std::vector<CaseOutcome>& outcomes) {
+    total_ += pending.size();
+    for (const size_t i : pending) {
+      if (options_.budget.passed()) return;
+      const Stopwatch watch;
+      tune(cases[i], outcomes[i]);
+      outcomes[i].seconds = watch.seconds();
+      observer_.case_ended(outcomes[i]);
+      ++done_;
+    }
+  }
+
   const Json& stored(const char* table, const std::string& config_id) const {
     return member(member(find_record(document_, workload_.device()), table), config_id);
   }
@@ -84,13 +98,15 @@ class SuiteTuner {
   }
 
   CaseOptions case_options(const Case& one) {
-    CaseOptions options{
-        .mode = options_.mode,
-        .seed = options_.seed ^ std::stoull(hash_text(one.config_id), nullptr, 16),
-        .deadline = Deadline(options_.budget.left() / static_cast<double>(total_ - done_)),
-        .source_hash = one.source_hash_on(workload_.device()),
-        .case_hash = one.case_hash,
-        .hints = hints_for(document_, workload_.device(), one.config_id)};
+    // The worker is stopped when the budget ends, so the last case must be done a little before.
+    const double left = options_.budget.left();
+    const double shared = left - std::min(0.1 * left, 1.0);
+    CaseOptions options{.mode = options_.mode,
+                        .seed = options_.seed ^ std::stoull(hash_text(one.config_id), nullptr, 16),
+                        .deadline = Deadline(shared / static_cast<double>(total_ - done_)),
+                        .source_hash = one.source_hash_on(workload_.device()),
+                        .case_hash = one.case_hash,
+                        .hints = hints_for(document_, workload_.device(), one.config_id)};
     options.on_step = [this, &one, checkpoint = Deadline(kCheckpointSeconds)](double done) mutable {
       observer_.progress(one.config_id, static_cast<double>(done_) + 0.9 * done, total_);
       if (!checkpoint.passed()) return;
@@ -113,8 +129,9 @@ class SuiteTuner {
 
   void tune(const Case& one, CaseOutcome& outcome) {
     observer_.progress(one.config_id, static_cast<double>(done_), total_);
-    progress_ =
-        options_.force ? SearchProgress{} : progress_from(stored("searches", one.config_id));
+    in_hand_ = one.config_id;
+    const bool afresh = options_.force && outcome.state == CaseState::kNotReached;
+    progress_ = afresh ? SearchProgress{} : progress_from(stored("searches", one.config_id));
     const CaseOptions options = case_options(one);
     CaseResult result;
     try {
@@ -161,6 +178,7 @@ class SuiteTuner {
   RemoteWorkload& workload_;
   TuneObserver& observer_;
   Json document_;
+  std::string in_hand_;
   SearchProgress progress_;
   size_t done_ = 0;
   size_t total_ = 0;

@@ -155,6 +155,7 @@ void apply_table(const ShuffleTable& table, const uint8_t* in, uint8_t* out, int
       prefetch(to, ahead + 4 * at);
       std::array<hn::Vec<decltype(kTag)>, kVectors> sums;
       for (auto& sum : sums) sum = hn::Zero(kTag);
+#pragma GCC unroll 4
       for (int64_t source = 0; source < sources; ++source, ++offset, ++mask) {
         const auto pick = hn::LoadDup128(kTag, mask->data());
 #pragma GCC unroll 4

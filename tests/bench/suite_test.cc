@@ -1,6 +1,7 @@
 #include "bench/suite.h"
 
 #include <gmock/gmock.h>
+#include <nlohmann/json.hpp>
 
 #include <set>
 
@@ -151,8 +152,15 @@ TEST(Property, ADamagedSuiteIsRefusedOrPlanned) {
   int accepted = 0;
   for (int i = 0; i < effort(3000); ++i) {
     const std::string text = mutated(suite_of(random.pick(originals)), random);
-    const std::string error =
-        error_of([&] { accepted += parse_suite(text, scratch("s.json")).empty() ? 0 : 1; });
+    const std::string error = error_of([&] {
+      for (const Case& one : parse_suite(text, scratch("s.json"))) {
+        ++accepted;
+        if (one.op == nullptr) continue;
+        const Problem problem = parse_problem(Json::parse(one.spec).get<CaseFields>());
+        EXPECT_FALSE(one.op->cl_space(problem, {}).empty());
+        EXPECT_FALSE(one.op->cpu_space(problem).empty());
+      }
+    });
     EXPECT_TRUE(error == "no error" || error.starts_with(scratch("s.json"))) << error;
   }
   EXPECT_GT(accepted, 100);

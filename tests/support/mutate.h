@@ -36,6 +36,10 @@ inline std::string mutated(std::string text, Random& random) {
       text.resize(at);
     } else if (random.one_in(8)) {
       text[at] = static_cast<char>(random.between(0, 255));
+    } else if (const size_t digit = text.find_first_of("0123456789", at);
+               digit != std::string::npos && random.one_in(2)) {
+      text.replace(digit, 1,
+                   std::to_string(random.between(0, int64_t{1} << random.between(1, 44))));
     } else if (end != std::string::npos) {
       text.replace(value + 1, end - value - 1, random.pick(kValues));
     }

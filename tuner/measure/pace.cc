@@ -37,11 +37,16 @@ int Pace::samples_needed() const {
 double Pace::reading_error() const { return 1.2 * noise() / std::sqrt(samples_needed() + 2); }
 
 double Pace::update() {
-  const double reading = read(samples_needed() + 2);
-  note(reading);
   const double before = level_;
-  const bool jumped = std::abs(reading - before) > 3 * reading_error() + 0.01;
+  const auto is_jump = [&](double reading) {
+    return std::abs(reading - before) > 3 * reading_error() + 0.01;
+  };
+  double reading = read(samples_needed() + 2);
+  // Two spikes can fake a jump, but hardly twice in a row.
+  if (is_jump(reading)) reading = read(samples_needed() + 4);
+  const bool jumped = is_jump(reading);
   level_ = jumped ? reading : before + (reading - before) / 3;
+  note(level_);
   return jumped ? std::max(before, reading) : level_;
 }
 

@@ -1,9 +1,13 @@
 #include "tuner/user/kernel_case.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <filesystem>
 
 #include "lwstune/lookup.h"
 #include "tuner/database/kernel_identity.h"
+#include "tuner/io/files.h"
 #include "tuner/user/fields.h"
 #include "tuner/user/kernel_arg.h"
 
@@ -13,6 +17,18 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr size_t kMaxSettings = 1000000;
+
+// Drivers split their options at spaces, and do not agree on quotes. So a folder whose name has
+// either is held open, and named by its descriptor.
+std::string include_option(const fs::path& folder) {
+  const std::string name = fs::absolute(folder / ".").lexically_normal();
+  if (name.find_first_of(" \t\n\"'\\") == std::string::npos) return " -I " + name;
+  static std::map<std::string, Descriptor> held;
+  Descriptor& descriptor = held[name];
+  if (descriptor.get() < 0) descriptor = Descriptor(open(name.c_str(), O_PATH | O_CLOEXEC));
+  if (descriptor.get() < 0) fail_io(name, "open");
+  return fmt::format(" -I /proc/{}/fd/{}", getpid(), descriptor.get());
+}
 
 class CaseParser {
  public:
@@ -90,15 +106,6 @@ class CaseParser {
       const std::string& path = include_.emplace_back(fs::path(folder_) / as_text(value));
       if (std::error_code error; !fs::is_directory(path, error)) reject("{} is not a folder", path);
     }
-  }
-
-  // A folder's name may hold anything, and drivers split their options at spaces.
-  static std::string include_option(const fs::path& folder) {
-    const std::string name = fs::absolute(folder / ".").lexically_normal();
-    if (name.find_first_of("\"\n") != std::string::npos) {
-      reject("{}: a folder with a quote in its name cannot be given to a compiler", name);
-    }
-    return name.find_first_of(" \t") == std::string::npos ? " -I " + name : " -I \"" + name + "\"";
   }
 
   KernelProgram read_program(const Json& item) const {

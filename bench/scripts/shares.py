@@ -1,0 +1,33 @@
+#!/usr/bin/env python3
+"""Prints the share of copy for each op, and the furthest cases, from `lwstune bench --out`."""
+
+import argparse
+import json
+from pathlib import Path
+
+from lwstune_cli import geometric_mean, times_in
+
+OPS = ["flatten", "channel_shuffle", "im2col", "convert_fc_weights", "flip_weights", ""]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("results", type=Path)
+    cases = times_in(json.loads(parser.parse_args().results.read_text()))
+
+    def share(name: str, role: str) -> float:
+        return min(1, cases[name]["copy"] / cases[name][role])
+
+    print("| op | cases | tuned | worst | default |\n|---|---|---|---|---|")
+    for op in OPS:
+        if names := [name for name in cases if name.startswith(op)]:
+            tuned = [share(name, "tuned") for name in names]
+            default = geometric_mean(share(name, "default") for name in names)
+            figures = f"{geometric_mean(tuned):.3f} | {min(tuned):.2f} | {default:.3f}"
+            print(f"| {op or 'all'} | {len(names)} | {figures} |")
+    for name in sorted(cases, key=lambda name: share(name, "tuned"))[:5]:
+        print(f"{share(name, 'tuned'):.2f} {name}")
+
+
+if __name__ == "__main__":
+    main()
