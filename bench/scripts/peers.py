@@ -9,7 +9,6 @@ PyTorch writes into a preallocated output. Its result is first compared with `lw
 
 import argparse
 import json
-
 import re
 import statistics
 import subprocess

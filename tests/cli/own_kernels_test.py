@@ -12,7 +12,8 @@ class OwnKernelsTest(CliTest):
     def case(
         self, body, signature="global const float* x, global float* y", attribute="", **fields
     ):
-        source = f"kernel {attribute} void k({signature}) {{\n  size_t i = get_global_id(0);\n{body}\n}}\n"
+        source = f"kernel {attribute} void k({signature}) {{\n"
+        source += f"  size_t i = get_global_id(0);\n{body}\n}}\n"
         self.write("my kernels/k.cl", fields.pop("prelude", "") + source)
         case = {
             "source": "my kernels/k.cl",

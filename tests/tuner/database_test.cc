@@ -206,6 +206,20 @@ TEST(Lookup, SaysWhatKindOfAnswerItGivesAndCountsThem) {
               ::testing::ElementsAre(1, 3, 1, 5));
 }
 
+TEST(Lookup, BorrowsFromADistantCaseOnlyIfTuningPaidThere) {
+  for (const int default_ns : {5, 8}) {
+    Json document = document_of({update("flip_weights_nchw_f16_64x64x3x3")});
+    document["devices"][0]["entries"].front()["default_time_ns"] = default_ns;
+    const Database database = database_of(document);
+    const auto borrows = [&](const char* id) {
+      return database.find_usable(gpu(), id, "", [](const LaunchConfig&) { return true; }).match == Match::kNearest;
+    };
+    EXPECT_TRUE(borrows("flip_weights_nchw_f16_96x128x3x3"));
+    EXPECT_EQ(borrows("flip_weights_nchw_f16_999x7x5x5"), default_ns == 8);
+    EXPECT_FALSE(borrows("flip_weights_nchw_f16_4096x4096x3x3"));
+  }
+}
+
 TEST(Lookup, PassesOverEntriesThatAreNotWellFormed) {
   for (const char* lws :
        {"[0,1,1]", "[-4]", "[1,1,1,1]", "\"64\"", "[1.5]", "[]", "[18446744073709551615]"}) {

@@ -18,6 +18,7 @@ struct Winner {
   LaunchConfig config;
   std::string source_hash;
   std::string date;
+  bool near_default;  // tuning gained little here
 };
 
 struct IdHash {
@@ -46,11 +47,14 @@ namespace {
 
 // Each one that is turned down may cost a build.
 constexpr size_t kMostBorrowed = 16;
+// About two extents that have doubled, and a third that has lost its alignment.
+constexpr double kDistant = 5;
 
 struct Offer {
   Answer answer;
   std::string_view date{};
   double distance = 0;
+  bool near_default = false;
 
   bool operator<(const Offer& other) const {
     return std::tie(distance, answer.source_changed, answer.driver_changed, other.date,
@@ -64,7 +68,13 @@ Offer offer_of(const Winners::value_type& entry, bool driver_changed, std::strin
   const bool source_changed = !hash.empty() && hash != entry.second.source_hash;
   return {{driver_changed || source_changed ? Match::kStale : Match::kExact, &entry.second.config,
            entry.first, driver_changed, source_changed},
-          entry.second.date};
+          entry.second.date, 0, entry.second.near_default};
+}
+
+bool is_near_default(const Json& entry) {
+  const Json& tuned = member(entry, "time_ns");
+  const Json& fallback = member(entry, "default_time_ns");
+  return tuned.is_number() && fallback.is_number() && fallback < 1.1 * tuned.get<double>();
 }
 
 DeviceTable table_of(const Json& record) {
@@ -73,8 +83,7 @@ DeviceTable table_of(const Json& record) {
   table.winners.reserve(entries.size());
   for (auto entry = entries.begin(); entry != entries.end(); ++entry) {
     if (std::optional<LaunchConfig> config = config_from(*entry)) {
-      table.winners.emplace(entry.key(), Winner{*std::move(config), text_of(*entry, "source_hash"),
-                                                text_of(*entry, "date")});
+      table.winners.emplace(entry.key(), Winner{*std::move(config), text_of(*entry, "source_hash"), text_of(*entry, "date"), is_near_default(*entry)});
     }
   }
   return table;
@@ -109,6 +118,9 @@ std::vector<Offer> borrowed_offers(const LookupTables& tables, const DeviceId& d
   }
   std::sort(offers.begin(), offers.end());
   offers.resize(std::min(offers.size(), kMostBorrowed));
+  // The default suits the shape at hand. A distant case's winner is the better bet only if it shows
+  // that the default can be well beaten.
+  offers.erase(std::ranges::find_if(offers, [](const Offer& offer) { return offer.near_default && offer.distance > kDistant; }), offers.end());
   return offers;
 }
 

@@ -21,8 +21,9 @@ class Exploration {
   // Whether it ran to its end before the deadline.
   bool run(const Deadline& deadline);
 
- private:
   bool is_at_limit() const;
+
+ private:
   bool is_spent() const;
   void step(size_t i);
   void polish(const Deadline& deadline);

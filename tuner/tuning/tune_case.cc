@@ -130,13 +130,16 @@ class CaseTuner {
     if (copy_works_) copy = fastest_copy(sampler, pool_.copies(), search_deadline_, random_);
     const double copy_ratio =
         copy ? std::exp(std::min(sampler.sample(*copy), sampler.sample(*copy)) - pace.level()) : 0;
-    const bool finished = Exploration(pool_, ledger_, sampler, pace, options_, first_, copy_ratio)
-                              .run(search_deadline_);
+    Exploration exploration(pool_, ledger_, sampler, pace, options_, first_, copy_ratio);
+    const bool finished = exploration.run(search_deadline_);
 
     const std::vector<LaunchConfig> field = finalists(pace);
     anchor_ns_ = std::exp(pace.level());
     sampler.batch_for(anchor_ns_ * ledger_.ratio(field[0]).value_or(1) * pace.single_factor());
-    const LaunchConfig& fastest = field[race(sampler, field, final_deadline(0.5), random_)];
+    // Finalists that are all as fast as a copy would race to the last round for nothing.
+    const bool tied = options_.mode != Mode::kExhaustive && exploration.is_at_limit() && pace.noise() < 0.05;
+    const Deadline race_deadline(final_deadline(0.5).left() * (tied ? 0.04 : 1));
+    const LaunchConfig& fastest = field[race(sampler, field, race_deadline, random_)];
     if (!ledger_.is_verified(fastest) || ledger_.checks_are_cheap()) {
       if (Trial trial = workload_.check(fastest); !trial.ok()) {
         throw CandidateFailed(fastest, std::move(trial));
