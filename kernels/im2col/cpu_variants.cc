@@ -69,8 +69,8 @@ CpuPlan transposing_plan(const Im2ColGeometry& g) {
 CpuSpace im2col_cpu_space(const Im2ColGeometry& g) {
   CpuSpace space{plain_variant("pieces", [g] { return pieces_plan(g); })};
   if (can_transpose(g)) {
-    // A stride wastes part of every transposition, and long pieces need none.
-    const bool first = contiguous_taps(g) * g.size * g.x.stride < 14;
+    // A stride wastes part of every transposition, so that only the shortest pieces are slower.
+    const bool first = g.x.stride == 1 || contiguous_taps(g) * g.size * g.x.stride < 14;
     space.insert(first ? space.begin() : space.end(),
                  plain_variant("transpose", [g] { return transposing_plan(g); }));
   }

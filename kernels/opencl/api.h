@@ -96,6 +96,7 @@ Value cl_query(const char* call, Function function, Args... args) {
     if (size > 0) check_cl(function(args..., size, value.data(), nullptr), call);
     value.resize(std::char_traits<char>::length(value.c_str()));
   } else {
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): a handle is a pointer.
     check_cl(function(args..., sizeof(Value), &value, nullptr), call);
   }
   return value;
@@ -108,6 +109,7 @@ Value buffer_info(cl_mem buffer, cl_mem_info what) {
 
 template <class Value>
 void set_argument(cl_kernel kernel, cl_uint index, const Value& value) {
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): a handle is a pointer.
   check_cl(cl().SetKernelArg(kernel, index, sizeof(Value), &value), "clSetKernelArg");
 }
 

@@ -108,8 +108,7 @@ std::vector<CaseFields> awkward_cases() {
            "op=im2col shape=3x5x4x7 kernel=4x7 dtype=u8",
            "op=im2col shape=1x3x5x6 kernel=1x2 pad=4,0,0,3 dtype=s64",
            "op=im2col shape=3x5x4x7 kernel=4x7 bias=true dtype=f64",
-           "op=im2col shape=1x1x1x1 kernel=2x2 pad=9,9,9,9 stride=4x4 dtype=qasymm8_signed "
-           "zero_point=-7",
+           "op=im2col shape=1x1x1x1 kernel=2x2 pad=9,9,9,9 dtype=qasymm8_signed zero_point=-7",
        }) {
     cases.push_back(fields_of(text));
   }

@@ -212,7 +212,8 @@ TEST(Lookup, BorrowsFromADistantCaseOnlyIfTuningPaidThere) {
     document["devices"][0]["entries"].front()["default_time_ns"] = default_ns;
     const Database database = database_of(document);
     const auto borrows = [&](const char* id) {
-      return database.find_usable(gpu(), id, "", [](const LaunchConfig&) { return true; }).match == Match::kNearest;
+      return database.find_usable(gpu(), id, "", [](const LaunchConfig&) { return true; }).match ==
+             Match::kNearest;
     };
     EXPECT_TRUE(borrows("flip_weights_nchw_f16_96x128x3x3"));
     EXPECT_EQ(borrows("flip_weights_nchw_f16_999x7x5x5"), default_ns == 8);

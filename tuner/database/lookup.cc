@@ -68,7 +68,9 @@ Offer offer_of(const Winners::value_type& entry, bool driver_changed, std::strin
   const bool source_changed = !hash.empty() && hash != entry.second.source_hash;
   return {{driver_changed || source_changed ? Match::kStale : Match::kExact, &entry.second.config,
            entry.first, driver_changed, source_changed},
-          entry.second.date, 0, entry.second.near_default};
+          entry.second.date,
+          0,
+          entry.second.near_default};
 }
 
 bool is_near_default(const Json& entry) {
@@ -83,7 +85,8 @@ DeviceTable table_of(const Json& record) {
   table.winners.reserve(entries.size());
   for (auto entry = entries.begin(); entry != entries.end(); ++entry) {
     if (std::optional<LaunchConfig> config = config_from(*entry)) {
-      table.winners.emplace(entry.key(), Winner{*std::move(config), text_of(*entry, "source_hash"), text_of(*entry, "date"), is_near_default(*entry)});
+      table.winners.emplace(entry.key(), Winner{*std::move(config), text_of(*entry, "source_hash"),
+                                                text_of(*entry, "date"), is_near_default(*entry)});
     }
   }
   return table;
@@ -120,7 +123,11 @@ std::vector<Offer> borrowed_offers(const LookupTables& tables, const DeviceId& d
   offers.resize(std::min(offers.size(), kMostBorrowed));
   // The default suits the shape at hand. A distant case's winner is the better bet only if it shows
   // that the default can be well beaten.
-  offers.erase(std::ranges::find_if(offers, [](const Offer& offer) { return offer.near_default && offer.distance > kDistant; }), offers.end());
+  offers.erase(std::ranges::find_if(offers,
+                                    [](const Offer& offer) {
+                                      return offer.near_default && offer.distance > kDistant;
+                                    }),
+               offers.end());
   return offers;
 }
 

@@ -137,7 +137,8 @@ class CaseTuner {
     anchor_ns_ = std::exp(pace.level());
     sampler.batch_for(anchor_ns_ * ledger_.ratio(field[0]).value_or(1) * pace.single_factor());
     // Finalists that are all as fast as a copy would race to the last round for nothing.
-    const bool tied = options_.mode != Mode::kExhaustive && exploration.is_at_limit() && pace.noise() < 0.05;
+    const bool tied =
+        options_.mode != Mode::kExhaustive && exploration.is_at_limit() && pace.noise() < 0.05;
     const Deadline race_deadline(final_deadline(0.5).left() * (tied ? 0.04 : 1));
     const LaunchConfig& fastest = field[race(sampler, field, race_deadline, random_)];
     if (!ledger_.is_verified(fastest) || ledger_.checks_are_cheap()) {
