@@ -94,6 +94,10 @@ int tune(const Options& options) {
     outcomes = tune_suite(cases, suite, workload, progress);
   } catch (const Stopped&) {
     for (const Case& one : cases) outcomes.push_back({one.config_id});
+  } catch (const Error& error) {
+    // The paths were good when the run began, so it is the host that has failed.
+    if (error.code() == StatusCode::kIoError) throw Error(StatusCode::kDeviceError, error.what());
+    throw;
   }
   const int code = report(outcomes);
   // Scripts can count on a database after a run that went well, even one that tuned nothing.

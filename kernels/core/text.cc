@@ -58,7 +58,13 @@ std::string join(std::span<const int64_t> numbers, std::string_view separator) {
   return fmt::to_string(fmt::join(numbers, separator));
 }
 
-int64_t parse_integer(std::string_view text) { return parse<int64_t>(text, "a whole number"); }
+int64_t parse_integer(std::string_view text) {
+  text = trimmed(text);
+  // Scripts and spreadsheets write 4 as 4.0.
+  if (text.ends_with(".0")) text.remove_suffix(2);
+  return parse<int64_t>(text, "a whole number");
+}
+
 double parse_number(std::string_view text) { return parse<double>(text, "a number"); }
 
 std::vector<int64_t> parse_integers(std::string_view text) {

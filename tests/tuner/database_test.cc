@@ -264,7 +264,7 @@ TEST(AclFile, EveryDialectRoundTrips) {
         std::string("gemm_1_2;4;1;1\n")}) {
     EXPECT_EQ(round_trip(text), text);
   }
-  EXPECT_EQ(round_trip("\xEF\xBB\xBFlws wbsm;;;;\r\n\r\n\"a\"; 1;2;3;-1\r\n"),
+  EXPECT_EQ(round_trip("\xEF\xBB\xBFlws wbsm;;;;\r\n\r\n\"a\"; 1;2.0;3;-1\r\n"),
             "lws wbsm\na;1;2;3;-1\n");
 }
 

@@ -3,38 +3,69 @@
 #include <algorithm>
 #include <cmath>
 
-#include "tuner/search/forest.h"
-
 namespace lwstune::internal {
+namespace {
+
+// A hill counts as climbed after this many evaluations without a better time on it. It takes in the
+// candidates that are this many changes from its top.
+constexpr size_t kPatience = 24;
+constexpr int kHillRadius = 2;
+
+// Empty unless one of them worked.
+std::optional<Observation> best_of(const std::vector<Observation>& observations) {
+  const auto best = std::ranges::max_element(observations, {}, &Observation::value);
+  if (best == observations.end() || best->value == 0) return std::nullopt;
+  return *best;
+}
+
+}  // namespace
 
 Search::Search(std::span<const LaunchConfig> candidates, size_t planned, uint64_t seed)
     : features_(candidates),
       random_(seed),
       blind_evaluations_(std::max<size_t>(4, planned / 10)),
-      open_(candidates.size(), true) {}
+      open_(candidates.size(), true),
+      climbed_(candidates.size()) {}
 
 void Search::tell(size_t candidate, std::optional<double> time) {
+  const bool fresh = open_[candidate];
   open_[candidate] = false;
   speeds_[candidate] = time ? 1 / *time : 0;
+  if (!fresh) return;
+  const std::optional<Observation> peak = best_of(observations(true));
+  stalled_ = peak && peak->candidate != candidate ? stalled_ + 1 : 0;
+  if (!peak || stalled_ < kPatience) return;
+  for (size_t i = 0; i < climbed_.size(); ++i) {
+    if (features_.differences(i, peak->candidate) <= kHillRadius) climbed_[i] = true;
+  }
+  stalled_ = 0;
+}
+
+std::vector<Observation> Search::observations(bool elsewhere) const {
+  std::vector<Observation> all;
+  for (const auto& [i, speed] : speeds_) {
+    if (!elsewhere || !climbed_[i]) all.push_back({i, speed});
+  }
+  return all;
 }
 
 std::vector<double> Search::promise() {
+  // Most turns leave the hills that have been climbed alone, as though they did not exist.
+  const bool elsewhere = speeds_.size() % 4 != 0 && best_of(observations(true));
   std::vector<uint32_t> open;
   for (uint32_t i = 0; i < open_.size(); ++i) {
-    if (open_[i]) open.push_back(i);
+    if (open_[i] && !(elsewhere && climbed_[i])) open.push_back(i);
   }
-  const auto best =
-      std::ranges::max_element(speeds_, {}, [](const auto& one) { return one.second; });
+  std::vector<Observation> seen = observations(elsewhere);
+  const std::optional<Observation> best = best_of(seen);
   std::vector<double> promise(open_.size());
-  if (speeds_.size() < blind_evaluations_ || best->second == 0) {
+  if (speeds_.size() < blind_evaluations_ || !best) {
     for (const uint32_t i : open) promise[i] = 1 + static_cast<double>(random_() >> 11) * 0x1p-53;
   } else {
     // Speed, not time: the model should tell the good from the best, not the bad from the worst.
-    std::vector<Observation> observations;
-    observations.reserve(speeds_.size());
-    for (const auto& [i, speed] : speeds_) observations.push_back({i, speed / best->second});
-    promise = expected_gain(features_, std::move(observations), open, 1, random_);
-    if (speeds_.size() % 3 == 0) favour_neighbours(best->first, promise);
+    for (Observation& one : seen) one.value /= best->value;
+    promise = expected_gain(features_, std::move(seen), open, 1, random_);
+    if (speeds_.size() % 3 == 0) favour_neighbours(best->candidate, promise);
   }
   for (size_t i = 0; i < open_.size(); ++i)
     promise[i] = open_[i] ? std::max(promise[i], 1e-300) : -1;

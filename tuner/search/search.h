@@ -4,7 +4,7 @@
 #include <optional>
 #include <random>
 
-#include "tuner/search/features.h"
+#include "tuner/search/forest.h"
 
 namespace lwstune::internal {
 
@@ -26,12 +26,15 @@ class Search {
   std::optional<size_t> next();
 
  private:
+  std::vector<Observation> observations(bool elsewhere) const;
   void favour_neighbours(size_t centre, std::vector<double>& promise) const;
 
   Features features_;
   std::mt19937_64 random_;
   size_t blind_evaluations_;
   std::vector<bool> open_;
+  std::vector<bool> climbed_;
+  size_t stalled_ = 0;
   std::map<uint32_t, double> speeds_;  // 0 for a failure
 };
 
