@@ -8,7 +8,7 @@ namespace {
 
 // A hill counts as climbed after this many evaluations without a better time on it. It takes in the
 // candidates that are this many changes from its top.
-constexpr size_t kPatience = 24;
+constexpr size_t kPatience = 40;
 constexpr int kHillRadius = 2;
 
 // Empty unless one of them worked.
