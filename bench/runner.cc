@@ -84,6 +84,10 @@ class Runner {
 }  // namespace
 
 void initialize_benchmarks(std::vector<std::string> flags) {
+  for (const std::string& flag : flags) {
+    if (flag.starts_with("--benchmark_repetitions=-") || flag == "--benchmark_repetitions=0")
+      reject("{}: it must be positive", flag);
+  }
   // Device time is steadier than the host's, so a shorter run than the library's default will do.
   flags.insert(flags.begin(), {"lwstune", "--benchmark_min_time=0.05"});
   // The library keeps a pointer to the program's name.
@@ -118,7 +122,7 @@ std::vector<BenchOutcome> run_benchmarks(const std::vector<Case>& cases, const D
       })->UseManualTime();
     }
   }
-  if (benchmark::RunSpecifiedBenchmarks() == 0 && !cases.empty()) {
+  if (benchmark::RunSpecifiedBenchmarks() == 0) {
     reject("--benchmark_filter matches no benchmark");
   }
   benchmark::ClearRegisteredBenchmarks();

@@ -77,10 +77,17 @@ int bench(const Options& options) {
   if (!out.empty()) {
     std::vector<std::string> inputs = options.work.selection.suites;
     inputs.push_back(options.database);
+    for (const Case& one : cases) inputs.insert(inputs.end(), one.files.begin(), one.files.end());
     check_output(out, inputs);
     flags.push_back("--benchmark_out=" + results_path);
   }
   initialize_benchmarks(flags);
+
+  if (cases.empty()) {
+    say("This shard has no cases.");
+    if (!out.empty()) replace_file(out, R"({"context": {}, "benchmarks": []})");
+    return kDone;
+  }
 
   RemoteWorkload workload(worker);
   announce_device(workload.description(), workload.advice());

@@ -43,7 +43,7 @@ void prepare_record_dir(const std::string& dir) {
   check_writable(dir + "/landscape.csv");
 }
 
-int report(const std::vector<CaseOutcome>& outcomes) {
+int report(const std::vector<CaseOutcome>& outcomes, bool forced) {
   Scoreboard board;
   std::map<CaseState, size_t> counts;
   size_t unfinished = 0;
@@ -60,9 +60,9 @@ int report(const std::vector<CaseOutcome>& outcomes) {
                     outcomes.size()));
   }
   if (unfinished > 0) {
-    say(fmt::format("{}: {} of {} cases are unfinished; the same command continues.",
+    say(fmt::format("{}: {} of {} cases are unfinished; the same command {}continues.",
                     caught_signal != 0 ? "Interrupted" : "The budget is spent", unfinished,
-                    outcomes.size()));
+                    outcomes.size(), forced ? "without --force " : ""));
   }
   if (caught_signal != 0) return 128 + caught_signal;
   if (counts[CaseState::kOnlyWrong] > 0) return kWrongOutput;
@@ -99,7 +99,7 @@ int tune(const Options& options) {
     if (error.code() == StatusCode::kIoError) throw Error(StatusCode::kDeviceError, error.what());
     throw;
   }
-  const int code = report(outcomes);
+  const int code = report(outcomes, suite.force);
   // Scripts can count on a database after a run that went well, even one that tuned nothing.
   if (code == kDone && file_size(suite.database) <= 0) rewrite_database(suite.database);
   return code;

@@ -88,6 +88,9 @@ class SuiteTuner {
   bool is_done(const CaseOutcome& outcome) const {
     const std::optional<Entry>& entry = outcome.entry;
     if (options_.force || !entry || !entry->finished || entry->mode < options_.mode) return false;
+    // A forced search that was cut short left the old entry in place.
+    if (text_of(stored("searches", outcome.config_id), "mode") == mode_name(options_.mode))
+      return false;
     return options_.record_dir.empty() ||
            file_size(landscape_file(options_.record_dir, outcome.config_id)) > 0;
   }
@@ -152,11 +155,14 @@ class SuiteTuner {
   void keep(const Case& one, const CaseResult& result, CaseOutcome& outcome) {
     outcome.entry = result.entry;
     Update update{workload_.device(), one.config_id, result.entry, {}, options_.force};
+    const std::optional<LaunchConfig> old = config_from(stored("entries", one.config_id));
+    const bool old_failed = old && progress_.rejected.contains(to_string(*old));
+    update.erase = old_failed && !result.entry && result.saw_bad_output;
     if (result.entry) {
       outcome.state = CaseState::kTuned;
       if (!result.entry->finished) update.progress = progress_;
-      // A rough answer must not replace a finished one, even by force.
-      update.force = options_.force && result.entry->finished;
+      // A rough answer replaces a finished one only if that no longer works.
+      update.force = old_failed || (options_.force && result.entry->finished);
     } else {
       outcome.state = result.saw_bad_output ? CaseState::kOnlyWrong : CaseState::kNoneRan;
       outcome.reason =
@@ -167,7 +173,7 @@ class SuiteTuner {
                             split(progress_.rejected.begin()->second, "\n").front());
     }
     // With no entry this only clears a checkpoint, so that the next run tries everything again.
-    if (result.entry || !stored("searches", one.config_id).is_null()) save(update);
+    if (result.entry || update.erase || !stored("searches", one.config_id).is_null()) save(update);
     if (!options_.record_dir.empty() && !result.landscape.candidates.empty()) {
       replace_file(landscape_file(options_.record_dir, one.config_id),
                    format_landscape(result.landscape));

@@ -74,6 +74,7 @@ class BadInputTest(CliTest):
             "bench suite.json --out suite.json": "overwritten",
             "bench suite.json --out out --benchmark_nonesuch=1": "--benchmark_nonesuch",
             "bench suite.json --out out --benchmark_format=xml": "--benchmark_",
+            "bench suite.json --benchmark_repetitions=-1": "positive",
             "db merge foreign.json --out db.json": "foreign.json",
             "db import out --db db.json": "out: line 1",
             "db": "name a command",

@@ -70,6 +70,16 @@ class FaultsTest(CliTest):
             self.assertRegex(result.stdout, rf"{flatten_id(4096)} .* FAILED")
             self.assertEqual(list(self.entries()), [flatten_id(8192)])
 
+    def test_a_stored_winner_that_proves_wrong_does_not_stay(self):
+        self.use_fake(rules=[GOOD])
+        self.tune("--mode", "exhaustive")
+        self.use_fake(rules=[{**GOOD, "fault": "wrong"}])
+        self.tune("--mode", "rapid", "--force")
+        self.assertNotEqual(self.entries()[flatten_id(4096)]["variant"], "splice")
+        self.use_fake(rules=[{"when": ["bytes=4096"], "fault": "wrong"}])
+        self.tune("--force", code=1)
+        self.assertEqual(self.entries(), {})
+
     def test_a_case_too_large_for_the_device_is_skipped(self):
         self.use_fake()
         self.suite(flatten(100_000_000, 4096))

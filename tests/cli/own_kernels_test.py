@@ -93,7 +93,8 @@ class OwnKernelsTest(CliTest):
         self.tune()
         self.assertEqual((self.entry()["candidates"], self.rejected()), (3, {}))
         self.write("want.bin", bytes(256))
-        self.assertIn("element 0 is 38.5, not 0", self.tune("--force", code=1).stdout)
+        self.assertIn("element 0 is 38.5, not 0", self.tune(code=1).stdout)
+        self.lwstune("bench", "suite.json", "--out", "want.bin", code=2)
 
     def test_required_sizes_and_a_reference_kernel(self):
         plain = "kernel void plain(global const float* x, global float* y) {\n"
@@ -143,6 +144,8 @@ class OwnKernelsTest(CliTest):
 
     def test_mistakes_are_named_and_the_database_is_untouched(self):
         pair = "global const float* x, global float* y"
+        buffers = [{"type": "f32", "count": "N", "role": role} for role in ("in", "out")]
+        by_zero = {"params": {"P": [1, 0]}, "args": [*buffers, {"type": "s32", "value": "N / P"}]}
         for body, signature, fields, reason in [
             ("y[i] = nonesuch;", pair, {"params": {"V": [1, 2, 3]}}, "my kernels/k.cl:3"),
             (COPY, pair, {"kernel": "other"}, "no kernel 'other'; it has: k"),
@@ -151,6 +154,7 @@ class OwnKernelsTest(CliTest):
             ("y[i] = x;", "float x, global float* y", {}, "argument 0 (x) of k: it is a float"),
             (COPY, "global const int* x, global float* y", {}, "the suite says f32"),
             (COPY, pair, {"global": ["N / V"], "params": {"V": [1, 0]}}, "'N / V' divides by zero"),
+            (COPY, pair + ", int n", by_zero, "'N / P' divides by zero"),
             (COPY, pair, {"global": ["M"]}, "'M' uses the unknown name"),
             (COPY, pair, {"local": [5]}, "5 does not divide the global size 64"),
             (COPY, pair, {"constraints": ["N < 0"]}, "no combination"),

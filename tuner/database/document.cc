@@ -130,7 +130,8 @@ Json to_json(const Update& update) {
           {"config_id", update.config_id},
           {"entry", update.entry ? to_json(*update.entry, update.device) : Json()},
           {"search", update.progress ? to_json(*update.progress) : Json()},
-          {"force", update.force}};
+          {"force", update.force},
+          {"erase", update.erase}};
 }
 
 void apply_update(Json& document, const Json& update) {
@@ -138,6 +139,7 @@ void apply_update(Json& document, const Json& update) {
   const std::string id = text_of(update, "config_id");
   if (!device || id.empty()) return;
   Json& record = record_for(document, *device);
+  if (member(update, "erase") == true) record["entries"].erase(id);
   if (const Json& entry = member(update, "entry"); entry.is_object()) {
     put_entry(record["entries"][id], entry, member(update, "force") == true);
   }

@@ -26,6 +26,7 @@ struct Update {
   std::optional<Entry> entry{};
   std::optional<SearchProgress> progress{};
   bool force = false;  // replace even a better-founded entry
+  bool erase = false;  // the stored winner has proved wrong, and there is no other
 };
 
 Json to_json(const Update& update);

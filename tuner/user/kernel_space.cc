@@ -68,6 +68,16 @@ KernelSpace::KernelSpace(KernelCase description, ClRunner& runner)
   list_candidates(settings, kernel_limits(baseline.get(), runner.device()));
   set_arguments(baseline.get(), values_of(candidates_.front()),
                 std::vector<cl_mem>(case_.args.size()));
+  // A bad expression must show before any tuning, whichever candidate it is bad for.
+  for (const LaunchConfig& config : candidates_) {
+    const Params values = values_of(config);
+    for (size_t i = 0; i < case_.args.size(); ++i) {
+      in_context("field 'args': " + argument_names_[i], [&] {
+        scalar_bytes(case_.args[i], values);
+        if (const auto& count = case_.args[i].local_count) (*count)(values);
+      });
+    }
+  }
 }
 
 Params KernelSpace::values_of(const LaunchConfig& config) const {

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "kernels/core/text.h"
+#include "tuner/io/files.h"
 #include "tuner/user/kernel_case.h"
 
 namespace lwstune::internal {
@@ -18,12 +19,24 @@ Case kernel_case(const Json& item, const std::string& folder, std::string origin
   // Where the source lies is no part of the work, and its text has a hash of its own.
   work.erase("source");
   work.erase("include");
+  std::string rest = compact_json(work);
+  std::vector<std::string> files{parsed.program.path};
+  if (parsed.reference) {
+    rest += parsed.reference->hash;
+    files.push_back(parsed.reference->path);
+  }
+  for (const KernelArg& arg : parsed.args) {
+    for (const std::string& file : {arg.init.file, arg.expected}) {
+      if (!file.empty()) rest += hash_text(read_file(files.emplace_back(file), arg.bytes));
+    }
+  }
   return {parsed.config_id,
           std::move(origin),
           compact_json({{"folder", folder}, {"kernel_case", item}}),
           nullptr,
           parsed.program.hash,
-          hash_text(compact_json(work))};
+          hash_text(rest),
+          files};
 }
 
 }  // namespace lwstune::internal

@@ -13,6 +13,7 @@ struct Case {
   const OpDef* op = nullptr;  // null for a user's kernel
   std::string kernel_hash{};  // these two are for a user's kernel; see Entry
   std::string case_hash{};
+  std::vector<std::string> files{};  // the sources and data that it names
 
   std::string source_hash_on(const DeviceId& device) const {
     return op != nullptr ? source_hash(*op, device.backend) : kernel_hash;
