@@ -163,7 +163,7 @@ TEST(Property, ADamagedSuiteIsRefusedOrPlanned) {
     });
     EXPECT_TRUE(error == "no error" || error.starts_with(scratch("s.json"))) << error;
   }
-  EXPECT_GT(accepted, 100);
+  EXPECT_GT(accepted, effort(100));
 }
 
 TEST(Property, EveryListedCandidateIsLegalOnSmallAndLargeDevices) {

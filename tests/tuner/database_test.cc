@@ -308,7 +308,7 @@ TEST(Property, ADamagedDatabaseIsRefusedOrRewrittenWhole) {
     merge_into(document, original);
     EXPECT_TRUE(config_from(find_record(document, gpu())["entries"]["a"])) << text;
   }
-  EXPECT_GT(accepted, 100);
+  EXPECT_GT(accepted, effort(100));
 }
 
 TEST(Property, ADamagedTuningFileIsRefusedOrRoundTrips) {
@@ -321,7 +321,7 @@ TEST(Property, ADamagedTuningFileIsRefusedOrRoundTrips) {
     ++accepted;
     EXPECT_EQ(round_trip(exported), exported) << text;
   }
-  EXPECT_GT(accepted, 100);
+  EXPECT_GT(accepted, effort(100));
 }
 
 }  // namespace

@@ -78,7 +78,7 @@ TEST(Property, ADamagedLandscapeIsRefusedOrSearched) {
     ++accepted;
     EXPECT_EQ(simulate(landscape, 10, 1).of_optimum, 1) << text;
   }
-  EXPECT_GT(accepted, 50);
+  EXPECT_GT(accepted, effort(50));
 }
 
 TEST(Statistics, SpikesAndDriftDoNotMoveTheEstimates) {
