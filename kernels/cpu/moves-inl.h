@@ -1,4 +1,5 @@
 // Byte moves for Highway kernels. Like them, this is compiled once for each instruction set.
+// Vectors go in plain arrays: std::array is compiled for another target, and cannot construct them.
 #if defined(LWSTUNE_KERNELS_CPU_MOVES_INL_H_) == defined(HWY_TARGET_TOGGLE)
 #ifdef LWSTUNE_KERNELS_CPU_MOVES_INL_H_
 #undef LWSTUNE_KERNELS_CPU_MOVES_INL_H_

@@ -165,11 +165,11 @@ HWY_INLINE hn::Vec<Tag> padded(Tag tag, hn::Vec<Tag> values, const int8_t* dista
 
 // Transposes the square of elements in each 16-byte block of `rows`.
 template <class Element, class Tag, size_t kSide>
-HWY_INLINE void transpose(Tag tag, std::array<hn::Vec<Tag>, kSide>& rows) {
+HWY_INLINE void transpose(Tag tag, hn::Vec<Tag> (&rows)[kSide]) {
   constexpr hn::Repartition<Element, Tag> kElements;
 #pragma GCC unroll 4
   for (size_t round = 1; round < kSide; round *= 2) {
-    std::array<hn::Vec<Tag>, kSide> next;
+    hn::Vec<Tag> next[kSide];
 #pragma GCC unroll 8
     for (size_t i = 0; i < kSide / 2; ++i) {
       const auto a = hn::BitCast(kElements, rows[i]);
@@ -233,7 +233,7 @@ void transpose_strip(const WindowPieces& pieces, const uint8_t* in,
       offsets = spare_offsets.data();
     }
 
-    std::array<hn::Vec<decltype(kTag)>, kSide> rows;
+    hn::Vec<decltype(kTag)> rows[kSide];
 #pragma GCC unroll 16
     for (size_t i = 0; i < kSide; ++i) rows[i] = load_blocks(kTag, base, offsets + i, kSide);
     transpose<Element>(kTag, rows);

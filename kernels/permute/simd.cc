@@ -153,7 +153,7 @@ void apply_table(const ShuffleTable& table, const uint8_t* in, uint8_t* out, int
     for (int64_t at = 0; at < step; at += kBlock) {
       prefetch(from, ahead + 4 * at);
       prefetch(to, ahead + 4 * at);
-      std::array<hn::Vec<decltype(kTag)>, kVectors> sums;
+      hn::Vec<decltype(kTag)> sums[kVectors];
       for (auto& sum : sums) sum = hn::Zero(kTag);
 #pragma GCC unroll 4
       for (int64_t source = 0; source < sources; ++source, ++offset, ++mask) {

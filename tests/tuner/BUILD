@@ -36,6 +36,7 @@ test(
     srcs = ["search_test.cc"],
     deps = [
         "//tests:cases",
-        "//tuner:tuning",
+        "//tuner:search",
+        "//tuner:workload",
     ],
 )
