@@ -83,7 +83,8 @@ TEST_P(CpuVariants, MatchTheReferenceOnRandomCases) {
   Random random(2);
   for (const OpDef* def : all_ops()) {
     std::set<std::string> seen;
-    for (int i = 0; i < effort(300); ++i) {
+    const size_t variants = def->variant_names("cpu").size();
+    for (int i = 0; i < effort(300) || (seen.size() < variants && i < 2000); ++i) {
       seen.merge(check_every_variant(random_case(def->summary().name, random, 1 + i % 3), random));
     }
     for (const std::string& name : def->variant_names("cpu")) {
