@@ -37,7 +37,7 @@ struct LookupTables {
   std::vector<DeviceTable> devices;
   mutable std::array<std::atomic<uint64_t>, 4> counts{};  // by Match
 
-  Answer counted(const Answer& answer) const {
+  Answer counted(Answer answer) const {
     counts[static_cast<size_t>(answer.match)].fetch_add(1, std::memory_order_relaxed);
     return answer;
   }
@@ -157,13 +157,20 @@ Status Database::load(const std::string& path) {
 
 Answer Database::find(const DeviceId& device, std::string_view config_id,
                       std::string_view source_hash) const {
+  for (const DeviceTable& table : tables_->devices) {
+    if (!same(table.device.driver, device.driver) || !same_hardware(table.device, device)) continue;
+    const auto entry = table.winners.find(config_id);
+    if (entry != table.winners.end() &&
+        (source_hash.empty() || same(source_hash, entry->second.source_hash))) {
+      return tables_->counted({Match::kExact, &entry->second.config, entry->first});
+    }
+  }
   Offer best;
   for (const DeviceTable& table : tables_->devices) {
     if (!same_hardware(table.device, device)) continue;
     const auto entry = table.winners.find(config_id);
     if (entry == table.winners.end()) continue;
     const Offer offer = offer_of(*entry, table.device.driver != device.driver, source_hash);
-    if (offer.answer.match == Match::kExact) return tables_->counted(offer.answer);
     if (!best.answer || offer < best) best = offer;
   }
   return tables_->counted(best.answer);
