@@ -241,10 +241,10 @@ TEST(Lookup, HitsAllocateNothingOnAnyThread) {
   EXPECT_EQ(allocation_count(), before);
   EXPECT_EQ(match, Match::kExact);
 
-  std::vector<std::jthread> threads(4);
+  std::vector<std::jthread> threads(80);
   for (std::jthread& thread : threads) {
     thread = std::jthread([&] {
-      for (int i = 0; i < 10000; ++i) database.find(device, id);
+      for (int i = 0; i < 500; ++i) database.find(device, id);
     });
   }
   threads.clear();

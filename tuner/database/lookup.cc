@@ -33,12 +33,41 @@ struct DeviceTable {
   Winners winners;
 };
 
+// An atomic increment would double the cost of a hit. So each of a program's first threads counts
+// in a row of its own, and only the last row is shared.
+class AnswerCounts {
+ public:
+  void add(Match match) {
+    static std::atomic<size_t> threads = 0;
+    static thread_local const size_t row = std::min(threads++, kRows - 1);
+    std::atomic<uint64_t>& count = rows_[row].by_match[static_cast<size_t>(match)];
+    if (row == kRows - 1) {
+      count.fetch_add(1, std::memory_order_relaxed);
+    } else {
+      count.store(count.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+    }
+  }
+
+  uint64_t total(Match match) const {
+    uint64_t sum = 0;
+    for (const Row& row : rows_) sum += row.by_match[static_cast<size_t>(match)];
+    return sum;
+  }
+
+ private:
+  static constexpr size_t kRows = 64;
+  struct alignas(64) Row {
+    std::array<std::atomic<uint64_t>, 4> by_match{};
+  };
+  std::array<Row, kRows> rows_;
+};
+
 struct LookupTables {
   std::vector<DeviceTable> devices;
-  mutable std::array<std::atomic<uint64_t>, 4> counts{};  // by Match
+  mutable AnswerCounts counts;
 
   Answer counted(Answer answer) const {
-    counts[static_cast<size_t>(answer.match)].fetch_add(1, std::memory_order_relaxed);
+    counts.add(answer.match);
     return answer;
   }
 };
@@ -157,20 +186,16 @@ Status Database::load(const std::string& path) {
 
 Answer Database::find(const DeviceId& device, std::string_view config_id,
                       std::string_view source_hash) const {
-  for (const DeviceTable& table : tables_->devices) {
-    if (!same(table.device.driver, device.driver) || !same_hardware(table.device, device)) continue;
-    const auto entry = table.winners.find(config_id);
-    if (entry != table.winners.end() &&
-        (source_hash.empty() || same(source_hash, entry->second.source_hash))) {
-      return tables_->counted({Match::kExact, &entry->second.config, entry->first});
-    }
-  }
   Offer best;
   for (const DeviceTable& table : tables_->devices) {
     if (!same_hardware(table.device, device)) continue;
     const auto entry = table.winners.find(config_id);
     if (entry == table.winners.end()) continue;
-    const Offer offer = offer_of(*entry, table.device.driver != device.driver, source_hash);
+    const bool driver_changed = table.device.driver != device.driver;
+    if (!driver_changed && (source_hash.empty() || source_hash == entry->second.source_hash)) {
+      return tables_->counted({Match::kExact, &entry->second.config, entry->first});
+    }
+    const Offer offer = offer_of(*entry, driver_changed, source_hash);
     if (!best.answer || offer < best) best = offer;
   }
   return tables_->counted(best.answer);
@@ -189,7 +214,8 @@ Answer Database::find_usable(const DeviceId& device, std::string_view config_id,
 
 LookupCounts Database::counts() const {
   const auto& counts = tables_->counts;
-  return {counts[0], counts[1], counts[2], counts[3]};
+  return {counts.total(Match::kExact), counts.total(Match::kStale), counts.total(Match::kNearest),
+          counts.total(Match::kDefault)};
 }
 
 }  // namespace lwstune

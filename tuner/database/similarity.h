@@ -1,7 +1,6 @@
 // How alike two cases are, judged from their config_ids alone.
 #pragma once
 
-#include <cstring>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -11,28 +10,10 @@
 
 namespace lwstune::internal {
 
-// Equality without a call into the C library: an exact hit compares five short texts.
-inline bool same(std::string_view a, std::string_view b) {
-  if (a.size() != b.size()) return false;
-  uint64_t difference = 0;
-  if (a.size() < sizeof difference) {
-    for (size_t i = 0; i < a.size(); ++i) difference |= a[i] ^ b[i];
-    return difference == 0;
-  }
-  const auto word = [](std::string_view text, size_t at) {
-    uint64_t bits = 0;
-    std::memcpy(&bits, text.data() + at, sizeof bits);
-    return bits;
-  };
-  const size_t last = a.size() - sizeof difference;
-  for (size_t at = 0; at < last; at += sizeof difference) difference |= word(a, at) ^ word(b, at);
-  return (difference | (word(a, last) ^ word(b, last))) == 0;
-}
-
 // The same device, under any driver.
 inline bool same_hardware(const DeviceId& a, const DeviceId& b) {
-  return a.compute_units == b.compute_units && same(a.name, b.name) && same(a.backend, b.backend) &&
-         same(a.vendor, b.vendor);
+  return a.compute_units == b.compute_units && a.name == b.name && a.backend == b.backend &&
+         a.vendor == b.vendor;
 }
 
 class CaseProfile {
