@@ -1,14 +1,22 @@
-load("//tools/rules:rules.bzl", "program")
+load("//tools/rules:rules.bzl", "library", "program")
 
 program(
     name = "lwstune",
-    srcs = glob([
-        "*.cc",
-        "*.h",
-    ]),
+    srcs = ["main.cc"],
+    visibility = ["//visibility:public"],
+    deps = [":commands"],
+)
+
+library(
+    name = "commands",
+    srcs = glob(
+        ["*.cc"],
+        exclude = ["main.cc"],
+    ),
+    hdrs = glob(["*.h"]),
+    apart = ["command.cc"],
     # Nothing here is hot, and the option parser takes twice as long to compile at -O2.
     copts = ["-O1"],
-    visibility = ["//visibility:public"],
     deps = [
         "//bench:runner",
         "//bench:suite",

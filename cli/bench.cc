@@ -15,7 +15,7 @@ namespace {
 
 using namespace internal;
 
-struct Options {
+struct BenchFlags {
   WorkOptions work;
   std::string database;
   std::string out;
@@ -29,7 +29,7 @@ bool prints_console_table(const std::vector<std::string>& flags) {
   });
 }
 
-int report(const std::vector<BenchOutcome>& outcomes, bool with_table) {
+int report_benchmarks(const std::vector<BenchOutcome>& outcomes, bool with_table) {
   Scoreboard board;
   bool bad_output = false;
   bool failed = !outcomes.empty() && std::ranges::all_of(outcomes, &BenchOutcome::too_large);
@@ -55,7 +55,7 @@ int report(const std::vector<BenchOutcome>& outcomes, bool with_table) {
   return failed ? kDeviceFailed : kDone;
 }
 
-int bench(const Options& options) {
+int bench(const BenchFlags& options) {
   const std::vector<Case> cases = select_cases(options.work.selection);
   const WorkerOptions worker = options.work.worker();
   Database database;
@@ -93,13 +93,13 @@ int bench(const Options& options) {
   announce_device(workload.description(), workload.advice());
   const std::vector<BenchOutcome> outcomes = run_benchmarks(cases, database, workload);
   if (!out.empty() && !outcomes.empty()) replace_file(out, read_file(results_path, INT64_MAX));
-  return report(outcomes, prints_console_table(flags));
+  return report_benchmarks(outcomes, prints_console_table(flags));
 }
 
 }  // namespace
 
 void add_bench(Command& root) {
-  static Options options;
+  static BenchFlags options;
   Command command = root.subcommand(
       "bench", "Time tuned against default against a plain copy; takes any --benchmark_* flag",
       "lwstune bench large --db tuning.json --out results.json --benchmark_repetitions=5");

@@ -17,7 +17,7 @@ namespace {
 
 using namespace internal;
 
-struct Options {
+struct LookupFlags {
   std::string file;
   std::string config_id;
   std::string device;
@@ -28,7 +28,7 @@ struct Options {
 
 // The recorded devices that fit --device, those with the newest entry for the case first. If any
 // has the case, the ones that lack it are left out.
-std::vector<DeviceId> recorded_devices(const Json& document, const Options& options) {
+std::vector<DeviceId> recorded_devices(const Json& document, const LookupFlags& options) {
   const std::string wanted = lowercase(trimmed(options.device));
   std::vector<std::pair<std::string, DeviceId>> ranked;
   for (const Json& record : document["devices"]) {
@@ -47,7 +47,7 @@ std::vector<DeviceId> recorded_devices(const Json& document, const Options& opti
 }
 
 // A device that is here is asked about as it is now, so that a new driver shows.
-std::optional<DeviceId> device_to_ask(const Json& document, const Options& options) {
+std::optional<DeviceId> device_to_ask(const Json& document, const LookupFlags& options) {
   if (lowercase(options.device).starts_with("cl:"))
     return choose_device(options.device).devices.front().id;
   const std::vector<DeviceId> recorded = recorded_devices(document, options);
@@ -69,7 +69,7 @@ std::optional<DeviceId> device_to_ask(const Json& document, const Options& optio
 }
 
 // Empty for a user's kernel whose suite was not given.
-std::string current_hash(const Options& options, const DeviceId& device) {
+std::string current_hash(const LookupFlags& options, const DeviceId& device) {
   const std::string& config_id = options.config_id;
   if (!options.suite.empty()) {
     for (const Case& one : select_cases({{options.suite}})) {
@@ -85,7 +85,7 @@ std::string current_hash(const Options& options, const DeviceId& device) {
   return "";
 }
 
-Json answer_json(const Answer& answer, const Options& options,
+Json answer_json(const Answer& answer, const LookupFlags& options,
                  const std::optional<DeviceId>& device) {
   Json json = answer ? to_json(*answer.config) : Json::object();
   const std::string kind = to_string(answer);
@@ -98,7 +98,7 @@ Json answer_json(const Answer& answer, const Options& options,
   return json;
 }
 
-int look_up(const Options& options) {
+int look_up(const LookupFlags& options) {
   const std::optional<DeviceId> device = device_to_ask(load_document(options.file), options);
   Database database;
   require(database.load(options.file));
@@ -122,7 +122,7 @@ int look_up(const Options& options) {
 }  // namespace
 
 void add_db_lookup(Command& db) {
-  static Options options;
+  static LookupFlags options;
   Command command =
       db.subcommand("lookup", "Print a case's stored launch; exit code 4 on a miss",
                     "lwstune db lookup tuning.json flatten_f32_7_7_512_25088_32 --json");

@@ -13,7 +13,7 @@ namespace {
 
 using namespace internal;
 
-struct Options {
+struct RunFlags {
   std::string op;
   std::map<std::string, std::optional<std::string>> values;
   std::map<std::string, bool> flags;
@@ -36,7 +36,7 @@ std::optional<LocalSize> parse_lws(const std::string& text) {
   return lws;
 }
 
-ForcedLaunch forced_launch(const Options& options) {
+ForcedLaunch forced_launch(const RunFlags& options) {
   ForcedLaunch forced{options.variant};
   for (const std::string& list : options.params) {
     for (const std::string_view param : split(list, ",")) {
@@ -65,7 +65,7 @@ std::string read_input(const std::string& path, const Problem& problem) {
   return bytes;
 }
 
-int run(const Options& options) {
+int run(const RunFlags& options) {
   CaseFields fields{{"op", options.op}};
   for (const auto& [name, value] : options.values) {
     if (value) fields[name] = *value;
@@ -90,7 +90,7 @@ int run(const Options& options) {
   return kDone;
 }
 
-void add_field(Command& command, Options& options, const Field& field, const std::string& help) {
+void add_field(Command& command, RunFlags& options, const Field& field, const std::string& help) {
   if (options.values.contains(field.name) || options.flags.contains(field.name)) return;
   std::string dashed = field.name;
   std::ranges::replace(dashed, '_', '-');
@@ -102,7 +102,7 @@ void add_field(Command& command, Options& options, const Field& field, const std
 }  // namespace
 
 void add_run(Command& root) {
-  static Options options;
+  static RunFlags options;
   Command command = root.subcommand(
       "run", "Run an op once on a file of raw, dense bytes",
       "lwstune run channel_shuffle --shape 1x8x4x4 --groups 2 --input in.bin --output out.bin");

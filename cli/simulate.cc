@@ -14,7 +14,7 @@ namespace {
 
 using namespace internal;
 
-struct Options {
+struct SimulateFlags {
   std::string file;
   int64_t evaluations = 220;
   int64_t seeds = 10;
@@ -37,7 +37,7 @@ Json trace_of(const Simulation& result, const Landscape& landscape) {
   return trace;
 }
 
-int run(const Options& options) {
+int run_simulation(const SimulateFlags& options) {
   const Landscape landscape = parse_landscape(read_file(options.file, kMaxCsvBytes), options.file);
   const Simulation result = simulate(landscape, options.evaluations, options.seeds);
   const Json trace = options.trace ? trace_of(result, landscape) : Json();
@@ -62,7 +62,7 @@ int run(const Options& options) {
 }  // namespace
 
 void add_simulate(Command& root) {
-  static Options options;
+  static SimulateFlags options;
   Command command = root.subcommand("simulate", "Run the search on recorded times",
                                     "lwstune simulate landscape.csv --evaluations 220 --seeds 50");
   command.option("landscape", options.file, "CSV", "a column for each parameter, then time_ms");
@@ -70,7 +70,7 @@ void add_simulate(Command& root) {
   command.integer("--seeds", options.seeds, 1, 100000, "how many searches to average (10)");
   command.flag("--json", options.json, "print JSON");
   command.flag("--trace", options.trace, "list every evaluation");
-  command.action([] { return run(options); });
+  command.action([] { return run_simulation(options); });
 }
 
 }  // namespace lwstune::cli

@@ -16,7 +16,7 @@ namespace {
 
 using namespace internal;
 
-struct Options {
+struct TuneFlags {
   WorkOptions work;
   SuiteOptions suite;
   std::string mode = "normal";
@@ -43,7 +43,7 @@ void prepare_record_dir(const std::string& dir) {
   check_writable(dir + "/landscape.csv");
 }
 
-int report(const std::vector<CaseOutcome>& outcomes, bool forced) {
+int report_tuning(const std::vector<CaseOutcome>& outcomes, bool forced) {
   Scoreboard board;
   std::map<CaseState, size_t> counts;
   size_t unfinished = 0;
@@ -70,7 +70,7 @@ int report(const std::vector<CaseOutcome>& outcomes, bool forced) {
   return counts[CaseState::kNoneRan] > 0 || all_skipped ? kDeviceFailed : kDone;
 }
 
-int tune(const Options& options) {
+int tune(const TuneFlags& options) {
   SuiteOptions suite = options.suite;
   if (options.budget) suite.budget = Deadline(parse_seconds(*options.budget, "--budget"));
   suite.seed = options.seed;
@@ -99,7 +99,7 @@ int tune(const Options& options) {
     if (error.code() == StatusCode::kIoError) throw Error(StatusCode::kDeviceError, error.what());
     throw;
   }
-  const int code = report(outcomes, suite.force);
+  const int code = report_tuning(outcomes, suite.force);
   // Scripts can count on a database after a run that went well, even one that tuned nothing.
   if (code == kDone && file_size(suite.database) <= 0) rewrite_database(suite.database);
   return code;
@@ -108,7 +108,7 @@ int tune(const Options& options) {
 }  // namespace
 
 void add_tune(Command& root) {
-  static Options options;
+  static TuneFlags options;
   Command command = root.subcommand("tune", "Find each case's fastest launch and store it",
                                     "lwstune tune networks --db tuning.json --budget 10m");
   options.work.add_to(command);

@@ -69,6 +69,7 @@ library(
         "op/*.cc",
         "permute/*.cc",
     ]),
+    apart = ["permute/simd.cc"],
     hdrs = glob([
         "op/*.h",
         "permute/*.h",
@@ -86,6 +87,7 @@ library(
             op + "/*.cc",
             op + "/*.h",
         ]),
+        apart = [op + "/simd.cc"],
         visibility = ["//visibility:private"],
         deps = [":op"],
     )

@@ -6,7 +6,8 @@ cd "$(dirname "${BASH_SOURCE[0]}")/../.." || exit
 BUILD_PACKAGES=(
   g++ bazel-bootstrap bazel-rules-cc bazel-rules-java bazel-skylib
   libbenchmark-dev libcli11-dev libfmt-dev libhwy-dev libmuparser-dev libpthreadpool-dev libre2-dev
-  libxxhash-dev nlohmann-json3-dev opencl-c-headers ocl-icd-libopencl1 pocl-opencl-icd
+  libboost-math-dev libxxhash-dev nlohmann-json3-dev rapidjson-dev
+  opencl-c-headers ocl-icd-libopencl1 pocl-opencl-icd
 )
 # shellcheck disable=SC2034  # for the scripts that source this
 TEST_PACKAGES=("${BUILD_PACKAGES[@]}" libgmock-dev libgtest-dev nettle-dev oclgrind python3)

@@ -10,8 +10,34 @@ _COPTS = [
     "-Wno-psabi",
 ]
 
-def library(name, copts = [], **attrs):
-    cc_library(name = name, copts = _COPTS + copts, **attrs)
+def library(name, srcs = [], apart = [], copts = [], **attrs):
+    """A library whose .cc files compile as one, since their headers take most of the time.
+
+    Args:
+      name: the library.
+      srcs: its sources. Two of them may not use one name in their unnamed namespaces.
+      apart: those of `srcs` that need a translation unit of their own.
+      copts: added to the project's.
+      **attrs: passed to the library.
+    """
+    joined = [src for src in srcs if src.endswith(".cc") and src not in apart]
+    if len(joined) < 2:
+        cc_library(name = name, srcs = srcs, copts = _COPTS + copts, **attrs)
+        return
+    lines = ["'#include \"%s/%s\"'" % (native.package_name(), src) for src in joined]
+    native.genrule(
+        name = name + "_unit",
+        outs = [name + ".unit.cc"],
+        cmd = "printf '%%s\\n' %s > $@" % " ".join(lines),
+        tags = ["generated"],
+    )
+    cc_library(
+        name = name,
+        srcs = [name + ".unit.cc"] + [src for src in srcs if src not in joined],
+        textual_hdrs = joined,
+        copts = _COPTS + copts,
+        **attrs
+    )
 
 def program(name, copts = [], **attrs):
     cc_binary(name = name, copts = _COPTS + copts, **attrs)
@@ -34,6 +60,6 @@ def embedded(name, srcs, **attrs):
             srcs = [src],
             outs = [src + ".inc"],
             cmd = "{ printf 'R\"embedded('; cat $<; echo ')embedded\"'; } > $@",
-            tags = ["embedded"],
+            tags = ["generated"],
         )
     cc_library(name = name, textual_hdrs = [src + ".inc" for src in srcs], **attrs)
