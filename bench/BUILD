@@ -33,6 +33,7 @@ library(
         "runner.h",
     ],
     deps = [
+        "//bench/results",
         "//third_party:benchmark",
         "//tuner:worker",
     ],

@@ -4,11 +4,6 @@
 
 namespace lwstune::internal {
 
-const char* role_name(Role role) {
-  if (role == Role::kTuned) return "tuned";
-  return role == Role::kDefault ? "default" : "copy";
-}
-
 CaseBench::CaseBench(const Case& one, const Database& database, RemoteWorkload& workload)
     : workload_(workload) {
   workload.open(one.spec);

@@ -3,16 +3,13 @@
 
 #include <array>
 
+#include "bench/results/role.h"
 #include "lwstune/lookup.h"
 #include "tuner/measure/sampler.h"
 #include "tuner/worker/remote.h"
 #include "tuner/workload/case.h"
 
 namespace lwstune::internal {
-
-enum class Role { kTuned, kDefault, kCopy };
-constexpr std::array kRoles{Role::kTuned, Role::kDefault, Role::kCopy};
-const char* role_name(Role role);
 
 struct Contender {
   LaunchConfig config;

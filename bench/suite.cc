@@ -17,7 +17,7 @@ namespace {
 
 std::string field_text(const Json& value) {
   if (value.is_string()) return value;
-  // Scripts and spreadsheets write 4 as 4.0.
+  // One spelling for 4, 4.0 and 4e0, since a user's sizes are hashed as text.
   if (value.is_number_float() && std::abs(value.get<double>()) < 1e15 &&
       value == std::trunc(value.get<double>())) {
     return std::to_string(value.get<int64_t>());

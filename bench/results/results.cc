@@ -1,0 +1,311 @@
+#include "bench/results/results.h"
+
+#include <rapidjson/document.h>
+#include <rapidjson/error/en.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <set>
+#include <unordered_map>
+
+#include "kernels/core/error.h"
+#include "kernels/core/text.h"
+#include "tuner/io/files.h"
+#include "tuner/measure/statistics.h"
+
+namespace lwstune::internal {
+namespace {
+
+// RapidJSON, since a history is hundreds of megabytes, and it takes NaN and Infinity.
+using Value = rapidjson::Value;
+
+const Value& field(const Value& object, const char* key) {
+  static const Value missing;
+  if (!object.IsObject()) return missing;
+  const auto found = object.FindMember(key);
+  return found == object.MemberEnd() ? missing : found->value;
+}
+
+std::string_view text_field(const Value& object, const char* key) {
+  const Value& value = field(object, key);
+  return value.IsString() ? std::string_view(value.GetString(), value.GetStringLength()) : "";
+}
+
+double number_field(const Value& object, const char* key, double otherwise) {
+  const Value& value = field(object, key);
+  return value.IsNumber() ? value.GetDouble() : otherwise;
+}
+
+// Releases before 1.5 wrote what printf does, "nan" and "inf".
+void capitalise_non_finite(std::string& text) {
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == '"') {
+      while (++i < text.size() && text[i] != '"') i += text[i] == '\\' ? 1 : 0;
+    } else if (text[i] == 'n' && text.compare(i, 3, "nan") == 0) {
+      text.replace(i, 3, "NaN");
+    } else if (text[i] == 'i' && text.compare(i, 3, "inf") == 0) {
+      text[i] = 'I';
+    }
+  }
+}
+
+void parse_in_place(std::string& text, rapidjson::Document& document) {
+  if (text.find('\0') != std::string::npos) reject("not text in UTF-8: it holds NUL bytes");
+  if (text.find("nan") != std::string::npos || text.find("inf") != std::string::npos) {
+    capitalise_non_finite(text);
+  }
+  constexpr unsigned kFlags = rapidjson::kParseNanAndInfFlag | rapidjson::kParseIterativeFlag |
+                              rapidjson::kParseValidateEncodingFlag;
+  document.ParseInsitu<kFlags>(text.data() + (text.starts_with("\xEF\xBB\xBF") ? 3 : 0));
+  if (document.HasParseError()) {
+    reject("not whole, valid JSON in UTF-8: at byte {} of {}: {}", document.GetErrorOffset(),
+           text.size(), rapidjson::GetParseError_En(document.GetParseError()));
+  }
+}
+
+double real_time_ns(const Value& row) {
+  static const std::map<std::string_view, double> kUnits{
+      {"", 1}, {"ns", 1}, {"us", 1e3}, {"ms", 1e6}, {"s", 1e9}};
+  const auto unit = kUnits.find(text_field(row, "time_unit"));
+  if (unit == kUnits.end()) {
+    reject("field 'time_unit': '{}' is not ns, us, ms or s", text_field(row, "time_unit"));
+  }
+  const Value& time = field(row, "real_time");
+  if (!time.IsNumber() && !time.IsNull()) reject("field 'real_time': it must be a number");
+  return number_field(row, "real_time", NAN) * unit->second;
+}
+
+struct RowName {
+  std::string_view benchmark;
+  std::string_view aggregate{};  // empty for a sample
+};
+
+RowName split_at_suffix(std::string_view name) {
+  const size_t mark = name.rfind('_');
+  if (mark == std::string_view::npos) return {name};
+  return {name.substr(0, mark), name.substr(mark + 1)};
+}
+
+class RowReader {
+ public:
+  explicit RowReader(const Value& rows) : rows_(rows) {
+    for (const Value& row : rows.GetArray()) {
+      if (!field(row, "run_type").IsString()) untyped_.emplace(text_field(row, "name"));
+    }
+  }
+
+  std::vector<Benchmark> read() {
+    for (rapidjson::SizeType i = 0; i < rows_.Size(); ++i) {
+      try {
+        add(rows_[i]);
+      } catch (const Error& error) {
+        reject("row {}: {}", i + 1, error.what());
+      }
+    }
+    std::vector<Benchmark> benchmarks;
+    benchmarks.reserve(pending_.size());
+    for (Pending& one : pending_) benchmarks.push_back(finish(one));
+    return benchmarks;
+  }
+
+ private:
+  struct Pending {
+    Benchmark benchmark;
+    std::map<double, std::vector<double>> by_process{};
+    std::map<std::string_view, double> aggregates{};
+    double repetitions = 0;
+  };
+
+  // Old files mark an aggregate only by its name. One such name with no kin is a benchmark's own.
+  RowName name_of(const Value& row) const {
+    const std::string_view name = text_field(row, "name");
+    if (name.empty()) reject("field 'name': a benchmark needs one");
+    const std::string_view type = text_field(row, "run_type");
+    RowName parts = split_at_suffix(name);
+    if (type == "aggregate") {
+      const std::string_view run = text_field(row, "run_name");
+      if (!run.empty() && name.size() > run.size()) return {run, name.substr(run.size() + 1)};
+      return parts.aggregate.empty() ? RowName{name, "unknown"} : parts;
+    }
+    static const std::set<std::string_view> kSuffixes{"mean", "median", "stddev",
+                                                      "cv",   "BigO",   "RMS"};
+    if (!type.empty() || !kSuffixes.contains(parts.aggregate)) return {name};
+    const auto has = [&](const char* suffix) {
+      return untyped_.contains(std::string(parts.benchmark) + suffix);
+    };
+    return (has("_mean") && has("_stddev")) || (has("_BigO") && has("_RMS")) ? parts
+                                                                             : RowName{name};
+  }
+
+  // Two benchmarks that were registered under one name stay apart.
+  Pending& pending_for(std::string_view name, const Value& row) {
+    std::vector<std::pair<std::pair<double, double>, size_t>>& twins = places_[name];
+    const std::pair family{number_field(row, "family_index", -1),
+                           number_field(row, "per_family_instance_index", -1)};
+    for (const auto& [known, place] : twins) {
+      if (known == family || !(family.first >= 0)) return pending_[place];
+    }
+    twins.emplace_back(family, pending_.size());
+    return pending_.emplace_back(Pending{
+        {twins.size() == 1 ? std::string(name) : fmt::format("{} #{}", name, twins.size())}});
+  }
+
+  void add(const Value& row) {
+    const RowName name = name_of(row);
+    if (name.aggregate == "BigO" || name.aggregate == "RMS") return;
+    Pending& one = pending_for(name.benchmark, row);
+    Benchmark& benchmark = one.benchmark;
+    if (field(row, "skipped").IsTrue()) {
+      return spoil(benchmark, Benchmark::State::kSkipped, text_field(row, "skip_message"));
+    }
+    if (field(row, "error_occurred").IsTrue()) {
+      return spoil(benchmark, Benchmark::State::kFailed, text_field(row, "error_message"));
+    }
+    const double ns = real_time_ns(row);
+    if (!name.aggregate.empty()) {
+      one.aggregates.emplace(name.aggregate, ns);
+      one.repetitions = number_field(row, "repetitions", 0);
+      return;
+    }
+    if (!is_time(benchmark, ns)) return;
+    const double process = number_field(row, "process", NAN);
+    (std::isfinite(process) ? one.by_process[process] : benchmark.samples_ns).push_back(ns);
+    benchmark.throttled = benchmark.throttled || field(row, "throttled").IsTrue();
+    if (benchmark.launch.empty()) read_launch(row, benchmark);
+  }
+
+  static void read_launch(const Value& row, Benchmark& benchmark) {
+    benchmark.launch = text_field(row, "launch");
+    benchmark.launch_source = text_field(row, "launch_source");
+    if (!benchmark.launch.empty()) return;
+    // The first release wrote both in the label alone.
+    const std::string_view label = text_field(row, "label");
+    const size_t comma = label.find(", ");
+    benchmark.launch = label.substr(0, comma);
+    if (comma != std::string_view::npos) benchmark.launch_source = label.substr(comma + 2);
+  }
+
+  static void spoil(Benchmark& benchmark, Benchmark::State state, std::string_view reason) {
+    if (state <= benchmark.state) return;
+    benchmark.state = state;
+    benchmark.reason = reason.empty() ? "no reason is given" : reason;
+  }
+
+  static bool is_time(Benchmark& benchmark, double ns) {
+    if (ns > 0 && std::isfinite(ns)) return true;
+    // A loop that the compiler has removed takes no time, and that is no failure.
+    spoil(benchmark, ns == 0 ? Benchmark::State::kSkipped : Benchmark::State::kFailed,
+          std::isnan(ns) ? "its time is not a number" : fmt::format("its time is {}", ns));
+    return false;
+  }
+
+  static Benchmark finish(Pending& one) {
+    Benchmark& benchmark = one.benchmark;
+    for (const auto& [process, times] : one.by_process) {
+      benchmark.samples_ns.push_back(trimmed_mean(times).value);
+    }
+    if (benchmark.state == Benchmark::State::kTimed && benchmark.samples_ns.empty()) {
+      read_aggregates(one);
+    }
+    if (benchmark.state != Benchmark::State::kTimed) benchmark.samples_ns.clear();
+    return std::move(benchmark);
+  }
+
+  static void read_aggregates(Pending& one) {
+    const auto centre = one.aggregates.find(one.aggregates.contains("mean") ? "mean" : "median");
+    if (centre == one.aggregates.end()) {
+      return spoil(one.benchmark, Benchmark::State::kSkipped, "it has no sample, mean or median");
+    }
+    if (!is_time(one.benchmark, centre->second)) return;
+    Aggregates& aggregates = one.benchmark.aggregates.emplace(Aggregates{centre->second});
+    const auto stddev = one.aggregates.find("stddev");
+    if (stddev != one.aggregates.end() && stddev->second >= 0 && std::isfinite(stddev->second)) {
+      aggregates.stddev_ns = stddev->second;
+    }
+    constexpr std::string_view kRepeats = "/repeats:";
+    if (const size_t at = one.benchmark.name.find(kRepeats); at != std::string::npos) {
+      one.repetitions = std::strtod(one.benchmark.name.c_str() + at + kRepeats.size(), nullptr);
+    }
+    if (one.repetitions >= 1 && one.repetitions < 1e9) {
+      aggregates.repetitions = static_cast<int64_t>(one.repetitions);
+    }
+  }
+
+  const Value& rows_;
+  std::set<std::string, std::less<>> untyped_;
+  std::unordered_map<std::string_view, std::vector<std::pair<std::pair<double, double>, size_t>>>
+      places_;
+  std::vector<Pending> pending_;
+};
+
+// Another project may well call a benchmark "x/copy", but hardly beside an "x/tuned".
+void assign_roles(Results& results) {
+  std::set<std::string_view> tuned;
+  for (const Benchmark& benchmark : results.benchmarks) {
+    const std::vector<std::string_view> parts = split(benchmark.name, "/");
+    if (parts.size() > 1 && parts[1] == role_name(Role::kTuned)) tuned.insert(parts[0]);
+  }
+  const bool ours = results.context.contains("device_backend");
+  for (Benchmark& benchmark : results.benchmarks) {
+    const std::vector<std::string_view> parts = split(benchmark.name, "/");
+    for (const Role role : kRoles) {
+      if (parts.size() > 1 && parts[1] == role_name(role) && (ours || tuned.contains(parts[0]))) {
+        benchmark.role = role;
+        benchmark.config_id = parts[0];
+      }
+    }
+    if (!benchmark.role) benchmark.launch = benchmark.launch_source = "";
+  }
+}
+
+std::map<std::string, std::string> read_context(const Value& context) {
+  std::map<std::string, std::string> facts;
+  if (!context.IsObject()) return facts;
+  for (const auto& [key, value] : context.GetObject()) {
+    if (value.IsString()) facts[key.GetString()] = value.GetString();
+    if (value.IsNumber()) facts[key.GetString()] = fmt::format("{}", value.GetDouble());
+    if (value.IsBool()) facts[key.GetString()] = value.IsTrue() ? "true" : "false";
+  }
+  return facts;
+}
+
+}  // namespace
+
+double Benchmark::typical_ns() const {
+  if (aggregates) return aggregates->mean_ns;
+  return samples_ns.empty() ? 0 : median(samples_ns);
+}
+
+std::string Results::fact(const std::string& key) const {
+  const auto found = context.find(key);
+  return found == context.end() ? "" : found->second;
+}
+
+std::string Results::device() const {
+  const bool ours = context.contains("device_name");
+  std::string name = fact(ours ? "device_name" : "host_name");
+  if (name.empty()) name = "an unnamed host";
+  const std::string units = fact(ours ? "device_compute_units" : "num_cpus");
+  if (units.empty()) return name;
+  return fmt::format("{} ({} {})", name, units,
+                     ours && fact("device_backend") != "cpu" ? "compute units" : "cores");
+}
+
+Results parse_results(std::string text, const std::string& name) {
+  return in_context(name, [&] {
+    rapidjson::Document document;
+    parse_in_place(text, document);
+    const Value& rows = field(document, "benchmarks");
+    if (!rows.IsArray()) reject("not Google Benchmark's results: it has no list of 'benchmarks'");
+    Results results{read_context(field(document, "context")), RowReader(rows).read()};
+    assign_roles(results);
+    return results;
+  });
+}
+
+Results load_results(const std::string& path) {
+  return parse_results(read_file(path, kMaxResultsBytes), path);
+}
+
+}  // namespace lwstune::internal
