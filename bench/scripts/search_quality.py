@@ -3,6 +3,7 @@
 
 depth            `normal` against `exhaustive`, on cases drawn from `large` and `networks`
 nearest DB SUITE answers borrowed from DB against the default and against tuning SUITE itself
+draw             prints a suite of shapes as big as those of `large`, drawn by seed
 """
 
 import argparse
@@ -69,12 +70,33 @@ def nearest(db: Path, suite: Path, own: Path) -> None:
     )
 
 
+def draw_large(seed: int) -> dict[str, Any]:
+    """Cases of `large` with other extents and parameters, and about as many elements."""
+    draw = random.Random(seed)
+    cases = draw.sample(op_cases(ROOT / "bench/suites/large.json"), 24)
+    for case in cases:
+        n, c, h, w = map(int, case["shape"].split("x"))
+        channels = c if c <= 4 else round(c * draw.uniform(0.5, 2))
+        side = draw.choice([3, 5, 7]) if h <= 7 else round(h * draw.uniform(0.6, 1.6))
+        if "groups" in case:
+            case["groups"] = draw.choice([2, 3, 4, 8])
+            channels -= channels % case["groups"]
+        scale = c * h * w / (channels * side * side)
+        if "outputs" in case:
+            case["outputs"] = round(case["outputs"] * scale)
+        else:
+            n = round(n * scale)
+        case["shape"] = f"{n}x{channels}x{side}x{side}"
+    return {"name": f"large, drawn with seed {seed}", "cases": cases}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     commands = parser.add_subparsers(dest="command", required=True)
     commands.add_parser("depth").add_argument("--seed", type=int, default=0)
+    commands.add_parser("draw").add_argument("--seed", type=int, default=0)
     borrowing = commands.add_parser("nearest")
     borrowing.add_argument("db", type=Path)
     borrowing.add_argument("suite", type=Path)
@@ -83,6 +105,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         if options.command == "depth":
             depth(options.seed, Path(name))
+        elif options.command == "draw":
+            print(json.dumps(draw_large(options.seed), indent=1))
         else:
             nearest(options.db, options.suite, options.own or Path(name) / "own.json")
 

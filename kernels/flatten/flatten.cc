@@ -39,13 +39,7 @@ class Flatten final : public PermuteOp {
 
  private:
   std::vector<Axis> axes(const Problem& problem) const override {
-    const std::vector<int64_t>& shape = problem.in.shape;
-    const std::vector<int64_t>& from = problem.in.strides;
-    const int64_t step = problem.out.strides[1];
-    return {{shape[0], from[0], problem.out.strides[0]},
-            {shape[1], from[1], shape[2] * shape[3] * step},
-            {shape[2], from[2], shape[3] * step},
-            {shape[3], from[3], step}};
+    return images_to_rows(problem.in, problem.out.strides[0], problem.out.strides[1]);
   }
 };
 

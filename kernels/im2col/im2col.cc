@@ -115,14 +115,8 @@ bool one_row_per_image(const Im2ColGeometry& g) {
 // A kernel as large as the image copies each image to its row.
 std::optional<Permutation> as_copy(const Problem& problem, const Im2ColGeometry& g) {
   if (!one_row_per_image(g) || g.bias) return std::nullopt;
-  const std::vector<int64_t>& shape = problem.in.shape;
-  const std::vector<int64_t>& from = problem.in.strides;
-  const int64_t step = g.out_column_stride;
   return make_permutation(problem.in, problem.out,
-                          {{shape[0], from[0], g.out_image_stride},
-                           {shape[1], from[1], shape[2] * shape[3] * step},
-                           {shape[2], from[2], shape[3] * step},
-                           {shape[3], from[3], step}});
+                          images_to_rows(problem.in, g.out_image_stride, g.out_column_stride));
 }
 
 // With a bias, such an image still counts as a single pixel with many channels.

@@ -84,4 +84,11 @@ std::vector<Axis> in_memory_order(Layout layout, Axis n, const std::vector<Axis>
   return axes;
 }
 
+std::vector<Axis> images_to_rows(const TensorInfo& in, int64_t row_stride, int64_t step) {
+  return {{in.shape[0], in.strides[0], row_stride},
+          {in.shape[1], in.strides[1], in.shape[2] * in.shape[3] * step},
+          {in.shape[2], in.strides[2], in.shape[3] * step},
+          {in.shape[3], in.strides[3], step}};
+}
+
 }  // namespace lwstune::internal

@@ -48,4 +48,7 @@ Permutation make_permutation(const TensorInfo& in, const TensorInfo& out,
 std::vector<Axis> in_memory_order(Layout layout, Axis n, const std::vector<Axis>& c, Axis h,
                                   Axis w);
 
+// Each image, in memory order, becomes a row whose elements lie `step` apart.
+std::vector<Axis> images_to_rows(const TensorInfo& in, int64_t row_stride, int64_t step);
+
 }  // namespace lwstune::internal

@@ -38,6 +38,7 @@ class CandidatePool {
     return builds_ > 0 ? build_seconds_ / static_cast<double>(builds_) : 0;
   }
   size_t builds() const { return builds_; }
+  size_t programs() const { return programs_.size(); }
 
  private:
   struct Program {

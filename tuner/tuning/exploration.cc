@@ -12,8 +12,8 @@ namespace {
 // Twice the best time: beyond what noise and a throttled clock together can explain.
 constexpr double kHopeless = 2;
 constexpr size_t kBlockSize = 6;
-// In evaluations. The cap keeps a slow compiler from ending the search before it has begun.
-constexpr double kDearestBuild = 3;
+// In evaluations.
+constexpr double kDearBuild = 3;
 
 }  // namespace
 
@@ -70,7 +70,7 @@ void Exploration::step(size_t i) {
 // Where builds took most of the time, the other local sizes of the best programs are nearly free.
 void Exploration::polish(const Deadline& deadline) {
   constexpr size_t kPrograms = 4;
-  if (build_cost() < kDearestBuild) return;
+  if (build_cost() < kDearBuild) return;
   std::set<size_t> polished;
   for (const auto& [ratio, best] : ledger_.ranking(pool_.all())) {
     if (polished.size() == kPrograms) break;
@@ -131,7 +131,11 @@ std::optional<size_t> Exploration::choose_by_promise() {
 double Exploration::build_cost() const {
   if (evaluations_ == 0) return 0;
   const double evaluation = evaluation_seconds_ / static_cast<double>(evaluations_);
-  return std::min(pool_.seconds_per_build() / evaluation, kDearestBuild);
+  // The cap keeps a slow compiler from ending the search before it has begun. Where there are few
+  // programs it is higher, or the budget would pay for most of them.
+  const double for_a_third = 3 * budget_ / static_cast<double>(pool_.programs());
+  return std::min(pool_.seconds_per_build() / evaluation,
+                  std::clamp(for_a_third, kDearBuild, 2 * kDearBuild));
 }
 
 void Exploration::build(const std::vector<size_t>& wanted) {

@@ -25,7 +25,8 @@ void RemoteWorkload::start() {
     const Json reply = exchange({{"do", "start"},
                                  {"device", options_.device},
                                  {"timeout", options_.timeout},
-                                 {"jobs", options_.jobs}});
+                                 {"jobs", options_.jobs},
+                                 {"first", description_.empty()}});
     const DeviceId device = device_from(reply.at("id")).value_or(DeviceId{});
     if (!description_.empty() && device != device_) {
       fail(StatusCode::kDeviceError, "the device has gone: {}", description_);

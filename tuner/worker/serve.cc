@@ -42,6 +42,10 @@ class Server {
     const std::string action = request.at("do");
     if (action == "start") return start(request);
     if (action == "compile") return compile(request);
+    if (action == "wake") {
+      compiler_for(request);
+      return Json::object();
+    }
     if (action == "open") {
       workload_.reset();
       workload_ = target_->open(request.at("spec"));
@@ -65,6 +69,7 @@ class Server {
       }
       return {{"trials", trials}};
     }
+    compilers_->settle();
     const LaunchConfig config = config_from_wire(request.at("config"));
     return {{"trial", to_wire(action == "check" ? workload_->check(config)
                                                 : workload_->time(config, request.at("launches"),
@@ -83,6 +88,7 @@ class Server {
     hooks.parallel_builds =
         request.at("jobs") > 0 ? request.at("jobs").get<int>() : usual_compilers(device);
     compilers_ = std::make_unique<Compilers>(device.selector, hooks.parallel_builds);
+    if (request.at("first") && hooks.parallel_builds > 1) compilers_->wake();
     hooks.precompile = [this](ProgramCache& cache, const std::vector<ProgramSource>& sources) {
       compilers_->precompile(cache, sources);
     };
@@ -93,14 +99,18 @@ class Server {
             {"advice", chosen.advice}};
   }
 
-  Json compile(const Json& request) {
+  ProgramCache& compiler_for(const Json& request) {
     if (!compiled_) {
       cl_device_id device =
           choose_device(request.at("device")).devices.front().opencl.value_or(ClDevice{}).handle;
       compiled_ = std::make_unique<ProgramCache>(create_context(device).get(), device);
     }
     compiled_->clear();
-    return {{"binary", compiled_->binary({request.at("text"), request.at("options")})}};
+    return *compiled_;
+  }
+
+  Json compile(const Json& request) {
+    return {{"binary", compiler_for(request).binary({request.at("text"), request.at("options")})}};
   }
 
   std::unique_ptr<Compilers> compilers_;

@@ -1,3 +1,5 @@
+#include <future>
+
 #include "tuner/workload/host_data.h"
 #include "tuner/workload/op_workloads.h"
 
@@ -15,10 +17,14 @@ class ClOpWorkload final : public Workload {
                           layout_.in_bytes + layout_.checked_bytes);
     in_ = create_buffer(runner.programs().context(), layout_.in_bytes);
     out_ = create_buffer(runner.programs().context(), layout_.out_bytes);
-    const HostBuffer input(layout_.in_bytes);
-    layout_.fill_input(input.bytes());
-    layout_.fill_expected(input.data(), expected_.bytes());
-    runner.write(in_.get(), 0, input.bytes());
+    auto input = std::make_shared<HostBuffer>(layout_.in_bytes);
+    layout_.fill_input(input->bytes());
+    // The reference runs beside the upload and the first builds, but never beside a launch.
+    reference_ = std::async(std::launch::async, [this, input]() mutable {
+      layout_.fill_expected(input->data(), expected_.bytes());
+      input.reset();
+    });
+    runner.write(in_.get(), 0, input->bytes());
   }
 
   SearchSpace space() override {
@@ -59,6 +65,7 @@ class ClOpWorkload final : public Workload {
 
  private:
   ClRunner::Launch launch_of(const LaunchConfig& config) {
+    reference_.get();
     if (ClRunner::is_copy(config)) {
       return runner_.copy(config, in_.get(), out_.get(), layout_.copy_bytes);
     }
@@ -102,6 +109,7 @@ class ClOpWorkload final : public Workload {
   Owned<cl_mem> in_;
   Owned<cl_mem> out_;
   std::map<LaunchConfig, PlannedKernel> kernels_;
+  std::shared_future<void> reference_;  // last, so that it has ended before the rest is freed
 };
 
 }  // namespace
