@@ -1,8 +1,7 @@
 load("//tools/rules:rules.bzl", "embedded", "library", "program")
 
 package(default_visibility = [
-    "//cli:__pkg__",
-    "//tests:__subpackages__",
+    "//tuner:above",
 ])
 
 embedded(
@@ -19,23 +18,6 @@ library(
         ":built_in_suites",
         "//third_party:re2",
         "//tuner:workload",
-    ],
-)
-
-library(
-    name = "runner",
-    srcs = [
-        "case_bench.cc",
-        "runner.cc",
-    ],
-    hdrs = [
-        "case_bench.h",
-        "runner.h",
-    ],
-    deps = [
-        "//bench/results",
-        "//third_party:benchmark",
-        "//tuner:worker",
     ],
 )
 

@@ -3,6 +3,8 @@ load("//tools/rules:rules.bzl", "library", "program")
 program(
     name = "lwstune",
     srcs = ["main.cc"],
+    # A bundle's or a tarball's own libraries, for this program and for those libraries themselves.
+    linkopts = ["-Wl,--disable-new-dtags,-rpath,$$ORIGIN/../lib/lwstune"],
     visibility = ["//visibility:public"],
     deps = [":commands"],
 )
@@ -18,8 +20,10 @@ library(
     # Nothing here is hot, and the option parser takes twice as long to compile at -O2.
     copts = ["-O1"],
     deps = [
-        "//bench:runner",
         "//bench:suite",
+        "//bench/boards",
+        "//bench/compare",
+        "//bench/report",
         "//tuner:run_once",
         "//tuner:worker",
     ],

@@ -1,12 +1,16 @@
-#include <fcntl.h>
-#include <sys/mman.h>
-
 #include <algorithm>
+#include <filesystem>
 
-#include "bench/runner.h"
+#include "bench/boards/farm.h"
+#include "bench/report/report.h"
+#include "bench/timing/google_benchmark.h"
+#include "bench/timing/results_json.h"
+#include "bench/timing/rival.h"
+#include "cli/bench_progress.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/output.h"
+#include "cli/verdict.h"
 #include "kernels/core/error.h"
 #include "kernels/core/text.h"
 
@@ -15,99 +19,191 @@ namespace {
 
 using namespace internal;
 
+// Five give a comparison something to go on. A gate is worth twice that.
+constexpr int kUsualProcesses = 5;
+constexpr int kProcessesForAGate = 10;
+
 struct BenchFlags {
   WorkOptions work;
+  VerdictOptions verdict;
   std::string database;
   std::string out;
-  std::vector<std::string> flags;
+  std::optional<std::string> against;
+  std::optional<std::string> against_database;
+  std::optional<std::string> commit;
+  int64_t processes = 0;
+  bool cold = false;
+  std::vector<std::string> library_flags;
 };
 
-// Another format on standard output must be all that is there.
-bool prints_console_table(const std::vector<std::string>& flags) {
-  return std::ranges::none_of(flags, [](const std::string& flag) {
-    return flag.starts_with("--benchmark_format=") && flag != "--benchmark_format=console";
-  });
+std::vector<std::string> library_flags(const BenchFlags& flags) {
+  std::vector<std::string> all = flags.library_flags;
+  if (!flags.out.empty()) all.push_back("--benchmark_out=" + flags.out);
+  return all;
 }
 
-int report_benchmarks(const std::vector<BenchOutcome>& outcomes, bool with_table) {
-  Scoreboard board;
-  bool bad_output = false;
-  bool failed = !outcomes.empty() && std::ranges::all_of(outcomes, &BenchOutcome::too_large);
-  for (const BenchOutcome& outcome : outcomes) {
-    const auto [tuned, fallback, copy] = outcome.ns;
-    board.add(outcome.config_id, fallback, tuned, copy,
-              tuned > 0 ? outcome.tuned_config + ", " + outcome.source : "");
-    for (const std::string& failure : outcome.failures) {
-      say(fmt::format("{}: {}: {}", outcome.too_large ? "skipped" : "error", outcome.config_id,
-                      failure));
+class BenchCommand {
+ public:
+  explicit BenchCommand(const BenchFlags& flags)
+      : flags_(flags),
+        library_(library_flags(flags)),
+        out_(library_.out_file()),
+        job_{Job::Kind::kBench,
+             flags.work.site(),
+             select_cases(flags.work.selection),
+             {flags.database}} {
+    check_flags();
+    if (!flags.database.empty()) require(database_.load(flags.database));
+  }
+
+  int run() {
+    if (job_.cases.empty()) {
+      say("This shard has no cases.");
+      if (!out_.empty() && !flags_.work.farm)
+        replace_file(out_, R"({"context": {}, "benchmarks": []})");
+      return kDone;
     }
-    if (outcome.host_clock) {
-      say(fmt::format("warning: {}: bad timestamps; timed by the host clock", outcome.config_id));
+    const std::optional<BenchPlan> plan =
+        library_.plan(job_.cases, static_cast<int>(flags_.processes),
+                      flags_.against ? kProcessesForAGate : kUsualProcesses);
+    if (!plan) return kDone;
+    job_.plan = *plan;
+    job_.plan.cold = flags_.cold;
+    if (flags_.against) return against_rival();
+    if (flags_.work.farm) return on_farm();
+    return flags_.work.on ? on_board() : here();
+  }
+
+ private:
+  void check_flags() const {
+    const WorkOptions& work = flags_.work;
+    flags_.verdict.check();
+    if (flags_.against && (work.on || work.farm)) {
+      reject("--against runs both builds on this machine; for a board, compare two runs");
     }
-    bad_output = bad_output || outcome.bad_output;
-    failed = failed || (!outcome.failures.empty() && !outcome.too_large);
-  }
-  if (with_table && !outcomes.empty()) {
-    print("");
-    board.print();
-  }
-  if (bad_output) return kWrongOutput;
-  return failed ? kDeviceFailed : kDone;
-}
-
-int bench(const BenchFlags& options) {
-  const std::vector<Case> cases = select_cases(options.work.selection);
-  const WorkerOptions worker = options.work.worker();
-  Database database;
-  if (!options.database.empty()) require(database.load(options.database));
-
-  // The library writes as it goes, so it gets a file in memory. Old results outlive a failed run.
-  const Descriptor results(memfd_create("results", MFD_CLOEXEC));
-  const std::string results_path = fmt::format("/proc/self/fd/{}", results.get());
-  std::vector<std::string> flags;
-  std::string out = options.out;
-  for (const std::string& flag : options.flags) {
-    constexpr std::string_view kOut = "--benchmark_out=";
-    if (!flag.starts_with(kOut)) {
-      flags.push_back(flag);
-    } else if (!std::exchange(out, flag.substr(kOut.size())).empty()) {
-      reject("give one of --out and --benchmark_out");
+    if (!flags_.against && (flags_.against_database || flags_.verdict.given())) {
+      reject("--against-db, --threshold and --format go with --against");
     }
-  }
-  if (!out.empty()) {
-    std::vector<std::string> inputs = options.work.selection.suites;
-    inputs.push_back(options.database);
-    for (const Case& one : cases) inputs.insert(inputs.end(), one.files.begin(), one.files.end());
-    check_output(out, inputs);
-    flags.push_back("--benchmark_out=" + results_path);
-  }
-  initialize_benchmarks(flags);
-
-  if (cases.empty()) {
-    say("This shard has no cases.");
-    if (!out.empty()) replace_file(out, R"({"context": {}, "benchmarks": []})");
-    return kDone;
+    if ((flags_.against || work.farm) && !library_.writes_json())
+      reject("--against and --farm need results as JSON");
+    if (work.farm && out_.empty())
+      reject("--farm needs --out, a folder for the results and the report");
+    if (work.farm) return prepare_folder(out_, "--out");
+    if (out_.empty()) return;
+    std::vector<std::string> inputs = work.selection.suites;
+    inputs.insert(inputs.end(), {flags_.database, flags_.against_database.value_or(""),
+                                 flags_.against.value_or("")});
+    for (const Case& one : job_.cases)
+      inputs.insert(inputs.end(), one.files.begin(), one.files.end());
+    check_output(out_, inputs);
   }
 
-  RemoteWorkload workload(worker);
-  announce_device(workload.description(), workload.advice());
-  const std::vector<BenchOutcome> outcomes = run_benchmarks(cases, database, workload);
-  if (!out.empty() && !outcomes.empty()) replace_file(out, read_file(results_path, INT64_MAX));
-  return report_benchmarks(outcomes, prints_console_table(flags));
-}
+  GoogleBenchmark::Output publish(BenchRecord& record, const std::string& file) const {
+    record.setting.facts["commit"] = flags_.commit ? *flags_.commit : current_commit();
+    record.setting.facts["cache_state"] = flags_.cold ? "cold" : "warm";
+    record.setting.facts["processes"] = std::to_string(job_.plan.processes);
+    if (!flags_.database.empty()) record.setting.facts["database"] = flags_.database;
+    GoogleBenchmark::Output output = library_.play_back(job_.cases, job_.plan, record);
+    if (!file.empty()) replace_file(file, output.file);
+    return output;
+  }
+
+  int conclude(BenchRecord& record) const {
+    const std::string display = publish(record, out_).display;
+    print_document(library_.displays_table() ? printable(display) : display);
+    // Another format on standard output must be all that is there.
+    if (library_.displays_table()) print("");
+    return report_benchmarks(job_.cases, record, library_.displays_table());
+  }
+
+  int here() {
+    BenchProgress progress(job_);
+    time_cases(job_.cases, database_, job_.plan, job_.site, progress);
+    return conclude(progress.record);
+  }
+
+  int on_board() {
+    Board board(flags_.work.board(), say);
+    const bool has_file = !out_.empty() && !out_.starts_with("/dev/");
+    const BenchJournal journal((has_file ? out_ : "lwstune-bench") + ".partial",
+                               run_identity(job_, *flags_.work.on));
+    BenchProgress progress(job_, &journal);
+    job_.plan.done = progress.record.repetition_keys();
+    if (!job_.plan.done.empty())
+      say(fmt::format("Continuing after {} repetitions.", job_.plan.done.size()));
+    board.bench(job_, progress);
+    const int code = conclude(progress.record);
+    journal.remove();
+    return code;
+  }
+
+  int on_farm() {
+    int code = kDone;
+    std::vector<std::string> files;
+    for (const BoardKind& kind :
+         run_on_farm(flags_.work.hosts(), flags_.work.board(), job_, out_, say)) {
+      BenchRecord record = kind.journal->load();
+      if (kind.failed_shards > 0) {
+        say(fmt::format("error: {}: {} shards failed on every board; the same command continues.",
+                        kind.setting.device.name, kind.failed_shards));
+        code = worse_exit(code, kDeviceFailed);
+        continue;
+      }
+      publish(record, files.emplace_back(fmt::format("{}/{}.json", out_, kind.name)));
+      print(fmt::format("{}: {}", kind.setting.device.name, files.back()));
+      code = worse_exit(code, report_benchmarks(job_.cases, record, true));
+      kind.journal->remove();
+    }
+    if (files.empty()) return code;
+    replace_file(out_ + "/report.html", make_report(files, warn));
+    say(fmt::format("The report is {}/report.html", out_));
+    return code;
+  }
+
+  int against_rival() {
+    std::vector<std::string> arguments;
+    for (const std::string& flag : flags_.library_flags) {
+      if (flag.starts_with("--benchmark_filter=")) arguments.push_back(flag);
+    }
+    const std::string database = flags_.against_database.value_or(flags_.database);
+    if (!database.empty()) arguments.push_back("--db=" + database);
+    for (const std::string& argument : flags_.work.as_arguments()) arguments.push_back(argument);
+    Rival rival(*flags_.against, arguments, job_.plan, job_.site.host);
+    BenchProgress progress(job_, nullptr, &rival);
+    time_cases(job_.cases, database_, job_.plan, job_.site, progress);
+    const Results fresh = parse_results(publish(progress.record, out_).file, "the new results");
+    return flags_.verdict.give(rival.results(), fresh);
+  }
+
+  const BenchFlags& flags_;
+  GoogleBenchmark library_;
+  std::string out_;
+  Job job_;
+  Database database_;
+};
 
 }  // namespace
 
 void add_bench(Command& root) {
-  static BenchFlags options;
+  static BenchFlags flags;
   Command command = root.subcommand(
       "bench", "Time tuned against default against a plain copy; takes any --benchmark_* flag",
-      "lwstune bench large --db tuning.json --out results.json --benchmark_repetitions=5");
-  options.work.add_to(command);
-  command.option("--db", options.database, "FILE", "the database that `tuned` comes from");
-  command.option("--out", options.out, "FILE", "write Google Benchmark's JSON here");
-  command.leftovers(options.flags);
-  command.action([] { return bench(options); });
+      "lwstune bench large --db tuning.json --out results.json --processes 10");
+  flags.work.add_to(command);
+  command.option("--db", flags.database, "FILE", "the database that `tuned` comes from");
+  command.option("--out", flags.out, "FILE",
+                 "write Google Benchmark's JSON here; with --farm, a folder");
+  command.integer("--processes", flags.processes, 1, 1000,
+                  "fresh processes to repeat each case in (5)");
+  command.flag("--cold", flags.cold, "empty the caches before each launch");
+  command.option("--commit", flags.commit, "TEXT", "to record (that of the checkout you are in)");
+  command.option("--against", flags.against, "PROGRAM",
+                 "take turns with another build of lwstune, and compare");
+  command.option("--against-db", flags.against_database, "FILE",
+                 "that build's database (the same)");
+  flags.verdict.add_to(command);
+  command.leftovers(flags.library_flags);
+  command.action([] { return BenchCommand(flags).run(); });
 }
 
 }  // namespace lwstune::cli

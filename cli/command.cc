@@ -5,6 +5,7 @@
 #include "cli/output.h"
 #include "kernels/core/error.h"
 #include "kernels/core/text.h"
+#include "tuner/version.h"
 
 namespace lwstune::cli {
 namespace {
@@ -21,7 +22,8 @@ int exit_code(StatusCode code) {
 Command Command::subcommand(const std::string& name, const std::string& about,
                             const std::string& example) {
   app_.require_subcommand(0, 1);
-  return {*app_.add_subcommand(name, about)->footer("Example:\n  " + example), chosen_};
+  CLI::App* added = app_.add_subcommand(name, about)->footer("Example:\n  " + example);
+  return {*added->group(about.empty() ? "" : "Subcommands"), chosen_};
 }
 
 void Command::option(const std::string& name, std::string& value, const std::string& form,
@@ -70,6 +72,7 @@ int run_program(int argc, char** argv, const std::function<void(Command&)>& add_
                "lwstune");
   app.footer(
       "Example:\n  lwstune tune quick --db tuning.json\n  lwstune bench quick --db tuning.json");
+  app.set_version_flag("--version", "lwstune " + internal::version_text());
   std::function<int()> chosen;
   int code = kBadInput;
   const Status status = internal::to_status([&] {

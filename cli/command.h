@@ -15,16 +15,21 @@ namespace lwstune::cli {
 enum ExitCode {
   kDone = 0,
   kWrongOutput = 1,
+  kRegression = 1,
   kBadInput = 2,
   kDeviceFailed = 3,
   kNoAnswer = 4,
 };
+
+// A wrong output outranks a failed device.
+inline int worse_exit(int a, int b) { return a == kDone || b == kWrongOutput ? b : a; }
 
 // A name without dashes is positional, and required. The variables must outlive the parse.
 class Command {
  public:
   Command(CLI::App& app, std::function<int()>& chosen) : app_(app), chosen_(chosen) {}
 
+  // With nothing to say `about` it, it is left out of the help.
   Command subcommand(const std::string& name, const std::string& about, const std::string& example);
 
   void option(const std::string& name, std::string& value, const std::string& form,

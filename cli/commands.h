@@ -10,6 +10,9 @@ void add_run(Command& root);
 void add_tune(Command& root);
 void add_bench(Command& root);
 void add_simulate(Command& root);
+void add_compare(Command& root);
+void add_history(Command& root);
+void add_report(Command& root);
 
 // These go under `db`.
 void add_db_show(Command& db);

@@ -1,21 +1,34 @@
 #include <csignal>
 #include <string_view>
 
+#include "bench/boards/farm_step.h"
+#include "bench/boards/serve.h"
 #include "cli/commands.h"
+#include "cli/output.h"
+#include "tuner/subprocess.h"
 #include "tuner/worker/serve.h"
 
 int main(int argc, char** argv) {
   using namespace lwstune::cli;
-  if (argc == 2 && std::string_view(argv[1]) == "worker") lwstune::internal::serve_as_worker();
+  lwstune::internal::own_program();
+  const std::string_view first = argc > 1 ? argv[1] : "";
+  if (argc == 2 && first == "worker") lwstune::internal::serve_as_worker();
   // A file that may grow no further is then an error to report, like a full disk.
   std::signal(SIGXFSZ, SIG_IGN);
+  if (argc == 3 && first == "board") return lwstune::internal::serve_as_board(argv[2]);
   return run_program(argc, argv, [](Command& root) {
-    for (const auto add : {add_devices, add_list, add_run, add_tune, add_bench, add_simulate})
+    for (const auto add : {add_devices, add_list, add_run, add_tune, add_bench, add_compare,
+                           add_history, add_report, add_simulate})
       add(root);
     Command db = root.subcommand("db", "Inspect and combine tuning databases",
                                  "lwstune db show tuning.json");
     for (const auto add :
          {add_db_show, add_db_lookup, add_db_merge, add_db_diff, add_db_import_export})
       add(db);
+
+    static std::string task;
+    Command step = root.subcommand("farm-step", "", "");
+    step.option("task", task, "TASK", "");
+    step.action([] { return lwstune::internal::run_farm_step(task, say); });
   });
 }

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <filesystem>
 
+#include "bench/boards/farm.h"
 #include "cli/output.h"
 #include "kernels/core/error.h"
 #include "kernels/core/text.h"
@@ -22,9 +23,79 @@ void WorkOptions::add_to(Command& command) {
   command.option("--filter", selection.filter, "REGEX", "only cases whose config_id matches");
   command.option("--shard", selection.shard, "I/N", "only every N-th case, from the I-th");
   command.option("--timeout", timeout, "TIME", "the longest that one launch may take (20s)");
+  command.option("--cores", host.cores, "CORES", "big, little, all, or a list such as 4-5 (big)");
+  command.option("--max-temp", max_temperature, "CELSIUS",
+                 "wait for the machine to cool above this");
+  command.option("--sysfs", host.sysfs, "DIR", "where the cores and sensors are described (/sys)");
+  command.option("--on", on, "[USER@]HOST", "run on this board, over ssh");
+  command.option("--farm", farm, "FILE", "run on each kind of board among the hosts in this file");
+  command.option("--ssh-config", ssh_config, "FILE", "for ssh, in place of your own");
+  command.option("--bundle", bundle, "PATH",
+                 "the bundle to send to a board, or a folder of bundles");
 }
 
-WorkerOptions WorkOptions::worker() const { return {device, parse_seconds(timeout, "--timeout")}; }
+SiteOptions WorkOptions::site() const {
+  if (on && farm) reject("give one of --on and --farm");
+  if (!on && !farm && !(ssh_config + bundle).empty())
+    reject("--ssh-config and --bundle go with --on or --farm");
+  if (on) in_context("--on", [&] { check_host_name(*on); });
+  for (const std::string& path : {ssh_config, bundle}) {
+    if (std::error_code error; !path.empty() && !std::filesystem::exists(path, error))
+      reject("{}: there is no such file", path);
+  }
+  SiteOptions options{{device, parse_seconds(timeout, "--timeout")}, host};
+  if (!max_temperature) return options;
+  std::string degrees = lowercase(trimmed(*max_temperature));
+  for (const std::string_view unit : {"c", "°"}) {
+    if (degrees.ends_with(unit)) degrees.resize(degrees.size() - unit.size());
+  }
+  options.host.max_temperature = in_context("--max-temp", [&] { return parse_number(degrees); });
+  if (!(options.host.max_temperature >= 1 && options.host.max_temperature <= 150)) {
+    reject("--max-temp: it is in degrees Celsius, from 1 to 150");
+  }
+  return options;
+}
+
+BoardOptions WorkOptions::board() const { return {on.value_or(""), ssh_config, bundle}; }
+
+std::vector<std::string> WorkOptions::hosts() const {
+  constexpr int64_t kMaxHostsBytes = 1 << 20;
+  return parse_hosts(read_file(*farm, kMaxHostsBytes), *farm);
+}
+
+std::vector<std::string> WorkOptions::as_arguments() const {
+  std::vector<std::string> arguments{"--timeout=" + timeout};
+  for (const auto& [flag, value] : {std::pair{"--device=", device},
+                                    {"--filter=", selection.filter},
+                                    {"--shard=", selection.shard}}) {
+    if (!value.empty()) arguments.push_back(flag + value);
+  }
+  for (const std::string& suite : selection.suites)
+    arguments.push_back((suite.starts_with('-') ? "./" : "") + suite);
+  return arguments;
+}
+
+double parse_threshold(const std::optional<std::string>& text) {
+  if (!text) return 0.05;
+  std::string_view number = trimmed(*text);
+  const bool marked = number.ends_with('%');
+  number.remove_suffix(marked ? 1 : 0);
+  const double percent = in_context("--threshold", [&] { return parse_number(number); });
+  if (!(percent >= 0 && percent <= 1000)) reject("--threshold: it must be from 0% to 1000%");
+  if (!marked && percent > 0 && percent < 1) {
+    reject("--threshold: '{}' may mean {:g}% or {:g}%; write the percent sign", *text, percent,
+           100 * percent);
+  }
+  return percent / 100;
+}
+
+std::string parse_choice(const std::string& text, const char* flag,
+                         const std::vector<std::string>& choices) {
+  std::string name = lowercase(trimmed(text));
+  if (std::ranges::count(choices, name) > 0) return name;
+  reject("{}: '{}' is not {} or {}", flag, text,
+         join(std::span(choices).first(choices.size() - 1), ", "), choices.back());
+}
 
 double parse_seconds(const std::string& text, const char* flag) {
   static const std::map<std::string, double, std::less<>> kUnits{
@@ -57,6 +128,13 @@ void check_output(const std::string& output, const std::vector<std::string>& inp
       reject("{}: it is an input too, and would be overwritten", output);
     }
   }
+}
+
+void prepare_folder(const std::string& folder, const char* flag) {
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  if (error) fail(StatusCode::kIoError, "{}: {}: {}", flag, folder, error.message());
+  check_writable(folder + "/file");
 }
 
 }  // namespace lwstune::cli

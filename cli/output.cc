@@ -1,6 +1,7 @@
 #include "cli/output.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
@@ -29,6 +30,17 @@ void say(std::string_view line) {
   write_line(stderr, line);
 }
 
+void warn(const std::string& message) { say("warning: " + message); }
+
+void print_document(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); }
+
+bool prints_to_terminal() { return isatty(STDOUT_FILENO) == 1; }
+
+std::string one_line(std::string text) {
+  std::ranges::replace(text, '\n', ' ');
+  return text;
+}
+
 void Table::print() const {
   std::vector<std::vector<std::string>> rows = rows_;
   std::vector<size_t> widths(rows[0].size());
@@ -37,8 +49,7 @@ void Table::print() const {
   }
   for (std::vector<std::string>& row : rows) {
     for (size_t i = 0; i < row.size(); ++i) {
-      std::ranges::replace(row[i], '\n', ' ');
-      row[i] = internal::printable(row[i]);
+      row[i] = internal::printable(one_line(row[i]));
       widths[i] = std::max(widths[i], row[i].size());
     }
   }
@@ -50,12 +61,6 @@ void Table::print() const {
     }
     cli::print(line.substr(0, line.find_last_not_of(' ') + 1));
   }
-}
-
-std::string format_ns(double ns) {
-  if (ns <= 0) return "-";
-  if (ns < 1e6) return fmt::format("{:.{}f} us", ns / 1e3, ns < 9995 ? 2 : 1);
-  return fmt::format("{:.2f} ms", ns / 1e6);
 }
 
 std::string format_seconds(double seconds) {

@@ -5,12 +5,21 @@
 #include <string_view>
 #include <vector>
 
+#include "bench/results/markup.h"
+
 namespace lwstune::cli {
 
 // A line of results, on standard output.
 void print(std::string_view line);
 // A line of progress or warning, on standard error.
 void say(std::string_view line);
+void warn(const std::string& message);
+// Whole lines that another program is to read, already escaped for it.
+void print_document(std::string_view text);
+bool prints_to_terminal();
+
+// So that text from a file cannot pass for a line of ours.
+std::string one_line(std::string text);
 
 class Table {
  public:
@@ -24,8 +33,7 @@ class Table {
   std::vector<std::vector<std::string>> rows_;
 };
 
-// "-" for 0.
-std::string format_ns(double ns);
+using internal::format_ns;
 std::string format_seconds(double seconds);
 
 // Default against tuned against copy for each case, and the geometric means.

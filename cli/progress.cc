@@ -4,6 +4,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "cli/options.h"
 #include "cli/output.h"
 
 namespace lwstune::cli {
@@ -19,37 +20,46 @@ std::string describe_outcome(const internal::CaseOutcome& outcome) {
   return to_string(outcome.entry->config) + (outcome.entry->finished ? "" : " (search cut short)");
 }
 
-TuneProgress::TuneProgress(internal::Deadline budget)
+ProgressBar::ProgressBar(internal::Deadline budget)
     : terminal_(isatty(STDERR_FILENO) == 1), budget_(budget) {}
 
-void TuneProgress::clear_bar() {
-  if (bar_shown_) std::fputs("\r\033[K", stderr);
-  bar_shown_ = false;
+void ProgressBar::clear() {
+  if (shown_) std::fputs("\r\033[K", stderr);
+  shown_ = false;
 }
 
-void TuneProgress::progress(const std::string& config_id, double done, size_t total) {
-  total_ = total;
-  if (!terminal_ || (bar_shown_ && !next_draw_.passed())) return;
+void ProgressBar::draw(const std::string& config_id, double done, size_t total) {
+  if (!terminal_ || (shown_ && !next_draw_.passed())) return;
   next_draw_ = internal::Deadline(0.1);
   constexpr size_t kWidth = 24;
   const double share = done / static_cast<double>(total);
   const double left = std::min(elapsed_.seconds() * (1 - share) / share, budget_.left());
   const std::string line = fmt::format(
       "[{:<{}}] {}/{}, {} left  {}", std::string(static_cast<size_t>(share * kWidth), '#'), kWidth,
-      ended_, total, done < 0.05 ? "?" : format_seconds(std::max(0.0, left)), config_id);
+      static_cast<size_t>(done), total, done < 0.05 ? "?" : format_seconds(std::max(0.0, left)),
+      config_id);
   winsize window{};
   const bool sized = ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0;
   std::fputs(("\r\033[K" + line.substr(0, sized ? window.ws_col - 1 : 79)).c_str(), stderr);
-  bar_shown_ = true;
+  shown_ = true;
+}
+
+void TuneProgress::started(const internal::Setting& setting) {
+  announce_device(setting.description, setting.notes);
+}
+
+void TuneProgress::progress(const std::string& config_id, double done, size_t total) {
+  total_ = total;
+  bar_.draw(config_id, done, total);
 }
 
 void TuneProgress::warn(const std::string& message) {
-  clear_bar();
-  say("warning: " + message);
+  bar_.clear();
+  cli::warn(message);
 }
 
 void TuneProgress::case_ended(const internal::CaseOutcome& outcome) {
-  clear_bar();
+  bar_.clear();
   std::string line =
       fmt::format("[{}/{}] {}: {}", ++ended_, total_, outcome.config_id, describe_outcome(outcome));
   if (const auto& entry = outcome.entry) {
@@ -58,6 +68,9 @@ void TuneProgress::case_ended(const internal::CaseOutcome& outcome) {
     line += entry->rejected.empty() ? ")" : fmt::format(", {} rejected)", entry->rejected.size());
   }
   say(line);
+  if (outcome.entry && outcome.entry->throttled) {
+    warn(outcome.config_id + ": the machine was throttled during the search");
+  }
   if (outcome.entry && outcome.entry->drift > 0) {
     warn(fmt::format("{}: the device's speed drifted by {:.0f}% during the search",
                      outcome.config_id, 100 * outcome.entry->drift));

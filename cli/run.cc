@@ -80,6 +80,8 @@ int run(const RunFlags& options) {
   if (!options.database.empty()) require(database.load(options.database));
   std::string input = read_input(options.input, problem);
 
+  // On the cores that `tune` uses, or the CPU would be another device.
+  const Host host({});
   const DeviceList chosen = choose_device(options.device);
   announce_device(describe(chosen.devices.front()), chosen.advice);
   const RunResult result =

@@ -1,8 +1,8 @@
 #include <nlohmann/json.hpp>
 
 #include <csignal>
-#include <filesystem>
 
+#include "bench/boards/farm.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/output.h"
@@ -35,15 +35,7 @@ void catch_signals() {
   for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
 }
 
-void prepare_record_dir(const std::string& dir) {
-  if (dir.empty()) return;
-  std::error_code error;
-  std::filesystem::create_directories(dir, error);
-  if (error) fail(StatusCode::kIoError, "--record: {}: {}", dir, error.message());
-  check_writable(dir + "/landscape.csv");
-}
-
-int report_tuning(const std::vector<CaseOutcome>& outcomes, bool forced) {
+int report_tuning(const std::vector<CaseOutcome>& outcomes, bool forced, bool boards_failed) {
   Scoreboard board;
   std::map<CaseState, size_t> counts;
   size_t unfinished = 0;
@@ -60,46 +52,67 @@ int report_tuning(const std::vector<CaseOutcome>& outcomes, bool forced) {
                     outcomes.size()));
   }
   if (unfinished > 0) {
+    const char* cause = boards_failed ? "Every board failed" : "The budget is spent";
     say(fmt::format("{}: {} of {} cases are unfinished; the same command {}continues.",
-                    caught_signal != 0 ? "Interrupted" : "The budget is spent", unfinished,
-                    outcomes.size(), forced ? "without --force " : ""));
+                    caught_signal != 0 ? "Interrupted" : cause, unfinished, outcomes.size(),
+                    forced ? "without --force " : ""));
   }
   if (caught_signal != 0) return 128 + caught_signal;
   if (counts[CaseState::kOnlyWrong] > 0) return kWrongOutput;
   const bool all_skipped = !outcomes.empty() && counts[CaseState::kTooLarge] == outcomes.size();
-  return counts[CaseState::kNoneRan] > 0 || all_skipped ? kDeviceFailed : kDone;
+  return counts[CaseState::kNoneRan] > 0 || all_skipped || boards_failed ? kDeviceFailed : kDone;
 }
 
-int tune(const TuneFlags& options) {
-  SuiteOptions suite = options.suite;
-  if (options.budget) suite.budget = Deadline(parse_seconds(*options.budget, "--budget"));
-  suite.seed = options.seed;
-  suite.mode = mode_named(lowercase(options.mode));
-  if (mode_name(suite.mode) != lowercase(options.mode)) {
-    reject("--mode: '{}' is not rapid, normal or exhaustive", options.mode);
+int tune_on_farm(const Job& job, const WorkOptions& work) {
+  int code = kDone;
+  for (const BoardKind& kind : run_on_farm(work.hosts(), work.board(), job, "", say)) {
+    print(fmt::format("{}, on {} of the boards", kind.setting.device.name, kind.boards.size()));
+    code = worse_exit(code, report_tuning(kind.outcomes, job.suite.force, kind.failed_shards > 0));
   }
-  WorkerOptions worker = options.work.worker();
-  worker.jobs = static_cast<int>(options.jobs);
-  worker.stop = [&suite] { return caught_signal != 0 || suite.budget.passed(); };
-  const std::vector<Case> cases = select_cases(options.work.selection);
-  open_for_writing(suite.database);
-  prepare_record_dir(suite.record_dir);
+  settle_database(job.suite.database);
+  return code;
+}
 
-  catch_signals();
+int run_tuning(const Job& job, const WorkOptions& work) {
   std::vector<CaseOutcome> outcomes;
   try {
-    RemoteWorkload workload(worker);
-    announce_device(workload.description(), workload.advice());
-    TuneProgress progress(suite.budget);
-    outcomes = tune_suite(cases, suite, workload, progress);
+    if (work.farm) return tune_on_farm(job, work);
+    TuneProgress progress(job.suite.budget);
+    outcomes = work.on ? Board(work.board(), say).tune(job, progress)
+                       : tune_suite(job.cases, job.suite, job.site, progress);
   } catch (const Stopped&) {
-    for (const Case& one : cases) outcomes.push_back({one.config_id});
+    if (work.farm && caught_signal != 0) {
+      say("Interrupted. What had finished is saved, and the same command continues.");
+      return 128 + caught_signal;
+    }
+    for (const Case& one : job.cases) outcomes.push_back({one.config_id});
   } catch (const Error& error) {
     // The paths were good when the run began, so it is the host that has failed.
     if (error.code() == StatusCode::kIoError) throw Error(StatusCode::kDeviceError, error.what());
     throw;
   }
-  const int code = report_tuning(outcomes, suite.force);
+  return report_tuning(outcomes, job.suite.force, false);
+}
+
+int tune(const TuneFlags& options) {
+  Job job{Job::Kind::kTune, options.work.site(), {}, options.suite};
+  SuiteOptions& suite = job.suite;
+  if (options.budget) suite.budget = Deadline(parse_seconds(*options.budget, "--budget"));
+  suite.seed = options.seed;
+  suite.mode = mode_named(parse_choice(options.mode, "--mode", {"rapid", "normal", "exhaustive"}));
+  job.site.worker.jobs = static_cast<int>(options.jobs);
+  job.site.worker.stop = [&suite] { return caught_signal != 0 || suite.budget.passed(); };
+  job.cases = select_cases(options.work.selection);
+  if (options.work.farm) {
+    options.work.hosts();
+    if (!suite.record_dir.empty())
+      reject("--record keeps one device's times, so it does not go with --farm");
+  }
+  open_for_writing(suite.database);
+  if (!suite.record_dir.empty()) prepare_folder(suite.record_dir, "--record");
+
+  catch_signals();
+  const int code = run_tuning(job, options.work);
   // Scripts can count on a database after a run that went well, even one that tuned nothing.
   if (code == kDone && file_size(suite.database) <= 0) rewrite_database(suite.database);
   return code;

@@ -125,10 +125,49 @@ library(
 )
 
 library(
+    name = "host",
+    srcs = glob(["host/*.cc"]) + ["subprocess.cc"],
+    hdrs = glob(["host/*.h"]) + ["subprocess.h"],
+    deps = [
+        ":io",
+        ":measure",
+    ],
+)
+
+genrule(
+    name = "stamp",
+    srcs = ["//:VERSION"],
+    outs = ["stamp.inc"],
+    cmd = """commit=$$(sed -n 's/^STABLE_LWSTUNE_COMMIT //p' bazel-out/stable-status.txt)
+printf '#define LWSTUNE_%s "%s"\\n' VERSION "$$(cat $<)" COMMIT "$${commit:-unknown}" > $@""",
+    stamp = True,
+    tags = ["generated"],
+)
+
+library(
+    name = "version",
+    srcs = [
+        "stamp.inc",
+        "version.cc",
+    ],
+    hdrs = ["version.h"],
+)
+
+library(
     name = "worker",
-    srcs = glob(["worker/*.cc"]) + ["tune_suite.cc"],
-    hdrs = glob(["worker/*.h"]) + ["tune_suite.h"],
-    deps = [":tuning"],
+    srcs = glob(["worker/*.cc"]) + [
+        "site.cc",
+        "tune_suite.cc",
+    ],
+    hdrs = glob(["worker/*.h"]) + [
+        "site.h",
+        "tune_suite.h",
+    ],
+    deps = [
+        ":host",
+        ":tuning",
+        ":version",
+    ],
 )
 
 library(

@@ -14,19 +14,17 @@ namespace {
 constexpr double kCheckpointSeconds = 5;
 constexpr size_t kRejectionsShown = 5;
 
-std::string landscape_file(const std::string& dir, const std::string& config_id) {
-  constexpr size_t kLongestName = 200;
-  if (config_id.size() <= kLongestName) return fmt::format("{}/{}.csv", dir, config_id);
-  return fmt::format("{}/{}_{}.csv", dir, config_id.substr(0, kLongestName), hash_text(config_id));
-}
-
 class SuiteTuner {
  public:
-  SuiteTuner(const SuiteOptions& options, RemoteWorkload& workload, TuneObserver& observer)
+  SuiteTuner(const SuiteOptions& options, const SiteOptions& site, TuneObserver& observer)
       : options_(options),
-        workload_(workload),
+        stop_(site.worker.stop),
+        host_(site.host),
+        workload_(site.worker),
         observer_(observer),
-        document_(open_for_writing(options.database)) {}
+        document_(open_for_writing(options.database)) {
+    observer.started(describe_setting(workload_, host_));
+  }
 
   std::vector<CaseOutcome> run(const std::vector<Case>& cases) {
     std::vector<CaseOutcome> outcomes;
@@ -88,6 +86,11 @@ class SuiteTuner {
   bool is_done(const CaseOutcome& outcome) const {
     const std::optional<Entry>& entry = outcome.entry;
     if (options_.force || !entry || !entry->finished || entry->mode < options_.mode) return false;
+    // Four big cores and four little ones are one device record.
+    if (host_.mixes_cores() && workload_.device().backend == "cpu" && !entry->cores.empty() &&
+        entry->cores != format_cores(host_.cores())) {
+      return false;
+    }
     // A forced search that was cut short left the old entry in place.
     if (text_of(stored("searches", outcome.config_id), "mode") == mode_name(options_.mode))
       return false;
@@ -96,8 +99,22 @@ class SuiteTuner {
   }
 
   void save(const Update& update) {
-    save_update(options_.database, update);
-    apply_update(document_, to_json(update));
+    const Json value = to_json(update);
+    save_update(options_.database, value);
+    apply_update(document_, value);
+    observer_.saved(value);
+  }
+
+  void cool_down() {
+    host_.cool_down([this](const std::string& message) { observer_.warn(message); }, stop_);
+  }
+
+  // Not at every step: a sensor may take longer to read than a candidate to time.
+  void watch_heat() {
+    if (!next_look_.passed()) return;
+    throttled_ = host_.throttled() || throttled_;
+    cool_down();
+    next_look_ = Deadline(0.25);
   }
 
   CaseOptions case_options(const Case& one) {
@@ -112,6 +129,7 @@ class SuiteTuner {
                         .hints = hints_for(document_, workload_.device(), one.config_id)};
     options.on_step = [this, &one, checkpoint = Deadline(kCheckpointSeconds)](double done) mutable {
       observer_.progress(one.config_id, static_cast<double>(done_) + 0.9 * done, total_);
+      watch_heat();
       if (!checkpoint.passed()) return;
       save({workload_.device(), one.config_id, {}, progress_});
       checkpoint = Deadline(kCheckpointSeconds);
@@ -132,6 +150,8 @@ class SuiteTuner {
 
   void tune(const Case& one, CaseOutcome& outcome) {
     observer_.progress(one.config_id, static_cast<double>(done_), total_);
+    cool_down();
+    throttled_ = host_.throttled();
     in_hand_ = one.config_id;
     const bool afresh = options_.force && outcome.state == CaseState::kNotReached;
     progress_ = afresh ? SearchProgress{} : progress_from(stored("searches", one.config_id));
@@ -148,6 +168,10 @@ class SuiteTuner {
       outcome.reason = error.what();
       outcome.entry.reset();
       return;
+    }
+    if (result.entry) {
+      result.entry->cores = format_cores(host_.cores());
+      result.entry->throttled = host_.throttled() || throttled_;
     }
     keep(one, result, outcome);
   }
@@ -181,20 +205,30 @@ class SuiteTuner {
   }
 
   const SuiteOptions& options_;
-  RemoteWorkload& workload_;
+  std::function<bool()> stop_;
+  Host host_;
+  RemoteWorkload workload_;
   TuneObserver& observer_;
   Json document_;
   std::string in_hand_;
   SearchProgress progress_;
+  bool throttled_ = false;
+  Deadline next_look_{0};
   size_t done_ = 0;
   size_t total_ = 0;
 };
 
 }  // namespace
 
+std::string landscape_file(const std::string& dir, const std::string& config_id) {
+  constexpr size_t kLongestName = 200;
+  if (config_id.size() <= kLongestName) return fmt::format("{}/{}.csv", dir, config_id);
+  return fmt::format("{}/{}_{}.csv", dir, config_id.substr(0, kLongestName), hash_text(config_id));
+}
+
 std::vector<CaseOutcome> tune_suite(const std::vector<Case>& cases, const SuiteOptions& options,
-                                    RemoteWorkload& workload, TuneObserver& observer) {
-  return SuiteTuner(options, workload, observer).run(cases);
+                                    const SiteOptions& site, TuneObserver& observer) {
+  return SuiteTuner(options, site, observer).run(cases);
 }
 
 }  // namespace lwstune::internal

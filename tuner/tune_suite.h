@@ -1,8 +1,8 @@
 // Tunes a list of cases into a database, saving each as it ends.
 #pragma once
 
+#include "tuner/site.h"
 #include "tuner/tuning/tune_case.h"
-#include "tuner/worker/remote.h"
 #include "tuner/workload/case.h"
 
 namespace lwstune::internal {
@@ -33,18 +33,21 @@ struct CaseOutcome {
   double seconds = 0;
 };
 
-class TuneObserver {
+class TuneObserver : public SiteObserver {
  public:
-  virtual ~TuneObserver() = default;
   // `done` counts the cases that need tuning, and has a fraction for the one in hand.
   virtual void progress(const std::string& config_id, double done, size_t total) = 0;
-  virtual void warn(const std::string& message) = 0;
+  // With each Update that has gone into the database.
+  virtual void saved(const Json& /*update*/) {}
   virtual void case_ended(const CaseOutcome& outcome) = 0;
 };
 
-// One outcome for each case, in their order. When the workload is stopped, the search in hand is
+// Where --record puts a case's times.
+std::string landscape_file(const std::string& dir, const std::string& config_id);
+
+// One outcome for each case, in their order. When the worker is stopped, the search in hand is
 // saved to be continued, and the rest are not reached.
 std::vector<CaseOutcome> tune_suite(const std::vector<Case>& cases, const SuiteOptions& options,
-                                    RemoteWorkload& workload, TuneObserver& observer);
+                                    const SiteOptions& site, TuneObserver& observer);
 
 }  // namespace lwstune::internal

@@ -6,7 +6,7 @@
 namespace lwstune::internal {
 
 enum class Role { kTuned, kDefault, kCopy };
-constexpr std::array kRoles{Role::kTuned, Role::kDefault, Role::kCopy};
+inline constexpr std::array kRoles{Role::kTuned, Role::kDefault, Role::kCopy};
 
 constexpr const char* role_name(Role role) {
   if (role == Role::kTuned) return "tuned";

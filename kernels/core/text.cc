@@ -77,7 +77,11 @@ std::string printable(std::string_view text) {
   std::string safe;
   for (const char c : text) {
     const auto code = static_cast<unsigned char>(c);
-    if ((code < 0x20 && c != '\n' && c != '\t') || code == 0x7f) {
+    // U+0080 to U+009F, of which one begins an escape sequence.
+    if (code >= 0x80 && code < 0xa0 && safe.ends_with('\xc2')) {
+      safe.pop_back();
+      safe += fmt::format("\\x{:02x}", code);
+    } else if ((code < 0x20 && c != '\n' && c != '\t') || code == 0x7f) {
       safe += fmt::format("\\x{:02x}", code);
     } else {
       safe += c;

@@ -5,26 +5,10 @@
 #include <cstdio>
 
 #include "kernels/core/error.h"
+#include "kernels/opencl/library.h"
 
 namespace lwstune::internal {
 namespace {
-
-ClApi load() {
-  void* library = dlopen("libOpenCL.so.1", RTLD_NOW);
-  if (library == nullptr) fail(StatusCode::kDeviceError, "no OpenCL library: {}", dlerror());
-  const auto find = [&](const char* name) {
-    void* symbol = dlsym(library, name);
-    if (symbol == nullptr) {
-      fail(StatusCode::kDeviceError, "the OpenCL library lacks {}; version 1.2 is needed", name);
-    }
-    return symbol;
-  };
-  ClApi api;
-#define LWSTUNE_LOAD(name) api.name = reinterpret_cast<decltype(api.name)>(find("cl" #name));
-  LWSTUNE_CL_FUNCTIONS(LWSTUNE_LOAD)
-#undef LWSTUNE_LOAD
-  return api;
-}
 
 std::string error_name(cl_int code) {
 #define LWSTUNE_NAME(name) \
@@ -77,7 +61,7 @@ StatusCode status_code(cl_int code) {
 }  // namespace
 
 const ClApi& cl() {
-  static const ClApi api = load();
+  static const ClApi api = load_cl_library();
   return api;
 }
 

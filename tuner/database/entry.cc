@@ -82,6 +82,8 @@ Json to_json(const Entry& entry, const DeviceId& device) {
   value["evaluated"] = entry.evaluated;
   if (!entry.case_hash.empty()) value["case_hash"] = entry.case_hash;
   if (entry.drift > 0) value["drift"] = rounded(entry.drift, 1e3);
+  if (!entry.cores.empty()) value["cores"] = entry.cores;
+  if (entry.throttled) value["throttled"] = true;
   if (entry.host_clock) value["clock"] = "host";
   if (!entry.rejected.empty()) value["rejected"] = entry.rejected;
   return value;
@@ -145,7 +147,9 @@ std::optional<Entry> entry_from(const Json& value) {
                .host_clock = text_of(value, "clock") == "host",
                .candidates = count_of(value, "candidates"),
                .evaluated = count_of(value, "evaluated"),
-               .rejected = reasons_of(value)};
+               .rejected = reasons_of(value),
+               .cores = text_of(value, "cores"),
+               .throttled = member(value, "throttled") == true};
 }
 
 SearchProgress progress_from(const Json& value) {
@@ -171,9 +175,9 @@ bool better_founded(const Json& a, const Json& b) {
 void keep_unknown_fields(const Json& old, Json& fresh) {
   if (!old.is_object()) return;
   for (const auto& [key, value] : old.items()) {
-    const bool optional =
-        key == "drift" || key == "clock" || key == "rejected" || key == "lws" || key == "case_hash";
-    if (!optional) fresh.emplace(key, value);
+    constexpr std::array<std::string_view, 7> kOptional{
+        "case_hash", "clock", "cores", "drift", "lws", "rejected", "throttled"};
+    if (std::ranges::count(kOptional, key) == 0) fresh.emplace(key, value);
   }
 }
 

@@ -35,6 +35,8 @@ struct Entry {
   int64_t candidates = 0;
   int64_t evaluated = 0;
   std::map<std::string, std::string> rejected;  // the reason for each candidate that failed
+  std::string cores{};                          // of the host, that the search ran on
+  bool throttled = false;
 };
 
 // What a search that was cut short needs to go on. Candidates are named by to_string().

@@ -57,8 +57,8 @@ std::string read_kernel_source(const std::string& path) {
   return text;
 }
 
-std::string hash_kernel_source(const std::string& path, const std::string& options,
-                               const std::vector<std::string>& include) {
+KernelFiles trace_kernel_source(const std::string& path, const std::string& options,
+                                const std::vector<std::string>& include) {
   std::vector<fs::path> folders = search_path(path, options, include);
   folders.emplace(folders.begin());
   std::string all(trimmed(options));
@@ -81,7 +81,7 @@ std::string hash_kernel_source(const std::string& path, const std::string& optio
       }
     }
   }
-  return hash_text(all);
+  return {hash_text(all), {files.begin(), files.end()}};
 }
 
 }  // namespace internal
@@ -94,7 +94,8 @@ std::string kernel_config_id(const std::string& name, const Params& sizes) {
 
 Status kernel_source_hash(const std::string& path, const std::string& options,
                           const std::vector<std::string>& include, std::string& hash) {
-  return internal::to_status([&] { hash = internal::hash_kernel_source(path, options, include); });
+  return internal::to_status(
+      [&] { hash = internal::trace_kernel_source(path, options, include).hash; });
 }
 
 std::string build_options(const LaunchConfig& config) {

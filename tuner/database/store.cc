@@ -103,8 +103,12 @@ Json open_for_writing(const std::string& path) {
 }
 
 void save_update(const std::string& path, const Update& update) {
+  save_update(path, to_json(update));
+}
+
+void save_update(const std::string& path, const Json& update) {
   LockedJournal journal(path);
-  journal.append(compact_json(to_json(update)));
+  journal.append(compact_json(update));
   const int64_t bytes = file_size(path);
   if (bytes < kSmallFileBytes || journal.size() * 4 > bytes) journal.fold({});
 }

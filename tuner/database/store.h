@@ -18,6 +18,7 @@ Json open_for_writing(const std::string& path);
 
 // The update is on the disk when this returns.
 void save_update(const std::string& path, const Update& update);
+void save_update(const std::string& path, const Json& update);
 
 // Folds the journal in, applies `edit` if there is one, and writes the file, all under the lock.
 void rewrite_database(const std::string& path, const std::function<void(Json&)>& edit = {});

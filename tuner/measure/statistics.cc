@@ -14,9 +14,13 @@ double median(std::vector<double> values) {
 }
 
 Estimate trimmed_mean(std::vector<double> values) {
+  const ptrdiff_t cut = (std::ssize(values) + 2) / 5;
+  return trimmed_mean(std::move(values), cut);
+}
+
+Estimate trimmed_mean(std::vector<double> values, ptrdiff_t cut) {
   std::ranges::sort(values);
   const auto count = static_cast<double>(values.size());
-  const auto cut = (std::ssize(values) + 2) / 5;
   const double kept = count - 2 * static_cast<double>(cut);
   const double mean = std::accumulate(values.begin() + cut, values.end() - cut, 0.0) / kept;
   if (kept < 2) return {mean, std::numeric_limits<double>::infinity()};

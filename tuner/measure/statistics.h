@@ -1,6 +1,7 @@
 // Estimates that a few spikes do not move. None takes an empty list.
 #pragma once
 
+#include <cstddef>
 #include <vector>
 
 namespace lwstune::internal {
@@ -12,7 +13,9 @@ struct Estimate {
   double error;  // the standard error; infinite for a single sample
 };
 
-// The mean without the lowest and highest fifth.
+// The mean without the `cut` lowest and the `cut` highest.
+Estimate trimmed_mean(std::vector<double> values, ptrdiff_t cut);
+// Without the lowest and highest fifth.
 Estimate trimmed_mean(std::vector<double> values);
 
 // The standard deviation of the noise in a series, from its successive differences, so that a slow

@@ -119,8 +119,9 @@ class CaseParser {
       const fs::path path = fs::path(folder_) / as_text(value);
       const std::string source = read_kernel_source(path);
       program.text = fmt::format("#line 1 {}\n{}\n", compact_json(path.string()), source);
-      program.path = path;
-      program.hash = hash_kernel_source(path, options, include_);
+      const KernelFiles traced = trace_kernel_source(path, options, include_);
+      program.hash = traced.hash;
+      program.files = traced.paths;
       // Drivers cache programs without looking at included files, so the hash must be in the
       // options.
       program.options =

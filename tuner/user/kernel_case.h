@@ -49,8 +49,8 @@ struct KernelProgram {
   std::string kernel;
   std::string text;     // with a #line that names the user's file
   std::string options;  // all but the parameters
-  std::string path;
   std::string hash;
+  std::vector<std::string> files;  // the source, and what it includes
   std::vector<Expression> global;
   std::vector<Expression> local;  // empty where the local size is free
 };

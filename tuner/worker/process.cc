@@ -3,7 +3,6 @@
 #include <nlohmann/json.hpp>
 #include <poll.h>
 #include <spawn.h>
-#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -13,6 +12,7 @@
 
 #include "kernels/core/error.h"
 #include "kernels/core/text.h"
+#include "tuner/subprocess.h"
 
 namespace lwstune::internal {
 namespace {
@@ -63,9 +63,9 @@ std::optional<Json> receive_message(int socket) {
   return message;
 }
 
-WorkerProcess::WorkerProcess() : output_(memfd_create("worker output", MFD_CLOEXEC)) {
+WorkerProcess::WorkerProcess() : output_(memory_file()) {
   std::array<int, 2> ends{};
-  if (output_.get() < 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
     fail_to_start(errno);
   }
   socket_ = Descriptor(ends[0]);
@@ -84,7 +84,7 @@ WorkerProcess::WorkerProcess() : output_(memfd_create("worker output", MFD_CLOEX
   std::string command = "worker";
   const std::array<char*, 3> arguments{program.data(), command.data(), nullptr};
   const int error =
-      posix_spawn(&pid_, "/proc/self/exe", &actions, &attributes, arguments.data(), environ);
+      posix_spawn(&pid_, own_program().c_str(), &actions, &attributes, arguments.data(), environ);
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) fail_to_start(error);

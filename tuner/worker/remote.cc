@@ -125,6 +125,10 @@ Trial RemoteWorkload::time(const LaunchConfig& config, int launches, Clock clock
   return launch(config, {{"do", "time"}, {"launches", launches}, {"clock", clock}});
 }
 
+Trial RemoteWorkload::time_cold(const LaunchConfig& config, Clock clock) {
+  return launch(config, {{"do", "time"}, {"launches", 1}, {"clock", clock}, {"cold", true}});
+}
+
 Trial RemoteWorkload::check(const LaunchConfig& config) {
   return launch(config, {{"do", "check"}});
 }

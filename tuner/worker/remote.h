@@ -36,6 +36,9 @@ class RemoteWorkload final : public Workload {
   Trial time(const LaunchConfig& config, int launches, Clock clock) override;
   Trial check(const LaunchConfig& config) override;
 
+  // One launch, after the caches have been emptied.
+  Trial time_cold(const LaunchConfig& config, Clock clock);
+
  private:
   void start();
   Json exchange(const Json& request);

@@ -70,6 +70,7 @@ class Server {
       return {{"trials", trials}};
     }
     compilers_->settle();
+    cold_ = request.contains("cold");
     const LaunchConfig config = config_from_wire(request.at("config"));
     return {{"trial", to_wire(action == "check" ? workload_->check(config)
                                                 : workload_->time(config, request.at("launches"),
@@ -89,6 +90,7 @@ class Server {
         request.at("jobs") > 0 ? request.at("jobs").get<int>() : usual_compilers(device);
     compilers_ = std::make_unique<Compilers>(device.selector, hooks.parallel_builds);
     if (request.at("first") && hooks.parallel_builds > 1) compilers_->wake();
+    hooks.cold = [this] { return cold_; };
     hooks.precompile = [this](ProgramCache& cache, const std::vector<ProgramSource>& sources) {
       compilers_->precompile(cache, sources);
     };
@@ -117,6 +119,7 @@ class Server {
   std::unique_ptr<Target> target_;
   std::unique_ptr<Workload> workload_;
   std::unique_ptr<ProgramCache> compiled_;
+  bool cold_ = false;
 };
 
 }  // namespace

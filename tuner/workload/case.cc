@@ -20,10 +20,10 @@ Case kernel_case(const Json& item, const std::string& folder, std::string origin
   work.erase("source");
   work.erase("include");
   std::string rest = compact_json(work);
-  std::vector<std::string> files{parsed.program.path};
+  std::vector<std::string> files = parsed.program.files;
   if (parsed.reference) {
     rest += parsed.reference->hash;
-    files.push_back(parsed.reference->path);
+    files.insert(files.end(), parsed.reference->files.begin(), parsed.reference->files.end());
   }
   for (const KernelArg& arg : parsed.args) {
     for (const std::string& file : {arg.init.file, arg.expected}) {

@@ -88,7 +88,26 @@ void ClRunner::run(const Launch& launch) {
   check_cl(cl().Finish(queue()), "clFinish");
 }
 
+// By a kernel, since the driver's own copy may go round the caches.
+void ClRunner::evict_caches() {
+  // Drivers misreport their caches: 4 MiB for 50 MB of L2 on one. No GPU's is near a 500th of its
+  // memory.
+  const int64_t wanted = device().limits.gpu
+                             ? std::clamp(device().memory_bytes / 512, 16 * kMiB, 256 * kMiB)
+                             : host_cache_bytes();
+  const int64_t bytes = std::min(wanted, device().max_buffer_bytes);
+  while (evictors_.size() < 2) {
+    Owned<cl_mem> buffer = create_buffer(programs_.context(), bytes);
+    fill(buffer.get(), std::byte{1}, 0, bytes);
+    evictors_.push_back(std::move(buffer));
+  }
+  const size_t group = std::min<size_t>(64, device().limits.max_item_sizes[0]);
+  run(copy({kKernelCopy, {{"items", 1}}, LocalSize{group, 1, 1}}, evictors_[0].get(),
+           evictors_[1].get(), bytes));
+}
+
 Trial ClRunner::time(const Launch& launch, int launches, Clock clock) {
+  if (hooks_.cold()) evict_caches();
   const WatchedLaunches watched(hooks_, launches);
   const Stopwatch host;
   const Owned<cl_event> first = launch_with_event(launch);
@@ -178,10 +197,13 @@ ClRunner::Launch ClRunner::copy(const LaunchConfig& config, cl_mem from, cl_mem 
   NdRange range{.local = config.lws};
   range.global[0] = round_up(ceil_div(bytes, 16 * items), static_cast<int64_t>((*config.lws)[0]));
   require_legal(range, kernel_limits(kernel, device()));
-  set_argument(kernel, 0, from);
-  set_argument(kernel, 1, to);
-  set_argument<cl_ulong>(kernel, 2, bytes);
-  return [this, kernel, range](cl_event* event) { enqueue(queue(), kernel, range, event); };
+  // The kernel is shared, so each launch sets its own arguments.
+  return [this, kernel, range, from, to, bytes](cl_event* event) {
+    set_argument(kernel, 0, from);
+    set_argument(kernel, 1, to);
+    set_argument<cl_ulong>(kernel, 2, bytes);
+    enqueue(queue(), kernel, range, event);
+  };
 }
 
 }  // namespace lwstune::internal

@@ -50,6 +50,7 @@ class ClRunner {
 
  private:
   cl_kernel copy_kernel(int64_t items);
+  void evict_caches();
 
   RunnerHooks hooks_;
   ProgramCache programs_;
@@ -58,6 +59,7 @@ class ClRunner {
   Owned<cl_mem> staging_;
   void* mapped_ = nullptr;
   std::map<int64_t, Owned<cl_kernel>> copy_kernels_;
+  std::vector<Owned<cl_mem>> evictors_;
 };
 
 }  // namespace lwstune::internal

@@ -45,6 +45,7 @@ class CpuOpWorkload final : public Workload {
   Trial time(const LaunchConfig& config, int launches, Clock /*clock*/) override {
     return as_trial([&] {
       const std::function<void()> launch = launch_of(config);
+      if (hooks_.cold()) evict_caches();
       const WatchedLaunches watched(hooks_, launches);
       const Stopwatch watch;
       for (int i = 0; i < launches; ++i) launch();
@@ -74,6 +75,17 @@ class CpuOpWorkload final : public Workload {
     return [this, found] { require(found->second.run(in_.data(), out_.data(), pool_)); };
   }
 
+  // On every thread, since each core has caches of its own. Large copies would go round them.
+  void evict_caches() {
+    const int64_t bytes = 2 * host_cache_bytes();
+    if (!evictor_) evictor_.emplace(bytes);
+    Access::threads(pool_).for_each_tile(bytes, 256 * kKiB, available_cores(),
+                                         [this](int64_t begin, int64_t end) {
+                                           for (int64_t at = begin; at < end; at += 32)
+                                             evictor_->data()[at] ^= std::byte{1};
+                                         });
+  }
+
   // One piece to a thread, since the C library copies large pieces best.
   void copy(int64_t threads) const {
     const int64_t piece = round_up(ceil_div(layout_.copy_bytes, threads), 4 * kKiB);
@@ -89,6 +101,7 @@ class CpuOpWorkload final : public Workload {
   HostBuffer in_;
   HostBuffer out_;
   HostBuffer expected_;
+  std::optional<HostBuffer> evictor_;
   ThreadPool pool_;
   std::map<LaunchConfig, CpuOp> ops_;
 };

@@ -6,6 +6,7 @@
 
 #include "kernels/core/error.h"
 #include "kernels/core/text.h"
+#include "kernels/opencl/library.h"
 #include "lwstune/cpu.h"
 
 namespace lwstune::internal {
@@ -49,9 +50,10 @@ DeviceList list_devices() {
     }
   });
   if (list.devices.empty()) {
-    list.advice.push_back(fmt::format("There is no OpenCL device{}. {}",
-                                      loaded.ok() ? "" : " (" + loaded.message() + ")",
-                                      kWhatToInstall));
+    list.advice.push_back(fmt::format(
+        "There is no OpenCL device{}. These libraries were looked for: {}; LWSTUNE_OPENCL_LIBRARY "
+        "names another. {}",
+        loaded.ok() ? "" : " (" + loaded.message() + ")", cl_library_names(), kWhatToInstall));
   }
   advise_on_nvidia(list, loaded.ok());
   list.devices.push_back(cpu_device());

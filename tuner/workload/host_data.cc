@@ -1,6 +1,7 @@
 #include "tuner/workload/host_data.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <cstring>
 #include <fstream>
@@ -55,6 +56,11 @@ void require_host_memory(int64_t bytes) {
            bytes / kMiB, kib / kKiB);
     }
   }
+}
+
+int64_t host_cache_bytes() {
+  // The C library knows no sizes on Arm.
+  return std::clamp<int64_t>(sysconf(_SC_LEVEL3_CACHE_SIZE), 32 * kMiB, 512 * kMiB);
 }
 
 OpLayout::OpLayout(Problem original) : problem(std::move(original)) {

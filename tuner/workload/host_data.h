@@ -34,6 +34,9 @@ class HostBuffer {
 // Fails with kOutOfMemory unless the host has that much free.
 void require_host_memory(int64_t bytes);
 
+// Moving this much from one place to another leaves nothing else in the host's caches.
+int64_t host_cache_bytes();
+
 // A built-in case, laid out for tuning. No byte of a right output equals the poison, so a byte that
 // is not written, or is written where it should not be, always shows.
 struct OpLayout {

@@ -16,6 +16,8 @@ struct RunnerHooks {
   // Puts as many of the programs in the cache as it can, `parallel_builds` at a time.
   std::function<void(ProgramCache&, const std::vector<ProgramSource>&)> precompile{};
   int parallel_builds = 1;
+  // Whether the caches are to be emptied before the launch that is about to be timed.
+  std::function<bool()> cold = [] { return false; };
 };
 
 class WatchedLaunches {

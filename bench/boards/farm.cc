@@ -1,0 +1,215 @@
+#include "bench/boards/farm.h"
+
+#include <nlohmann/json.hpp>
+#include <unistd.h>
+
+#include <cmath>
+#include <filesystem>
+#include <list>
+
+#include "bench/boards/farm_step.h"
+#include "kernels/core/error.h"
+#include "kernels/core/text.h"
+#include "tuner/subprocess.h"
+
+namespace lwstune::internal {
+namespace {
+
+constexpr size_t kMostHosts = 1000;
+// More than one, so that a fast board takes work off a slow one.
+constexpr size_t kShardsForABoard = 3;
+
+// Stands in for ssh. Parallel believes that it logs in to a host called 0, 1 or 2, and so keeps one
+// job on each and retries on another. The job itself runs here, and makes its own connection.
+constexpr std::string_view kLogin = R"(#!/bin/sh
+export LWSTUNE_BOARD="${1#board}"
+shift
+if [ "$1" = -- ]; then shift; fi
+exec sh -c "$*"
+)";
+
+std::string file_name_for(const DeviceId& device) {
+  std::string name;
+  for (const unsigned char c : lowercase(device.name).substr(0, 60)) {
+    if (c < 128 && std::isalnum(c) != 0) {
+      name += static_cast<char>(c);
+    } else if (!name.empty() && !name.ends_with('-')) {
+      name += '-';
+    }
+  }
+  if (!name.empty() && !name.ends_with('-')) name += '-';
+  return name + hash_text(compact_json(to_json(device))).substr(0, 6);
+}
+
+class Farm {
+ public:
+  Farm(const std::vector<std::string>& hosts, const BoardOptions& options, const Job& job,
+       std::function<void(const std::string&)> say)
+      : hosts_(hosts), job_(job), say_(std::move(say)) {
+    Finished parallel{};
+    if (!to_status([&] {
+           parallel = run_to_end({"parallel", "--version"});
+         }).ok() ||
+        !parallel.out.starts_with("GNU parallel")) {
+      fail(StatusCode::kDeviceError,
+           "--farm needs GNU Parallel (Debian: apt-get install parallel)");
+    }
+    write_note(folder_.path(), "farm",
+               {{"hosts", hosts}, {"ssh_config", options.ssh_config}, {"bundle", options.bundle}});
+    replace_file(folder_.path() + "/login", kLogin);
+  }
+
+  std::vector<BoardKind> run(const std::string& journal_dir) {
+    std::vector<BoardKind> kinds = sort_boards();
+    std::vector<std::vector<std::string>> tasks;
+    {
+      std::list<Subprocess> running;
+      for (BoardKind& kind : kinds) {
+        std::vector<std::string> logins;
+        for (const size_t board : kind.boards) logins.push_back(fmt::format("1/board{}", board));
+        start(running,
+              {"--ssh", R"(sh "$LWSTUNE_FARM/login")", "--sshlogin", join(logins, ","), "--retries",
+               std::to_string(std::max<size_t>(2, logins.size()))},
+              tasks.emplace_back(order_shards(kind, journal_dir)));
+      }
+      wait_for(running);
+    }
+    for (size_t i = 0; i < kinds.size(); ++i) gather(kinds[i], tasks[i]);
+    return kinds;
+  }
+
+ private:
+  // No name or path of the user's is in what Parallel gives to a shell.
+  void start(std::list<Subprocess>& running, const std::vector<std::string>& options,
+             const std::vector<std::string>& tasks) const {
+    if (tasks.empty()) return;
+    std::vector<std::string> command{
+        "env",
+        "PARALLEL_SHELL=/bin/sh",
+        fmt::format("{}={}", kFarmVariable, folder_.path()),
+        "LWSTUNE_PROGRAM=" + std::filesystem::canonical(own_program()).string(),
+        "parallel",
+        "--plain",
+        "--ungroup"};
+    command.insert(command.end(), options.begin(), options.end());
+    command.insert(command.end(), {R"(exec "$LWSTUNE_PROGRAM" farm-step)", ":::"});
+    command.insert(command.end(), tasks.begin(), tasks.end());
+    running.emplace_back(command, -1, STDERR_FILENO, STDERR_FILENO);
+  }
+
+  void wait_for(std::list<Subprocess>& running) const {
+    // The shards keep to the budget themselves.
+    const auto interrupted = [&] {
+      return job_.site.worker.stop && job_.site.worker.stop() && !job_.suite.budget.passed();
+    };
+    while (std::ranges::any_of(running, &Subprocess::is_running) && !interrupted()) usleep(20000);
+    if (interrupted()) throw Stopped();
+  }
+
+  std::vector<BoardKind> sort_boards() const {
+    std::vector<std::string> tasks;
+    for (size_t i = 0; i < hosts_.size(); ++i) {
+      write_note(folder_.path(), tasks.emplace_back(fmt::format("board{}", i)),
+                 {{"board", i}, {"job", job_to_json({.site = job_.site})}});
+    }
+    std::list<Subprocess> running;
+    start(running, {"--jobs", "16"}, tasks);
+    wait_for(running);
+
+    std::vector<BoardKind> kinds;
+    for (size_t i = 0; i < hosts_.size(); ++i) {
+      const Json answer = answer_to(tasks[i]);
+      if (!answer.contains("setting")) {
+        say_("warning: left out " + (answer.is_null() ? hosts_[i] : text_of(answer, "failure")));
+        continue;
+      }
+      const Setting setting = setting_from_json(answer["setting"]);
+      say_("Device: " + setting.description);
+      auto kind = std::ranges::find(kinds, setting.device,
+                                    [](const BoardKind& one) { return one.setting.device; });
+      if (kind == kinds.end())
+        kind = kinds.insert(kind, {setting, file_name_for(setting.device), {}});
+      kind->boards.push_back(i);
+    }
+    if (kinds.empty()) fail(StatusCode::kDeviceError, "none of the boards can be used");
+    return kinds;
+  }
+
+  std::vector<std::string> order_shards(BoardKind& kind, const std::string& journal_dir) const {
+    Json orders{{"device", to_json(kind.setting.device)}, {"journal", ""}, {"identity", ""}};
+    if (job_.kind == Job::Kind::kBench) {
+      orders["journal"] = fmt::format("{}/{}.json.partial", journal_dir, kind.name);
+      orders["identity"] = run_identity(job_, kind.name);
+      kind.journal.emplace(orders["journal"], orders["identity"]);
+    }
+    // Under a budget a shard that had to wait for a board would have no time left.
+    const bool one_each = std::isfinite(job_.suite.budget.left()) || kind.boards.size() == 1;
+    const size_t count =
+        std::min(job_.cases.size(), kind.boards.size() * (one_each ? 1 : kShardsForABoard));
+    std::vector<std::string> tasks;
+    for (size_t shard = 0; shard < count; ++shard) {
+      Job part = job_;
+      part.cases.clear();
+      for (size_t i = shard; i < job_.cases.size(); i += count) part.cases.push_back(job_.cases[i]);
+      orders["job"] = job_to_json(part);
+      write_note(folder_.path(), tasks.emplace_back(fmt::format("{}.{}", kind.name, shard)),
+                 orders);
+    }
+    return tasks;
+  }
+
+  Json answer_to(const std::string& task) const {
+    Json answer = read_note(folder_.path(), task + ".answer");
+    if (answer.contains("refusal")) reject("{}", text_of(answer, "refusal"));
+    return answer;
+  }
+
+  void gather(BoardKind& kind, const std::vector<std::string>& tasks) const {
+    std::map<std::string, CaseOutcome> found;
+    for (const std::string& task : tasks) {
+      const Json answer = answer_to(task);
+      kind.failed_shards += answer.contains("outcomes") ? 0 : 1;
+      for (const Json& value : member(answer, "outcomes"))
+        found[value.at("config_id")] = outcome_from_json(value);
+    }
+    for (const Case& one : job_.cases) {
+      kind.outcomes.push_back(
+          found.try_emplace(one.config_id, CaseOutcome{one.config_id}).first->second);
+    }
+  }
+
+  const std::vector<std::string>& hosts_;
+  const Job& job_;
+  std::function<void(const std::string&)> say_;
+  TemporaryFolder folder_;
+};
+
+}  // namespace
+
+std::vector<std::string> parse_hosts(std::string_view text, const std::string& name) {
+  if (text.find('\0') != std::string_view::npos)
+    reject("{}: not text in UTF-8: it holds NUL bytes", name);
+  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  std::vector<std::string> hosts;
+  size_t number = 0;
+  for (const std::string_view line :
+       split(text, text.find('\n') == std::string_view::npos ? "\r" : "\n")) {
+    ++number;
+    const std::string host(trimmed(line.substr(0, line.find('#'))));
+    if (host.empty() || std::ranges::count(hosts, host) > 0) continue;
+    in_context(fmt::format("{}: line {}", name, number), [&] { check_host_name(host); });
+    hosts.push_back(host);
+    if (hosts.size() > kMostHosts) reject("{}: past the limit of {} hosts", name, kMostHosts);
+  }
+  if (hosts.empty()) reject("{}: it names no host", name);
+  return hosts;
+}
+
+std::vector<BoardKind> run_on_farm(const std::vector<std::string>& hosts,
+                                   const BoardOptions& options, const Job& job,
+                                   const std::string& journal_dir,
+                                   const std::function<void(const std::string&)>& say) {
+  return Farm(hosts, options, job, say).run(journal_dir);
+}
+
+}  // namespace lwstune::internal

@@ -1,0 +1,23 @@
+// One of GNU Parallel's jobs. It finds its orders in a folder, and leaves its answer there.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "tuner/io/json.h"
+
+namespace lwstune::internal {
+
+// The variables that name that folder, and the board's place in the list of hosts.
+constexpr const char* kFarmVariable = "LWSTUNE_FARM";
+constexpr const char* kBoardVariable = "LWSTUNE_BOARD";
+
+void write_note(const std::string& folder, const std::string& name, const Json& value);
+// Null where there is none.
+Json read_note(const std::string& folder, const std::string& name);
+
+// `task` names the note with its orders, and its answer is "TASK.answer". Returns 1 where another
+// board might do better.
+int run_farm_step(const std::string& task, const std::function<void(const std::string&)>& say);
+
+}  // namespace lwstune::internal

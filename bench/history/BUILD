@@ -1,0 +1,9 @@
+load("//tools/rules:rules.bzl", "library")
+
+library(
+    name = "history",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    visibility = ["//tuner:above"],
+    deps = ["//bench/results"],
+)

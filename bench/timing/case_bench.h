@@ -1,0 +1,42 @@
+// One case made ready for its three benchmarks.
+#pragma once
+
+#include <random>
+
+#include "bench/timing/timing.h"
+#include "tuner/measure/sampler.h"
+
+namespace lwstune::internal {
+
+class CaseBench {
+ public:
+  // Opens the case in `workload`, and checks the outputs. `copy` is the fastest way to copy, and is
+  // found if it is empty.
+  CaseBench(const Case& one, const Database& database, const BenchPlan& plan,
+            RemoteWorkload& workload, std::optional<LaunchConfig>& copy);
+
+  // One repetition. The three take turns, so that whatever disturbs one disturbs all.
+  void measure(CaseTiming& timing);
+
+ private:
+  struct Contender {
+    LaunchConfig config;
+    std::string source;  // for `tuned`, what kind of answer the lookup gave
+    Trial trial;         // why it cannot be timed, if it cannot
+    bool wanted = false;
+    std::vector<double> batches;  // the time of one launch in each
+  };
+
+  void choose(const Case& one, const Database& database);
+  void warm_up(std::optional<LaunchConfig>& copy);
+  void take_turns(double seconds);
+
+  const BenchPlan& plan_;
+  RemoteWorkload& workload_;
+  std::array<Contender, kRoles.size()> contenders_;
+  Clock clock_ = Clock::kDevice;
+  int launches_ = 1;  // in a batch
+  std::mt19937_64 random_;
+};
+
+}  // namespace lwstune::internal

@@ -1,0 +1,93 @@
+#include "bench/timing/results_json.h"
+
+#include <nlohmann/json.hpp>
+
+#include "kernels/core/error.h"
+#include "kernels/core/text.h"
+#include "tuner/subprocess.h"
+#include "tuner/version.h"
+
+namespace lwstune::internal {
+namespace {
+
+void complete_context(Json& context, const Setting& setting) {
+  // The library has described this machine, which need not be the one that was timed.
+  if (setting.facts.contains("board")) {
+    for (const char* key :
+         {"host_name", "num_cpus", "mhz_per_cpu", "cpu_scaling_enabled", "caches", "load_avg"}) {
+      context.erase(key);
+    }
+  }
+  // What --benchmark_context has set stays.
+  for (const auto& [key, value] : setting.facts) context.emplace(key, value);
+}
+
+void describe_row(Json& row, const CaseTiming& timing, Role role) {
+  row["process"] = timing.process;
+  row["launch"] = timing.of(role).launch;
+  row["launch_source"] = timing.of(role).source;
+  if (timing.throttled) row["throttled"] = true;
+  if (timing.temperature != 0) row["temperature_c"] = timing.temperature;
+}
+
+void add_rows(Json& rows, Json row, const BenchRecord& record, bool expand) {
+  const std::string name = row.at("name");
+  const std::vector<std::string_view> parts = split(name, "/");
+  const std::string config_id(parts.at(0));
+  const Role role = *std::ranges::find(kRoles, parts.at(1), role_name);
+  if (row.contains("error_occurred") && record.summary(config_id).too_large) {
+    row["skipped"] = true;
+    row["skip_message"] = row["error_message"];
+  }
+  if (row.at("run_type") != "iteration" || row.contains("error_occurred")) {
+    rows.push_back(std::move(row));
+    return;
+  }
+  const std::vector<const CaseTiming*> repetitions = record.repetitions_of(config_id);
+  const double per_ns =
+      row.at("real_time").get<double>() / record.summary(config_id).ns[static_cast<size_t>(role)];
+  for (const CaseTiming* timing : repetitions) {
+    if (!expand && row.at("repetition_index") != timing->repetition) continue;
+    Json& added = rows.emplace_back(row);
+    describe_row(added, *timing, role);
+    if (timing->host != record.setting.facts.at("host_name")) added["host_name"] = timing->host;
+    if (!expand) continue;
+    added["repetitions"] = repetitions.size();
+    added["repetition_index"] = timing->repetition;
+    added["iterations"] = timing->of(role).launches;
+    added["real_time"] = added["cpu_time"] = timing->of(role).ns * per_ns;
+  }
+}
+
+// The library copies bytes, and a driver's log may hold any.
+std::string as_strict_text(const std::string& text) {
+  std::string valid = Json::parse(compact_json(text));
+  std::ranges::replace_if(
+      valid, [](unsigned char c) { return c < ' '; }, ' ');
+  return valid;
+}
+
+}  // namespace
+
+std::string complete_results(const std::string& text, const BenchRecord& record, bool expand) {
+  Json results = Json::parse(as_strict_text(text));
+  complete_context(results["context"], record.setting);
+  Json rows = Json::array();
+  for (Json& row : results["benchmarks"]) add_rows(rows, std::move(row), record, expand);
+  // The context first, and a row to a line, so that a history stays small and can be read.
+  std::string written = fmt::format("{{\n\"context\": {},\n\"benchmarks\": [",
+                                    trimmed(pretty_json(results["context"])));
+  for (const Json& row : rows)
+    written += (&row == &rows.front() ? "\n" : ",\n") + compact_json(row);
+  return written + "\n]\n}\n";
+}
+
+std::string current_commit() {
+  Finished git{};
+  const Status ran = to_status([&] {
+    git = run_to_end({"git", "describe", "--always", "--dirty", "--abbrev=12", "--exclude=*"});
+  });
+  return ran.ok() && git.code == 0 ? std::string(trimmed(git.out)) : built_commit();
+}
+
+}  // namespace lwstune::internal

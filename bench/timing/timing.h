@@ -1,0 +1,61 @@
+// Takes the times of a benchmark run. Each process is a fresh worker that goes through all cases,
+// so a case's repetitions lie far apart in time and show the noise that two runs would.
+#pragma once
+
+#include <set>
+
+#include "bench/results/role.h"
+#include "lwstune/lookup.h"
+#include "tuner/site.h"
+
+namespace lwstune::internal {
+
+struct BenchPlan {
+  int repetitions = 1;
+  int processes = 1;    // repetition r is taken in process r % processes
+  double min_time = 0;  // of device time, for one benchmark in one repetition
+  double warm_up = 0;   // likewise, and not counted
+  bool cold = false;
+  std::set<std::string> wanted;  // by benchmark_name()
+  std::set<std::string> done;    // by repetition_key()
+};
+
+std::string benchmark_name(const std::string& config_id, Role role);
+std::string repetition_key(const std::string& config_id, int repetition);
+
+struct RoleTiming {
+  double ns = 0;  // of one launch; 0 where it failed or was not wanted
+  int64_t launches = 0;
+  std::string launch{};
+  std::string source{};
+  std::string failure{};
+};
+
+// One repetition of one case.
+struct CaseTiming {
+  std::string config_id;
+  int repetition = 0;
+  int process = 0;
+  std::array<RoleTiming, kRoles.size()> roles{};
+  bool bad_output = false;
+  bool too_large = false;
+  bool host_clock = false;
+  bool throttled = false;
+  double temperature = 0;  // 0 where it is not known
+  std::string host{};
+
+  const RoleTiming& of(Role role) const { return roles[static_cast<size_t>(role)]; }
+};
+
+class BenchObserver : public SiteObserver {
+ public:
+  virtual void timed(const CaseTiming& timing) = 0;
+  // Round each process, when none of this run's is alive.
+  virtual void before_process(int /*process*/) {}
+  virtual void after_process(int /*process*/) {}
+};
+
+void time_cases(const std::vector<Case>& cases, const Database& database, const BenchPlan& plan,
+                const SiteOptions& site, BenchObserver& observer);
+
+}  // namespace lwstune::internal

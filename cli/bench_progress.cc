@@ -1,0 +1,75 @@
+#include "cli/bench_progress.h"
+
+#include <fmt/core.h>
+
+#include "cli/options.h"
+#include "cli/output.h"
+
+namespace lwstune::cli {
+
+BenchProgress::BenchProgress(const internal::Job& job, const internal::BenchJournal* journal,
+                             internal::Rival* rival)
+    : job_(job), journal_(journal), rival_(rival) {
+  if (journal != nullptr) record = journal->load();
+}
+
+void BenchProgress::started(const internal::Setting& setting) {
+  announce_device(setting.description, setting.notes);
+  if (journal_ != nullptr) journal_->begin(setting);
+  record.setting = setting;
+}
+
+void BenchProgress::warn(const std::string& message) {
+  bar_.clear();
+  cli::warn(message);
+}
+
+void BenchProgress::timed(const internal::CaseTiming& timing) {
+  record.add(timing);
+  if (journal_ != nullptr) journal_->add(timing);
+  if (std::exchange(process_, timing.process) != timing.process && job_.plan.processes > 1) {
+    bar_.clear();
+    say(fmt::format("Process {} of {}", process_ + 1, job_.plan.processes));
+  }
+  const size_t total = job_.cases.size() * job_.plan.repetitions - job_.plan.done.size();
+  bar_.draw(timing.config_id, static_cast<double>(++done_), total);
+  if (done_ == total) bar_.clear();
+}
+
+// The order is A B, B A, A B, so that neither build always follows the other.
+void BenchProgress::before_process(int process) {
+  if (rival_ != nullptr && process % 2 == 1) rival_->take_turn(process);
+}
+
+void BenchProgress::after_process(int process) {
+  if (rival_ != nullptr && process % 2 == 0) rival_->take_turn(process);
+}
+
+int report_benchmarks(const std::vector<internal::Case>& cases, const internal::BenchRecord& record,
+                      bool with_table) {
+  Scoreboard board;
+  int code = kDone;
+  size_t skipped = 0;
+  for (const internal::Case& one : cases) {
+    const internal::CaseSummary summary = record.summary(one.config_id);
+    const auto [tuned, fallback, copy] = summary.ns;
+    board.add(one.config_id, fallback, tuned, copy, summary.tuned_launch);
+    for (const std::string& failure : summary.failures) {
+      say(fmt::format("{}: {}: {}", summary.too_large ? "skipped" : "error", one.config_id,
+                      failure));
+    }
+    if (summary.host_clock) warn(one.config_id + ": bad timestamps; timed by the host clock");
+    if (summary.throttled > 0) {
+      warn(fmt::format("{}: the machine was throttled in {} repetitions", one.config_id,
+                       summary.throttled));
+    }
+    skipped += summary.too_large ? 1 : 0;
+    if (!summary.failures.empty() && !summary.too_large) {
+      code = worse_exit(code, summary.bad_output ? kWrongOutput : kDeviceFailed);
+    }
+  }
+  if (with_table) board.print();
+  return skipped == cases.size() ? kDeviceFailed : code;
+}
+
+}  // namespace lwstune::cli
