@@ -1,7 +1,6 @@
 #include "cli/output.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
@@ -33,8 +32,6 @@ void say(std::string_view line) {
 void warn(const std::string& message) { say("warning: " + message); }
 
 void print_document(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); }
-
-bool prints_to_terminal() { return isatty(STDOUT_FILENO) == 1; }
 
 std::string one_line(std::string text) {
   std::ranges::replace(text, '\n', ' ');

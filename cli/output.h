@@ -16,7 +16,6 @@ void say(std::string_view line);
 void warn(const std::string& message);
 // Whole lines that another program is to read, already escaped for it.
 void print_document(std::string_view text);
-bool prints_to_terminal();
 
 // So that text from a file cannot pass for a line of ours.
 std::string one_line(std::string text);

@@ -23,7 +23,6 @@ void print_comparison(const RunComparison& comparison) {
   table.print();
   print(fmt::format("\nRatios are new over base. Threshold {:g}%, drift between the runs {:.1f}%.",
                     100 * comparison.threshold, 100 * comparison.drift));
-  for (const std::string& warning : comparison.warnings) print("Warning: " + one_line(warning));
   print(headline(comparison));
 }
 
@@ -42,9 +41,7 @@ void VerdictOptions::check() const {
 int VerdictOptions::give(const internal::Results& base, const internal::Results& fresh) const {
   const RunComparison comparison = compare_results(base, fresh, parse_threshold(threshold));
   const std::string form = chosen_format(*this);
-  for (const std::string& warning : comparison.warnings) {
-    if (form != "text" || !prints_to_terminal()) warn(warning);
-  }
+  for (const std::string& warning : comparison.warnings) warn(one_line(warning));
   if (form == "text") print_comparison(comparison);
   if (form == "markdown") print_document(comparison_markdown(comparison));
   if (form == "json") print_document(comparison_json(comparison));

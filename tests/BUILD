@@ -41,6 +41,7 @@ library(
 test_suite(
     name = "sanitized",
     tests = [
+        "//tests/bench:results_test",
         "//tests/bench:suite_test",
         "//tests/kernels:cpu_variants_test",
         "//tests/tuner:database_test",

@@ -11,7 +11,9 @@
 namespace lwstune::internal {
 namespace {
 
-// That any interval of a suite misses. Half of it is the chance of a false alarm.
+// That any interval of a suite misses. Half of it bounds the chance of a false alarm.
+constexpr double kSuiteRisk = 0.1;
+// For a question that is asked once, or whose wrong answer raises no alarm.
 constexpr double kRisk = 0.05;
 
 using State = Benchmark::State;
@@ -176,7 +178,7 @@ class Judge {
     const Family& family = family_of(role);
     const Shift& shift = family.shifts[index];
     Finding& finding = comparison_.findings[family.findings[index]];
-    const double risk = kRisk / static_cast<double>(family.shifts.size());
+    const double risk = kSuiteRisk / static_cast<double>(family.shifts.size());
     const double wide = margin(shift, family.drift, risk);
     finding.low = std::exp(std::max(shift.value - wide, -20.0));
     finding.high = std::exp(std::min(shift.value + wide, 20.0));
@@ -218,7 +220,7 @@ class Judge {
     if (count(Verdict::kTooFewSamples) > 0) {
       comparison_.warnings.emplace_back(
           "a verdict needs two samples a side or more, and ten are better: see "
-          "--benchmark_repetitions");
+          "--benchmark_repetitions, or --processes of lwstune bench");
     }
     if (judged == 0) comparison_.outcome = RunComparison::Outcome::kNoVerdict;
     if (std::ranges::any_of(findings, &Finding::fails_gate)) {

@@ -129,7 +129,7 @@ std::string comparison_markdown(const RunComparison& comparison) {
   }
   if (left_out > 0) text += fmt::format("{} more rows would not fit a comment.\n\n", left_out);
   return text + fmt::format(
-                    "Ratios are new over base. The intervals hold together with 95% confidence. "
+                    "Ratios are new over base. The intervals hold together with 90% confidence. "
                     "Threshold {:g}%, drift between the runs {:.1f}%.\n",
                     100 * comparison.threshold, 100 * comparison.drift);
 }

@@ -170,7 +170,14 @@ class RowReader {
     }
     if (!is_time(benchmark, ns)) return;
     const double process = number_field(row, "process", NAN);
-    (std::isfinite(process) ? one.by_process[process] : benchmark.samples_ns).push_back(ns);
+    if (const Value& ratios = field(row, "process_ratios"); ratios.IsArray() && !ratios.Empty()) {
+      for (const Value& ratio : ratios.GetArray()) {
+        const double sample = ratio.IsNumber() ? ns * ratio.GetDouble() : NAN;
+        if (is_time(benchmark, sample)) benchmark.samples_ns.push_back(sample);
+      }
+    } else {
+      (std::isfinite(process) ? one.by_process[process] : benchmark.samples_ns).push_back(ns);
+    }
     benchmark.throttled = benchmark.throttled || field(row, "throttled").IsTrue();
     if (benchmark.launch.empty()) read_launch(row, benchmark);
   }

@@ -17,7 +17,7 @@ from typing import Any
 
 from lwstune_cli import ROOT, bench, geometric_mean, lwstune, op_cases
 
-BRIEF = ["--benchmark_min_time=0.01", "--benchmark_repetitions=3"]
+BRIEF = ["--benchmark_min_time=0.01", "--processes=3"]
 
 
 def tune_from_cold(suite: Path, db: Path, mode: str) -> tuple[float, dict[str, Any]]:

@@ -11,7 +11,7 @@
 namespace lwstune::internal {
 
 CaseBench::CaseBench(const Case& one, const Database& database, const BenchPlan& plan,
-                     RemoteWorkload& workload, std::optional<LaunchConfig>& copy)
+                     RemoteWorkload& workload)
     : plan_(plan), workload_(workload) {
   for (const Role role : kRoles) {
     contenders_[static_cast<size_t>(role)].wanted =
@@ -20,10 +20,10 @@ CaseBench::CaseBench(const Case& one, const Database& database, const BenchPlan&
   workload.open(one.spec);
   choose(one, database);
   try {
-    warm_up(copy);
+    warm_up();
   } catch (const CandidateFailed&) {
     clock_ = Clock::kHost;
-    warm_up(copy);
+    warm_up();
   }
   if (plan.warm_up > 0) take_turns(plan.warm_up);
 }
@@ -49,12 +49,13 @@ void CaseBench::choose(const Case& one, const Database& database) {
 }
 
 // Throws only for a bad clock.
-void CaseBench::warm_up(std::optional<LaunchConfig>& copy) {
+void CaseBench::warm_up() {
   Sampler sampler(workload_, clock_);
   for (const Role role : kRoles) {
     Contender& contender = contenders_[static_cast<size_t>(role)];
     if (role == Role::kCopy) {
-      if (!copy) copy = fastest_copy(sampler, workload_.space().copies, {}, random_);
+      // In each process anew: one unlucky choice for all would look like a slower machine.
+      const std::optional<LaunchConfig> copy = fastest_copy(sampler, workload_.space().copies, {}, random_);
       contender.config = copy.value_or(LaunchConfig{});
       contender.source = "fastest copy";
       if (!copy) contender.trial = {Fault::kRefused, "no way to copy works"};

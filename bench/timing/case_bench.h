@@ -10,10 +10,9 @@ namespace lwstune::internal {
 
 class CaseBench {
  public:
-  // Opens the case in `workload`, and checks the outputs. `copy` is the fastest way to copy, and is
-  // found if it is empty.
+  // Opens the case in `workload`, and checks the outputs.
   CaseBench(const Case& one, const Database& database, const BenchPlan& plan,
-            RemoteWorkload& workload, std::optional<LaunchConfig>& copy);
+            RemoteWorkload& workload);
 
   // One repetition. The three take turns, so that whatever disturbs one disturbs all.
   void measure(CaseTiming& timing);
@@ -28,7 +27,7 @@ class CaseBench {
   };
 
   void choose(const Case& one, const Database& database);
-  void warm_up(std::optional<LaunchConfig>& copy);
+  void warm_up();
   void take_turns(double seconds);
 
   const BenchPlan& plan_;

@@ -6,7 +6,6 @@
 #include <iostream>
 #include <sstream>
 
-#include "bench/timing/results_json.h"
 #include "kernels/core/error.h"
 #include "kernels/core/text.h"
 
@@ -131,7 +130,7 @@ GoogleBenchmark::GoogleBenchmark(const std::vector<std::string>& flags) {
     if (name == "--benchmark_format") display_format_ = value;
     if (name == "--benchmark_out_format") file_format_ = value;
     if (name == "--benchmark_repetitions") {
-      repetitions_given_ = true;
+      form_ = RowForm::kRepetitions;
       const int64_t count = in_context(flag, [&] { return parse_integer(value); });
       if (count < 1 || count > kMostRepetitions) {
         reject("{}: it must be positive, and at most {}", flag, kMostRepetitions);
@@ -142,7 +141,7 @@ GoogleBenchmark::GoogleBenchmark(const std::vector<std::string>& flags) {
 }
 
 std::optional<BenchPlan> GoogleBenchmark::plan(std::vector<Case>& cases, int processes,
-                                               int usual_processes) const {
+                                               int usual_processes) {
   BenchPlan plan{.min_time = min_time_, .warm_up = warm_up_};
   Transcript display("console");
   Transcript file("console");
@@ -164,7 +163,10 @@ std::optional<BenchPlan> GoogleBenchmark::plan(std::vector<Case>& cases, int pro
       return plan.wanted.contains(benchmark_name(one.config_id, role));
     });
   });
-  if (!repetitions_given_) plan.repetitions = processes > 0 ? processes : usual_processes;
+  if (form_ == RowForm::kMedian) {
+    plan.repetitions = processes > 0 ? processes : usual_processes;
+    if (processes > 0) form_ = RowForm::kPerProcess;
+  }
   if (processes > plan.repetitions)
     reject("--processes: there are only {} repetitions", plan.repetitions);
   constexpr int kMostUnaskedProcesses = 20;
@@ -181,7 +183,7 @@ GoogleBenchmark::Output GoogleBenchmark::play_back(const std::vector<Case>& case
     if (failure.empty() && std::ssize(repetitions) < plan.repetitions) failure = "it was cut short";
     if (!failure.empty()) return state.SkipWithError(failure.c_str());
     // Unless repetitions were asked for, a table has one line for a benchmark.
-    const double ns = repetitions_given_ ? repetitions[call]->of(role).ns
+    const double ns = form_ == RowForm::kRepetitions ? repetitions[call]->of(role).ns
                                          : record.summary(id).ns[static_cast<size_t>(role)];
     // The library's aggregates need the same count in every repetition.
     const int64_t launches = repetitions.front()->of(role).launches;
@@ -194,7 +196,7 @@ GoogleBenchmark::Output GoogleBenchmark::play_back(const std::vector<Case>& case
   Transcript file(file_format_);
   run_library(cases, play, display, file);
   const auto finished = [&](const Transcript& transcript, const std::string& format) {
-    return format == "json" ? complete_results(transcript.text(), record, !repetitions_given_)
+    return format == "json" ? complete_results(transcript.text(), record, form_)
                             : transcript.text();
   };
   return {finished(display, display_format_), finished(file, file_format_)};

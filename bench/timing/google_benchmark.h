@@ -2,7 +2,7 @@
 // repetitions in one process, so the times are taken first and then played back through it.
 #pragma once
 
-#include "bench/timing/record.h"
+#include "bench/timing/results_json.h"
 
 namespace lwstune::internal {
 
@@ -19,7 +19,7 @@ class GoogleBenchmark {
   // Takes out the cases that --benchmark_filter does not want. `processes` is the user's choice, or
   // 0 for `usual_processes` or as many as there are repetitions. Returns nothing after
   // --benchmark_list_tests has printed the names.
-  std::optional<BenchPlan> plan(std::vector<Case>& cases, int processes, int usual_processes) const;
+  std::optional<BenchPlan> plan(std::vector<Case>& cases, int processes, int usual_processes);
 
   struct Output {
     std::string display;
@@ -35,7 +35,7 @@ class GoogleBenchmark {
   // Device time is steadier than the host's, so far less than the library's default will do.
   double min_time_ = 0.02;
   double warm_up_ = 0;
-  bool repetitions_given_ = false;
+  RowForm form_ = RowForm::kMedian;
 };
 
 }  // namespace lwstune::internal

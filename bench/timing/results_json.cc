@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include <cmath>
+
 #include "kernels/core/error.h"
 #include "kernels/core/text.h"
 #include "tuner/subprocess.h"
@@ -23,14 +25,13 @@ void complete_context(Json& context, const Setting& setting) {
 }
 
 void describe_row(Json& row, const CaseTiming& timing, Role role) {
-  row["process"] = timing.process;
   row["launch"] = timing.of(role).launch;
   row["launch_source"] = timing.of(role).source;
   if (timing.throttled) row["throttled"] = true;
   if (timing.temperature != 0) row["temperature_c"] = timing.temperature;
 }
 
-void add_rows(Json& rows, Json row, const BenchRecord& record, bool expand) {
+void add_rows(Json& rows, Json row, const BenchRecord& record, RowForm form) {
   const std::string name = row.at("name");
   const std::vector<std::string_view> parts = split(name, "/");
   const std::string config_id(parts.at(0));
@@ -44,18 +45,24 @@ void add_rows(Json& rows, Json row, const BenchRecord& record, bool expand) {
     return;
   }
   const std::vector<const CaseTiming*> repetitions = record.repetitions_of(config_id);
-  const double per_ns =
-      row.at("real_time").get<double>() / record.summary(config_id).ns[static_cast<size_t>(role)];
+  const double median_ns = record.summary(config_id).ns[static_cast<size_t>(role)];
+  if (form == RowForm::kMedian) rows.push_back(row);
   for (const CaseTiming* timing : repetitions) {
-    if (!expand && row.at("repetition_index") != timing->repetition) continue;
-    Json& added = rows.emplace_back(row);
+    if (form == RowForm::kRepetitions && row.at("repetition_index") != timing->repetition) continue;
+    Json& added = form == RowForm::kMedian ? rows.back() : rows.emplace_back(row);
     describe_row(added, *timing, role);
     if (timing->host != record.setting.facts.at("host_name")) added["host_name"] = timing->host;
-    if (!expand) continue;
+    const double ratio = timing->of(role).ns / median_ns;
+    if (form == RowForm::kMedian) {
+      added["process_ratios"].push_back(std::round(ratio * 1e6) / 1e6);
+    } else {
+      added["process"] = timing->process;
+    }
+    if (form != RowForm::kPerProcess) continue;
     added["repetitions"] = repetitions.size();
     added["repetition_index"] = timing->repetition;
     added["iterations"] = timing->of(role).launches;
-    added["real_time"] = added["cpu_time"] = timing->of(role).ns * per_ns;
+    added["real_time"] = added["cpu_time"] = ratio * row.at("real_time").get<double>();
   }
 }
 
@@ -69,11 +76,11 @@ std::string as_strict_text(const std::string& text) {
 
 }  // namespace
 
-std::string complete_results(const std::string& text, const BenchRecord& record, bool expand) {
+std::string complete_results(const std::string& text, const BenchRecord& record, RowForm form) {
   Json results = Json::parse(as_strict_text(text));
   complete_context(results["context"], record.setting);
   Json rows = Json::array();
-  for (Json& row : results["benchmarks"]) add_rows(rows, std::move(row), record, expand);
+  for (Json& row : results["benchmarks"]) add_rows(rows, std::move(row), record, form);
   // The context first, and a row to a line, so that a history stays small and can be read.
   std::string written = fmt::format("{{\n\"context\": {},\n\"benchmarks\": [",
                                     trimmed(pretty_json(results["context"])));

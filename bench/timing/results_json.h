@@ -4,9 +4,14 @@
 
 namespace lwstune::internal {
 
-// Adds to Google Benchmark's JSON what a comparison needs, and makes it strict. With `expand`, each
-// of its rows stands for all of a benchmark's repetitions, and becomes a row for each.
-std::string complete_results(const std::string& text, const BenchRecord& record, bool expand);
+enum class RowForm {
+  kMedian,       // the library's one row for a benchmark stays one, with `process_ratios`
+  kPerProcess,   // that row becomes one for each repetition
+  kRepetitions,  // the library has written a row for each
+};
+
+// Adds to Google Benchmark's JSON what a comparison needs, and makes it strict.
+std::string complete_results(const std::string& text, const BenchRecord& record, RowForm form);
 
 // The commit of the git checkout that the working folder is in, else this program's own.
 std::string current_commit();

@@ -52,7 +52,7 @@ class SuiteTimer {
                         .process = process,
                         .host = setting_.facts["host_name"]};
       try {
-        if (!bench) bench.emplace(one, database_, plan_, workload, copies_[one.config_id]);
+        if (!bench) bench.emplace(one, database_, plan_, workload);
         timing.throttled = host_.throttled();
         bench->measure(timing);
       } catch (const Error& error) {
@@ -72,7 +72,6 @@ class SuiteTimer {
   BenchObserver& observer_;
   Host host_;
   Setting setting_;
-  std::map<std::string, std::optional<LaunchConfig>> copies_;
 };
 
 }  // namespace

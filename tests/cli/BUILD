@@ -1,3 +1,11 @@
+exports_files(
+    [
+        "harness.py",
+        "python.sh",
+    ],
+    visibility = ["//tests:__subpackages__"],
+)
+
 [
     sh_test(
         name = name,
@@ -20,6 +28,8 @@
         "commands_test",
         "examples_test",
         "faults_test",
+        "host_test",
         "own_kernels_test",
+        "regressions_test",
     ]
 ]

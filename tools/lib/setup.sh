@@ -11,6 +11,8 @@ BUILD_PACKAGES=(
 )
 # shellcheck disable=SC2034  # for the scripts that source this
 TEST_PACKAGES=("${BUILD_PACKAGES[@]}" libgmock-dev libgtest-dev nettle-dev oclgrind python3)
+# shellcheck disable=SC2034
+SYSTEM_TEST_PACKAGES=(chromium openssh-client openssh-server parallel)
 
 is_debian_12() { grep -qsx 'VERSION_CODENAME=bookworm' /etc/os-release; }
 

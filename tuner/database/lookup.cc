@@ -150,13 +150,13 @@ std::vector<Offer> borrowed_offers(const LookupTables& tables, const DeviceId& d
   }
   std::sort(offers.begin(), offers.end());
   offers.resize(std::min(offers.size(), kMostBorrowed));
-  // The default suits the shape at hand. A distant case's winner is the better bet only if it shows
-  // that the default can be well beaten.
-  offers.erase(std::ranges::find_if(offers,
-                                    [](const Offer& offer) {
-                                      return offer.near_default && offer.distance > kDistant;
-                                    }),
-               offers.end());
+  // The default suits the shape at hand. The winner of a distant or better aligned case is the
+  // better bet only if it shows that the default can be well beaten.
+  const auto is_poor_bet = [&](const Offer& offer) {
+    return offer.near_default &&
+           (offer.distance > kDistant || profile.is_less_aligned_than(offer.answer.config_id));
+  };
+  offers.erase(std::ranges::find_if(offers, is_poor_bet), offers.end());
   return offers;
 }
 

@@ -1,0 +1,8 @@
+load("//tools/rules:archive.bzl", "static_archive")
+
+# Every public library. A linker takes from it only what a program uses.
+static_archive(
+    name = "archive",
+    out = "liblwstune.a",
+    deps = ["//tuner:autotune"],
+)

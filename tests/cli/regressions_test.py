@@ -1,0 +1,148 @@
+"""bench, compare, history and report."""
+
+import json
+import os
+import re
+import shutil
+import unittest
+from xml.etree import ElementTree
+
+from harness import BINARY, CliTest, flatten, flatten_id
+
+HOSTILE = "a|b `c` <img src=x onerror=alert(1)> ]]> & \x1b[31m\n# [x](y)"
+
+
+def results(times, date="2024-05-17T09:30:00Z", **context):
+    rows = [
+        {"name": name, "real_time": ns * (1 + i / 1000), "time_unit": "ns"}
+        for name, ns in times.items()
+        for i in range(5)
+    ]
+    return json.dumps({"context": {"date": date, **context}, "benchmarks": rows})
+
+
+class Bench(CliTest):
+    def setUp(self):
+        super().setUp()
+        self.use_fake(noise=0.01)
+        self.suite(flatten(4096, 8192))
+
+    def bench(self, *args, code=0):
+        return self.lwstune("bench", "suite.json", "--benchmark_min_time=0.002", *args, code=code)
+
+    def test_results_are_strict_and_say_how_they_were_made(self):
+        self.tune()
+        self.bench("--db", "db.json", "--out", "out.json", "--processes", 3, "--commit", "abc")
+        out = json.loads(self.read("out.json"), parse_constant=self.fail)
+        context = out["context"]
+        self.assertEqual((context["commit"], context["device_driver"]), ("abc", "1.0"))
+        self.assertEqual(context["host_name"], os.uname().nodename)
+        for key in ("device_name", "build_mode", "cpu_governor", "cpu_affinity", "date"):
+            self.assertTrue(context[key], key)
+        tuned = [row for row in out["benchmarks"] if f"{flatten_id(4096)}/tuned" in row["name"]]
+        self.assertEqual([row["process"] for row in tuned], [0, 1, 2])
+        self.assertEqual({row["launch_source"] for row in tuned}, {"exact"})
+        self.assertIn(self.entries()[flatten_id(4096)]["variant"], tuned[0]["launch"])
+
+    def test_a_plain_run_has_one_row_for_a_benchmark_and_still_gets_a_verdict(self):
+        self.bench("--out", "base.json")
+        rows = json.loads(self.read("base.json"))["benchmarks"]
+        self.assertEqual([len(row["process_ratios"]) for row in rows], [5] * 6)
+        self.use_fake(noise=0.01, rules=[{"when": ["direct", "bytes=8192"], "ns": 130000}])
+        self.bench("--out", "new.json")
+        verdict = self.lwstune("compare", "base.json", "new.json", "--format", "json", code=1)
+        self.assertEqual(json.loads(verdict.stdout)["counts"], {"same": 1, "slower": 1})
+
+    def test_cold_runs_are_marked_and_not_mixed_up_with_warm_ones(self):
+        for name, flags in (("warm.json", []), ("cold.json", ["--cold"])):
+            self.bench("--processes", 2, "--out", name, *flags)
+        self.assertIn("cache states differ", self.lwstune("compare", "warm.json", "cold.json").stderr)
+
+    def test_against_gives_the_verdict_and_exit_code_of_compare(self):
+        shutil.copy(BINARY, self.folder / "other build")
+        self.assertIn("2 same", self.bench("--against", "other build").stdout)
+        faster = json.dumps({"rules": [{"when": ["direct"], "ns": 80000}]})
+        self.write("old", f"#!/bin/sh\nLWSTUNE_FAKE='{faster}' exec '{BINARY}' \"$@\"\n")
+        (self.folder / "old").chmod(0o755)
+        self.assertIn("2 slower", self.bench("--against", "old", "--processes", 4, code=1).stdout)
+        self.assertIn("not an lwstune", self.bench("--against", "true", code=2).stderr)
+
+
+class Compare(CliTest):
+    def compare(self, form):
+        self.write("base.json", results({HOSTILE: 100, "steady": 50, "gone": 5}))
+        self.write("new.json", results({HOSTILE: 200, "steady": 50, "fresh": 5}))
+        done = self.lwstune("compare", "base.json", "new.json", "--format", form, code=1)
+        self.assertNotIn("\x1b", done.stdout + done.stderr)
+        return done.stdout
+
+    def test_text(self):
+        self.assertRegex(self.compare("text"), r"100 ns +200 ns +2.000 +1.9\d+ to 2.0\d+ +slower")
+
+    def test_json(self):
+        rows = json.loads(self.compare("json"))["benchmarks"]
+        self.assertEqual(
+            {row["name"]: row["verdict"] for row in rows},
+            {HOSTILE: "slower", "steady": "same", "gone": "vanished", "fresh": "added"},
+        )
+
+    def test_junit(self):
+        suite = ElementTree.fromstring(self.compare("junit")).find("testsuite")
+        self.assertEqual((suite.get("tests"), suite.get("failures")), ("4", "1"))
+        self.assertIn("<img src=x", suite.find("testcase[failure]").get("name"))
+
+    def test_markdown_keeps_a_name_in_one_code_span_of_one_cell(self):
+        (row,) = [line for line in self.compare("markdown").splitlines() if "img" in line]
+        cells = re.split(r"(?<!\\)\|", row)
+        self.assertEqual(len(cells), 9)
+        self.assertRegex(cells[1], r"^ `` a\\\|b `c` <img.*\[x\]\(y\) `` $")
+
+    def test_exit_codes(self):
+        self.write("a.json", results({"a": 100}))
+        self.write("b.json", results({"a": 108}))
+        self.write("one.json", '{"benchmarks": [{"name": "a", "real_time": 900}]}')
+        self.write("other.json", results({"b": 100}))
+        self.lwstune("compare", "a.json", "b.json", code=1)
+        self.lwstune("compare", "a.json", "b.json", "--threshold", "10%")
+        self.lwstune("compare", "a.json", "b.json", "--threshold", "0.1", code=2)
+        self.lwstune("compare", "a.json", "other.json", code=2)
+        self.lwstune("compare", "a.json", "missing.json", code=2)
+        self.assertIn("too few samples", self.lwstune("compare", "a.json", "one.json", code=4).stdout)
+
+
+class History(CliTest):
+    def setUp(self):
+        super().setUp()
+        for day in range(1, 13):
+            times = {HOSTILE: 100 if day < 7 else 130, "spiked": 500 if day == 4 else 100}
+            text = results(times, f"2024-05-{day:02}T09:30:00Z", commit=f"c{day}")
+            self.write(f"runs/{day % 2}/{20 - day}.json", text)
+        self.write("runs/cut short.json", '{"context": {')
+
+    def test_it_names_the_commit_of_a_step(self):
+        done = self.lwstune("history", "runs", "--format", "json")
+        (device,) = json.loads(done.stdout)["devices"]
+        (step,) = device["steps"]
+        self.assertEqual((step["previous_commit"], step["commit"]), ("c6", "c7"))
+        self.assertEqual((step["benchmark"], step["direction"]), (HOSTILE, "slower"))
+        self.assertIn("cut short.json", done.stderr)
+        text = self.lwstune("history", "runs").stdout
+        self.assertRegex(text, r"c7 .* \+30.0% +slower")
+        self.assertNotIn("\x1b", text)
+
+    def test_a_folder_without_results_is_an_error(self):
+        self.write("empty/notes.txt", "")
+        self.lwstune("history", "empty", code=2)
+        self.lwstune("history", "missing", code=2)
+
+    def test_a_report_holds_names_as_data_and_spares_its_inputs(self):
+        self.lwstune("report", "runs", "--out", "report.html")
+        page = self.read("report.html")
+        self.assertNotIn("<img", page)
+        data = json.loads(re.search(r'application/json">(.*?)</script>', page)[1])
+        self.assertEqual(data["histories"][0]["series"][0]["name"], HOSTILE)
+        self.lwstune("report", "runs", "--out", "runs/0/18.json", code=2)
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,33 @@
+# These need servers or a browser, so only tools/test-system runs them.
+TESTS = {
+    "boards_test": "sshd.py",
+    "report_test": "browser.py",
+}
+
+[
+    sh_test(
+        name = name,
+        srcs = ["//tests/cli:python.sh"],
+        args = ["$(location %s.py)" % name],
+        data = [
+            name + ".py",
+            helper,
+            "//cli:lwstune",
+            "//examples:kernels",
+            "//tests/cli:harness.py",
+            "//tests/fake_driver:libfake_opencl.so",
+        ],
+        env = {"PYTHONPATH": "tests/cli"},
+        tags = [
+            "local",
+            "manual",
+        ],
+    )
+    for name, helper in TESTS.items()
+]
+
+test_suite(
+    name = "system",
+    tags = ["manual"],
+    tests = TESTS.keys(),
+)

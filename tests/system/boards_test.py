@@ -1,0 +1,205 @@
+"""--on and --farm, through the system's ssh and GNU Parallel."""
+
+import json
+import shutil
+import signal
+import unittest
+
+from harness import ROOT, CliTest, flatten, flatten_id
+from sshd import Sshd, family_of, make_key
+
+SIZES = [4096 * i for i in range(1, 13)]
+IDS = {flatten_id(size) for size in SIZES}
+SLOW = {"sleep": True, "ns": 2000000}
+
+
+class BoardTest(CliTest):
+    def setUp(self):
+        super().setUp()
+        self.suite(flatten(*SIZES))
+        make_key(self.folder / "id")
+        self.write("known_hosts", "")
+        self.write(
+            "ssh config",
+            f"HostName 127.0.0.1\nIdentityFile {self.folder}/id\nIdentitiesOnly yes\n"
+            f"UserKnownHostsFile {self.folder}/known_hosts\nGlobalKnownHostsFile /dev/null\n",
+        )
+        self.ssh = ["--ssh-config", "ssh config"]
+
+    def board(self, name, known=True):
+        board = Sshd(name, self.folder / name, self.folder / "id.pub")
+        self.addCleanup(board.kill)
+        self.write("ssh config", self.read("ssh config") + f"Host {name}\nPort {board.port}\n")
+        if known:
+            line = f"[127.0.0.1]:{board.port} {board.public_key}"
+            self.write("known_hosts", self.read("known_hosts") + line)
+        return board
+
+    def finished(self):
+        if not (self.folder / "db.json").exists():
+            return set()
+        return {name for name, entry in self.entries().items() if entry["finished"]}
+
+    def ended(self, process, code):
+        out, err = process.communicate(timeout=120)
+        self.assertEqual(process.returncode, code, out + err)
+        return err
+
+
+class OneBoard(BoardTest):
+    def setUp(self):
+        super().setUp()
+        self.one = self.board("one")
+        self.on = ["--on", "one", *self.ssh]
+
+    def start_tuning(self):
+        self.one.use_fake(**SLOW)
+        process = self.start("tune", "suite.json", "--db", "db.json", "--mode=rapid", *self.on)
+        self.wait_until(lambda: len(self.finished()) >= 2 or process.poll() is not None)
+        return process
+
+    def test_it_sends_the_bundle_once_and_merges_what_it_finds(self):
+        self.tune("--device", "cpu", "--shard", "1/12")
+        first = self.tune(*self.on, "--record", "times")
+        self.assertIn("Sending the", first.stderr)
+        self.assertRegex(first.stderr, "Device: .*Fake GPU.* on one")
+        devices = json.loads(self.read("db.json"))["devices"]
+        self.assertEqual([len(device["entries"]) for device in devices], [1, 12])
+        self.assertEqual({path.stem for path in self.folder.glob("times/*.csv")}, IDS)
+
+        second = self.lwstune("bench", "suite.json", "--db=db.json", "--out=out.json", *self.on)
+        self.assertNotIn("Sending", second.stderr)
+        results = json.loads(self.read("out.json"))
+        self.assertEqual(results["context"]["board"], "one")
+        self.assertEqual(results["benchmarks"][0]["launch_source"], "exact")
+
+    def test_a_kernel_travels_with_its_files_whatever_their_names(self):
+        self.one.log_in_with("export POCL_WORK_GROUP_SPECIALIZATION=0")
+        folder = "-my \"own\" $(kernels)'"
+        case = json.loads((ROOT / "examples/kernels/saxpy.json").read_text())["cases"][0]
+        case.update(sizes={"N": 64}, params={"VEC": [1]}, source="a b.cl", include=["../lib"])
+        case["args"][0]["init"] = {"file": "x.bin"}
+        self.write(f"{folder}/x.bin", bytes(256))
+        self.write(f"{folder}/a b.cl", '#include "saxpy.cl"\n')
+        (self.folder / "lib").mkdir()
+        shutil.copy(ROOT / "examples/kernels/saxpy.cl", self.folder / "lib")
+        suite = self.suite(case, name=f"./{folder}/suite.json")
+        for path in (suite, self.folder / suite):
+            self.lwstune("tune", path, "--db", f"./{folder}/db", "--force", *self.on)
+        lookup = self.lwstune("db", "lookup", f"./{folder}/db", "saxpy_N=64", "--suite", suite)
+        self.assertIn("exact", lookup.stdout)
+
+        self.write("lib/saxpy.cl", "\nnot C")
+        failed = self.lwstune("tune", suite, "--db", "db.json", *self.on, code=2)
+        self.assertIn("saxpy.cl:2", failed.stderr)
+
+    def test_a_reboot_loses_no_finished_case_and_the_same_command_resumes(self):
+        process = self.start_tuning()
+        self.one.kill()
+        self.assertIn("the same command continues", self.ended(process, 3))
+        done = self.finished()
+        self.assertTrue(2 <= len(done) < len(IDS))
+        self.one.start()
+        self.one.use_fake()
+        self.tune("--mode=rapid", *self.on)
+        self.assertEqual(self.finished(), IDS)
+        self.assertEqual({flatten_id(size) for size in self.one.sizes_launched()}, IDS - done)
+
+    def test_ctrl_c_and_kill_leave_the_board_idle(self):
+        for sent, code in ((signal.SIGINT, 130), (signal.SIGKILL, -9)):
+            process = self.start_tuning()
+            self.wait_until(self.one.sizes_launched)
+            process.send_signal(sent)
+            self.ended(process, code)
+            self.wait_until(lambda: len(family_of(self.one.process.pid)) == 1)
+            self.wait_until(lambda: not list(self.one.home.glob(".cache/lwstune/jobs/*/")))
+        self.assertTrue(2 <= len(self.finished()) < len(IDS))
+
+    def test_a_benchmark_run_resumes(self):
+        self.one.use_fake(**SLOW)
+        command = ["bench", "suite.json", "--out", "out.json", "--processes", 2, *self.on]
+        process = self.start(*command)
+        self.wait_until(lambda: len(self.one.sizes_launched()) > 4)
+        self.one.kill()
+        self.ended(process, 3)
+        self.one.start()
+        self.assertIn("Continuing after", self.lwstune(*command).stderr)
+        self.assertEqual(len(json.loads(self.read("out.json"))["benchmarks"]), 12 * 3 * 2)
+        self.assertFalse(list(self.folder.glob("*.partial")))
+
+    def test_an_unknown_key_is_refused_and_not_learned(self):
+        self.board("stranger", known=False)
+        before = self.read("known_hosts")
+        refused = self.tune("--on", "stranger", *self.ssh, code=3)
+        self.assertIn("Host key verification failed", refused.stderr)
+        self.assertEqual(self.read("known_hosts"), before)
+
+    def test_another_processor_needs_its_bundle(self):
+        self.write("bin/uname", '#!/bin/sh\n[ "$1" = -m ] && echo $MACHINE || echo Linux\n')
+        (self.folder / "bin/uname").chmod(0o755)
+        self.one.log_in_with(f"export PATH={self.folder}/bin:$PATH MACHINE=armv7l")
+        self.assertIn("armv7l", self.tune(*self.on, code=3).stderr)
+        self.one.log_in_with(f"export PATH={self.folder}/bin:$PATH MACHINE=aarch64")
+        said = self.tune(*self.on, "--bundle", "bin", code=2).stderr
+        self.assertIn("tools/bundle aarch64", said)
+
+
+class Farm(BoardTest):
+    def setUp(self):
+        super().setUp()
+        self.boards = [self.board(name) for name in ("a", "b", "c")]
+        self.farm = ["--farm", self.write("my hosts", "# the lab\r\na\r\nb \r\nc\r\n"), *self.ssh]
+
+    def test_each_kind_gets_every_case_exactly_once(self):
+        self.boards[2].use_fake(driver="2.0")
+        self.tune(*self.farm)
+        devices = json.loads(self.read("db.json"))["devices"]
+        self.assertEqual([set(device["entries"]) for device in devices], [IDS, IDS])
+        a, b, c = (board.sizes_launched() for board in self.boards)
+        self.assertTrue(a and b)
+        self.assertEqual((sorted([*a, *b]), sorted(c)), (SIZES, SIZES))
+
+    def test_the_shards_of_a_board_that_dies_go_to_the_others(self):
+        for board in self.boards:
+            board.use_fake(**SLOW)
+        process = self.start("tune", "suite.json", "--db", "db.json", "--mode=rapid", *self.farm)
+        self.wait_until(lambda: self.boards[1].sizes_launched() or process.poll() is not None)
+        self.boards[1].kill()
+        self.assertIn("a shard failed on b", self.ended(process, 0))
+        self.assertEqual(self.finished(), IDS)
+
+    def test_if_every_board_dies_the_same_command_continues(self):
+        for board in self.boards:
+            board.use_fake(**SLOW)
+        process = self.start("tune", "suite.json", "--db", "db.json", "--mode=rapid", *self.farm)
+        self.wait_until(lambda: self.finished() or process.poll() is not None)
+        for board in self.boards:
+            board.kill()
+        self.ended(process, 3)
+        self.assertIn("none of the boards", self.tune(*self.farm, code=3).stderr)
+        self.boards[0].start()
+        self.boards[0].use_fake()
+        self.assertIn("left out b", self.tune("--mode=rapid", *self.farm).stderr)
+        self.assertEqual(self.finished(), IDS)
+
+    def test_ctrl_c_stops_every_board(self):
+        for board in self.boards:
+            board.use_fake(sleep=True, ns=50000000)
+        process = self.start("tune", "suite.json", "--db", "db.json", *self.farm)
+        self.wait_until(lambda: all(board.sizes_launched() for board in self.boards))
+        process.send_signal(signal.SIGINT)
+        self.ended(process, 130)
+        self.wait_until(lambda: all(len(family_of(one.process.pid)) == 1 for one in self.boards))
+        self.assertLess(len(self.finished()), 3)
+
+    def test_bench_ends_with_results_for_each_kind_and_a_report(self):
+        self.boards[2].use_fake(driver="2.0")
+        self.lwstune("bench", "suite.json", "--out", "the run", "--processes", 2, *self.farm)
+        files = sorted(self.folder.glob("the run/*"))
+        self.assertEqual([path.suffix for path in files], [".json", ".json", ".html"])
+        for path in files[:2]:
+            self.assertEqual(len(json.loads(path.read_text())["benchmarks"]), 12 * 3 * 2)
+
+
+if __name__ == "__main__":
+    unittest.main()

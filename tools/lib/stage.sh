@@ -1,0 +1,42 @@
+# shellcheck shell=bash
+# Sourced after setup.sh by the scripts that put the program in an archive.
+
+# copy_libraries PROGRAM COMPILER OWN RUNTIME [FOLDER]
+# Copies the shared libraries that PROGRAM needs, from FOLDER or else from where COMPILER has them.
+# The C and C++ libraries go to RUNTIME, unless that is empty, and the others to OWN.
+copy_libraries() {
+  local name source into
+  for name in $(readelf -d "$1" | sed -n 's/.*(NEEDED).*\[\(.*\)\]/\1/p'); do
+    case $name in
+      ld-*) into=${4:+$4/ld.so} ;;
+      libc.* | libm.* | libdl.* | libpthread.* | librt.* | libstdc++.* | libgcc_s.*) into=${4:+$4/$name} ;;
+      *) into=$3/$name ;;
+    esac
+    if [[ -z $into || -e $into ]]; then continue; fi
+    source=${5:-/nonexistent}/$name
+    [ -e "$source" ] || source=$("$2" "-print-file-name=$name")
+    install -D "$source" "$into"
+    copy_libraries "$source" "${@:2}"
+  done
+}
+
+# Copies into a folder the notices of the libraries that are compiled in, and of the named packages.
+copy_licences() {
+  local package
+  install -D -m 644 LICENSE "$1/lwstune"
+  for package in libboost1.74-dev libcli11-dev libxxhash-dev nlohmann-json3-dev rapidjson-dev "${@:2}"; do
+    if is_debian_12; then install -m 644 "/usr/share/doc/$package/copyright" "$1/$package"; fi
+  done
+}
+
+# shellcheck disable=SC2034  # for the scripts that source this
+CARRIED_PACKAGES=(libbenchmark-dev libfmt-dev libgomp1 libhwy-dev libmuparser-dev libpthreadpool-dev libre2-dev)
+
+# pack FOLDER NAME ARCHIVE: the same files give the same bytes, so a board is not sent them twice.
+pack() {
+  mkdir -p "$(dirname "$3")"
+  tar -C "$1" --sort=name --owner=0 --group=0 --numeric-owner --mtime=2020-01-01T00:00Z -cf - "$2" |
+    gzip -n > "$3.new"
+  mv "$3.new" "$3"
+  echo "$3"
+}
