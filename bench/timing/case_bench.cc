@@ -36,13 +36,11 @@ void CaseBench::choose(const Case& one, const Database& database) {
   fallback.trial = workload_.check(fallback.config);
   // As at run time, a stored launch is passed over only if it cannot be configured.
   const DeviceId& device = workload_.device();
-  Answer answer = database.find_usable(
+  const Answer answer = database.find_usable(
       device, one.config_id, one.source_hash_on(device), [&](const LaunchConfig& config) {
         tuned.trial = config == fallback.config ? fallback.trial : workload_.check(config);
         return tuned.trial.fault != Fault::kIllegal && tuned.trial.fault != Fault::kBuild;
-      });
-  // A user's kernel is never launched with another case's winner.
-  if (one.op == nullptr && answer.match == Match::kNearest) answer = {};
+      }, [&](const LaunchConfig& config) { return one.is_worth_borrowing(config); });
   if (!answer) tuned.trial = fallback.trial;
   tuned.config = answer ? *answer.config : fallback.config;
   tuned.source = to_string(answer);

@@ -63,6 +63,11 @@ class Database {
   Answer find_usable(const DeviceId& device, std::string_view config_id,
                      std::string_view source_hash,
                      const std::function<bool(const LaunchConfig&)>& usable) const;
+  // The same, but another case's winner must first pass `worth_borrowing`.
+  Answer find_usable(const DeviceId& device, std::string_view config_id,
+                     std::string_view source_hash,
+                     const std::function<bool(const LaunchConfig&)>& usable,
+                     const std::function<bool(const LaunchConfig&)>& worth_borrowing) const;
 
   LookupCounts counts() const;
 

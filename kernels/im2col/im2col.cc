@@ -233,6 +233,10 @@ class Im2Col final : public OpDef {
     return im2col_cl_space(simplified(problem, g), limits);
   }
 
+  bool is_worth_borrowing(const Problem& problem, const LaunchConfig& config) const override {
+    return !has_short_ragged_segments(geometry_of(problem), config);
+  }
+
   CpuSpace cpu_space(const Problem& problem) const override {
     const Im2ColGeometry g = geometry_of(problem);
     if (const auto copy = as_copy(problem, g)) return permute_cpu_space(*copy);

@@ -16,6 +16,13 @@ constexpr std::string_view kTile =
 #include "kernels/im2col/tile.cl.inc"
     ;
 
+// Segments that are not aligned pay for both of their ends, so they should be long.
+constexpr int64_t kLongSegment = 512;
+
+bool are_rows_aligned(const Im2ColGeometry& g) {
+  return common_alignment({g.out_row_stride * g.size, g.out_alignment}) >= kSectorBytes;
+}
+
 int64_t widest_unit(const Im2ColGeometry& g) {
   if (!g.nhwc || g.bias || g.in_stride.c != 1 || g.out_column_stride != 1) return g.size;
   const int64_t elements = common_alignment({g.channels, g.in_stride.n, g.in_stride.h,
@@ -65,10 +72,8 @@ std::optional<ClVariant> tile_variant(const Im2ColGeometry& g, const ClLimits& l
     return tile_plan(g, budget, params);
   };
   const std::vector<int64_t> kib{4, 8, 16, 32, 64};
-  const bool rows_aligned =
-      common_alignment({g.out_row_stride * g.size, g.out_alignment}) >= kSectorBytes;
-  // Single bytes are bound by instructions, so they need the most reuse of each offset. Segments
-  // that are not aligned pay for both of their ends, so they should be long.
+  const bool rows_aligned = are_rows_aligned(g);
+  // Single bytes are bound by instructions, so they need the most reuse of each offset.
   const bool bytes = g.size == 1;
   const std::vector<int64_t> filling =
       between(kib, 1,
@@ -76,7 +81,7 @@ std::optional<ClVariant> tile_variant(const Im2ColGeometry& g, const ClLimits& l
                                 g.out_bytes() / kKiB / (4 * limits.compute_units)));
   const int64_t tile_kib = filling.empty() ? kib.front() : filling.back();
   const Params preferred{{"kib", tile_kib},
-                         {"segment", rows_aligned ? 128 : 512},
+                         {"segment", rows_aligned ? 128 : kLongSegment},
                          {"vec", bytes && tile_kib >= 32 ? 16 : 8},
                          {"align", kSectorBytes}};
   const std::optional<ClPlan> fitting = plan(preferred);
@@ -106,6 +111,12 @@ ClSpace im2col_cl_space(const Im2ColGeometry& g, const ClLimits& limits) {
   space.insert(unit == kWidestVector ? space.begin() : space.end(),
                direct_variant(indexed, limits));
   return space;
+}
+
+bool has_short_ragged_segments(const Im2ColGeometry& g, const LaunchConfig& config) {
+  const auto segment = config.params.find("segment");
+  return segment != config.params.end() && segment->second < kLongSegment && !g.nhwc &&
+         !are_rows_aligned(g) && g.row_length() * g.size > 2 * kLongSegment;
 }
 
 std::string im2col_cl_source() { return indexed_source().append(kWindow).append(kTile); }

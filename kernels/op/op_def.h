@@ -63,6 +63,11 @@ class OpDef {
   virtual ClSpace cl_space(const Problem& problem, const ClLimits& limits) const = 0;
   virtual CpuSpace cpu_space(const Problem& problem) const = 0;
 
+  // False for another case's winner that would be legal here, but owes its win to what this lacks.
+  virtual bool is_worth_borrowing(const Problem& /*problem*/, const LaunchConfig& /*config*/) const {
+    return true;
+  }
+
   // All that the op has on "opencl" or on "cpu". Each case has those that apply to it.
   virtual std::vector<std::string> variant_names(std::string_view backend) const = 0;
 

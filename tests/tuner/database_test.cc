@@ -206,7 +206,7 @@ TEST(Lookup, SaysWhatKindOfAnswerItGivesAndCountsThem) {
               ::testing::ElementsAre(1, 3, 1, 5));
 }
 
-TEST(Lookup, BorrowsFromADistantOrBetterAlignedCaseOnlyIfTuningPaidThere) {
+TEST(Lookup, BorrowsFromADistantCaseOnlyIfTuningPaidThere) {
   for (const int default_ns : {5, 8}) {
     Json document = document_of({update("flip_weights_nchw_f16_64x64x3x3")});
     document["devices"][0]["entries"].front()["default_time_ns"] = default_ns;
@@ -216,8 +216,6 @@ TEST(Lookup, BorrowsFromADistantOrBetterAlignedCaseOnlyIfTuningPaidThere) {
              Match::kNearest;
     };
     EXPECT_TRUE(borrows("flip_weights_nchw_f16_96x128x3x3"));
-    EXPECT_TRUE(borrows("flip_weights_nchw_f16_65x64x3x3"));
-    EXPECT_EQ(borrows("flip_weights_nchw_f16_64x65x3x3"), default_ns == 8);
     EXPECT_EQ(borrows("flip_weights_nchw_f16_999x7x5x5"), default_ns == 8);
     EXPECT_FALSE(borrows("flip_weights_nchw_f16_4096x4096x3x3"));
   }

@@ -25,13 +25,13 @@ void edit_entries(const std::string& path, const Json& patch) {
   });
 }
 
-std::pair<std::string, LaunchConfig> configured(const std::string& path, const TensorInfo& in) {
+std::pair<std::string, LaunchConfig> configured(const std::string& path, const TensorInfo& in, const Op& what = flip_weights()) {
   Database database;
   require(database.load(path));
   ClOp op;
   TensorInfo out;
   Answer answer;
-  require(configure_tuned(op, database, shared_cl().context, flip_weights(), in, out, &answer));
+  require(configure_tuned(op, database, shared_cl().context, what, in, out, &answer));
   return {to_string(answer), op.launch_config()};
 }
 
@@ -60,6 +60,27 @@ TEST(Autotuner, TunesOnFirstUseAndTheRuntimeGivesOnlyLegalAnswers) {
     edit_entries(written("db.json", good), patch);
     EXPECT_EQ(configured(path, weights()), std::pair(std::string("default"), op.launch_config()))
         << patch;
+  }
+}
+
+TEST(Runtime, DoesNotBorrowShortSegmentsForUnalignedRows) {
+  const std::string path = scratch("db.json");
+  const Op window{"im2col", {{"kernel", {3, 3}}}};
+  const auto image = [](int64_t channels) {
+    return TensorInfo::image(1, channels, 8, 8, DataType::kF32);
+  };
+  Autotuner tuner;
+  require(tuner.open(path));
+  ClOp op;
+  TensorInfo out;
+  require(tuner.configure(op, shared_cl().context, window, image(64), out, Seconds(0)));
+  require(tuner.save());
+  for (const int segment : {128, 512}) {
+    edit_entries(path, {{"variant", "tile"}, {"lws", {64, 1, 1}},
+                        {"params", {{"kib", 8}, {"segment", segment}, {"vec", 8}, {"align", 32}}}});
+    EXPECT_THAT(configured(path, image(72), window).first, HasSubstr("nearest"));
+    EXPECT_THAT(configured(path, image(67), window).first,
+                HasSubstr(segment == 128 ? "default" : "nearest"));
   }
 }
 

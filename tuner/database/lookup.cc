@@ -150,13 +150,13 @@ std::vector<Offer> borrowed_offers(const LookupTables& tables, const DeviceId& d
   }
   std::sort(offers.begin(), offers.end());
   offers.resize(std::min(offers.size(), kMostBorrowed));
-  // The default suits the shape at hand. The winner of a distant or better aligned case is the
-  // better bet only if it shows that the default can be well beaten.
-  const auto is_poor_bet = [&](const Offer& offer) {
-    return offer.near_default &&
-           (offer.distance > kDistant || profile.is_less_aligned_than(offer.answer.config_id));
-  };
-  offers.erase(std::ranges::find_if(offers, is_poor_bet), offers.end());
+  // The default suits the shape at hand. A distant case's winner is the better bet only if it shows
+  // that the default can be well beaten.
+  offers.erase(std::ranges::find_if(offers,
+                                    [](const Offer& offer) {
+                                      return offer.near_default && offer.distance > kDistant;
+                                    }),
+               offers.end());
   return offers;
 }
 
@@ -204,8 +204,17 @@ Answer Database::find(const DeviceId& device, std::string_view config_id,
 Answer Database::find_usable(const DeviceId& device, std::string_view config_id,
                              std::string_view source_hash,
                              const std::function<bool(const LaunchConfig&)>& usable) const {
+  return find_usable(device, config_id, source_hash, usable,
+                     [](const LaunchConfig&) { return true; });
+}
+
+Answer Database::find_usable(const DeviceId& device, std::string_view config_id,
+                             std::string_view source_hash,
+                             const std::function<bool(const LaunchConfig&)>& usable,
+                             const std::function<bool(const LaunchConfig&)>& worth_borrowing) const {
   for (const auto offers : {own_offers, borrowed_offers}) {
     for (const Offer& offer : offers(*tables_, device, config_id, source_hash)) {
+      if (offer.answer.match == Match::kNearest && !worth_borrowing(*offer.answer.config)) continue;
       if (usable(*offer.answer.config)) return tables_->counted(offer.answer);
     }
   }

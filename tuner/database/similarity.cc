@@ -62,13 +62,4 @@ std::optional<double> CaseProfile::distance_to(std::string_view config_id) const
   return shape + std::abs(size);
 }
 
-bool CaseProfile::is_less_aligned_than(std::string_view config_id) const {
-  const CaseProfile other(config_id);
-  // The first number counts images or filters, which a kernel takes one at a time.
-  for (size_t i = 1; i < alignments_.size(); ++i) {
-    if (alignments_[i] < other.alignments_[i]) return true;
-  }
-  return false;
-}
-
 }  // namespace lwstune::internal

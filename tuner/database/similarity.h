@@ -23,8 +23,6 @@ class CaseProfile {
   // Empty unless the ids differ only in their numbers, or in types of the same size, and the cases
   // are near enough in size for a winner to carry over.
   std::optional<double> distance_to(std::string_view config_id) const;
-  // Whether an extent has fewer factors of two here than in that case, which must have a distance.
-  bool is_less_aligned_than(std::string_view config_id) const;
 
  private:
   std::string family_;

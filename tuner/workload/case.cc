@@ -8,6 +8,11 @@
 
 namespace lwstune::internal {
 
+bool Case::is_worth_borrowing(const LaunchConfig& config) const {
+  return op != nullptr &&
+         op->is_worth_borrowing(parse_problem(Json::parse(spec).get<CaseFields>()), config);
+}
+
 Case op_case(const CaseFields& fields, std::string origin) {
   const Problem problem = parse_problem(fields);
   return {problem.config_id, std::move(origin), compact_json(fields), problem.def};

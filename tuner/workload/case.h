@@ -18,6 +18,8 @@ struct Case {
   std::string source_hash_on(const DeviceId& device) const {
     return op != nullptr ? source_hash(*op, device.backend) : kernel_hash;
   }
+  // A user's kernel is never launched with another case's winner.
+  bool is_worth_borrowing(const LaunchConfig& config) const;
 };
 
 Case op_case(const CaseFields& fields, std::string origin);
