@@ -13,10 +13,12 @@ Status configure_from(const Database& database, const DeviceId& device, const Op
   using namespace internal;
   return to_status([&] {
     const Problem problem = make_problem(op, input, output);
-    const Answer found =
-        database.find_usable(device, problem.config_id, source_hash(*problem.def, device.backend),
-                             [&](const LaunchConfig& config) { return configure(&config).ok(); },
- [&](const LaunchConfig& config) { return problem.def->is_worth_borrowing(problem, config); });
+    const Answer found = database.find_usable(
+        device, problem.config_id, source_hash(*problem.def, device.backend),
+        [&](const LaunchConfig& config) { return configure(&config).ok(); },
+        [&](const LaunchConfig& config) {
+          return problem.def->is_worth_borrowing(problem, config);
+        });
     if (!found) require(configure(nullptr));
     if (answer != nullptr) *answer = found;
   });

@@ -37,10 +37,12 @@ void CaseBench::choose(const Case& one, const Database& database) {
   // As at run time, a stored launch is passed over only if it cannot be configured.
   const DeviceId& device = workload_.device();
   const Answer answer = database.find_usable(
-      device, one.config_id, one.source_hash_on(device), [&](const LaunchConfig& config) {
+      device, one.config_id, one.source_hash_on(device),
+      [&](const LaunchConfig& config) {
         tuned.trial = config == fallback.config ? fallback.trial : workload_.check(config);
         return tuned.trial.fault != Fault::kIllegal && tuned.trial.fault != Fault::kBuild;
-      }, [&](const LaunchConfig& config) { return one.is_worth_borrowing(config); });
+      },
+      [&](const LaunchConfig& config) { return one.is_worth_borrowing(config); });
   if (!answer) tuned.trial = fallback.trial;
   tuned.config = answer ? *answer.config : fallback.config;
   tuned.source = to_string(answer);
@@ -53,7 +55,8 @@ void CaseBench::warm_up() {
     Contender& contender = contenders_[static_cast<size_t>(role)];
     if (role == Role::kCopy) {
       // In each process anew: one unlucky choice for all would look like a slower machine.
-      const std::optional<LaunchConfig> copy = fastest_copy(sampler, workload_.space().copies, {}, random_);
+      const std::optional<LaunchConfig> copy =
+          fastest_copy(sampler, workload_.space().copies, {}, random_);
       contender.config = copy.value_or(LaunchConfig{});
       contender.source = "fastest copy";
       if (!copy) contender.trial = {Fault::kRefused, "no way to copy works"};

@@ -183,8 +183,9 @@ GoogleBenchmark::Output GoogleBenchmark::play_back(const std::vector<Case>& case
     if (failure.empty() && std::ssize(repetitions) < plan.repetitions) failure = "it was cut short";
     if (!failure.empty()) return state.SkipWithError(failure.c_str());
     // Unless repetitions were asked for, a table has one line for a benchmark.
-    const double ns = form_ == RowForm::kRepetitions ? repetitions[call]->of(role).ns
-                                         : record.summary(id).ns[static_cast<size_t>(role)];
+    const double ns = form_ == RowForm::kRepetitions
+                          ? repetitions[call]->of(role).ns
+                          : record.summary(id).ns[static_cast<size_t>(role)];
     // The library's aggregates need the same count in every repetition.
     const int64_t launches = repetitions.front()->of(role).launches;
     while (state.KeepRunningBatch(launches)) {

@@ -64,7 +64,8 @@ class OpDef {
   virtual CpuSpace cpu_space(const Problem& problem) const = 0;
 
   // False for another case's winner that would be legal here, but owes its win to what this lacks.
-  virtual bool is_worth_borrowing(const Problem& /*problem*/, const LaunchConfig& /*config*/) const {
+  virtual bool is_worth_borrowing(const Problem& /*problem*/,
+                                  const LaunchConfig& /*config*/) const {
     return true;
   }
 

@@ -91,8 +91,8 @@ TEST(Compare, EveryKernelSlowerIsNeitherDriftNorTheMachine) {
   const Results base = simulation.run(20, 10, true);
   Results fresh = simulation.run(20, 10, true);
   for (size_t i = 0; i < 40; i += 2) scale(fresh.benchmarks[i], 1.2);
-  EXPECT_EQ(std::ranges::count_if(compare_results(base, fresh, 0.05).findings, &Finding::fails_gate),
-            20);
+  EXPECT_EQ(
+      std::ranges::count_if(compare_results(base, fresh, 0.05).findings, &Finding::fails_gate), 20);
 }
 
 TEST(Compare, ASureChangeCountsOnlyPastTheThreshold) {

@@ -116,9 +116,9 @@ TEST(Results, SaysWhatIsWrongWithAFile) {
 TEST(Results, ADamagedFileIsRefusedOrCompared) {
   std::string rows;
   for (int i = 0; i < 18; ++i) {
-    rows += fmt::format(
-        R"({{"name": "c{}/{}", "process": {}, "real_time": 1{}, "time_unit": "us"}},)", i % 6,
-        i < 12 ? "tuned" : "copy", i / 6, i);
+    rows +=
+        fmt::format(R"({{"name": "c{}/{}", "process": {}, "real_time": 1{}, "time_unit": "us"}},)",
+                    i % 6, i < 12 ? "tuned" : "copy", i / 6, i);
   }
   const std::string whole = file_of(rows + R"(
       {"name": "m", "real_time": 5, "process_ratios": [0.9, 1, 1.1]},

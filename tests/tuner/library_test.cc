@@ -25,7 +25,8 @@ void edit_entries(const std::string& path, const Json& patch) {
   });
 }
 
-std::pair<std::string, LaunchConfig> configured(const std::string& path, const TensorInfo& in, const Op& what = flip_weights()) {
+std::pair<std::string, LaunchConfig> configured(const std::string& path, const TensorInfo& in,
+                                                const Op& what = flip_weights()) {
   Database database;
   require(database.load(path));
   ClOp op;
@@ -76,7 +77,8 @@ TEST(Runtime, DoesNotBorrowShortSegmentsForUnalignedRows) {
   require(tuner.configure(op, shared_cl().context, window, image(64), out, Seconds(0)));
   require(tuner.save());
   for (const int segment : {128, 512}) {
-    edit_entries(path, {{"variant", "tile"}, {"lws", {64, 1, 1}},
+    edit_entries(path, {{"variant", "tile"},
+                        {"lws", {64, 1, 1}},
                         {"params", {{"kib", 8}, {"segment", segment}, {"vec", 8}, {"align", 32}}}});
     EXPECT_THAT(configured(path, image(72), window).first, HasSubstr("nearest"));
     EXPECT_THAT(configured(path, image(67), window).first,

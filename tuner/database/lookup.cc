@@ -208,10 +208,10 @@ Answer Database::find_usable(const DeviceId& device, std::string_view config_id,
                      [](const LaunchConfig&) { return true; });
 }
 
-Answer Database::find_usable(const DeviceId& device, std::string_view config_id,
-                             std::string_view source_hash,
-                             const std::function<bool(const LaunchConfig&)>& usable,
-                             const std::function<bool(const LaunchConfig&)>& worth_borrowing) const {
+Answer Database::find_usable(
+    const DeviceId& device, std::string_view config_id, std::string_view source_hash,
+    const std::function<bool(const LaunchConfig&)>& usable,
+    const std::function<bool(const LaunchConfig&)>& worth_borrowing) const {
   for (const auto offers : {own_offers, borrowed_offers}) {
     for (const Offer& offer : offers(*tables_, device, config_id, source_hash)) {
       if (offer.answer.match == Match::kNearest && !worth_borrowing(*offer.answer.config)) continue;
