@@ -66,6 +66,7 @@ class Farm {
       std::list<Subprocess> running;
       for (BoardKind& kind : kinds) {
         std::vector<std::string> logins;
+        logins.reserve(kind.boards.size());
         for (const size_t board : kind.boards) logins.push_back(fmt::format("1/board{}", board));
         start(running,
               {"--ssh", R"(sh "$LWSTUNE_FARM/login")", "--sshlogin", join(logins, ","), "--retries",
@@ -97,16 +98,19 @@ class Farm {
     running.emplace_back(command, -1, STDERR_FILENO, STDERR_FILENO);
   }
 
-  void wait_for(std::list<Subprocess>& running) const {
+  void wait_for(std::list<Subprocess>& running) {
     // The shards keep to the budget themselves.
     const auto interrupted = [&] {
       return job_.site.worker.stop && job_.site.worker.stop() && !job_.suite.budget.passed();
     };
     while (std::ranges::any_of(running, &Subprocess::is_running) && !interrupted()) usleep(20000);
-    if (interrupted()) throw Stopped();
+    if (!interrupted()) return;
+    running.clear();
+    leash_.call_off();
+    throw Stopped();
   }
 
-  std::vector<BoardKind> sort_boards() const {
+  std::vector<BoardKind> sort_boards() {
     std::vector<std::string> tasks;
     for (size_t i = 0; i < hosts_.size(); ++i) {
       write_note(folder_.path(), tasks.emplace_back(fmt::format("board{}", i)),
@@ -182,6 +186,7 @@ class Farm {
   const Job& job_;
   std::function<void(const std::string&)> say_;
   TemporaryFolder folder_;
+  Leash leash_{folder_.path()};
 };
 
 }  // namespace

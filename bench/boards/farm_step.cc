@@ -1,6 +1,8 @@
 #include "bench/boards/farm_step.h"
 
+#include <fcntl.h>
 #include <nlohmann/json.hpp>
+#include <sys/file.h>
 
 #include "bench/boards/board.h"
 #include "bench/boards/journal.h"
@@ -38,6 +40,12 @@ class ShardObserver final : public TuneObserver, public BenchObserver {
   std::function<void(const std::string&)> say_;
 };
 
+Descriptor open_lock(const std::string& path) {
+  Descriptor file(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
+  if (file.get() < 0) fail_io(path, "write");
+  return file;
+}
+
 double seconds_now() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
@@ -59,6 +67,16 @@ Json run_shard(Board& board, Job job, const Json& orders,
 }
 
 }  // namespace
+
+Leash::Leash(const std::string& folder)
+    : wanted_(open_lock(folder + "/wanted")), working_(open_lock(folder + "/working")) {
+  if (flock(wanted_.get(), LOCK_EX) != 0) fail_io(folder + "/wanted", "lock");
+}
+
+void Leash::call_off() {
+  wanted_ = Descriptor();
+  flock(working_.get(), LOCK_EX);
+}
 
 void write_note(const std::string& folder, const std::string& name, const Json& value) {
   std::string bytes;
@@ -82,13 +100,19 @@ int run_farm_step(const std::string& task, const std::function<void(const std::s
   const char* folder = std::getenv(kFarmVariable);
   const char* place = std::getenv(kBoardVariable);
   if (folder == nullptr) reject("only --farm runs this command");
+  const Descriptor wanted = open_lock(std::string(folder) + "/wanted");
+  const Descriptor working = open_lock(std::string(folder) + "/working");
+  const auto is_called_off = [&] { return flock(wanted.get(), LOCK_SH | LOCK_NB) == 0; };
+  if (flock(working.get(), LOCK_SH | LOCK_NB) != 0 || is_called_off()) return 1;
   const Json farm = read_note(folder, "farm");
   const Json orders = read_note(folder, task);
   const size_t index = orders.contains("board") ? orders["board"].get<size_t>()
                                                 : std::stoul(place != nullptr ? place : "");
   const BoardOptions options{farm.at("hosts").at(index), farm.at("ssh_config"), farm.at("bundle")};
   Job job = job_from_json(orders.at("job"));
-  job.site.worker.stop = [budget = job.suite.budget] { return budget.passed(); };
+  job.site.worker.stop = [&, budget = job.suite.budget] {
+    return budget.passed() || is_called_off();
+  };
 
   Json answer;
   const Status status = to_status([&] {

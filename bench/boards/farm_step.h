@@ -4,6 +4,7 @@
 #include <functional>
 #include <string>
 
+#include "tuner/io/files.h"
 #include "tuner/io/json.h"
 
 namespace lwstune::internal {
@@ -11,6 +12,19 @@ namespace lwstune::internal {
 // The variables that name that folder, and the board's place in the list of hosts.
 constexpr const char* kFarmVariable = "LWSTUNE_FARM";
 constexpr const char* kBoardVariable = "LWSTUNE_BOARD";
+
+// Parallel leaves its jobs running when it is ended, so they watch the farm themselves. The farm
+// holds this for as long as it wants them.
+class Leash {
+ public:
+  explicit Leash(const std::string& folder);
+  // Returns when the steps have saved what they had, and ended.
+  void call_off();
+
+ private:
+  Descriptor wanted_;
+  Descriptor working_;
+};
 
 void write_note(const std::string& folder, const std::string& name, const Json& value);
 // Null where there is none.

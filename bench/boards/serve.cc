@@ -7,6 +7,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <filesystem>
 
 #include "bench/boards/luggage.h"
@@ -15,7 +16,7 @@
 namespace lwstune::internal {
 namespace {
 
-// If the link has gone, SIGPIPE ends this process, and its worker with it.
+// If the link has gone, the Uplink finds out too, and ends the job.
 void send_event(const char* name, Json value) {
   write_all(STDOUT_FILENO,
             fmt::format("\n{}{}\n", kEventMark, compact_json({{name, std::move(value)}})));
@@ -148,6 +149,8 @@ Json do_job(Job& job, const Json& files, const std::string& home) {
 }  // namespace
 
 int serve_as_board(const char* home) {
+  // It would end this process before it had cleared its files away.
+  std::signal(SIGPIPE, [](int) {});
   Uplink uplink;
   const Status status = to_status([&] {
     Json message = uplink.receive_job();

@@ -179,14 +179,15 @@ class Judge {
     const Shift& shift = family.shifts[index];
     Finding& finding = comparison_.findings[family.findings[index]];
     const double risk = kSuiteRisk / static_cast<double>(family.shifts.size());
-    const double wide = margin(shift, family.drift, risk);
+    const Drift drift = drift_beside(family.shifts, index, family.drift);
+    const double wide = margin(shift, drift, risk);
     finding.low = std::exp(std::max(shift.value - wide, -20.0));
     finding.high = std::exp(std::min(shift.value + wide, 20.0));
 
     const Shift machine = role == Role::kCopy ? Shift{} : machine_for(finding.name);
     const Shift own{shift.value - machine.value, shift.variance + machine.variance, shift.freedom};
     const int seen = direction(shift.value, wide);
-    const int allowed = direction(own.value, margin(own, family.drift, risk));
+    const int allowed = direction(own.value, margin(own, drift, risk));
     // The machine explains only a change in its own direction.
     const bool explained = machine.value * shift.value > 0;
     const Shift& rest = explained && std::abs(own.value) < std::abs(shift.value) ? own : shift;
@@ -194,7 +195,7 @@ class Judge {
       finding.verdict = seen > 0 ? Verdict::kSlower : Verdict::kFaster;
     } else {
       // "Same" rules out a change of twice the threshold.
-      const double reach = std::abs(rest.value) + margin(rest, family.drift, kRisk);
+      const double reach = std::abs(rest.value) + margin(rest, drift, kRisk);
       const bool same = allowed <= 0 && std::abs(rest.value) < least_ && reach < 2 * least_;
       finding.verdict = same ? Verdict::kSame : Verdict::kTooNoisy;
     }

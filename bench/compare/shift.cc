@@ -41,6 +41,13 @@ double joint_freedom(double a, double a_freedom, double b, double b_freedom) {
   return (a + b) * (a + b) / (a * a / a_freedom + (b > 0 ? b * b / b_freedom : 0));
 }
 
+double median_variance(const std::vector<Shift>& shifts) {
+  std::vector<double> variances;
+  variances.reserve(shifts.size());
+  for (const Shift& shift : shifts) variances.push_back(shift.variance);
+  return median(variances);
+}
+
 struct ShiftPair {
   double squared_gap;
   double variance;
@@ -117,16 +124,25 @@ void share_variances(std::vector<Shift>& shifts) {
 
 Drift estimate_drift(const std::vector<Shift>& shifts) {
   if (shifts.size() < kLeastForDrift) return {};
-  std::vector<double> variances;
-  variances.reserve(shifts.size());
-  for (const Shift& shift : shifts) variances.push_back(shift.variance);
   // Without a limit, a change that slows every benchmark by another amount would pass for drift.
-  const double most = std::max(0.06 * 0.06, 16 * median(variances));
+  const double most = std::max(0.06 * 0.06, 16 * median_variance(shifts));
   const std::vector<ShiftPair> pairs = pairs_of(shifts);
   // The least that will do, which leaves a second cluster out.
   double variance = 0;
   while (variance < most && !explains(pairs, variance)) variance = std::max(1e-7, variance * 1.07);
   return {variance, 0.7 * static_cast<double>(shifts.size() - 1)};
+}
+
+Drift drift_beside(const std::vector<Shift>& shifts, size_t index, const Drift& of_all) {
+  constexpr size_t kSmallSuite = 32;
+  if (shifts.size() <= kLeastForDrift || shifts.size() > kSmallSuite) return of_all;
+  std::vector<Shift> others = shifts;
+  others.erase(others.begin() + static_cast<ptrdiff_t>(index));
+  Drift drift = estimate_drift(others);
+  // So few may miss some of it by luck.
+  drift.variance +=
+      3 * (drift.variance + median_variance(others)) / static_cast<double>(others.size());
+  return drift;
 }
 
 double margin(const Shift& shift, const Drift& drift, double risk) {

@@ -33,6 +33,10 @@ struct Drift {
 // Benchmarks that have really changed do not count, nor does a shift that all have in common.
 Drift estimate_drift(const std::vector<Shift>& shifts);
 
+// The drift to judge one of them by. In a small suite its own change could pass for drift, and so
+// hide itself.
+Drift drift_beside(const std::vector<Shift>& shifts, size_t index, const Drift& of_all);
+
 // The half-width of the interval round a shift that misses the truth with the chance `risk`.
 double margin(const Shift& shift, const Drift& drift, double risk);
 

@@ -2,7 +2,7 @@
 """Counts false alarms and catches on real runs, for `lwstune compare` and for compare.py.
 
 record DIR  runs pairs of `quick` and one more kernel, which does more work in the second of a pair
-count DIR   judges them; compare.py is Google Benchmark's (Debian: libbenchmark-tools)
+count DIR   judges them; compare.py is Google Benchmark's (Debian: libbenchmark-tools, and scipy)
 """
 
 import argparse
@@ -57,7 +57,7 @@ def theirs(compare_py: str, base: Path, new: Path) -> dict[str, float]:
     """How much slower each `tuned` is that its U test marks, at its own level of 0.05."""
     with tempfile.NamedTemporaryFile() as dump:
         command = [compare_py, "--dump_to_json", dump.name, "benchmarks", str(base), str(new)]
-        subprocess.run(command, capture_output=True, check=True)
+        subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
         rows = json.loads(Path(dump.name).read_text())
     changes = {
         row["name"]: statistics.mean(one["real_time_other"] for one in row["measurements"])

@@ -234,7 +234,7 @@ class Im2Col final : public OpDef {
   }
 
   bool is_worth_borrowing(const Problem& problem, const LaunchConfig& config) const override {
-    return !has_short_ragged_segments(geometry_of(problem), config);
+    return !is_ill_fitting_tile(simplified(problem, geometry_of(problem)), config);
   }
 
   CpuSpace cpu_space(const Problem& problem) const override {

@@ -18,6 +18,8 @@ constexpr std::string_view kTile =
 
 // Segments that are not aligned pay for both of their ends, so they should be long.
 constexpr int64_t kLongSegment = 512;
+// A tile that has room to reuse its offsets whatever the alignment.
+constexpr int64_t kRoomyKib = 32;
 
 bool are_rows_aligned(const Im2ColGeometry& g) {
   return common_alignment({g.out_row_stride * g.size, g.out_alignment}) >= kSectorBytes;
@@ -77,7 +79,7 @@ std::optional<ClVariant> tile_variant(const Im2ColGeometry& g, const ClLimits& l
   const bool bytes = g.size == 1;
   const std::vector<int64_t> filling =
       between(kib, 1,
-              std::min<int64_t>(bytes || !rows_aligned ? 32 : 16,
+              std::min<int64_t>(bytes || !rows_aligned ? kRoomyKib : 16,
                                 g.out_bytes() / kKiB / (4 * limits.compute_units)));
   const int64_t tile_kib = filling.empty() ? kib.front() : filling.back();
   const Params preferred{{"kib", tile_kib},
@@ -113,10 +115,23 @@ ClSpace im2col_cl_space(const Im2ColGeometry& g, const ClLimits& limits) {
   return space;
 }
 
-bool has_short_ragged_segments(const Im2ColGeometry& g, const LaunchConfig& config) {
-  const auto segment = config.params.find("segment");
-  return segment != config.params.end() && segment->second < kLongSegment && !g.nhwc &&
-         !are_rows_aligned(g) && g.row_length() * g.size > 2 * kLongSegment;
+bool is_ill_fitting_tile(const Im2ColGeometry& g, const LaunchConfig& config) {
+  const auto param = [&](const char* name) {
+    const auto found = config.params.find(name);
+    return found == config.params.end() ? 0 : found->second;
+  };
+  const int64_t kib = param("kib"), segment = param("segment");
+  if (config.variant != "tile" || kib < 1 || kib > 64 || segment < 1 || segment > kMiB)
+    return false;
+  const auto t =
+      choose_tiling(g, {kib * kKiB, segment, kWidestVector, kSectorBytes, kRoomyKib * kKiB});
+  if (!t) return false;
+  const bool small = kib < kRoomyKib;
+  if (t->ragged) return small || (!t->whole && segment < kLongSegment);
+  // Awkward extents cut a small tile down further, until a group has too little to do.
+  const int64_t tiles =
+      ceil_div(g.x.out, t->width) * ceil_div(g.y.out, t->rows) * ceil_div(g.channels, t->channels);
+  return small && 8 * g.out_bytes() / (g.batch * tiles) < 7 * kib * kKiB;
 }
 
 std::string im2col_cl_source() { return indexed_source().append(kWindow).append(kTile); }

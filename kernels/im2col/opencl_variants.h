@@ -8,7 +8,7 @@ namespace lwstune::internal {
 ClSpace im2col_cl_space(const Im2ColGeometry& g, const ClLimits& limits);
 std::string im2col_cl_source();
 
-// Whether it is a tile that would write this case in pieces that are both short and unaligned.
-bool has_short_ragged_segments(const Im2ColGeometry& g, const LaunchConfig& config);
+// Whether it is a tile that wins only where it fits the case neatly, and does not fit this one.
+bool is_ill_fitting_tile(const Im2ColGeometry& g, const LaunchConfig& config);
 
 }  // namespace lwstune::internal

@@ -50,18 +50,19 @@ void scale(Benchmark& benchmark, double factor) {
   for (double& ns : benchmark.samples_ns) ns *= factor;
 }
 
-void expect_rates(double drift, double slowdown) {
+void expect_rates(double drift, double slowdown, int benchmarks = 50) {
   int alarms = 0;
   int catches = 0;
   for (int seed = 0; seed < 1000; ++seed) {
     Simulation simulation(seed, drift);
-    const Results base = simulation.run(50);
-    Results fresh = simulation.run(50);
+    const Results base = simulation.run(benchmarks);
+    Results fresh = simulation.run(benchmarks);
     alarms += compare_results(base, fresh, 0.05).outcome == Outcome::kRegression ? 1 : 0;
-    scale(fresh.benchmarks[seed % 50], slowdown);
-    catches += compare_results(base, fresh, 0.05).findings[seed % 50].fails_gate() ? 1 : 0;
+    scale(fresh.benchmarks[seed % benchmarks], slowdown);
+    catches += compare_results(base, fresh, 0.05).findings[seed % benchmarks].fails_gate() ? 1 : 0;
   }
-  fmt::print("drift {}: {} alarms and {} catches in 1000\n", drift, alarms, catches);
+  fmt::print("{} benchmarks, drift {}: {} alarms and {} catches in 1000\n", benchmarks, drift,
+             alarms, catches);
   EXPECT_LE(alarms, 50);
   EXPECT_GE(catches, 900);
 }
@@ -69,6 +70,13 @@ void expect_rates(double drift, double slowdown) {
 TEST(Compare, SeldomCriesWolfAndCatchesTenPercent) { expect_rates(0, 1.10); }
 
 TEST(Compare, UnderDriftSeldomCriesWolfAndCatchesFifteenPercent) { expect_rates(0.015, 1.15); }
+
+TEST(Compare, InASmallSuiteAChangeDoesNotPassForDrift) {
+  for (const int benchmarks : {6, 12, 20}) {
+    expect_rates(0, 1.12, benchmarks);
+    expect_rates(0.015, 1.25, benchmarks);
+  }
+}
 
 TEST(Compare, TellsASlowerMachineFromASlowerKernel) {
   Simulation simulation(1);

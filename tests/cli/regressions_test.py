@@ -56,7 +56,9 @@ class Bench(CliTest):
     def test_cold_runs_are_marked_and_not_mixed_up_with_warm_ones(self):
         for name, flags in (("warm.json", []), ("cold.json", ["--cold"])):
             self.bench("--processes", 2, "--out", name, *flags)
-        self.assertIn("cache states differ", self.lwstune("compare", "warm.json", "cold.json").stderr)
+        self.assertIn(
+            "cache states differ", self.lwstune("compare", "warm.json", "cold.json").stderr
+        )
 
     def test_against_gives_the_verdict_and_exit_code_of_compare(self):
         shutil.copy(BINARY, self.folder / "other build")
@@ -107,7 +109,9 @@ class Compare(CliTest):
         self.lwstune("compare", "a.json", "b.json", "--threshold", "0.1", code=2)
         self.lwstune("compare", "a.json", "other.json", code=2)
         self.lwstune("compare", "a.json", "missing.json", code=2)
-        self.assertIn("too few samples", self.lwstune("compare", "a.json", "one.json", code=4).stdout)
+        self.assertIn(
+            "too few samples", self.lwstune("compare", "a.json", "one.json", code=4).stdout
+        )
 
 
 class History(CliTest):

@@ -75,11 +75,11 @@ class OneBoard(BoardTest):
 
     def test_a_kernel_travels_with_its_files_whatever_their_names(self):
         self.one.log_in_with("export POCL_WORK_GROUP_SPECIALIZATION=0")
-        folder = "-my \"own\" $(kernels)'"
+        folder = '-my "own" $(kernels)\''
         case = json.loads((ROOT / "examples/kernels/saxpy.json").read_text())["cases"][0]
         case.update(sizes={"N": 64}, params={"VEC": [1]}, source="a b.cl", include=["../lib"])
         case["args"][0]["init"] = {"file": "x.bin"}
-        self.write(f"{folder}/x.bin", bytes(256))
+        self.write(f"{folder}/x.bin", b"\x40" * 256)
         self.write(f"{folder}/a b.cl", '#include "saxpy.cl"\n')
         (self.folder / "lib").mkdir()
         shutil.copy(ROOT / "examples/kernels/saxpy.cl", self.folder / "lib")
@@ -182,14 +182,15 @@ class Farm(BoardTest):
         self.assertIn("left out b", self.tune("--mode=rapid", *self.farm).stderr)
         self.assertEqual(self.finished(), IDS)
 
-    def test_ctrl_c_stops_every_board(self):
-        for board in self.boards:
-            board.use_fake(sleep=True, ns=50000000)
-        process = self.start("tune", "suite.json", "--db", "db.json", *self.farm)
-        self.wait_until(lambda: all(board.sizes_launched() for board in self.boards))
-        process.send_signal(signal.SIGINT)
-        self.ended(process, 130)
-        self.wait_until(lambda: all(len(family_of(one.process.pid)) == 1 for one in self.boards))
+    def test_ctrl_c_and_kill_stop_every_board(self):
+        for sent, code in ((signal.SIGINT, 130), (signal.SIGKILL, -9)):
+            for board in self.boards:
+                board.use_fake(sleep=True, ns=50000000)
+            process = self.start("tune", "suite.json", "--db", "db.json", *self.farm)
+            self.wait_until(lambda: all(board.sizes_launched() for board in self.boards))
+            process.send_signal(sent)
+            self.ended(process, code)
+            self.wait_until(lambda: all(len(family_of(b.process.pid)) == 1 for b in self.boards))
         self.assertLess(len(self.finished()), 3)
 
     def test_bench_ends_with_results_for_each_kind_and_a_report(self):

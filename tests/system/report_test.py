@@ -37,7 +37,11 @@ class Report(CliTest):
         self.page.open(self.folder / "report.html", **size)
 
     def tearDown(self):
-        for trouble in ("Runtime.exceptionThrown", "Log.entryAdded", "Page.javascriptDialogOpening"):
+        for trouble in (
+            "Runtime.exceptionThrown",
+            "Log.entryAdded",
+            "Page.javascriptDialogOpening",
+        ):
             self.assertEqual(self.page.seen(trouble), [])
         urls = [sent["request"]["url"] for sent in self.page.seen("Network.requestWillBeSent")]
         fetched = [url for url in urls if not url.startswith("data:")]

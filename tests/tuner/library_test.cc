@@ -64,25 +64,29 @@ TEST(Autotuner, TunesOnFirstUseAndTheRuntimeGivesOnlyLegalAnswers) {
   }
 }
 
-TEST(Runtime, DoesNotBorrowShortSegmentsForUnalignedRows) {
+TEST(Runtime, BorrowsASmallTileOnlyWhereItFitsNeatly) {
   const std::string path = scratch("db.json");
   const Op window{"im2col", {{"kernel", {3, 3}}}};
-  const auto image = [](int64_t channels) {
-    return TensorInfo::image(1, channels, 8, 8, DataType::kF32);
+  const auto image = [](int64_t channels, int64_t side) {
+    return TensorInfo::image(1, channels, side, side, DataType::kF32);
   };
   Autotuner tuner;
   require(tuner.open(path));
   ClOp op;
   TensorInfo out;
-  require(tuner.configure(op, shared_cl().context, window, image(64), out, Seconds(0)));
+  require(tuner.configure(op, shared_cl().context, window, image(64, 16), out, Seconds(0)));
   require(tuner.save());
-  for (const int segment : {128, 512}) {
-    edit_entries(path, {{"variant", "tile"},
-                        {"lws", {64, 1, 1}},
-                        {"params", {{"kib", 8}, {"segment", segment}, {"vec", 8}, {"align", 32}}}});
-    EXPECT_THAT(configured(path, image(72), window).first, HasSubstr("nearest"));
-    EXPECT_THAT(configured(path, image(67), window).first,
-                HasSubstr(segment == 128 ? "default" : "nearest"));
+  for (const auto& [kib, segment] : {std::pair{8, 128}, {32, 128}, {32, 512}}) {
+    edit_entries(path,
+                 {{"variant", "tile"},
+                  {"lws", {64, 1, 1}},
+                  {"params", {{"kib", kib}, {"segment", segment}, {"vec", 8}, {"align", 32}}}});
+    const auto borrows = [&](int64_t channels, int64_t side) {
+      return configured(path, image(channels, side), window).first.starts_with("nearest");
+    };
+    EXPECT_TRUE(borrows(72, 16));
+    EXPECT_EQ(borrows(72, 17), kib == 32) << "15 positions are more than half of a small tile";
+    EXPECT_EQ(borrows(67, 16), segment == 512) << "rows of 67 channels are not aligned";
   }
 }
 
