@@ -88,6 +88,20 @@ bool Exploration::is_at_limit() const {
   return std::abs(best_ratio_ - copy_ratio_) < (0.01 + std::min(pace_.noise(), 0.04)) * copy_ratio_;
 }
 
+// Whether a copy is faster by no more than `share`, or than the jitter of an OpenCL launch.
+bool Exploration::is_near_limit(double share) const {
+  constexpr double kLaunchJitterNs = 1000;
+  const double jitter = pool_.builds() > 0 ? kLaunchJitterNs / std::exp(pace_.level()) : 0;
+  const double room = best_ratio_ - copy_ratio_;
+  return is_at_limit() || (room > 0 && room < std::max(share * copy_ratio_, jitter));
+}
+
+// Each further round of builds must have more to win.
+bool Exploration::may_build() const {
+  // With one build at a time, a search that is at the limit has hardly looked round yet.
+  return pool_.builds() < 4 || !is_near_limit(pool_.builds() < 16 ? 0.05 : 0.12);
+}
+
 bool Exploration::is_spent() const {
   if (options_.mode == Mode::kExhaustive) return false;
   return ledger_.progress().spent >= (is_at_limit() ? 0.6 : 1) * budget_;
@@ -105,14 +119,13 @@ std::optional<size_t> Exploration::choose() {
 std::optional<size_t> Exploration::choose_by_promise() {
   std::vector<double> worth = search_.promise();
   const double cost = 1 + build_cost();
-  // With one build at a time, a search that is at the limit has hardly looked round yet.
-  const bool may_build = !is_at_limit() || pool_.builds() < 4;
+  const bool building = may_build();
   std::vector<size_t> ranked;
   for (size_t i = 0; i < worth.size(); ++i) {
     if (pool_.is_built(i) && pool_.obstacle(i).fault == Fault::kIllegal) {
       ledger_.rule_out(pool_[i], {Fault::kIllegal});
       search_.exclude(i);
-    } else if (worth[i] >= 0 && (pool_.is_built(i) || may_build)) {
+    } else if (worth[i] >= 0 && (pool_.is_built(i) || building)) {
       // A build also opens the program's other local sizes, so it is charged only in part.
       if (!pool_.is_built(i)) worth[i] /= std::sqrt(cost);
       if (pool_.looks_too_large(i)) worth[i] = 0;

@@ -21,9 +21,11 @@ class Exploration {
   // Whether it ran to its end before the deadline.
   bool run(const Deadline& deadline);
 
-  bool is_at_limit() const;
+  bool is_near_limit(double share) const;
 
  private:
+  bool is_at_limit() const;
+  bool may_build() const;
   bool is_spent() const;
   void step(size_t i);
   void polish(const Deadline& deadline);

@@ -138,7 +138,7 @@ class CaseTuner {
     sampler.batch_for(anchor_ns_ * ledger_.ratio(field[0]).value_or(1) * pace.single_factor());
     // Finalists that are all as fast as a copy would race to the last round for nothing.
     const bool tied =
-        options_.mode != Mode::kExhaustive && exploration.is_at_limit() && pace.noise() < 0.05;
+        options_.mode != Mode::kExhaustive && exploration.is_near_limit(0) && pace.noise() < 0.05;
     const Deadline race_deadline(final_deadline(0.5).left() * (tied ? 0.04 : 1));
     const LaunchConfig& fastest = field[race(sampler, field, race_deadline, random_)];
     if (!ledger_.is_verified(fastest) || ledger_.checks_are_cheap()) {

@@ -16,6 +16,13 @@ bool is_signed(const TypeTraits& type) {
   return type.encoding != Encoding::kUnsigned && type.dtype != DataType::kQasymm8;
 }
 
+// GCC 12 has another name for it on Arm.
+#ifdef __aarch64__
+using Half = __fp16;
+#else
+using Half = _Float16;
+#endif
+
 template <class Value>
 Value load(const std::byte* from) {
   Value value;
@@ -32,7 +39,7 @@ void store(Value value, std::byte* to) {
 long double load_element(const std::byte* from, const TypeTraits& type) {
   switch (type.dtype) {
     case DataType::kF16:
-      return static_cast<float>(load<_Float16>(from));
+      return static_cast<float>(load<Half>(from));
     case DataType::kBf16:
       return std::bit_cast<float>(uint32_t{load<uint16_t>(from)} << 16);
     case DataType::kF32:
@@ -63,7 +70,7 @@ void check_fits(long double value, DataType dtype) {
 void store_element(long double value, DataType type, std::byte* to) {
   switch (type) {
     case DataType::kF16:
-      return store(static_cast<_Float16>(static_cast<float>(value)), to);
+      return store(static_cast<Half>(static_cast<float>(value)), to);
     case DataType::kBf16:
       return store(static_cast<uint16_t>(std::bit_cast<uint32_t>(static_cast<float>(value)) >> 16),
                    to);
