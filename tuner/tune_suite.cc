@@ -69,10 +69,10 @@ class SuiteTuner {
   void tune_each(const std::vector<Case>& cases, const std::vector<size_t>& pending,
                  std::vector<CaseOutcome>& outcomes) {
     total_ += pending.size();
-    for (const size_t i : pending) {
-      if (options_.budget.passed()) return;
+    for (size_t turn = 0; turn < pending.size() && !options_.budget.passed(); ++turn) {
+      const size_t i = pending[turn];
       const Stopwatch watch;
-      tune(cases[i], outcomes[i]);
+      tune(cases[i], turn + 1 < pending.size() ? &cases[pending[turn + 1]] : nullptr, outcomes[i]);
       outcomes[i].seconds = watch.seconds();
       observer_.case_ended(outcomes[i]);
       ++done_;
@@ -117,12 +117,16 @@ class SuiteTuner {
     next_look_ = Deadline(0.25);
   }
 
+  uint64_t seed_for(const Case& one) const {
+    return options_.seed ^ std::stoull(hash_text(one.config_id), nullptr, 16);
+  }
+
   CaseOptions case_options(const Case& one) {
     // The worker is stopped when the budget ends, so the last case must be done a little before.
     const double left = options_.budget.left();
     const double shared = left - std::min(0.1 * left, 1.0);
     CaseOptions options{.mode = options_.mode,
-                        .seed = options_.seed ^ std::stoull(hash_text(one.config_id), nullptr, 16),
+                        .seed = seed_for(one),
                         .deadline = Deadline(shared / static_cast<double>(total_ - done_)),
                         .source_hash = one.source_hash_on(workload_.device()),
                         .case_hash = one.case_hash,
@@ -148,7 +152,7 @@ class SuiteTuner {
     return options;
   }
 
-  void tune(const Case& one, CaseOutcome& outcome) {
+  void tune(const Case& one, const Case* next, CaseOutcome& outcome) {
     observer_.progress(one.config_id, static_cast<double>(done_), total_);
     cool_down();
     throttled_ = host_.throttled();
@@ -159,6 +163,10 @@ class SuiteTuner {
     CaseResult result;
     try {
       workload_.open(one.spec);
+      if (next != nullptr && next->op != nullptr) {
+        workload_.expect(next->spec, hints_for(document_, workload_.device(), next->config_id),
+                         seed_for(*next));
+      }
       result = tune_case(workload_, options, progress_);
     } catch (const Error& error) {
       if (error.code() == StatusCode::kIoError) throw;

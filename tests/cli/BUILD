@@ -20,6 +20,7 @@ exports_files(
             "//examples:tuned_op",
             "//tests:data",
             "//tests/fake_driver:libfake_opencl.so",
+            "//tests/fake_driver:libmany_cores.so",
         ],
         # One build for each kernel, not one for each local size.
         env = {"POCL_WORK_GROUP_SPECIALIZATION": "0"},

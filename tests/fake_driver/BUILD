@@ -19,3 +19,9 @@ program(
     linkshared = True,
     deps = [":script"],
 )
+
+program(
+    name = "libmany_cores.so",
+    srcs = ["many_cores.cc"],
+    linkshared = True,
+)

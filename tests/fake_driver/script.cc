@@ -1,6 +1,7 @@
 #include "tests/fake_driver/script.h"
 
 #include <nlohmann/json.hpp>
+#include <sched.h>
 
 #include <fstream>
 
@@ -13,6 +14,7 @@ Script Script::from_environment() {
   script.driver = json.value("driver", "1.0");
   script.sleep = json.value("sleep", false);
   script.log_ = json.value("log", "");
+  script.log_cores_ = json.value("log_cores", false);
   script.landscape_ = std::to_string(json.value("landscape", 0));
   script.ns_ = json.value("ns", 100000.0);
   script.spread_ = json.value("spread", 0.0);
@@ -60,7 +62,13 @@ void Script::next_sample() {
 }
 
 void Script::log(const std::string& line) const {
-  if (!log_.empty()) std::ofstream(log_, std::ios::app) << line + "\n";
+  std::string cores;
+  if (cpu_set_t set; log_cores_ && sched_getaffinity(0, sizeof set, &set) == 0) {
+    uint64_t mask = 0;
+    for (int core = 0; core < 32; ++core) mask |= CPU_ISSET(core, &set) ? uint64_t{1} << core : 0;
+    cores = " cores=" + std::to_string(mask);
+  }
+  if (!log_.empty()) std::ofstream(log_, std::ios::app) << line + cores + "\n";
 }
 
 }  // namespace fake

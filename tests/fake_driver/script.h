@@ -37,6 +37,7 @@ class Script {
   void next_sample();
   double ns(const std::string& key) const { return true_ns(key) * factor_; }
 
+  // With "log_cores", a line ends with the mask of the first 32 cores that its thread may use.
   void log(const std::string& line) const;
 
   std::string driver;
@@ -47,6 +48,7 @@ class Script {
 
   std::vector<Rule> rules_;
   std::string log_;
+  bool log_cores_ = false;
   std::string landscape_;
   double ns_ = 0;
   double spread_ = 0;

@@ -78,35 +78,35 @@ TEST(Noise, AFlatLandscapeKeepsTheDefault) {
 TEST(Noise, TheBestIsFoundThroughNoiseAndSpikes) {
   int found = 0;
   int drifted = 0;
-  for (int seed = 0; seed < 20; ++seed) {
+  for (int seed = 0; seed < 100; ++seed) {
     const Tuned tuned =
         tune(with_landscape({{"noise", 0.1}, {"spikes", 0.05}}, seed), Mode::kExhaustive, seed);
     found += tuned.over_best <= 1.03 ? 1 : 0;
     drifted += tuned.entry.drift > 0 ? 1 : 0;
   }
   RecordProperty("found", found);
-  EXPECT_GE(found, 19);
-  EXPECT_LE(drifted, 2);
+  EXPECT_GE(found, 95);
+  EXPECT_LE(drifted, 10);
 }
 
 TEST(Noise, TheBestIsFoundWhileTheClockRampsAndDrops) {
   int found = 0;
-  for (int seed = 0; seed < 20; ++seed) {
+  for (int seed = 0; seed < 100; ++seed) {
     const Tuned tuned =
-        tune(with_landscape({{"noise", 0.02}, {"ramp", 300}, {"drop_at", 400 + 40 * seed}}, seed),
+        tune(with_landscape({{"noise", 0.02}, {"ramp", 300}, {"drop_at", 400 + 8 * seed}}, seed),
              Mode::kExhaustive, seed);
     found += tuned.over_best <= 1.03 ? 1 : 0;
     EXPECT_GT(tuned.entry.drift, 0.3) << seed;
   }
   RecordProperty("found", found);
-  EXPECT_GE(found, 19);
+  EXPECT_GE(found, 95);
 }
 
 TEST(Noise, ABudgetedSearchFindsTheBestOfASmoothLandscape) {
   for (const Json& trouble : {Json{{"noise", 0.1}, {"spikes", 0.05}},
                               Json{{"noise", 0.02}, {"ramp", 200}, {"drop_at", 350}}}) {
     int found = 0;
-    for (int seed = 0; seed < 20; ++seed) {
+    for (int seed = 0; seed < 100; ++seed) {
       Json script = trouble;
       script.update({{"seed", seed}, {"ns", 400000}});
       for (const int items : {1, 2, 4, 8}) {
@@ -120,7 +120,8 @@ TEST(Noise, ABudgetedSearchFindsTheBestOfASmoothLandscape) {
       }
       found += tune(script, Mode::kNormal, seed).over_best <= 1.03 ? 1 : 0;
     }
-    EXPECT_GE(found, 19) << trouble;
+    RecordProperty(trouble.contains("ramp") ? "under_drift" : "through_spikes", found);
+    EXPECT_GE(found, 95) << trouble;
   }
 }
 

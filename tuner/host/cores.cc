@@ -91,6 +91,18 @@ Cores choose_cores(const std::string& wanted, const Cores& big, const Cores& all
   reject("this process may run only on {}, and none of those is {}", format_cores(allowed), name);
 }
 
+Cores cores_apart_from_two(const Cores& allowed, const std::string& sysfs) {
+  Cores rest = allowed;
+  for (int taken = 0; taken < 2 && !rest.empty(); ++taken) {
+    const int core = rest.extract(rest.begin()).value();
+    const std::string list =
+        sysfs_text(core_folder(sysfs, core) + "/topology/thread_siblings_list");
+    if (list.empty()) continue;
+    for (const int sibling : parse_cores(list)) rest.erase(sibling);
+  }
+  return rest;
+}
+
 Cores allowed_cores() {
   cpu_set_t mask;
   Cores cores;

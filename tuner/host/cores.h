@@ -18,6 +18,9 @@ Cores big_cores(const std::string& sysfs);
 // `wanted` is "big", "little", "all" or a list. Empty means the big ones, if `allowed` has any.
 Cores choose_cores(const std::string& wanted, const Cores& big, const Cores& allowed);
 
+// `allowed` without its first two, and without the threads that share a physical core with those.
+Cores cores_apart_from_two(const Cores& allowed, const std::string& sysfs);
+
 Cores allowed_cores();
 // For this thread, and the threads and processes that it starts.
 void pin_to(const Cores& cores);

@@ -62,9 +62,14 @@ size_t race(Sampler& sampler, const std::vector<LaunchConfig>& field, const Dead
     leader = leader_of(running, samples);
     if (round >= kLeastRounds && deadline.passed()) break;
     if (round < 6) continue;
+    // A few samples often agree by luck, so no pair is trusted further than the whole field.
+    Series noises;
+    for (const Series& series : samples) noises.push_back(noise_of(series));
+    const double least_error = 1.4 * median(noises) / std::sqrt(round);
     std::erase_if(running, [&](size_t i) {
       const Estimate behind = trimmed_mean(minus(samples[i], samples[leader]));
-      return i != leader && behind.value + kSmallestGain > sure_margin(round) * behind.error;
+      return i != leader && behind.value + kSmallestGain >
+                                sure_margin(round) * std::max(behind.error, least_error);
     });
   }
   return leader;

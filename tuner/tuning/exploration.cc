@@ -88,18 +88,24 @@ bool Exploration::is_at_limit() const {
   return std::abs(best_ratio_ - copy_ratio_) < (0.01 + std::min(pace_.noise(), 0.04)) * copy_ratio_;
 }
 
-// Whether a copy is faster by no more than `share`, or than the jitter of an OpenCL launch.
-bool Exploration::is_near_limit(double share) const {
-  constexpr double kLaunchJitterNs = 1000;
-  const double jitter = pool_.builds() > 0 ? kLaunchJitterNs / std::exp(pace_.level()) : 0;
-  const double room = best_ratio_ - copy_ratio_;
-  return is_at_limit() || (room > 0 && room < std::max(share * copy_ratio_, jitter));
+// The shortest OpenCL launches jitter by about a tenth, so a smaller gain would not last.
+bool Exploration::is_within_jitter_of_copy() const {
+  const double gap = std::abs(best_ratio_ - copy_ratio_);
+  return pool_.builds() > 0 && gap < 0.09 * copy_ratio_ && gap * std::exp(pace_.level()) < 1000;
+}
+
+bool Exploration::is_tied() const {
+  return options_.mode != Mode::kExhaustive &&
+         (is_within_jitter_of_copy() || (is_at_limit() && pace_.noise() < 0.05));
 }
 
 // Each further round of builds must have more to win.
 bool Exploration::may_build() const {
   // With one build at a time, a search that is at the limit has hardly looked round yet.
-  return pool_.builds() < 4 || !is_near_limit(pool_.builds() < 16 ? 0.05 : 0.12);
+  if (pool_.builds() < 4) return true;
+  const double least_gain = pool_.builds() < 16 ? 0.05 : 0.12;
+  const bool near = best_ratio_ > copy_ratio_ && best_ratio_ < (1 + least_gain) * copy_ratio_;
+  return !near && !is_at_limit() && !is_within_jitter_of_copy();
 }
 
 bool Exploration::is_spent() const {
@@ -192,11 +198,13 @@ void Exploration::evaluate(size_t i) {
 std::optional<double> Exploration::screen(size_t i) {
   const LaunchConfig& config = pool_[i];
   const double bar = kHopeless * best_ratio_ * std::exp(pace_.level()) * pace_.single_factor();
-  // The first launch warms up. It is the check where every candidate gets one: an exhaustive search
-  // vouches for all of its times.
+  // The first launch is the check where every candidate gets one: an exhaustive search vouches for
+  // all of its times. It is timed too, since a single spike must not rule a candidate out.
   double single = INFINITY;
   if (options_.mode == Mode::kExhaustive || ledger_.checks_are_cheap()) {
-    if (!ledger_.verify(config)) return std::nullopt;
+    const std::optional<double> checked_ns = ledger_.verify(config);
+    if (!checked_ns) return std::nullopt;
+    if (*checked_ns > 0) single = *checked_ns;
   } else {
     single = sampler_.single_ns(config);
   }
@@ -205,6 +213,9 @@ std::optional<double> Exploration::screen(size_t i) {
 
   std::vector<double> samples(pace_.samples_needed());
   for (double& sample : samples) sample = sampler_.sample(config);
+  // Spikes only ever add time, and a few samples may hold more of them than trimming removes.
+  const double spike = std::ranges::min(samples) + 0.2 + 5 * pace_.noise();
+  std::erase_if(samples, [spike](double sample) { return sample > spike; });
   const double time = trimmed_mean(samples).value;
   // Only a right candidate may raise the bar for the others.
   const double ratio = std::exp(time - pace_.level());

@@ -21,10 +21,12 @@ class Exploration {
   // Whether it ran to its end before the deadline.
   bool run(const Deadline& deadline);
 
-  bool is_near_limit(double share) const;
+  // Whether the best candidates are all as fast as a copy.
+  bool is_tied() const;
 
  private:
   bool is_at_limit() const;
+  bool is_within_jitter_of_copy() const;
   bool may_build() const;
   bool is_spent() const;
   void step(size_t i);

@@ -37,16 +37,16 @@ void Ledger::rule_out(const LaunchConfig& config, const Trial& trial) {
   if (options_.on_rejection) options_.on_rejection(config, trial);
 }
 
-bool Ledger::verify(const LaunchConfig& config) {
+std::optional<double> Ledger::verify(const LaunchConfig& config) {
   const Stopwatch watch;
   const Trial trial = workload_.check(config);
   if (!trial.ok()) {
     rule_out(config, trial);
-    return false;
+    return std::nullopt;
   }
   check_seconds_ = std::min(check_seconds_, watch.seconds());
   verified_.insert(config);
-  return true;
+  return trial.ns;
 }
 
 }  // namespace lwstune::internal

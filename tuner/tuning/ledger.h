@@ -19,8 +19,9 @@ class Ledger {
   std::vector<std::pair<double, size_t>> ranking(const std::vector<LaunchConfig>& candidates) const;
 
   void rule_out(const LaunchConfig& config, const Trial& trial);
-  // Checks the output. Rules the candidate out unless it is right.
-  bool verify(const LaunchConfig& config);
+  // Checks the output. Rules the candidate out unless it is right. Then gives the
+  // nanoseconds of that launch, or 0.
+  std::optional<double> verify(const LaunchConfig& config);
 
   bool checks_are_cheap() const { return check_seconds_ < 0.002; }
   bool saw_bad_output() const { return saw_bad_output_; }

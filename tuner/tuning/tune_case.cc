@@ -4,15 +4,13 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "tuner/measure/race.h"
 #include "tuner/tuning/exploration.h"
+#include "tuner/workload/opening.h"
 
 namespace lwstune::internal {
 namespace {
-
-constexpr size_t kMostHints = 3;
 
 // The wall time that the race, and then the confirmation, may each take beyond their least rounds.
 double final_seconds(Mode mode) {
@@ -47,22 +45,10 @@ class CaseTuner {
   }
 
  private:
-  // The default, the winners of similar cases and each variant's best guess. Random others fill the
-  // first batch of builds.
   void choose_first() {
-    first_ = {0};
-    for (const LaunchConfig& hint : options_.hints) {
-      const std::optional<size_t> listed = pool_.find(hint);
-      if (listed && std::ranges::count(first_, *listed) == 0) first_.push_back(*listed);
-      if (first_.size() > kMostHints) break;
-    }
-    for (size_t i = 1; i < pool_.size(); ++i) {
-      if (pool_[i].variant != pool_[i - 1].variant) first_.push_back(i);
-    }
-    order_.resize(pool_.size());
-    std::iota(order_.begin(), order_.end(), 0);
-    std::ranges::shuffle(order_, random_);
-    order_.insert(order_.begin(), first_.begin(), first_.end());
+    Opening opening = opening_of(pool_.all(), options_.hints, options_.seed);
+    first_ = std::move(opening.first);
+    order_ = std::move(opening.order);
     if (!ledger_.is_ruled_out(pool_[0])) pool_.build(order_);
     default_ = pool_.obstacle(0).fault == Fault::kIllegal || pool_.obstacle(0).ok()
                    ? pool_.settle_default()
@@ -137,8 +123,7 @@ class CaseTuner {
     anchor_ns_ = std::exp(pace.level());
     sampler.batch_for(anchor_ns_ * ledger_.ratio(field[0]).value_or(1) * pace.single_factor());
     // Finalists that are all as fast as a copy would race to the last round for nothing.
-    const bool tied =
-        options_.mode != Mode::kExhaustive && exploration.is_near_limit(0) && pace.noise() < 0.05;
+    const bool tied = exploration.is_tied();
     const Deadline race_deadline(final_deadline(0.5).left() * (tied ? 0.04 : 1));
     const LaunchConfig& fastest = field[race(sampler, field, race_deadline, random_)];
     if (!ledger_.is_verified(fastest) || ledger_.checks_are_cheap()) {
@@ -146,8 +131,9 @@ class CaseTuner {
         throw CandidateFailed(fastest, std::move(trial));
       }
     }
+    const Deadline duel_deadline(final_deadline(1).left() * (tied ? 0.06 : 1));
     const Duel duel =
-        confirm(sampler, fastest, pool_[anchor], copy, pace.noise(), final_deadline(1), random_);
+        confirm(sampler, fastest, pool_[anchor], copy, pace.noise(), duel_deadline, random_);
     pace.note(std::log(duel.holder_ns));
 
     const auto tried = std::ssize(progress_.ratios) + std::ssize(progress_.rejected);

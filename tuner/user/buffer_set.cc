@@ -142,7 +142,7 @@ void BufferSet::learn_expected(const ClRunner::Launch& launch, const std::string
 
 Trial BufferSet::check(const ClRunner::Launch& launch) {
   restore();
-  runner_.run(launch);
+  const double ns = runner_.run(launch);
   if (Trial stray = stray_writes(); !stray.ok()) return stray;
   for (const Slot& slot : slots_) {
     const std::string found = difference(slot, slot.buffer.expected, false);
@@ -150,7 +150,7 @@ Trial BufferSet::check(const ClRunner::Launch& launch) {
     if (!any_written()) return {Fault::kNoOutput};
     return {Fault::kWrong, fmt::format("in {}, {}", slot.buffer.name, found)};
   }
-  return {};
+  return {.ns = ns};
 }
 
 // A kernel that reads its own output must not run on it: the values could drift to where they are

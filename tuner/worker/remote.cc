@@ -97,6 +97,11 @@ void RemoteWorkload::open(const std::string& spec) {
   }
 }
 
+void RemoteWorkload::expect(const std::string& spec, const std::vector<LaunchConfig>& hints,
+                            uint64_t seed) {
+  ask_about_case({{"do", "expect"}, {"spec", spec}, {"hints", to_wire(hints)}, {"seed", seed}});
+}
+
 SearchSpace RemoteWorkload::space() {
   const Json reply = ask_about_case({{"do", "space"}});
   return {configs_from_wire(reply.at("candidates")), configs_from_wire(reply.at("copies")),

@@ -30,6 +30,9 @@ class RemoteWorkload final : public Workload {
   // Frees the last case, and makes this workload the case with `spec`.
   void open(const std::string& spec);
 
+  // Names the case that comes after the open one, so that spare cores can start to compile it.
+  void expect(const std::string& spec, const std::vector<LaunchConfig>& hints, uint64_t seed);
+
   SearchSpace space() override;
   LaunchConfig default_candidate() override;
   std::vector<Trial> build(const std::vector<LaunchConfig>& configs) override;

@@ -36,6 +36,15 @@ int usual_compilers(const Device& device) {
       std::clamp<int64_t>(std::min<int64_t>(available_cores(), memory / 4), 1, 8));
 }
 
+// Where the device has the host's memory or is its processor, a compiler on any core slows it.
+Cores spare_cores(const Device& device, int compilers) {
+  if (compilers < 2 || !device.opencl || !device.opencl->limits.gpu ||
+      device.opencl->shares_host_memory)
+    return {};
+  const Cores rest = cores_apart_from_two(allowed_cores(), "/sys");
+  return std::ssize(rest) >= compilers ? rest : Cores{};
+}
+
 class Server {
  public:
   Json answer(const Json& request) {
@@ -47,8 +56,15 @@ class Server {
       return Json::object();
     }
     if (action == "open") {
+      compilers_->settle();
       workload_.reset();
       workload_ = target_->open(request.at("spec"));
+      return Json::object();
+    }
+    if (action == "expect") {
+      compilers_->compile_ahead(
+          target_->first_programs(request.at("spec"), configs_from_wire(request.at("hints")),
+                                  request.at("seed"), compilers_->room_ahead()));
       return Json::object();
     }
     if (action == "validate") {
@@ -69,7 +85,7 @@ class Server {
       }
       return {{"trials", trials}};
     }
-    compilers_->settle();
+    compilers_->make_way();
     cold_ = request.contains("cold");
     const LaunchConfig config = config_from_wire(request.at("config"));
     return {{"trial", to_wire(action == "check" ? workload_->check(config)
@@ -88,7 +104,8 @@ class Server {
     }};
     hooks.parallel_builds =
         request.at("jobs") > 0 ? request.at("jobs").get<int>() : usual_compilers(device);
-    compilers_ = std::make_unique<Compilers>(device.selector, hooks.parallel_builds);
+    compilers_ = std::make_unique<Compilers>(device.selector, hooks.parallel_builds,
+                                             spare_cores(device, hooks.parallel_builds));
     if (request.at("first") && hooks.parallel_builds > 1) compilers_->wake();
     hooks.cold = [this] { return cold_; };
     hooks.precompile = [this](ProgramCache& cache, const std::vector<ProgramSource>& sources) {
@@ -103,6 +120,7 @@ class Server {
 
   ProgramCache& compiler_for(const Json& request) {
     if (!compiled_) {
+      if (const Cores cores = request.at("cores"); !cores.empty()) pin_to(cores);
       cl_device_id device =
           choose_device(request.at("device")).devices.front().opencl.value_or(ClDevice{}).handle;
       compiled_ = std::make_unique<ProgramCache>(create_context(device).get(), device);

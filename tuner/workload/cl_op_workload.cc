@@ -83,11 +83,11 @@ class ClOpWorkload final : public Workload {
   Trial check_once(const LaunchConfig& config) {
     const ClRunner::Launch launch = launch_of(config);
     runner_.fill(out_.get(), layout_.poison, 0, layout_.checked_bytes);
-    runner_.run(launch);
+    const double ns = runner_.run(launch);
     Comparison comparison(expected_.bytes(), layout_.poison);
     runner_.read(out_.get(), 0, layout_.checked_bytes,
                  [&](std::span<const std::byte> piece) { comparison.add(piece); });
-    return comparison.verdict();
+    return comparison.verdict(ns);
   }
 
   // Whether it had changed.

@@ -82,11 +82,7 @@ std::vector<Trial> ClRunner::build(const std::vector<KernelSource>& kernels) {
   return trials;
 }
 
-void ClRunner::run(const Launch& launch) {
-  const WatchedLaunches watched(hooks_, 1);
-  launch(nullptr);
-  check_cl(cl().Finish(queue()), "clFinish");
-}
+double ClRunner::run(const Launch& launch) { return time_as_is(launch, 1, Clock::kDevice).ns; }
 
 // By a kernel, since the driver's own copy may go round the caches.
 void ClRunner::evict_caches() {
@@ -108,6 +104,10 @@ void ClRunner::evict_caches() {
 
 Trial ClRunner::time(const Launch& launch, int launches, Clock clock) {
   if (hooks_.cold()) evict_caches();
+  return time_as_is(launch, launches, clock);
+}
+
+Trial ClRunner::time_as_is(const Launch& launch, int launches, Clock clock) {
   const WatchedLaunches watched(hooks_, launches);
   const Stopwatch host;
   const Owned<cl_event> first = launch_with_event(launch);

@@ -32,7 +32,8 @@ class ClRunner {
 
   std::vector<Trial> build(const std::vector<KernelSource>& kernels);
 
-  void run(const Launch& launch);
+  // One launch. Its nanoseconds, or 0 where the device does not say.
+  double run(const Launch& launch);
   Trial time(const Launch& launch, int launches, Clock clock);
 
   // These three wait.
@@ -51,6 +52,7 @@ class ClRunner {
  private:
   cl_kernel copy_kernel(int64_t items);
   void evict_caches();
+  Trial time_as_is(const Launch& launch, int launches, Clock clock);
 
   RunnerHooks hooks_;
   ProgramCache programs_;

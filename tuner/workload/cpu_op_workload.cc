@@ -55,10 +55,11 @@ class CpuOpWorkload final : public Workload {
 
   Trial check(const LaunchConfig& config) override {
     std::memset(out_.data(), static_cast<int>(layout_.poison), layout_.checked_bytes);
-    if (Trial trial = time(config, 1, Clock::kHost); !trial.ok()) return trial;
+    Trial launched = time(config, 1, Clock::kHost);
+    if (!launched.ok()) return launched;
     Comparison comparison(expected_.bytes(), layout_.poison);
     comparison.add(out_.bytes().first(layout_.checked_bytes));
-    return comparison.verdict();
+    return comparison.verdict(launched.ns);
   }
 
  private:

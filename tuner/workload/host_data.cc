@@ -111,7 +111,7 @@ void Comparison::add(std::span<const std::byte> piece) {
   offset_ += std::ssize(piece);
 }
 
-Trial Comparison::verdict() const {
+Trial Comparison::verdict(double ns) const {
   if (first_stray_ >= 0) {
     return {Fault::kOverrun, fmt::format("at byte {}", first_stray_ - kGuardBytes)};
   }
@@ -119,7 +119,7 @@ Trial Comparison::verdict() const {
   if (first_wrong_ >= 0) {
     return {Fault::kWrong, fmt::format("first at byte {}", first_wrong_ - kGuardBytes)};
   }
-  return {};
+  return {.ns = ns};
 }
 
 }  // namespace lwstune::internal

@@ -60,7 +60,7 @@ class Comparison {
       : expected_(expected), poison_(poison) {}
 
   void add(std::span<const std::byte> piece);
-  Trial verdict() const;
+  Trial verdict(double ns = 0) const;
 
  private:
   std::span<const std::byte> expected_;

@@ -2,10 +2,12 @@
 
 #include <nlohmann/json.hpp>
 
+#include "kernels/opencl/plan.h"
 #include "kernels/problem.h"
 #include "tuner/io/json.h"
 #include "tuner/user/kernel_workload.h"
 #include "tuner/workload/op_workloads.h"
+#include "tuner/workload/opening.h"
 
 namespace lwstune::internal {
 
@@ -24,6 +26,22 @@ std::unique_ptr<Workload> Target::open(const std::string& spec) {
   }
   const Problem problem = parse_problem(parsed.get<CaseFields>());
   return runner_ ? make_cl_workload(problem, *runner_) : make_cpu_workload(problem, hooks_);
+}
+
+std::vector<ProgramSource> Target::first_programs(const std::string& spec,
+                                                  const std::vector<LaunchConfig>& hints,
+                                                  uint64_t seed, size_t most) const {
+  if (most == 0) return {};
+  const Problem problem = parse_problem(parse_json(spec, "the case").get<CaseFields>());
+  const ClSpace space = problem.def->cl_space(problem, runner_->device().limits);
+  const std::vector<LaunchConfig> candidates = cl_candidates(space, runner_->device().limits);
+  std::vector<ProgramSource> programs;
+  for (const size_t i : opening_of(candidates, hints, seed).order) {
+    ProgramSource program = plan_for(space, candidates[i]).program;
+    if (std::ranges::count(programs, program) == 0) programs.push_back(std::move(program));
+    if (programs.size() == most) break;
+  }
+  return programs;
 }
 
 void Target::validate(const std::string& spec) {

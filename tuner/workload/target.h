@@ -16,6 +16,11 @@ class Target {
   // `spec` is a Case's. Destroy the last workload first: its programs are dropped.
   std::unique_ptr<Workload> open(const std::string& spec);
 
+  // Up to `most` of the programs that tuning a built-in op's case begins with.
+  std::vector<ProgramSource> first_programs(const std::string& spec,
+                                            const std::vector<LaunchConfig>& hints, uint64_t seed,
+                                            size_t most) const;
+
   // Finds what is wrong with a user's kernel or its description, without launching it.
   void validate(const std::string& spec);
 

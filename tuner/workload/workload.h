@@ -28,7 +28,7 @@ enum class Clock { kDevice, kHost };
 struct Trial {
   Fault fault = Fault::kNone;
   std::string detail{};
-  double ns = 0;             // from time(): one launch's share of the whole
+  double ns = 0;             // one launch's share of the whole; from check(), 0 if it is not known
   size_t largest_group = 0;  // from build(): the most work items that the kernel allows in one
 
   bool ok() const { return fault == Fault::kNone; }
