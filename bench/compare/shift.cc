@@ -1,5 +1,6 @@
 #include "bench/compare/shift.h"
 
+#include <boost/math/distributions/chi_squared.hpp>
 #include <boost/math/distributions/students_t.hpp>
 #include <boost/math/special_functions/digamma.hpp>
 #include <boost/math/special_functions/trigamma.hpp>
@@ -116,6 +117,9 @@ void share_variances(std::vector<Shift>& shifts) {
   const double prior = std::exp(centre.value + boost::math::digamma(prior_freedom / 2) -
                                 std::log(prior_freedom / 2));
   for (Shift& shift : shifts) {
+    // One that is steadier than luck can explain is of another kind, and stands by itself.
+    const double luck = quantile(boost::math::chi_squared(shift.freedom), 1e-4) / shift.freedom;
+    if (shift.variance < luck * prior) continue;
     shift.variance =
         (shift.variance * shift.freedom + prior * prior_freedom) / (shift.freedom + prior_freedom);
     shift.freedom += prior_freedom;
@@ -140,8 +144,8 @@ Drift drift_beside(const std::vector<Shift>& shifts, size_t index, const Drift& 
   others.erase(others.begin() + static_cast<ptrdiff_t>(index));
   Drift drift = estimate_drift(others);
   // So few may miss some of it by luck.
-  drift.variance +=
-      3 * (drift.variance + median_variance(others)) / static_cast<double>(others.size());
+  const double own = std::min(shifts[index].variance, median_variance(others));
+  drift.variance += 3 * (drift.variance + own) / static_cast<double>(others.size());
   return drift;
 }
 

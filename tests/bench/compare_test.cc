@@ -78,6 +78,17 @@ TEST(Compare, InASmallSuiteAChangeDoesNotPassForDrift) {
   }
 }
 
+TEST(Compare, ASteadyBenchmarkIsNotGivenTheNoiseOfTheOthers) {
+  Results base;
+  for (int i = 0; i < 6; ++i) {
+    Benchmark& one = base.benchmarks.emplace_back(Benchmark{.name = std::to_string(i)});
+    for (int p = 0; p < 10; ++p) one.samples_ns.push_back(100 + p * (i == 0 ? 0.5 : 10));
+  }
+  Results fresh = base;
+  scale(fresh.benchmarks[0], 1.1);
+  EXPECT_EQ(compare_results(base, fresh, 0.05).findings[0].verdict, Verdict::kSlower);
+}
+
 TEST(Compare, TellsASlowerMachineFromASlowerKernel) {
   Simulation simulation(1);
   const Results base = simulation.run(20, 10, true);
