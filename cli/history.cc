@@ -12,15 +12,20 @@ namespace {
 
 using namespace internal;
 
+std::string count_of(size_t count, const char* thing) {
+  return fmt::format("{} {}{}", count, thing, count == 1 ? "" : "s");
+}
+
 void print_history(const DeviceHistory& history) {
   std::vector<std::pair<const HistoryStep*, const HistorySeries*>> steps;
   for (const HistorySeries& series : history.series) {
     for (const HistoryStep& step : series.steps) steps.emplace_back(&step, &series);
   }
   std::ranges::stable_sort(steps, {}, [](const auto& found) { return found.first->run; });
-  print(one_line(fmt::format("{}: {} runs from {} to {}, {} benchmarks, {} steps", history.device,
-                             history.runs.size(), history.runs.front().date,
-                             history.runs.back().date, history.series.size(), steps.size())));
+  print(one_line(fmt::format("{}: {} from {} to {}, {}, {}", history.device,
+                             count_of(history.runs.size(), "run"), history.runs.front().date,
+                             history.runs.back().date, count_of(history.series.size(), "benchmark"),
+                             count_of(steps.size(), "step"))));
   if (steps.empty()) return;
   Table table(
       {"date", "commit", "benchmark", ">before", ">after", ">change", "step", "file", "notes"});
