@@ -216,7 +216,11 @@ class Judge {
     const auto judged = std::ssize(family_of(Role::kTuned).shifts);
     if (2 * count(Verdict::kTooNoisy) > judged) {
       comparison_.warnings.emplace_back(
-          "most benchmarks are too noisy to say; more processes or a quieter machine would help");
+          comparison_.drift > least_ / 2
+              ? "most benchmarks are too noisy to say: they moved by different amounts, which is "
+                "drift or many real changes; lwstune bench --against takes drift out"
+              : "most benchmarks are too noisy to say; more processes or a quieter machine would "
+                "help");
     }
     if (count(Verdict::kTooFewSamples) > 0) {
       comparison_.warnings.emplace_back(

@@ -124,8 +124,9 @@ std::string comparison_markdown(const RunComparison& comparison) {
   }
   if (!loud.empty()) text += heading + loud + "\n";
   if (!quiet.empty()) {
-    text += fmt::format("<details><summary>No change found</summary>\n\n{}{}\n</details>\n\n",
-                        heading, quiet);
+    text += fmt::format(
+        "<details><summary>The same, or too noisy to say</summary>\n\n{}{}\n</details>\n\n",
+        heading, quiet);
   }
   if (left_out > 0) text += fmt::format("{} more rows would not fit a comment.\n\n", left_out);
   return text + fmt::format(

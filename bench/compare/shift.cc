@@ -128,13 +128,12 @@ void share_variances(std::vector<Shift>& shifts) {
 
 Drift estimate_drift(const std::vector<Shift>& shifts) {
   if (shifts.size() < kLeastForDrift) return {};
-  // Without a limit, a change that slows every benchmark by another amount would pass for drift.
   const double most = std::max(0.06 * 0.06, 16 * median_variance(shifts));
   const std::vector<ShiftPair> pairs = pairs_of(shifts);
   // The least that will do, which leaves a second cluster out.
   double variance = 0;
   while (variance < most && !explains(pairs, variance)) variance = std::max(1e-7, variance * 1.07);
-  return {variance, 0.7 * static_cast<double>(shifts.size() - 1)};
+  return {variance, 0.7 * static_cast<double>(shifts.size() - 1), most};
 }
 
 Drift drift_beside(const std::vector<Shift>& shifts, size_t index, const Drift& of_all) {
@@ -150,9 +149,13 @@ Drift drift_beside(const std::vector<Shift>& shifts, size_t index, const Drift& 
 }
 
 double margin(const Shift& shift, const Drift& drift, double risk) {
-  const boost::math::students_t t(
-      joint_freedom(shift.variance, shift.freedom, drift.variance, drift.freedom));
-  return quantile(complement(t, risk / 2)) * std::sqrt(shift.variance + drift.variance);
+  const auto with = [&](double variance, double freedom) {
+    const boost::math::students_t t(
+        joint_freedom(shift.variance, shift.freedom, variance, freedom));
+    return quantile(complement(t, risk / 2)) * std::sqrt(shift.variance + variance);
+  };
+  // However doubtful the estimate, the limit is certain.
+  return std::min(with(drift.variance, drift.freedom), with(drift.most_variance, INFINITY));
 }
 
 }  // namespace lwstune::internal

@@ -28,6 +28,9 @@ void share_variances(std::vector<Shift>& shifts);
 struct Drift {
   double variance = 0;
   double freedom = 0;
+  // Past this, scatter is taken for change. Otherwise one that slows each benchmark by another
+  // amount would hide itself.
+  double most_variance = 0;
 };
 
 // Benchmarks that have really changed do not count, nor does a shift that all have in common.

@@ -74,7 +74,7 @@ TEST(Compare, UnderDriftSeldomCriesWolfAndCatchesFifteenPercent) { expect_rates(
 TEST(Compare, InASmallSuiteAChangeDoesNotPassForDrift) {
   for (const int benchmarks : {6, 12, 20}) {
     expect_rates(0, 1.12, benchmarks);
-    expect_rates(0.015, 1.25, benchmarks);
+    expect_rates(0.015, 1.2, benchmarks);
   }
 }
 
@@ -87,6 +87,17 @@ TEST(Compare, ASteadyBenchmarkIsNotGivenTheNoiseOfTheOthers) {
   Results fresh = base;
   scale(fresh.benchmarks[0], 1.1);
   EXPECT_EQ(compare_results(base, fresh, 0.05).findings[0].verdict, Verdict::kSlower);
+}
+
+TEST(Compare, SlowdownsOfManySizesAreNotAllDrift) {
+  for (int seed = 0; seed < 20; ++seed) {
+    Simulation simulation(seed);
+    const Results base = simulation.run(6);
+    Results fresh = simulation.run(6);
+    for (int i = 1; i <= 4; ++i) scale(fresh.benchmarks[i], 1 + 0.1 * i);
+    const RunComparison found = compare_results(base, fresh, 0.05);
+    EXPECT_TRUE(found.findings[3].fails_gate() && found.findings[4].fails_gate()) << seed;
+  }
 }
 
 TEST(Compare, TellsASlowerMachineFromASlowerKernel) {
