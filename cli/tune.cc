@@ -82,7 +82,7 @@ int run_tuning(const Job& job, const WorkOptions& work) {
                        : tune_suite(job.cases, job.suite, job.site, progress);
   } catch (const Stopped&) {
     if (work.farm && caught_signal != 0) {
-      say("Interrupted. What had finished is saved, and the same command continues.");
+      say("Interrupted. " + how_to_continue(job));
       return 128 + caught_signal;
     }
     for (const Case& one : job.cases) outcomes.push_back({one.config_id});

@@ -40,7 +40,8 @@ Json Board::run(const Job& job, SiteObserver& observer, const Listener& listen) 
     const std::string& name = event->begin().key();
     const Json& value = event->front();
     if (name == "done") return value;
-    if (name == "stopped") break;
+    // A board that is stopped before it has all of its job takes that for an error.
+    if (name == "stopped" || (name == "error" && stop && stop())) break;
     if (name == "error") {
       // The board's own disk is no fault of the user's input.
       const StatusCode code = value.at(0);
@@ -53,9 +54,7 @@ Json Board::run(const Job& job, SiteObserver& observer, const Listener& listen) 
   }
   if (stop && stop()) throw Stopped();
   fail(StatusCode::kDeviceError, "{}: the link was lost: {}{}", host_, link.last_words(),
-       job.kind == Job::Kind::kIdentify
-           ? ""
-           : "\nWhat had finished is saved, and the same command continues.");
+       job.kind == Job::Kind::kIdentify ? "" : "\n" + how_to_continue(job));
 }
 
 Setting Board::identify(const SiteOptions& site) {

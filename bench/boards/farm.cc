@@ -75,7 +75,14 @@ class Farm {
       }
       wait_for(running);
     }
-    for (size_t i = 0; i < kinds.size(); ++i) gather(kinds[i], tasks[i]);
+    // One kind's compiler may refuse a kernel that the others take.
+    size_t refusals = 0;
+    for (size_t i = 0; i < kinds.size(); ++i) {
+      const std::string refusal = gather(kinds[i], tasks[i]);
+      if (refusal.empty()) continue;
+      if (++refusals == kinds.size()) reject("{}", refusal);
+      say_("error: " + refusal);
+    }
     return kinds;
   }
 
@@ -128,6 +135,12 @@ class Farm {
         continue;
       }
       const Setting setting = setting_from_json(answer["setting"]);
+      const auto is_own_kernel = [](const Case& one) { return one.op == nullptr; };
+      if (setting.device.backend == "cpu" && std::ranges::any_of(job_.cases, is_own_kernel)) {
+        say_(fmt::format("warning: left out {}: the suite's kernels need an OpenCL device",
+                         hosts_[i]));
+        continue;
+      }
       say_("Device: " + setting.description);
       auto kind = std::ranges::find(kinds, setting.device,
                                     [](const BoardKind& one) { return one.setting.device; });
@@ -168,10 +181,13 @@ class Farm {
     return answer;
   }
 
-  void gather(BoardKind& kind, const std::vector<std::string>& tasks) const {
+  // Returns what a board found wrong with the job, if anything.
+  std::string gather(BoardKind& kind, const std::vector<std::string>& tasks) const {
     std::map<std::string, CaseOutcome> found;
+    std::string refusal;
     for (const std::string& task : tasks) {
-      const Json answer = answer_to(task);
+      const Json answer = read_note(folder_.path(), task + ".answer");
+      if (answer.contains("refusal")) refusal = text_of(answer, "refusal");
       kind.failed_shards += answer.contains("outcomes") ? 0 : 1;
       for (const Json& value : member(answer, "outcomes"))
         found[value.at("config_id")] = outcome_from_json(value);
@@ -180,6 +196,7 @@ class Farm {
       kind.outcomes.push_back(
           found.try_emplace(one.config_id, CaseOutcome{one.config_id}).first->second);
     }
+    return refusal;
   }
 
   const std::vector<std::string>& hosts_;

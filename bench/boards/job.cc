@@ -17,6 +17,11 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RoleTiming, ns, launches, launch, source, fai
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CaseTiming, config_id, repetition, process, roles, bad_output,
                                    too_large, host_clock, throttled, temperature, host)
 
+std::string how_to_continue(const Job& job) {
+  return std::string("What had finished is saved, and the same command ") +
+         (job.suite.force ? "without --force " : "") + "continues.";
+}
+
 Json job_to_json(const Job& job) {
   Json value{{"kind", job.kind},
              {"site", job.site},

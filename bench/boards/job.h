@@ -25,6 +25,9 @@ struct Job {
   BenchPlan plan{};
 };
 
+// What to tell the user when it has been cut short.
+std::string how_to_continue(const Job& job);
+
 // `worker.stop` stays behind.
 Json job_to_json(const Job& job);
 Job job_from_json(const Json& value);

@@ -52,7 +52,7 @@ Ssh::Probe Ssh::probe() const {
   const size_t mark = said.out.rfind(kEventMark);
   if (said.code != 0 || mark == std::string::npos) {
     const bool unknown = said.err.find("Host key verification failed") != std::string::npos;
-    fail(StatusCode::kDeviceError, "cannot log in without a prompt: {}{}",
+    fail(StatusCode::kDeviceError, "cannot log in, and prompts are off: {}{}",
          trimmed(said.err.empty() ? said.out : said.err),
          unknown ? " Log in once with ssh itself, to check the board's key." : "");
   }

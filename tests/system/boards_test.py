@@ -193,6 +193,25 @@ class Farm(BoardTest):
             self.wait_until(lambda: all(len(family_of(b.process.pid)) == 1 for b in self.boards))
         self.assertLess(len(self.finished()), 3)
 
+    def test_a_spent_budget_is_no_failure(self):
+        for board in self.boards:
+            board.use_fake(**SLOW)
+        said = self.tune("--budget", "500ms", *self.farm).stderr
+        self.assertIn("The budget is spent", said)
+        self.assertNotIn("failed", said)
+
+    def test_a_kind_that_cannot_run_a_kernel_costs_the_others_nothing(self):
+        self.boards[0].log_in_with("export POCL_WORK_GROUP_SPECIALIZATION=0")
+        self.boards[1].log_in_with(f"export OCL_ICD_VENDORS={self.folder}/b")
+        self.boards[2].use_fake(rules=[{"when": [], "fault": "build"}])
+        suite = ROOT / "examples/kernels/saxpy.json"
+        flags = ["--filter", "1048576", "--out", "run", "--processes", 1]
+        said = self.lwstune("bench", suite, *flags, *self.farm, code=3).stderr
+        self.assertIn("left out b", said)
+        self.assertIn("the script says so", said)
+        self.assertEqual(len(list(self.folder.glob("run/*.json"))), 1)
+        self.assertIn("saxpy", self.read("run/report.html"))
+
     def test_bench_ends_with_results_for_each_kind_and_a_report(self):
         self.boards[2].use_fake(driver="2.0")
         self.lwstune("bench", "suite.json", "--out", "the run", "--processes", 2, *self.farm)
