@@ -15,11 +15,13 @@ int merge(const std::vector<std::string>& files, const std::string& out) {
   Json merged = empty_document();
   for (const std::string& file : files) merge_into(merged, load_document(file));
   size_t entries = 0;
+  bool imported = false;
   rewrite_database(out, [&](Json& document) {
     merge_into(document, merged);
     for (const Json& record : document["devices"]) entries += record["entries"].size();
+    imported = !member(document, "imported").empty();
   });
-  say(fmt::format("{} now has {} entries", out, entries));
+  say(fmt::format("{} now has {} entries{}", out, entries, imported ? ", and imported rows" : ""));
   return kDone;
 }
 

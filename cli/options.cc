@@ -1,5 +1,7 @@
 #include "cli/options.h"
 
+#include <nlohmann/json.hpp>
+
 #include <cmath>
 #include <filesystem>
 
@@ -7,6 +9,7 @@
 #include "cli/output.h"
 #include "kernels/core/error.h"
 #include "kernels/core/text.h"
+#include "tuner/database/store.h"
 
 namespace lwstune::cli {
 
@@ -127,6 +130,9 @@ void check_output(const std::string& output, const std::vector<std::string>& inp
         std::filesystem::equivalent(input, output, missing)) {
       reject("{}: it is an input too, and would be overwritten", output);
     }
+  }
+  if (file_size(output) > 0 && to_status([&] { load_document(output); }).ok()) {
+    reject("{}: it is a tuning database, and would be overwritten", output);
   }
 }
 

@@ -60,6 +60,9 @@ class Board(CliTest):
         for wrong in ("medium", "1000", "3-1"):
             self.assertIn("--cores", self.tune("--cores", wrong, code=2).stderr)
 
+    def test_a_mistyped_sysfs_is_refused(self):
+        self.assertIn("--sysfs: sis", self.tune("--sysfs", "sis", code=2).stderr)
+
     def test_it_waits_until_the_board_has_cooled(self):
         self.write(f"{ZONE}/temp", "80000\n")
         process = self.start("tune", "suite.json", "--db=db.json", "--sysfs=sys", "--max-temp=60")

@@ -53,6 +53,15 @@ class Bench(CliTest):
         verdict = self.lwstune("compare", "base.json", "new.json", "--format", "json", code=1)
         self.assertEqual(json.loads(verdict.stdout)["counts"], {"same": 1, "slower": 1})
 
+    def test_no_output_takes_the_place_of_a_database(self):
+        self.tune("--mode", "rapid")
+        before = self.read("db.json")
+        self.write("in.json", results({"a": 1}))
+        for command in (["bench", "suite.json"], ["report", "in.json"]):
+            refused = self.lwstune(*command, "--out", "db.json", code=2)
+            self.assertIn("it is a tuning database", refused.stderr)
+        self.assertEqual(self.read("db.json"), before)
+
     def test_cold_runs_are_marked_and_not_mixed_up_with_warm_ones(self):
         for name, flags in (("warm.json", []), ("cold.json", ["--cold"])):
             self.bench("--processes", 2, "--out", name, *flags)

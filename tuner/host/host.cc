@@ -1,6 +1,7 @@
 #include "tuner/host/host.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <thread>
 
 #include "kernels/core/error.h"
@@ -30,6 +31,11 @@ bool lowers_a_clock(const std::string& type) {
 }  // namespace
 
 Host::Host(HostOptions options) : options_(std::move(options)), big_(big_cores(options_.sysfs)) {
+  // A container may have no /sys, but a folder that the user names must be there.
+  if (std::error_code error; options_.sysfs != HostOptions().sysfs &&
+                             !std::filesystem::is_directory(options_.sysfs, error)) {
+    reject("--sysfs: {}: there is no such folder", options_.sysfs);
+  }
   const Cores allowed = allowed_cores();
   cores_ = in_context("--cores", [&] { return choose_cores(options_.cores, big_, allowed); });
   if (cores_ != allowed) pin_to(cores_);
