@@ -69,11 +69,11 @@ library(
         "op/*.cc",
         "permute/*.cc",
     ]),
-    apart = ["permute/simd.cc"],
     hdrs = glob([
         "op/*.h",
         "permute/*.h",
     ]),
+    apart = ["permute/simd.cc"],
     deps = [
         ":cpu",
         ":opencl",
