@@ -7,6 +7,7 @@
 #include <array>
 #include <chrono>
 #include <csignal>
+#include <cstdlib>
 #include <cstring>
 #include <map>
 #include <sstream>
@@ -114,7 +115,7 @@ cl_int build(cl_program handle, const char* options) {
   for (std::string word; words >> word;) {
     const size_t equals = word.find('=');
     if (word.starts_with("-D"))
-      program.defines[word.substr(2, equals - 2)] = std::stoll(word.substr(equals + 1));
+      program.defines[word.substr(2, equals - 2)] = std::strtoll(&word[equals + 1], nullptr, 10);
   }
   // A program from a binary has been compiled already.
   if (program.name.empty()) return CL_SUCCESS;
