@@ -1,6 +1,5 @@
 #include "bench/boards/farm_step.h"
 
-#include <fcntl.h>
 #include <nlohmann/json.hpp>
 #include <sys/file.h>
 
@@ -39,12 +38,6 @@ class ShardObserver final : public TuneObserver, public BenchObserver {
   BenchJournal journal_;
   std::function<void(const std::string&)> say_;
 };
-
-Descriptor open_lock(const std::string& path) {
-  Descriptor file(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
-  if (file.get() < 0) fail_io(path, "write");
-  return file;
-}
 
 double seconds_now() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();

@@ -1,6 +1,5 @@
 #include "bench/boards/serve.h"
 
-#include <fcntl.h>
 #include <nlohmann/json.hpp>
 #include <poll.h>
 #include <sys/file.h>
@@ -96,8 +95,7 @@ class Tenancy {
     uname(&system);
     folder_ = fmt::format("{}/jobs/{}", home, system.nodename);
     std::filesystem::create_directories(home + "/jobs");
-    lock_ = Descriptor(open((folder_ + ".lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
-    if (lock_.get() < 0) fail_io(folder_ + ".lock", "write");
+    lock_ = open_lock(folder_ + ".lock");
     for (int tries = 0; flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
          ++tries) {
       if (tries == 20) send_event("warning", "another run is using the board; waiting for it");

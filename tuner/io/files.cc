@@ -40,6 +40,12 @@ void fail_io(const std::string& path, const char* action) {
   fail(StatusCode::kIoError, "{}: cannot {}: {}", path, action, std::strerror(errno));
 }
 
+Descriptor open_lock(const std::string& path) {
+  Descriptor file(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
+  if (file.get() < 0) fail_io(path, "write");
+  return file;
+}
+
 int64_t file_size(const std::string& path) {
   struct stat info {};
   return stat(path.c_str(), &info) == 0 ? info.st_size : -1;

@@ -28,6 +28,9 @@ class Descriptor {
 // Adds the reason that errno holds.
 [[noreturn]] void fail_io(const std::string& path, const char* action);
 
+// A private file to flock(). It is made if it is not there.
+Descriptor open_lock(const std::string& path);
+
 // -1 where there is no such file.
 int64_t file_size(const std::string& path);
 
