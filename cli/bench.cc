@@ -144,8 +144,8 @@ class BenchCommand {
          run_on_farm(flags_.work.hosts(), flags_.work.board(), job_, out_, say)) {
       BenchRecord record = kind.journal->load();
       if (kind.failed_shards > 0) {
-        say(fmt::format("error: {}: {} shards failed on every board; the same command continues.",
-                        kind.setting.device.name, kind.failed_shards));
+        say(fmt::format("error: {}: {} shards failed on every board; {}", kind.setting.device.name,
+                        kind.failed_shards, how_to_continue(job_)));
         code = worse_exit(code, kDeviceFailed);
         continue;
       }

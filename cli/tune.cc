@@ -35,7 +35,7 @@ void catch_signals() {
   for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
 }
 
-int report_tuning(const std::vector<CaseOutcome>& outcomes, bool forced, bool boards_failed) {
+int report_tuning(const std::vector<CaseOutcome>& outcomes, const Job& job, bool boards_failed) {
   Scoreboard board;
   std::map<CaseState, size_t> counts;
   size_t unfinished = 0;
@@ -53,9 +53,9 @@ int report_tuning(const std::vector<CaseOutcome>& outcomes, bool forced, bool bo
   }
   if (unfinished > 0) {
     const char* cause = boards_failed ? "Every board failed" : "The budget is spent";
-    say(fmt::format("{}: {} of {} cases are unfinished; the same command {}continues.",
+    say(fmt::format("{}: {} of {} cases are unfinished; {}",
                     caught_signal != 0 ? "Interrupted" : cause, unfinished, outcomes.size(),
-                    forced ? "without --force " : ""));
+                    how_to_continue(job)));
   }
   if (caught_signal != 0) return 128 + caught_signal;
   if (counts[CaseState::kOnlyWrong] > 0) return kWrongOutput;
@@ -67,7 +67,7 @@ int tune_on_farm(const Job& job, const WorkOptions& work) {
   int code = kDone;
   for (const BoardKind& kind : run_on_farm(work.hosts(), work.board(), job, "", say)) {
     print(fmt::format("{}, on {} of the boards", kind.setting.device.name, kind.boards.size()));
-    code = worse_exit(code, report_tuning(kind.outcomes, job.suite.force, kind.failed_shards > 0));
+    code = worse_exit(code, report_tuning(kind.outcomes, job, kind.failed_shards > 0));
   }
   settle_database(job.suite.database);
   return code;
@@ -82,7 +82,7 @@ int run_tuning(const Job& job, const WorkOptions& work) {
                        : tune_suite(job.cases, job.suite, job.site, progress);
   } catch (const Stopped&) {
     if (work.farm && caught_signal != 0) {
-      say("Interrupted. " + how_to_continue(job));
+      say("Interrupted. What had finished is saved, and " + how_to_continue(job));
       return 128 + caught_signal;
     }
     for (const Case& one : job.cases) outcomes.push_back({one.config_id});
@@ -91,7 +91,7 @@ int run_tuning(const Job& job, const WorkOptions& work) {
     if (error.code() == StatusCode::kIoError) throw Error(StatusCode::kDeviceError, error.what());
     throw;
   }
-  return report_tuning(outcomes, job.suite.force, false);
+  return report_tuning(outcomes, job, false);
 }
 
 int tune(const TuneFlags& options) {

@@ -54,7 +54,9 @@ Json Board::run(const Job& job, SiteObserver& observer, const Listener& listen) 
   }
   if (stop && stop()) throw Stopped();
   fail(StatusCode::kDeviceError, "{}: the link was lost: {}{}", host_, link.last_words(),
-       job.kind == Job::Kind::kIdentify ? "" : "\n" + how_to_continue(job));
+       job.kind == Job::Kind::kIdentify
+           ? ""
+           : "\nWhat had finished is saved, and " + how_to_continue(job));
 }
 
 Setting Board::identify(const SiteOptions& site) {

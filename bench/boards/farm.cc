@@ -130,6 +130,7 @@ class Farm {
     std::vector<BoardKind> kinds;
     for (size_t i = 0; i < hosts_.size(); ++i) {
       const Json answer = answer_to(tasks[i]);
+      if (answer.contains("refusal")) reject("{}", text_of(answer, "refusal"));
       if (!answer.contains("setting")) {
         say_("warning: left out " + (answer.is_null() ? hosts_[i] : text_of(answer, "failure")));
         continue;
@@ -176,9 +177,7 @@ class Farm {
   }
 
   Json answer_to(const std::string& task) const {
-    Json answer = read_note(folder_.path(), task + ".answer");
-    if (answer.contains("refusal")) reject("{}", text_of(answer, "refusal"));
-    return answer;
+    return read_note(folder_.path(), task + ".answer");
   }
 
   // Returns what a board found wrong with the job, if anything.
@@ -186,7 +185,7 @@ class Farm {
     std::map<std::string, CaseOutcome> found;
     std::string refusal;
     for (const std::string& task : tasks) {
-      const Json answer = read_note(folder_.path(), task + ".answer");
+      const Json answer = answer_to(task);
       if (answer.contains("refusal")) refusal = text_of(answer, "refusal");
       kind.failed_shards += answer.contains("outcomes") ? 0 : 1;
       for (const Json& value : member(answer, "outcomes"))

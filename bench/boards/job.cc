@@ -18,8 +18,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CaseTiming, config_id, repetition, process, r
                                    too_large, host_clock, throttled, temperature, host)
 
 std::string how_to_continue(const Job& job) {
-  return std::string("What had finished is saved, and the same command ") +
-         (job.suite.force ? "without --force " : "") + "continues.";
+  return job.suite.force ? "the same command without --force continues."
+                         : "the same command continues.";
 }
 
 Json job_to_json(const Job& job) {

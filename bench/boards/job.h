@@ -25,7 +25,7 @@ struct Job {
   BenchPlan plan{};
 };
 
-// What to tell the user when it has been cut short.
+// The end of a sentence that tells the user that it has been cut short.
 std::string how_to_continue(const Job& job);
 
 // `worker.stop` stays behind.
