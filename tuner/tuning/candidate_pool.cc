@@ -23,15 +23,10 @@ CandidatePool::CandidatePool(Workload& workload) : workload_(workload), space_(w
   programs_.resize(numbers.size(), space_.parallel_builds == 0 ? Program{Trial{}} : Program{});
 }
 
-std::optional<size_t> CandidatePool::find(const LaunchConfig& config) const {
-  const auto found = std::ranges::find(all(), config);
-  if (found == all().end()) return std::nullopt;
-  return found - all().begin();
-}
-
 size_t CandidatePool::settle_default() {
   const LaunchConfig config = workload_.default_candidate();
-  if (const std::optional<size_t> listed = find(config)) return *listed;
+  const auto listed = std::ranges::find(all(), config);
+  if (listed != all().end()) return listed - all().begin();
   space_.candidates[0] = config;
   return 0;
 }

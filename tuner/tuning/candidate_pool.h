@@ -15,7 +15,6 @@ class CandidatePool {
   const LaunchConfig& operator[](size_t i) const { return space_.candidates[i]; }
   size_t size() const { return space_.candidates.size(); }
   const std::vector<LaunchConfig>& copies() const { return space_.copies; }
-  std::optional<size_t> find(const LaunchConfig& config) const;
 
   // Asks the workload, which may put another candidate in the first one's place.
   size_t settle_default();
