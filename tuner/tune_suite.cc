@@ -163,7 +163,7 @@ class SuiteTuner {
     CaseResult result;
     try {
       workload_.open(one.spec);
-      if (next != nullptr && next->op != nullptr) {
+      if (workload_.compiles_ahead() && next != nullptr && next->op != nullptr) {
         workload_.expect(next->spec, hints_for(document_, workload_.device(), next->config_id),
                          seed_for(*next));
       }

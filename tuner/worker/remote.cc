@@ -35,6 +35,7 @@ void RemoteWorkload::start() {
     options_.device = reply.at("selector");
     description_ = reply.at("description");
     advice_ = reply.at("advice");
+    compiles_ahead_ = reply.at("compiles_ahead");
   } catch (const WorkerDied& death) {
     fail_with(death, "opening the device");
   } catch (const Error&) {

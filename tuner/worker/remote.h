@@ -23,6 +23,8 @@ class RemoteWorkload final : public Workload {
   const DeviceId& device() const { return device_; }
   const std::string& description() const { return description_; }
   const std::vector<std::string>& advice() const { return advice_; }
+  // Whether expect() is of any use here.
+  bool compiles_ahead() const { return compiles_ahead_; }
 
   // Fails, naming the case, for a user's kernel that does not compile or does not fit its case.
   void validate(const Case& one);
@@ -54,6 +56,7 @@ class RemoteWorkload final : public Workload {
   DeviceId device_;
   std::string description_;
   std::vector<std::string> advice_;
+  bool compiles_ahead_ = false;
   std::string spec_;
   bool case_is_open_ = false;
   // The candidates that this worker has launched, as far as "none", "one" or "several".

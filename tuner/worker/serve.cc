@@ -115,7 +115,8 @@ class Server {
     return {{"selector", device.selector},
             {"id", to_json(device.id)},
             {"description", describe(device)},
-            {"advice", chosen.advice}};
+            {"advice", chosen.advice},
+            {"compiles_ahead", compilers_->room_ahead() > 0}};
   }
 
   ProgramCache& compiler_for(const Json& request) {
