@@ -44,10 +44,10 @@ double Pace::update() {
   double reading = read(samples_needed() + 2);
   // Two spikes can fake a jump, but hardly twice in a row.
   if (is_jump(reading)) reading = read(samples_needed() + 4);
-  const bool jumped = is_jump(reading);
-  level_ = jumped ? reading : before + (reading - before) / 3;
+  jumped_ = is_jump(reading);
+  level_ = jumped_ ? reading : before + (reading - before) / 3;
   note(level_);
-  return jumped ? std::max(before, reading) : level_;
+  return jumped_ ? std::max(before, reading) : level_;
 }
 
 void Pace::note(double level) {

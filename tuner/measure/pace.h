@@ -23,6 +23,8 @@ class Pace {
   // Takes a new reading. Returns the level against which to judge the times taken since the last
   // one: after a jump the slower of the two, so that a good candidate is not lost to it.
   double update();
+  // Whether the last reading was a jump.
+  bool jumped() const { return jumped_; }
   // Counts a reading that was taken elsewhere towards the drift.
   void note(double level);
 
@@ -37,6 +39,7 @@ class Pace {
   LaunchConfig anchor_;
   std::vector<double> samples_;
   double level_ = 0;
+  bool jumped_ = false;
   double single_factor_ = 1;
   double fastest_ = 0;
   double slowest_ = 0;

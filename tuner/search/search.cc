@@ -49,6 +49,12 @@ std::vector<Observation> Search::observations(bool elsewhere) const {
   return all;
 }
 
+std::optional<size_t> Search::best() const {
+  const std::optional<Observation> best = best_of(observations(false));
+  if (!best) return std::nullopt;
+  return best->candidate;
+}
+
 std::vector<double> Search::promise() {
   // Most turns leave the hills that have been climbed alone, as though they did not exist.
   const bool elsewhere = speeds_.size() % 4 != 0 && best_of(observations(true));

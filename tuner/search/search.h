@@ -19,6 +19,9 @@ class Search {
   void exclude(size_t candidate) { open_[candidate] = false; }
   bool is_open(size_t candidate) const { return open_[candidate]; }
 
+  // The fastest so far, if any has worked.
+  std::optional<size_t> best() const;
+
   // How much there is to gain from each candidate; negative for those that are not open.
   std::vector<double> promise();
 

@@ -1,6 +1,7 @@
 #include "tuner/tuning/candidate_pool.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "tuner/measure/stopwatch.h"
 
@@ -10,6 +11,17 @@ namespace {
 size_t group_size(const LaunchConfig& config) {
   const auto [x, y, z] = config.lws.value_or(LocalSize{});
   return x * y * z;
+}
+
+// The name of the only parameter whose values differ, if the programs are otherwise the same.
+std::optional<std::string_view> only_difference(const LaunchConfig& a, const LaunchConfig& b) {
+  if (a.variant != b.variant || a.params.size() != b.params.size()) return std::nullopt;
+  const auto [mine, theirs] = std::ranges::mismatch(a.params, b.params);
+  if (mine == a.params.end() || mine->first != theirs->first ||
+      !std::equal(std::next(mine), a.params.end(), std::next(theirs))) {
+    return std::nullopt;
+  }
+  return mine->first;
 }
 
 }  // namespace
@@ -29,6 +41,30 @@ size_t CandidatePool::settle_default() {
   if (listed != all().end()) return listed - all().begin();
   space_.candidates[0] = config;
   return 0;
+}
+
+std::vector<size_t> CandidatePool::steps_from(size_t i) const {
+  const LaunchConfig& centre = all()[i];
+  const auto gap = [](auto a, auto b) {
+    return std::abs(static_cast<double>(a) - static_cast<double>(b));
+  };
+  // By parameter and direction: how far away the nearest is, and its index.
+  std::map<std::pair<std::string, bool>, std::tuple<double, bool, double, size_t>> nearest;
+  for (size_t j = 0; j < size(); ++j) {
+    const LaunchConfig& other = all()[j];
+    const std::optional<std::string_view> changed = only_difference(centre, other);
+    if (!changed) continue;
+    const std::string name(*changed);
+    const int64_t from = centre.params.at(name);
+    const int64_t to = other.params.at(name);
+    const std::tuple distance{gap(from, to), other.lws != centre.lws,
+                              gap(group_size(other), group_size(centre)), j};
+    auto& kept = nearest.try_emplace({name, to > from}, distance).first->second;
+    kept = std::min(kept, distance);
+  }
+  std::vector<size_t> steps;
+  for (const auto& [direction, distance] : nearest) steps.push_back(std::get<3>(distance));
+  return steps;
 }
 
 size_t CandidatePool::build(const std::vector<size_t>& wanted) {

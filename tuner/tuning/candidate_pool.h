@@ -22,6 +22,9 @@ class CandidatePool {
   bool is_built(size_t i) const { return programs_[program_of_[i]].built.has_value(); }
 
   size_t program_of(size_t i) const { return program_of_[i]; }
+  // The programs with the next value up or down of one parameter, each at its local size that is
+  // most like this candidate's.
+  std::vector<size_t> steps_from(size_t i) const;
 
   // Builds the programs of the first of `wanted`, as many as can be built at once. Returns how
   // many.

@@ -11,9 +11,12 @@ namespace {
 
 // Twice the best time: beyond what noise and a throttled clock together can explain.
 constexpr double kHopeless = 2;
+constexpr double kPromising = 1.25;
 constexpr size_t kBlockSize = 6;
 // In evaluations.
 constexpr double kDearBuild = 3;
+// How far beyond its budget a search may go to finish a climb.
+constexpr double kOverdraft = 1.5;
 
 }  // namespace
 
@@ -110,7 +113,24 @@ bool Exploration::may_build() const {
 
 bool Exploration::is_spent() const {
   if (options_.mode == Mode::kExhaustive) return false;
-  return ledger_.progress().spent >= (is_at_limit() ? 0.6 : 1) * budget_;
+  const double spent = ledger_.progress().spent;
+  if (is_at_limit()) return spent >= 0.6 * budget_;
+  return spent >= budget_ && (spent >= kOverdraft * budget_ || open_steps().empty());
+}
+
+// With dear builds the model sees few programs, and it expects nothing of a value that it has not
+// seen. So it can stop one step short of the top.
+std::vector<size_t> Exploration::open_steps() const {
+  const std::optional<size_t> best = search_.best();
+  if (!best || build_cost() < kDearBuild) return {};
+  std::vector<size_t> steps = pool_.steps_from(*best);
+  const bool building = may_build();
+  std::erase_if(steps, [&](size_t i) {
+    const bool can_run =
+        pool_.is_built(i) ? pool_.obstacle(i).ok() : building && !pool_.looks_too_large(i);
+    return !search_.is_open(i) || !can_run;
+  });
+  return steps;
 }
 
 std::optional<size_t> Exploration::choose() {
@@ -140,8 +160,16 @@ std::optional<size_t> Exploration::choose_by_promise() {
   }
   if (ranked.empty()) return std::nullopt;
   std::ranges::stable_sort(ranked, std::greater(), [&](size_t i) { return worth[i]; });
+  const auto put_steps_first = [this](std::span<size_t> among) {
+    const std::vector<size_t> steps = open_steps();
+    std::ranges::stable_partition(among,
+                                  [&](size_t i) { return std::ranges::count(steps, i) > 0; });
+  };
+  if (ledger_.progress().spent >= budget_) put_steps_first(ranked);
   if (!pool_.is_built(ranked.front())) {
     std::erase_if(ranked, [&](size_t i) { return pool_.is_built(i); });
+    // Those that are built beside the chosen one add no time.
+    put_steps_first(std::span(ranked).subspan(1));
     build(ranked);
   }
   return ranked.front();
@@ -211,18 +239,22 @@ std::optional<double> Exploration::screen(size_t i) {
   if (single > bar) single = std::min(single, sampler_.single_ns(config));
   if (single > bar) return std::log(single / pace_.single_factor());
 
-  std::vector<double> samples(pace_.samples_needed());
-  for (double& sample : samples) sample = sampler_.sample(config);
-  // Spikes only ever add time, and a few samples may hold more of them than trimming removes.
-  const double spike = std::ranges::min(samples) + 0.2 + 5 * pace_.noise();
-  std::erase_if(samples, [spike](double sample) { return sample > spike; });
-  const double time = trimmed_mean(samples).value;
+  const double time = rough_time(i);
   // Only a right candidate may raise the bar for the others.
   const double ratio = std::exp(time - pace_.level());
   if (ratio < 0.9 * best_ratio_ && !ledger_.is_verified(config) && !ledger_.verify(config)) {
     return std::nullopt;
   }
   return time;
+}
+
+double Exploration::rough_time(size_t i) {
+  std::vector<double> samples(pace_.samples_needed());
+  for (double& sample : samples) sample = sampler_.sample(pool_[i]);
+  // Spikes only ever add time, and a few samples may hold more of them than trimming removes.
+  const double spike = std::ranges::min(samples) + 0.2 + 5 * pace_.noise();
+  std::erase_if(samples, [spike](double sample) { return sample > spike; });
+  return trimmed_mean(samples).value;
 }
 
 void Exploration::record(size_t i, double ratio) {
@@ -232,9 +264,21 @@ void Exploration::record(size_t i, double ratio) {
 
 void Exploration::settle_block() {
   if (block_.empty()) return;
+  record_block();
+  // A jump flatters the block. Those that now look good would draw the search after them.
+  if (pace_.jumped()) {
+    std::erase_if(block_, [&](const auto& timed) {
+      return ledger_.ratio(pool_[timed.first]) > kPromising * best_ratio_;
+    });
+    for (auto& [i, time] : block_) time = rough_time(i);
+    if (!block_.empty()) record_block();
+  }
+  block_.clear();
+}
+
+void Exploration::record_block() {
   const double level = pace_.update();
   for (const auto& [i, time] : block_) record(i, std::exp(time - level));
-  block_.clear();
 }
 
 }  // namespace lwstune::internal

@@ -29,6 +29,7 @@ class Exploration {
   bool is_within_jitter_of_copy() const;
   bool may_build() const;
   bool is_spent() const;
+  std::vector<size_t> open_steps() const;
   void step(size_t i);
   void polish(const Deadline& deadline);
   std::optional<size_t> choose();
@@ -37,8 +38,10 @@ class Exploration {
   double build_cost() const;
   void evaluate(size_t i);
   std::optional<double> screen(size_t i);
+  double rough_time(size_t i);
   void record(size_t i, double ratio);
   void settle_block();
+  void record_block();
 
   CandidatePool& pool_;
   Ledger& ledger_;
