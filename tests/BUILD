@@ -16,6 +16,14 @@ library(
 )
 
 library(
+    name = "scripted_host",
+    testonly = True,
+    srcs = ["support/scripted_host.cc"],
+    hdrs = ["support/scripted_host.h"],
+    deps = ["//tuner:workload"],
+)
+
+library(
     name = "cases",
     testonly = True,
     srcs = [

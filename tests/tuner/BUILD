@@ -26,6 +26,7 @@ test(
     data = ["//tests/fake_driver:libfake_opencl.so"],
     deps = [
         "//tests:cases",
+        "//tests:scripted_host",
         "//tests/fake_driver:script",
         "//tuner:tuning",
     ],

@@ -1,11 +1,12 @@
-// The whole tuning of one case, on the fake driver, through the real loader. Its times are
-// scripted, so nothing here depends on this machine's speed.
+// The whole tuning of one case, on the fake driver, through the real loader. Its times and
+// the host's are scripted, so nothing here depends on this machine's speed.
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
 
 #include "tests/fake_driver/script.h"
 #include "tests/support/random_case.h"
 #include "tests/support/scratch.h"
+#include "tests/support/scripted_host.h"
 #include "tuner/tuning/tune_case.h"
 #include "tuner/workload/case.h"
 #include "tuner/workload/target.h"
@@ -16,6 +17,10 @@ namespace {
 using namespace internal;
 
 constexpr int kBytes = 4096;
+
+constexpr HostCosts kWarmCache{.build_seconds = 2e-5, .check_seconds = 2e-5, .call_seconds = 1e-5};
+constexpr HostCosts kColdCache{.build_seconds = 0.1, .check_seconds = 1e-4, .call_seconds = 3e-5};
+constexpr HostCosts kBoard{.build_seconds = 1, .check_seconds = 0.02, .call_seconds = 5e-4};
 
 std::string key_of(const LaunchConfig& config) {
   return fmt::format("{} VEC={} ITEMS={} lws={} bytes={}", config.variant,
@@ -29,16 +34,18 @@ struct Tuned {
   double over_best;  // the winner's true time over the best true time
 };
 
-Tuned tune(const Json& script, Mode mode, uint64_t seed, std::vector<LaunchConfig> hints = {}) {
+Tuned tune_on(HostCosts costs, const Json& script, Mode mode, uint64_t seed,
+              std::vector<LaunchConfig> hints = {}) {
   setenv("LWSTUNE_FAKE", script.dump().c_str(), 1);
   setenv("OCL_ICD_VENDORS",
          std::filesystem::absolute("tests/fake_driver/libfake_opencl.so").c_str(), 1);
   Target target(choose_device("Fake").devices.front(), {});
   const auto workload = target.open(
       op_case(fields_of(fmt::format("op=flatten shape=1x1x1x{} dtype=u8", kBytes)), "").spec);
+  ScriptedHost host(*workload, costs);
   SearchProgress progress;
   const CaseResult result =
-      tune_case(*workload, {.mode = mode, .seed = seed, .hints = std::move(hints)}, progress);
+      tune_case(host, {.mode = mode, .seed = seed, .hints = std::move(hints)}, progress);
   const Entry entry = result.entry.value_or(Entry{});
 
   const fake::Script truth = fake::Script::from_environment();
@@ -48,6 +55,27 @@ Tuned tune(const Json& script, Mode mode, uint64_t seed, std::vector<LaunchConfi
       best = std::min(best, truth.true_ns(key_of(config)));
   }
   return {entry, workload->default_candidate(), truth.true_ns(key_of(entry.config)) / best};
+}
+
+// The seeds take turns on the hosts.
+Tuned tune(const Json& script, Mode mode, uint64_t seed, std::vector<LaunchConfig> hints = {}) {
+  const std::array hosts{kWarmCache, kColdCache, kBoard};
+  return tune_on(hosts[seed % hosts.size()], script, mode, seed, std::move(hints));
+}
+
+// One hill, whose top is two programs away from the default.
+Json with_hill(Json script, int seed) {
+  script.update({{"seed", seed}, {"ns", 400000}});
+  for (const int items : {1, 2, 4, 8}) {
+    for (const int lws : {32, 64, 96, 128, 192, 256}) {
+      const double slower = (1 + 0.12 * std::abs(std::log2(items / 4.0))) *
+                            (1 + 0.12 * std::abs(std::log2(lws / 64.0)));
+      script["rules"].push_back(
+          {{"when", {"direct", fmt::format("ITEMS={}", items), fmt::format("lws={}", lws)}},
+           {"ns", 200000 * slower}});
+    }
+  }
+  return script;
 }
 
 // A few good candidates, 4% apart, among many that are up to twice as slow.
@@ -107,18 +135,7 @@ TEST(Noise, ABudgetedSearchFindsTheBestOfASmoothLandscape) {
                               Json{{"noise", 0.02}, {"ramp", 200}, {"drop_at", 350}}}) {
     int found = 0;
     for (int seed = 0; seed < 100; ++seed) {
-      Json script = trouble;
-      script.update({{"seed", seed}, {"ns", 400000}});
-      for (const int items : {1, 2, 4, 8}) {
-        for (const int lws : {32, 64, 96, 128, 192, 256}) {
-          const double slower = (1 + 0.12 * std::abs(std::log2(items / 4.0))) *
-                                (1 + 0.12 * std::abs(std::log2(lws / 64.0)));
-          script["rules"].push_back(
-              {{"when", {"direct", fmt::format("ITEMS={}", items), fmt::format("lws={}", lws)}},
-               {"ns", 200000 * slower}});
-        }
-      }
-      found += tune(script, Mode::kNormal, seed).over_best <= 1.03 ? 1 : 0;
+      found += tune(with_hill(trouble, seed), Mode::kNormal, seed).over_best <= 1.03 ? 1 : 0;
     }
     RecordProperty(trouble.contains("ramp") ? "under_drift" : "through_spikes", found);
     EXPECT_GE(found, 95) << trouble;
@@ -135,6 +152,30 @@ TEST(Noise, TheReportedGainIsNotFlatteredByTheSearch) {
     error += (entry.default_time_ns / entry.time_ns / 1.5 - 1) / 20;
   }
   EXPECT_NEAR(error, 0, 0.01);
+}
+
+TEST(Search, ASeedHasOneOutcome) {
+  const auto outcome = [] {
+    const Entry entry = tune_on(kColdCache, {{"noise", 0.05}}, Mode::kNormal, 1).entry;
+    return std::tuple(entry.config, entry.evaluated, entry.samples, entry.time_ns);
+  };
+  EXPECT_EQ(outcome(), outcome());
+}
+
+TEST(Search, FinishesItsClimbWhereBuildsAreDear) {
+  Json script{{"ns", 400000}, {"noise", 0.02}};
+  for (const int items : {1, 2, 4, 8}) {
+    for (const int vec : {4, 8, 16}) {
+      const double steps = std::log2(8.0 / items) + (vec == 8 ? 0 : 1);
+      script["rules"].push_back(
+          {{"when", {"direct", fmt::format("ITEMS={}", items), fmt::format("VEC={}", vec)}},
+           {"ns", 200000 * (1 + 0.1 * steps)}});
+    }
+  }
+  for (int seed = 0; seed < 20; ++seed) {
+    script["seed"] = seed;
+    EXPECT_EQ(tune_on(kColdCache, script, Mode::kNormal, seed).over_best, 1) << seed;
+  }
 }
 
 TEST(Search, GivesAHopelessCandidateAtMostTwoLaunches) {

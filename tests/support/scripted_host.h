@@ -1,0 +1,31 @@
+#pragma once
+
+#include "tuner/workload/workload.h"
+
+namespace lwstune::testing {
+
+struct HostCosts {
+  double build_seconds = 0;
+  double check_seconds = 0;
+  double call_seconds = 0;  // of taking a sample, beyond its launches
+};
+
+// The tuner plans by the wall time of builds, checks and samples. While one of these exists, its
+// thread's steady clock moves only by `costs` and the launches' times, so a seed has one outcome.
+class ScriptedHost final : public internal::Workload {
+ public:
+  ScriptedHost(internal::Workload& device, HostCosts costs);
+  ~ScriptedHost() override;
+
+  internal::SearchSpace space() override { return device_.space(); }
+  LaunchConfig default_candidate() override { return device_.default_candidate(); }
+  std::vector<internal::Trial> build(const std::vector<LaunchConfig>& configs) override;
+  internal::Trial time(const LaunchConfig& config, int launches, internal::Clock clock) override;
+  internal::Trial check(const LaunchConfig& config) override;
+
+ private:
+  internal::Workload& device_;
+  HostCosts costs_;
+};
+
+}  // namespace lwstune::testing
