@@ -63,6 +63,7 @@ std::vector<size_t> CandidatePool::steps_from(size_t i) const {
     kept = std::min(kept, distance);
   }
   std::vector<size_t> steps;
+  steps.reserve(nearest.size());
   for (const auto& [direction, distance] : nearest) steps.push_back(std::get<3>(distance));
   return steps;
 }
