@@ -162,6 +162,13 @@ TEST(Search, ASeedHasOneOutcome) {
   EXPECT_EQ(outcome(), outcome());
 }
 
+TEST(Search, ChargesBuildsAgainstItsBudget) {
+  const auto evaluated = [](HostCosts costs) {
+    return tune_on(costs, with_hill({{"noise", 0.02}}, 0), Mode::kNormal, 0).entry.evaluated;
+  };
+  EXPECT_LT(evaluated(kColdCache), evaluated(kWarmCache) * 3 / 4);
+}
+
 TEST(Search, FinishesItsClimbWhereBuildsAreDear) {
   Json script{{"ns", 400000}, {"noise", 0.02}};
   for (const int items : {1, 2, 4, 8}) {

@@ -11,6 +11,7 @@ namespace {
 
 // Twice the best time: beyond what noise and a throttled clock together can explain.
 constexpr double kHopeless = 2;
+// Within this of the best time, a candidate steers the search.
 constexpr double kPromising = 1.25;
 constexpr size_t kBlockSize = 6;
 // In evaluations.
