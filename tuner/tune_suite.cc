@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include <span>
+
 #include "kernels/core/error.h"
 #include "kernels/core/text.h"
 #include "tuner/database/hints.h"
@@ -72,11 +74,22 @@ class SuiteTuner {
     for (size_t turn = 0; turn < pending.size() && !options_.budget.passed(); ++turn) {
       const size_t i = pending[turn];
       const Stopwatch watch;
-      tune(cases[i], turn + 1 < pending.size() ? &cases[pending[turn + 1]] : nullptr, outcomes[i]);
+      tune(cases[i], coming_ops(cases, std::span(pending).subspan(turn + 1)), outcomes[i]);
       outcomes[i].seconds = watch.seconds();
       observer_.case_ended(outcomes[i]);
       ++done_;
     }
+  }
+
+  // As many of the next cases as could be compiled beside one, up to the first user's kernel.
+  std::vector<const Case*> coming_ops(const std::vector<Case>& cases,
+                                      std::span<const size_t> rest) const {
+    std::vector<const Case*> coming;
+    for (const size_t i : rest) {
+      if (coming.size() + 1 >= workload_.compilers() || cases[i].op == nullptr) break;
+      coming.push_back(&cases[i]);
+    }
+    return coming;
   }
 
   const Json& stored(const char* table, const std::string& config_id) const {
@@ -131,6 +144,9 @@ class SuiteTuner {
                         .source_hash = one.source_hash_on(workload_.device()),
                         .case_hash = one.case_hash,
                         .hints = hints_for(document_, workload_.device(), one.config_id)};
+    // Only where defaults are compiled several at a time. A copy is no limit for a user's kernel.
+    options.default_first =
+        one.op != nullptr && workload_.compilers() > 1 && options_.mode != Mode::kExhaustive;
     options.on_step = [this, &one, checkpoint = Deadline(kCheckpointSeconds)](double done) mutable {
       observer_.progress(one.config_id, static_cast<double>(done_) + 0.9 * done, total_);
       watch_heat();
@@ -152,21 +168,29 @@ class SuiteTuner {
     return options;
   }
 
-  void tune(const Case& one, const Case* next, CaseOutcome& outcome) {
+  void announce(const std::vector<const Case*>& coming, CaseOptions& options) {
+    if (coming.empty()) return;
+    std::vector<std::string> specs(coming.size());
+    std::ranges::transform(coming, specs.begin(), &Case::spec);
+    workload_.expect(specs);
+    options.on_long_launches = [this, next = coming.front()] {
+      workload_.compile_ahead(next->spec, hints_for(document_, workload_.device(), next->config_id),
+                              seed_for(*next));
+    };
+  }
+
+  void tune(const Case& one, const std::vector<const Case*>& coming, CaseOutcome& outcome) {
     observer_.progress(one.config_id, static_cast<double>(done_), total_);
     cool_down();
     throttled_ = host_.throttled();
     in_hand_ = one.config_id;
     const bool afresh = options_.force && outcome.state == CaseState::kNotReached;
     progress_ = afresh ? SearchProgress{} : progress_from(stored("searches", one.config_id));
-    const CaseOptions options = case_options(one);
+    CaseOptions options = case_options(one);
     CaseResult result;
     try {
       workload_.open(one.spec);
-      if (workload_.compiles_ahead() && next != nullptr && next->op != nullptr) {
-        workload_.expect(next->spec, hints_for(document_, workload_.device(), next->config_id),
-                         seed_for(*next));
-      }
+      announce(coming, options);
       result = tune_case(workload_, options, progress_);
     } catch (const Error& error) {
       if (error.code() == StatusCode::kIoError) throw;

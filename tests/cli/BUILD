@@ -27,6 +27,7 @@ exports_files(
     )
     for name in [
         "commands_test",
+        "compilers_test",
         "examples_test",
         "faults_test",
         "host_test",

@@ -48,26 +48,6 @@ class FaultsTest(CliTest):
                 self.assertEqual(entry["variant"], "splice")
                 self.assertEqual({name[:14] for name in entry["rejected"]}, {"gather items=2"})
 
-    def test_programs_are_compiled_in_other_processes_and_only_once(self):
-        self.use_fake()
-        self.tune("--mode", "exhaustive", "--jobs", 3)
-        builds = re.findall(r"build (.* ITEMS.*) pid=(\d+)", self.read("log"))
-        self.assertEqual(len(builds), len({program for program, _ in builds}))
-        self.assertGreaterEqual(len({pid for _, pid in builds}), 3)
-
-    def test_the_next_case_is_compiled_ahead_only_on_cores_that_do_not_time(self):
-        self.env["LD_PRELOAD"] = str(FAKE_DRIVER.with_name("libmany_cores.so"))
-        self.suite(flatten(4096, 8192))
-        for jobs, ahead in ((4, True), (15, False)):
-            self.use_fake(log_cores=True, sleep=True, ns=1000000)
-            self.tune("--mode", "rapid", "--force", "--jobs", jobs, "--cores", "all")
-            lines = [line for line in self.read("log").splitlines() if "ITEMS" in line]
-            last = max(i for i, line in enumerate(lines) if "bytes=4096" in line)
-            self.assertEqual(lines[last + 1].startswith("launch"), ahead)
-            first = next(line for line in lines if line.startswith("launch"))
-            timing, compiling = (int(line.split("cores=")[1]) for line in (first, lines[0]))
-            self.assertEqual(timing & compiling == 0, ahead)
-
     def test_a_default_that_fails_is_replaced(self):
         self.use_fake(rules=[{"when": ["direct"], "ns": 1000, "fault": "wrong"}])
         self.tune()

@@ -68,11 +68,11 @@ std::vector<size_t> CandidatePool::steps_from(size_t i) const {
   return steps;
 }
 
-size_t CandidatePool::build(const std::vector<size_t>& wanted) {
+size_t CandidatePool::build(const std::vector<size_t>& wanted, ptrdiff_t most) {
   std::vector<size_t> programs;
   std::vector<LaunchConfig> configs;
   for (const size_t i : wanted) {
-    if (std::ssize(programs) == space_.parallel_builds) break;
+    if (std::ssize(programs) >= most) break;
     if (is_built(i) || std::ranges::count(programs, program_of_[i]) > 0) continue;
     programs.push_back(program_of_[i]);
     configs.push_back(space_.candidates[i]);

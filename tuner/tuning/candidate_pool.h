@@ -28,7 +28,11 @@ class CandidatePool {
 
   // Builds the programs of the first of `wanted`, as many as can be built at once. Returns how
   // many.
-  size_t build(const std::vector<size_t>& wanted);
+  size_t build(const std::vector<size_t>& wanted) { return build(wanted, space_.parallel_builds); }
+  // Likewise, until a whole round has been built for this case.
+  void fill_first_round(const std::vector<size_t>& wanted) {
+    build(wanted, space_.parallel_builds - static_cast<ptrdiff_t>(builds_));
+  }
 
   // Why a built candidate cannot run, if that is known without launching it.
   Trial obstacle(size_t i) const;
@@ -46,6 +50,8 @@ class CandidatePool {
   struct Program {
     std::optional<Trial> built;
   };
+
+  size_t build(const std::vector<size_t>& wanted, ptrdiff_t most);
 
   Workload& workload_;
   SearchSpace space_;

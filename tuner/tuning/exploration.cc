@@ -106,7 +106,7 @@ bool Exploration::is_tied() const {
 // Each further round of builds must have more to win.
 bool Exploration::may_build() const {
   // With one build at a time, a search that is at the limit has hardly looked round yet.
-  if (pool_.builds() < 4) return true;
+  if (pool_.builds() < 4 && !queue_.empty()) return true;
   const double least_gain = pool_.builds() < 16 ? 0.05 : 0.12;
   const bool near = best_ratio_ > copy_ratio_ && best_ratio_ < (1 + least_gain) * copy_ratio_;
   return !near && !is_at_limit() && !is_within_jitter_of_copy();

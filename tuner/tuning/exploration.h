@@ -13,8 +13,8 @@ double evaluation_budget(Mode mode, size_t candidates);
 
 class Exploration {
  public:
-  // `first` are tried before the search's own choices. `copy_ratio` is the copy's time over the
-  // anchor's, or 0.
+  // `first` are tried before the search's own choices; none means that the anchor leaves nothing to
+  // build for. `copy_ratio` is the copy's time over the anchor's, or 0.
   Exploration(CandidatePool& pool, Ledger& ledger, Sampler& sampler, Pace& pace,
               const CaseOptions& options, std::vector<size_t> first, double copy_ratio);
 

@@ -12,6 +12,12 @@
 namespace lwstune::internal {
 namespace {
 
+// The host sets the pace of launches of a few microseconds, and compiling can make it twice as slow
+// even from another core: a virtual machine does not say which of its cores share one.
+constexpr double kShortLaunchNs = 30e3;
+// Such a launch that is this close to a copy is not worth a round of builds.
+constexpr double kLevelWithCopy = 0.04;
+
 // The wall time that the race, and then the confirmation, may each take beyond their least rounds.
 double final_seconds(Mode mode) {
   if (mode == Mode::kRapid) return 0.25;
@@ -49,7 +55,9 @@ class CaseTuner {
     Opening opening = opening_of(pool_.all(), options_.hints, options_.seed);
     first_ = std::move(opening.first);
     order_ = std::move(opening.order);
-    if (!ledger_.is_ruled_out(pool_[0])) pool_.build(order_);
+    if (!ledger_.is_ruled_out(pool_[0])) {
+      pool_.build(options_.default_first ? std::vector<size_t>{0} : order_);
+    }
     default_ = pool_.obstacle(0).fault == Fault::kIllegal || pool_.obstacle(0).ok()
                    ? pool_.settle_default()
                    : 0;
@@ -109,6 +117,21 @@ class CaseTuner {
         std::min(final_seconds(options_.mode), options_.deadline.left() * share_of_rest));
   }
 
+  // The candidates to try first.
+  std::vector<size_t> open_search(size_t anchor, const Pace& pace, double copy_ratio) {
+    const double shortest_ns =
+        std::exp(pace.level()) * (copy_ratio > 0 ? std::min(copy_ratio, 1.0) : 1);
+    const bool is_short = shortest_ns < kShortLaunchNs;
+    if (options_.default_first) {
+      if (is_short && std::abs(copy_ratio - 1) < kLevelWithCopy) return {};
+      pool_.fill_first_round(order_);
+    }
+    if (!is_short && options_.on_long_launches) options_.on_long_launches();
+    // The device may have slowed down during the builds.
+    if (options_.default_first) Sampler(workload_, clock_).warm_up(pool_[anchor]);
+    return first_;
+  }
+
   Entry attempt(size_t anchor) {
     Sampler sampler(workload_, clock_);
     Pace pace(sampler, pool_[anchor]);
@@ -116,7 +139,8 @@ class CaseTuner {
     if (copy_works_) copy = fastest_copy(sampler, pool_.copies(), search_deadline_, random_);
     const double copy_ratio =
         copy ? std::exp(std::min(sampler.sample(*copy), sampler.sample(*copy)) - pace.level()) : 0;
-    Exploration exploration(pool_, ledger_, sampler, pace, options_, first_, copy_ratio);
+    Exploration exploration(pool_, ledger_, sampler, pace, options_,
+                            open_search(anchor, pace, copy_ratio), copy_ratio);
     const bool finished = exploration.run(search_deadline_);
 
     const std::vector<LaunchConfig> field = finalists(pace);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <map>
+#include <deque>
 #include <memory>
 
 #include "kernels/opencl/program_cache.h"
@@ -13,9 +13,16 @@ namespace lwstune::internal {
 // None ever compiles on a core that is timing.
 class Compilers {
  public:
+  // Lists programs that will be needed later, the soonest first.
+  using Forecast = std::function<std::vector<ProgramSource>()>;
+
   // `selector` names the device. The processes start when they are first needed. `spare` are cores
-  // that they may use during a launch, or none.
-  Compilers(std::string selector, int count, Cores spare);
+  // that they may use during a launch, or none. Those that a round would leave idle take programs
+  // from `forecast`.
+  Compilers(std::string selector, int count, Cores spare, Forecast forecast);
+
+  size_t count() const { return processes_.size(); }
+  bool has_spare_cores() const { return !spare_.empty(); }
 
   // Starts them now, so that their drivers load while the caller does other work.
   void wake();
@@ -24,29 +31,34 @@ class Compilers {
   // own build will give the reason.
   void precompile(ProgramCache& cache, const std::vector<ProgramSource>& sources);
 
-  // How many programs can be compiled beside launches.
-  size_t room_ahead() const { return spare_.empty() ? 0 : processes_.size(); }
-  // They are compiled from the next launch on, and kept for precompile().
-  void compile_ahead(std::vector<ProgramSource> sources) { ahead_ = std::move(sources); }
+  // Starts a round on the spare cores, for a later precompile(), and keeps this thread off them.
+  // Launches go on beside it until leave_case().
+  void compile_beside_launches(const std::vector<ProgramSource>& sources);
+  void leave_case();
 
   // To be called before each launch, by the thread that launches.
   void make_way();
-  // Waits until all are idle, and gives that thread all of its cores back.
-  void settle();
 
  private:
-  void dispatch(std::vector<ProgramSource> sources);
+  struct Compiled {
+    ProgramSource source;
+    std::string binary;
+  };
+
+  std::vector<ProgramSource> round_for(const std::vector<ProgramSource>& sources) const;
+  void dispatch(std::vector<ProgramSource> round);
+  void settle();
   void collect(size_t count, const std::function<void(size_t, const Json&)>& take);
 
   std::string selector_;
   std::vector<std::unique_ptr<WorkerProcess>> processes_;
   Cores allowed_;
   Cores spare_;
+  Forecast forecast_;
   bool waking_ = false;
   bool beside_launches_ = false;
-  std::vector<ProgramSource> ahead_;
   std::vector<ProgramSource> in_hand_;  // one for each of the first processes
-  std::map<ProgramSource, std::string> binaries_;
+  std::deque<Compiled> compiled_;       // the oldest first
 };
 
 }  // namespace lwstune::internal

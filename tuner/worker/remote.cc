@@ -35,7 +35,7 @@ void RemoteWorkload::start() {
     options_.device = reply.at("selector");
     description_ = reply.at("description");
     advice_ = reply.at("advice");
-    compiles_ahead_ = reply.at("compiles_ahead");
+    compilers_ = reply.at("compilers");
   } catch (const WorkerDied& death) {
     fail_with(death, "opening the device");
   } catch (const Error&) {
@@ -98,9 +98,14 @@ void RemoteWorkload::open(const std::string& spec) {
   }
 }
 
-void RemoteWorkload::expect(const std::string& spec, const std::vector<LaunchConfig>& hints,
-                            uint64_t seed) {
-  ask_about_case({{"do", "expect"}, {"spec", spec}, {"hints", to_wire(hints)}, {"seed", seed}});
+void RemoteWorkload::expect(const std::vector<std::string>& specs) {
+  ask_about_case({{"do", "expect"}, {"specs", specs}});
+}
+
+void RemoteWorkload::compile_ahead(const std::string& spec, const std::vector<LaunchConfig>& hints,
+                                   uint64_t seed) {
+  ask_about_case(
+      {{"do", "compile ahead"}, {"spec", spec}, {"hints", to_wire(hints)}, {"seed", seed}});
 }
 
 SearchSpace RemoteWorkload::space() {

@@ -23,8 +23,8 @@ class RemoteWorkload final : public Workload {
   const DeviceId& device() const { return device_; }
   const std::string& description() const { return description_; }
   const std::vector<std::string>& advice() const { return advice_; }
-  // Whether expect() is of any use here.
-  bool compiles_ahead() const { return compiles_ahead_; }
+  // How many programs the worker compiles at once.
+  size_t compilers() const { return compilers_; }
 
   // Fails, naming the case, for a user's kernel that does not compile or does not fit its case.
   void validate(const Case& one);
@@ -32,8 +32,11 @@ class RemoteWorkload final : public Workload {
   // Frees the last case, and makes this workload the case with `spec`.
   void open(const std::string& spec);
 
-  // Names the case that comes after the open one, so that spare cores can start to compile it.
-  void expect(const std::string& spec, const std::vector<LaunchConfig>& hints, uint64_t seed);
+  // Names built-in cases that come after the open one. Idle compilers build their defaults.
+  void expect(const std::vector<std::string>& specs);
+  // Starts on such a case's first round of builds while this one is timed, if cores are to spare.
+  void compile_ahead(const std::string& spec, const std::vector<LaunchConfig>& hints,
+                     uint64_t seed);
 
   SearchSpace space() override;
   LaunchConfig default_candidate() override;
@@ -56,7 +59,7 @@ class RemoteWorkload final : public Workload {
   DeviceId device_;
   std::string description_;
   std::vector<std::string> advice_;
-  bool compiles_ahead_ = false;
+  size_t compilers_ = 0;
   std::string spec_;
   bool case_is_open_ = false;
   // The candidates that this worker has launched, as far as "none", "one" or "several".

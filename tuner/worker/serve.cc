@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstdlib>
 
 #include "kernels/core/numbers.h"
 #include "kernels/cpu/plan.h"
@@ -56,15 +57,21 @@ class Server {
       return Json::object();
     }
     if (action == "open") {
-      compilers_->settle();
+      compilers_->leave_case();
+      coming_.clear();
       workload_.reset();
       workload_ = target_->open(request.at("spec"));
       return Json::object();
     }
     if (action == "expect") {
-      compilers_->compile_ahead(
+      request.at("specs").get_to(coming_);
+      return Json::object();
+    }
+    if (action == "compile ahead") {
+      if (!compilers_->has_spare_cores()) return Json::object();
+      compilers_->compile_beside_launches(
           target_->first_programs(request.at("spec"), configs_from_wire(request.at("hints")),
-                                  request.at("seed"), compilers_->room_ahead()));
+                                  request.at("seed"), compilers_->count()));
       return Json::object();
     }
     if (action == "validate") {
@@ -105,7 +112,8 @@ class Server {
     hooks.parallel_builds =
         request.at("jobs") > 0 ? request.at("jobs").get<int>() : usual_compilers(device);
     compilers_ = std::make_unique<Compilers>(device.selector, hooks.parallel_builds,
-                                             spare_cores(device, hooks.parallel_builds));
+                                             spare_cores(device, hooks.parallel_builds),
+                                             [this] { return target_->default_programs(coming_); });
     if (request.at("first") && hooks.parallel_builds > 1) compilers_->wake();
     hooks.cold = [this] { return cold_; };
     hooks.precompile = [this](ProgramCache& cache, const std::vector<ProgramSource>& sources) {
@@ -116,12 +124,15 @@ class Server {
             {"id", to_json(device.id)},
             {"description", describe(device)},
             {"advice", chosen.advice},
-            {"compiles_ahead", compilers_->room_ahead() > 0}};
+            {"compilers", device.opencl ? hooks.parallel_builds : 0}};
   }
 
   ProgramCache& compiler_for(const Json& request) {
     if (!compiled_) {
       if (const Cores cores = request.at("cores"); !cores.empty()) pin_to(cores);
+      // A compiler launches nothing, and NVIDIA's contexts take thrice as long with the usual
+      // eight.
+      setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 1);
       cl_device_id device =
           choose_device(request.at("device")).devices.front().opencl.value_or(ClDevice{}).handle;
       compiled_ = std::make_unique<ProgramCache>(create_context(device).get(), device);
@@ -138,6 +149,7 @@ class Server {
   std::unique_ptr<Target> target_;
   std::unique_ptr<Workload> workload_;
   std::unique_ptr<ProgramCache> compiled_;
+  std::vector<std::string> coming_;  // the specs of the next cases
   bool cold_ = false;
 };
 

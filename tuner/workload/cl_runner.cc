@@ -17,6 +17,8 @@ constexpr std::string_view kCopySource =
 constexpr const char* kDriverCopy = "driver copy";
 constexpr const char* kKernelCopy = "kernel copy";
 
+ProgramSource copy_program() { return {std::string(kCopySource), ""}; }
+
 // 0 where the driver has none to give.
 cl_ulong timestamp(cl_event event, cl_profiling_info which) {
   cl_ulong time = 0;
@@ -70,7 +72,11 @@ std::vector<Trial> ClRunner::build(const std::vector<KernelSource>& kernels) {
   for (const KernelSource& kernel : kernels) {
     if (!programs_.contains(kernel.program)) missing.push_back(kernel.program);
   }
-  if (hooks_.precompile && missing.size() > 1) hooks_.precompile(programs_, missing);
+  // It is wanted next, and would otherwise be compiled on its own.
+  if (copy_kernels_.empty() && !programs_.contains(copy_program())) {
+    missing.push_back(copy_program());
+  }
+  if (hooks_.precompile) hooks_.precompile(programs_, missing);
   std::vector<Trial> trials;
   trials.reserve(kernels.size());
   for (const KernelSource& kernel : kernels) {
@@ -183,7 +189,7 @@ bool ClRunner::is_copy(const LaunchConfig& config) {
 cl_kernel ClRunner::copy_kernel(int64_t items) {
   Owned<cl_kernel>& kernel = copy_kernels_[items];
   if (!kernel) {
-    kernel = programs_.create_kernel({std::string(kCopySource), ""}, fmt::format("copy{}", items));
+    kernel = programs_.create_kernel(copy_program(), fmt::format("copy{}", items));
   }
   return kernel.get();
 }

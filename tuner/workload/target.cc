@@ -2,7 +2,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include "kernels/opencl/plan.h"
 #include "kernels/problem.h"
 #include "tuner/io/json.h"
 #include "tuner/user/kernel_workload.h"
@@ -28,12 +27,25 @@ std::unique_ptr<Workload> Target::open(const std::string& spec) {
   return runner_ ? make_cl_workload(problem, *runner_) : make_cpu_workload(problem, hooks_);
 }
 
+ClSpace Target::space_of(const std::string& spec) const {
+  const Problem problem = parse_problem(parse_json(spec, "the case").get<CaseFields>());
+  return problem.def->cl_space(problem, runner_->device().limits);
+}
+
+std::vector<ProgramSource> Target::default_programs(const std::vector<std::string>& specs) const {
+  std::vector<ProgramSource> programs;
+  programs.reserve(specs.size());
+  for (const std::string& spec : specs) {
+    const ClSpace space = space_of(spec);
+    programs.push_back(plan_for(space, space.front().preferred).program);
+  }
+  return programs;
+}
+
 std::vector<ProgramSource> Target::first_programs(const std::string& spec,
                                                   const std::vector<LaunchConfig>& hints,
                                                   uint64_t seed, size_t most) const {
-  if (most == 0) return {};
-  const Problem problem = parse_problem(parse_json(spec, "the case").get<CaseFields>());
-  const ClSpace space = problem.def->cl_space(problem, runner_->device().limits);
+  const ClSpace space = space_of(spec);
   const std::vector<LaunchConfig> candidates = cl_candidates(space, runner_->device().limits);
   std::vector<ProgramSource> programs;
   for (const size_t i : opening_of(candidates, hints, seed).order) {

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "kernels/opencl/plan.h"
 #include "tuner/user/kernel_case.h"
 #include "tuner/workload/cl_runner.h"
 #include "tuner/workload/devices.h"
@@ -16,6 +17,8 @@ class Target {
   // `spec` is a Case's. Destroy the last workload first: its programs are dropped.
   std::unique_ptr<Workload> open(const std::string& spec);
 
+  // For built-in ops' cases.
+  std::vector<ProgramSource> default_programs(const std::vector<std::string>& specs) const;
   // Up to `most` of the programs that tuning a built-in op's case begins with.
   std::vector<ProgramSource> first_programs(const std::string& spec,
                                             const std::vector<LaunchConfig>& hints, uint64_t seed,
@@ -25,6 +28,7 @@ class Target {
   void validate(const std::string& spec);
 
  private:
+  ClSpace space_of(const std::string& spec) const;
   KernelCase user_kernel(const Json& spec) const;
 
   RunnerHooks hooks_;

@@ -1,0 +1,95 @@
+"""What is compiled when, and by which process, on the fake driver."""
+
+import re
+import unittest
+
+from harness import FAKE_DRIVER, CliTest, flatten, flatten_id
+
+SHORT_NS = 5000
+LONG_NS = 100000
+# Each makes other programs, since a shape is compiled in.
+SIZES = (4096, 8192, 12288, 16384)
+
+
+class CompilersTest(CliTest):
+    def setUp(self):
+        super().setUp()
+        self.suite(flatten(*SIZES))
+        self.env["LD_PRELOAD"] = str(FAKE_DRIVER.with_name("libmany_cores.so"))
+
+    def tune_with(self, jobs, mode="normal", ns=LONG_NS, copy_ns=500, rules=()):
+        self.use_fake(log_cores=True, ns=ns, rules=[{"when": ["copy"], "ns": copy_ns}, *rules])
+        self.tune("--mode", mode, "--force", "--jobs", jobs, "--cores", "all")
+
+    def events(self, kind=""):
+        lines = self.read("log").splitlines()
+        return [line for line in lines if line.startswith(kind) and "ITEMS" in line]
+
+    def winners(self):
+        return {entry["variant"] for entry in self.entries().values()}
+
+    def cores_of(self, kind):
+        return {int(line.split("cores=")[1]) for line in self.events(kind)}
+
+    def test_programs_are_compiled_in_other_processes_and_only_once(self):
+        self.suite(flatten(4096))
+        self.tune_with(3, "exhaustive")
+        builds = re.findall(r"build (.* ITEMS.*) pid=(\d+)", self.read("log"))
+        self.assertEqual(len(builds), len({program for program, _ in builds}))
+        self.assertGreaterEqual(len({pid for _, pid in builds}), 3)
+
+    def test_the_next_case_is_compiled_beside_long_launches_on_other_cores(self):
+        self.suite(flatten(*SIZES[:2]))
+        self.tune_with(8, ns=LONG_NS, copy_ns=LONG_NS)
+        events = self.events()
+
+        def first(*words):
+            return next(i for i, line in enumerate(events) if all(word in line for word in words))
+
+        second_opening = events[first("bytes=8192") : first("splice", "bytes=8192")]
+        self.assertEqual({line.split()[0] for line in second_opening}, {"launch"})
+        (compiling,) = self.cores_of("build")
+        timing = int(events[first("splice", "bytes=4096")].split("cores=")[1])
+        self.assertEqual(timing & compiling, 0)
+
+    def test_nothing_is_compiled_beside_short_launches_or_without_spare_cores(self):
+        for jobs, copy_ns in ((4, SHORT_NS), (15, LONG_NS)):
+            for mode in ("normal", "exhaustive"):
+                self.tune_with(jobs, mode, ns=LONG_NS, copy_ns=copy_ns)
+                self.assertEqual(self.cores_of("launch"), {0xFFFF})
+
+    def test_short_defaults_as_fast_as_a_copy_are_all_that_is_built_and_share_a_round(self):
+        self.tune_with(8, ns=SHORT_NS, copy_ns=SHORT_NS)
+        self.assertEqual(len(self.events("build")), len(SIZES))
+        self.assertEqual(self.events()[: len(SIZES)], self.events("build"))
+        self.assertEqual([entry["finished"] for entry in self.entries().values()], [True] * 4)
+
+    def test_any_other_default_is_challenged(self):
+        for ns, copy_share in ((SHORT_NS, 0.94), (SHORT_NS, 1.06), (LONG_NS, 1)):
+            with self.subTest(ns=ns, copy_share=copy_share):
+                faster = {"when": ["splice"], "ns": 0.9 * ns}
+                self.tune_with(8, ns=ns, copy_ns=copy_share * ns, rules=[faster])
+                self.assertEqual(self.winners(), {"splice"})
+
+    def test_a_local_size_that_beats_the_copy_reopens_the_search(self):
+        rules = [
+            {"when": ["direct", "lws=64"], "ns": 0.7 * SHORT_NS},
+            {"when": ["splice"], "ns": 0.5 * SHORT_NS},
+        ]
+        self.tune_with(8, ns=SHORT_NS, copy_ns=SHORT_NS, rules=rules)
+        self.assertEqual(self.winners(), {"splice"})
+
+    def test_a_coming_case_that_cannot_be_built_or_run_does_not_harm_this_one(self):
+        # The odd size's default is `splice`.
+        self.suite(flatten(4096, 1 << 30, 4097))
+        for fault in ("build", "build_crash"):
+            rules = [{"when": ["splice"], "fault": fault}]
+            self.tune_with(4, ns=SHORT_NS, copy_ns=SHORT_NS, rules=rules)
+            entries = self.entries()
+            self.assertEqual(list(entries), [flatten_id(4096), flatten_id(4097)])
+            self.assertFalse(entries[flatten_id(4096)].get("rejected"))
+            self.assertIsNone(entries[flatten_id(4097)]["default_time_ns"])
+
+
+if __name__ == "__main__":
+    unittest.main()
