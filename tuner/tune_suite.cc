@@ -173,7 +173,7 @@ class SuiteTuner {
     std::vector<std::string> specs(coming.size());
     std::ranges::transform(coming, specs.begin(), &Case::spec);
     workload_.expect(specs);
-    options.on_long_launches = [this, next = coming.front()] {
+    options.lend_compilers = [this, next = coming.front()] {
       workload_.compile_ahead(next->spec, hints_for(document_, workload_.device(), next->config_id),
                               seed_for(*next));
     };

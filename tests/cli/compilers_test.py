@@ -52,6 +52,14 @@ class CompilersTest(CliTest):
         timing = int(events[first("splice", "bytes=4096")].split("cores=")[1])
         self.assertEqual(timing & compiling, 0)
 
+    def test_a_search_that_still_builds_keeps_the_compilers_until_its_race(self):
+        self.suite(flatten(*SIZES[:2]))
+        self.tune_with(8, ns=LONG_NS, copy_ns=LONG_NS / 2)
+        launches = [line for line in self.events("launch") if "bytes=4096" in line]
+        on_all_cores = [line.endswith(f"cores={0xFFFF}") for line in launches]
+        self.assertEqual(on_all_cores, sorted(on_all_cores, reverse=True))
+        self.assertEqual((on_all_cores[0], on_all_cores[-1]), (True, False))
+
     def test_nothing_is_compiled_beside_short_launches_or_without_spare_cores(self):
         for jobs, copy_ns in ((4, SHORT_NS), (15, LONG_NS)):
             for mode in ("normal", "exhaustive"):

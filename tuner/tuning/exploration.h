@@ -23,11 +23,12 @@ class Exploration {
 
   // Whether the best candidates are all as fast as a copy.
   bool is_tied() const;
+  // Whether another program could still gain enough to be worth its build.
+  bool may_build() const;
 
  private:
   bool is_at_limit() const;
   bool is_within_jitter_of_copy() const;
-  bool may_build() const;
   bool is_spent() const;
   std::vector<size_t> open_steps() const;
   void step(size_t i);

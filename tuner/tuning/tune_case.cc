@@ -24,6 +24,11 @@ double final_seconds(Mode mode) {
   return mode == Mode::kNormal ? 1 : 3;
 }
 
+struct Explored {
+  bool finished = false;
+  bool tied = false;
+};
+
 class CaseTuner {
  public:
   CaseTuner(Workload& workload, const CaseOptions& options, SearchProgress& progress)
@@ -117,19 +122,39 @@ class CaseTuner {
         std::min(final_seconds(options_.mode), options_.deadline.left() * share_of_rest));
   }
 
-  // The candidates to try first.
-  std::vector<size_t> open_search(size_t anchor, const Pace& pace, double copy_ratio) {
-    const double shortest_ns =
-        std::exp(pace.level()) * (copy_ratio > 0 ? std::min(copy_ratio, 1.0) : 1);
-    const bool is_short = shortest_ns < kShortLaunchNs;
-    if (options_.default_first) {
-      if (is_short && std::abs(copy_ratio - 1) < kLevelWithCopy) return {};
-      pool_.fill_first_round(order_);
+  // The copy's time over the anchor's.
+  double copy_ratio_of(const LaunchConfig& copy, size_t anchor, Sampler& sampler,
+                       const Pace& pace) {
+    const double copy_level = std::min(sampler.sample(copy), sampler.sample(copy));
+    if (!options_.default_first || std::exp(copy_level) >= kShortLaunchNs) {
+      return std::exp(copy_level - pace.level());
     }
-    if (!is_short && options_.on_long_launches) options_.on_long_launches();
-    // The device may have slowed down during the builds.
-    if (options_.default_first) Sampler(workload_, clock_).warm_up(pool_[anchor]);
-    return first_;
+    // A round of builds hangs on it, and such samples are cheap and noisy.
+    const Duel duel =
+        confirm(sampler, pool_[anchor], pool_[anchor], copy, 0, search_deadline_, random_);
+    return duel.copy_ns / duel.holder_ns;
+  }
+
+  Explored explore(size_t anchor, const std::optional<LaunchConfig>& copy, Sampler& sampler,
+                   Pace& pace) {
+    const double copy_ratio = copy ? copy_ratio_of(*copy, anchor, sampler, pace) : 0;
+    const bool is_short =
+        std::exp(pace.level()) * (copy ? std::min(copy_ratio, 1.0) : 1) < kShortLaunchNs;
+    const bool default_will_do =
+        options_.default_first && is_short && std::abs(copy_ratio - 1) < kLevelWithCopy;
+    if (options_.default_first && !default_will_do && !search_deadline_.passed()) {
+      pool_.fill_first_round(order_);
+      // The device may have slowed down meanwhile.
+      Sampler(workload_, clock_).warm_up(pool_[anchor]);
+    }
+    Exploration exploration(pool_, ledger_, sampler, pace, options_,
+                            default_will_do ? std::vector<size_t>{} : first_, copy_ratio);
+    const bool lends = !is_short && options_.lend_compilers;
+    const bool needs_compilers = exploration.may_build();
+    if (lends && !needs_compilers) options_.lend_compilers();
+    const bool finished = exploration.run(search_deadline_);
+    if (lends && needs_compilers) options_.lend_compilers();
+    return {finished, exploration.is_tied()};
   }
 
   Entry attempt(size_t anchor) {
@@ -137,17 +162,12 @@ class CaseTuner {
     Pace pace(sampler, pool_[anchor]);
     std::optional<LaunchConfig> copy;
     if (copy_works_) copy = fastest_copy(sampler, pool_.copies(), search_deadline_, random_);
-    const double copy_ratio =
-        copy ? std::exp(std::min(sampler.sample(*copy), sampler.sample(*copy)) - pace.level()) : 0;
-    Exploration exploration(pool_, ledger_, sampler, pace, options_,
-                            open_search(anchor, pace, copy_ratio), copy_ratio);
-    const bool finished = exploration.run(search_deadline_);
+    const auto [finished, tied] = explore(anchor, copy, sampler, pace);
 
     const std::vector<LaunchConfig> field = finalists(pace);
     anchor_ns_ = std::exp(pace.level());
     sampler.batch_for(anchor_ns_ * ledger_.ratio(field[0]).value_or(1) * pace.single_factor());
     // Finalists that are all as fast as a copy would race to the last round for nothing.
-    const bool tied = exploration.is_tied();
     const Deadline race_deadline(final_deadline(0.5).left() * (tied ? 0.04 : 1));
     const LaunchConfig& fastest = field[race(sampler, field, race_deadline, random_)];
     if (!ledger_.is_verified(fastest) || ledger_.checks_are_cheap()) {

@@ -19,8 +19,9 @@ struct CaseOptions {
   std::vector<LaunchConfig> hints{};  // winners of similar cases, the most similar first
   // Time the default before building anything else: it may leave nothing to gain.
   bool default_first = false;
-  // Called before the search if the launches are so long that a busy host does not slow them.
-  std::function<void()> on_long_launches{};
+  // Called when the search expects to build no more, if its launches are so long that a busy host
+  // does not slow them.
+  std::function<void()> lend_compilers{};
   // Called after each candidate, with the share of the search that is done.
   std::function<void(double done)> on_step{};
   std::function<void(const LaunchConfig&, const Trial&)> on_rejection{};
