@@ -144,9 +144,11 @@ class SuiteTuner {
                         .source_hash = one.source_hash_on(workload_.device()),
                         .case_hash = one.case_hash,
                         .hints = hints_for(document_, workload_.device(), one.config_id)};
-    // Only where defaults are compiled several at a time. A copy is no limit for a user's kernel.
-    options.default_first =
-        one.op != nullptr && workload_.compilers() > 1 && options_.mode != Mode::kExhaustive;
+    // Only where defaults are compiled several at a time. A copy is no limit for a user's kernel,
+    // and a stored winner must get its turn before it is replaced.
+    options.default_first = one.op != nullptr && workload_.compilers() > 1 &&
+                            options_.mode != Mode::kExhaustive &&
+                            stored("entries", one.config_id).is_null();
     options.on_step = [this, &one, checkpoint = Deadline(kCheckpointSeconds)](double done) mutable {
       observer_.progress(one.config_id, static_cast<double>(done_) + 0.9 * done, total_);
       watch_heat();

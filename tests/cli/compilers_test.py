@@ -17,9 +17,11 @@ class CompilersTest(CliTest):
         self.suite(flatten(*SIZES))
         self.env["LD_PRELOAD"] = str(FAKE_DRIVER.with_name("libmany_cores.so"))
 
-    def tune_with(self, jobs, mode="normal", ns=LONG_NS, copy_ns=500, rules=()):
+    def tune_with(self, jobs, mode="normal", ns=LONG_NS, copy_ns=500, rules=(), again=False):
         self.use_fake(log_cores=True, ns=ns, rules=[{"when": ["copy"], "ns": copy_ns}, *rules])
-        self.tune("--mode", mode, "--force", "--jobs", jobs, "--cores", "all")
+        if not again:
+            (self.folder / "db.json").unlink(missing_ok=True)
+        self.tune("--mode", mode, "--jobs", jobs, "--cores", "all")
 
     def events(self, kind=""):
         lines = self.read("log").splitlines()
@@ -86,6 +88,31 @@ class CompilersTest(CliTest):
         ]
         self.tune_with(8, ns=SHORT_NS, copy_ns=SHORT_NS, rules=rules)
         self.assertEqual(self.winners(), {"splice"})
+
+    def test_a_stored_winner_is_timed_before_a_default_replaces_it(self):
+        script = {"ns": SHORT_NS, "copy_ns": SHORT_NS, "rules": [{"when": ["splice"], "ns": 2500}]}
+        self.tune_with(1, "rapid", **script)
+        self.tune_with(8, again=True, **script)
+        self.assertEqual({entry["mode"] for entry in self.entries().values()}, {"normal"})
+        self.assertEqual(self.winners(), {"splice"})
+
+    def test_a_short_candidate_of_a_long_case_is_not_timed_beside_compilers(self):
+        self.suite(flatten(*SIZES[:2]))
+        for copy_ns in (LONG_NS, LONG_NS / 2):
+            self.tune_with(8, copy_ns=copy_ns, rules=[{"when": ["splice"], "ns": SHORT_NS}])
+            launches = [line for line in self.events("launch splice") if "bytes=4096" in line]
+            beside = [line for line in launches if not line.endswith(f"cores={0xFFFF}")]
+            # A check, and the one batch that showed it to be short.
+            self.assertLessEqual(len(beside), 33)
+            self.assertGreater(len(launches), 200)
+
+    def test_a_coming_default_that_fails_is_tried_ahead_only_once(self):
+        self.suite(flatten(4096, 4097))
+        self.tune_with(8, ns=SHORT_NS, rules=[{"when": ["splice"], "fault": "build"}])
+        events = self.events()
+        first_case = events[: max(i for i, line in enumerate(events) if "bytes=4096" in line)]
+        # The first case's own is tried twice: the worker repeats it to get the reason.
+        self.assertEqual(sum("build splice VEC=16 ITEMS=1" in line for line in first_case), 3)
 
     def test_a_coming_case_that_cannot_be_built_or_run_does_not_harm_this_one(self):
         # The odd size's default is `splice`.

@@ -12,10 +12,7 @@
 namespace lwstune::internal {
 namespace {
 
-// The host sets the pace of launches of a few microseconds, and compiling can make it twice as slow
-// even from another core: a virtual machine does not say which of its cores share one.
-constexpr double kShortLaunchNs = 30e3;
-// Such a launch that is this close to a copy is not worth a round of builds.
+// A short launch that is this close to a copy is not worth a round of builds.
 constexpr double kLevelWithCopy = 0.04;
 
 // The wall time that the race, and then the confirmation, may each take beyond their least rounds.

@@ -33,7 +33,9 @@ void Compilers::precompile(ProgramCache& cache, const std::vector<ProgramSource>
   for (const ProgramSource& source : sources) {
     const auto found = std::ranges::find(compiled_, source, &Compiled::source);
     if (found == compiled_.end()) continue;
-    std::ignore = to_status([&] { cache.adopt_binary(source, found->binary); });
+    if (!found->binary.empty()) {
+      std::ignore = to_status([&] { cache.adopt_binary(source, found->binary); });
+    }
     compiled_.erase(found);
   }
   // Some forecasts never come true.
@@ -86,9 +88,10 @@ void Compilers::dispatch(std::vector<ProgramSource> round) {
 
 void Compilers::settle() {
   if (std::exchange(waking_, false)) collect(count(), [](size_t, const Json&) {});
-  collect(in_hand_.size(), [&](size_t i, const Json& reply) {
-    compiled_.push_back({in_hand_[i], reply.at("binary")});
-  });
+  const size_t first = compiled_.size();
+  for (ProgramSource& source : in_hand_) compiled_.push_back({std::move(source), ""});
+  collect(in_hand_.size(),
+          [&](size_t i, const Json& reply) { compiled_[first + i].binary = reply.at("binary"); });
   in_hand_.clear();
   leave_case();
 }
@@ -97,7 +100,8 @@ void Compilers::collect(size_t count, const std::function<void(size_t, const Jso
   const Deadline deadline(120);
   for (size_t i = 0; i < count; ++i) {
     try {
-      take(i, processes_[i]->receive(deadline));
+      // One that hangs must not cost the others their replies.
+      take(i, processes_[i]->receive(Deadline(std::max(deadline.left(), 1.0))));
     } catch (const WorkerDied&) {
       processes_[i].reset();
     } catch (const Error&) {

@@ -35,19 +35,21 @@ class Compilers {
   // Launches go on beside it until leave_case().
   void compile_beside_launches(const std::vector<ProgramSource>& sources);
   void leave_case();
+  bool are_beside_launches() const { return beside_launches_; }
 
   // To be called before each launch, by the thread that launches.
   void make_way();
+  // Waits until all are idle, and gives that thread all of its cores back.
+  void settle();
 
  private:
   struct Compiled {
     ProgramSource source;
-    std::string binary;
+    std::string binary;  // empty if it failed, which is not worth finding out twice
   };
 
   std::vector<ProgramSource> round_for(const std::vector<ProgramSource>& sources) const;
   void dispatch(std::vector<ProgramSource> round);
-  void settle();
   void collect(size_t count, const std::function<void(size_t, const Json&)>& take);
 
   std::string selector_;

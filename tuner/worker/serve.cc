@@ -95,12 +95,24 @@ class Server {
     compilers_->make_way();
     cold_ = request.contains("cold");
     const LaunchConfig config = config_from_wire(request.at("config"));
-    return {{"trial", to_wire(action == "check" ? workload_->check(config)
-                                                : workload_->time(config, request.at("launches"),
-                                                                  request.at("clock")))}};
+    return {
+        {"trial", to_wire(action == "check" ? workload_->check(config) : time(config, request))}};
   }
 
  private:
+  Trial time(const LaunchConfig& config, const Json& request) {
+    const auto once = [&] {
+      return workload_->time(config, request.at("launches"), request.at("clock"));
+    };
+    Trial trial = once();
+    // A candidate can be far shorter than the launches for which the compilers were let run.
+    if (trial.ok() && trial.ns < kShortLaunchNs && compilers_->are_beside_launches()) {
+      compilers_->settle();
+      trial = once();
+    }
+    return trial;
+  }
+
   Json start(const Json& request) {
     const DeviceList chosen = choose_device(request.at("device"));
     const Device& device = chosen.devices.front();

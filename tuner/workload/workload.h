@@ -25,6 +25,10 @@ enum class Fault {
 
 enum class Clock { kDevice, kHost };
 
+// The host sets the pace of launches of a few microseconds, and compiling can make it twice as slow
+// even from another core: a virtual machine does not say which of its cores share one.
+inline constexpr double kShortLaunchNs = 30e3;
+
 struct Trial {
   Fault fault = Fault::kNone;
   std::string detail{};
