@@ -6,7 +6,7 @@ import signal
 import unittest
 from pathlib import Path
 
-from harness import FAKE_DRIVER, CliTest, flatten, flatten_id
+from harness import CliTest, flatten, flatten_id
 
 GOOD = {"when": ["splice", "lws=64"], "ns": 60000}
 REASONS = {
