@@ -102,3 +102,14 @@ library(
     visibility = ["//visibility:public"],
     deps = [":" + op for op in OPS],
 )
+
+# What a source_hash is made of, for //tests/released.
+filegroup(
+    name = "source_files",
+    srcs = glob([
+        "*/*.cl",
+        "*/simd.cc",
+        "cpu/*-inl.h",
+    ]),
+    visibility = ["//tests/released:__pkg__"],
+)
