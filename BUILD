@@ -2,3 +2,23 @@ exports_files([
     "LICENSE",
     "VERSION",
 ])
+
+# Imports run one way, up this list. Each layer's packages are visible to itself and those after it.
+LAYERS = [
+    "base",
+    "kernels",
+    "runtime",
+    "workloads",
+    "tuner",
+    "bench",
+    "boards",
+    "cli",
+]
+
+[
+    package_group(
+        name = layer + "_and_above",
+        packages = ["//%s/..." % user for user in LAYERS[place:] + ["tests"]],
+    )
+    for place, layer in enumerate(LAYERS)
+]

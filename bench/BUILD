@@ -1,25 +1,4 @@
-load("//tools/rules:rules.bzl", "embedded", "library", "program")
-
-package(default_visibility = [
-    "//tuner:above",
-])
-
-embedded(
-    name = "built_in_suites",
-    srcs = glob(["suites/*.json"]),
-    visibility = ["//visibility:private"],
-)
-
-library(
-    name = "suite",
-    srcs = ["suite.cc"],
-    hdrs = ["suite.h"],
-    deps = [
-        ":built_in_suites",
-        "//third_party:re2",
-        "//tuner:workload",
-    ],
-)
+load("//tools/rules:rules.bzl", "program")
 
 program(
     name = "lookup_benchmark",

@@ -7,10 +7,10 @@
 #include <random>
 #include <unordered_map>
 
-#include "kernels/core/error.h"
+#include "base/error.h"
+#include "base/files.h"
 #include "lwstune/lookup.h"
-#include "tuner/database/document.h"
-#include "tuner/io/files.h"
+#include "runtime/database/document.h"
 
 namespace lwstune::internal {
 namespace {

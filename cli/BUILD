@@ -20,11 +20,17 @@ library(
     # Nothing here is hot, and the option parser takes twice as long to compile at -O2.
     copts = ["-O1"],
     deps = [
-        "//bench:suite",
-        "//bench/boards",
+        "//base:version",
         "//bench/compare",
         "//bench/report",
-        "//tuner:run_once",
-        "//tuner:worker",
+        "//bench/suites",
+        "//bench/timing",
+        "//boards",
+        "//boards/host",
+        "//runtime/acl",
+        "//tuner/search",
+        "//tuner/suite",
+        "//workloads/ops",
+        "//workloads/worker",
     ],
 )

@@ -1,18 +1,19 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "bench/boards/farm.h"
+#include "base/error.h"
+#include "base/text.h"
 #include "bench/report/report.h"
+#include "bench/timing/baseline_binary.h"
 #include "bench/timing/google_benchmark.h"
 #include "bench/timing/results_json.h"
-#include "bench/timing/rival.h"
+#include "boards/farm.h"
+#include "boards/host/sysfs_host.h"
 #include "cli/bench_progress.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/output.h"
 #include "cli/verdict.h"
-#include "kernels/core/error.h"
-#include "kernels/core/text.h"
 
 namespace lwstune::cli {
 namespace {
@@ -49,7 +50,7 @@ class BenchCommand {
         library_(library_flags(flags)),
         out_(library_.out_file()),
         job_{Job::Kind::kBench,
-             flags.work.site(),
+             flags.work.run_options(),
              select_cases(flags.work.selection),
              {flags.database}} {
     check_flags();
@@ -69,7 +70,7 @@ class BenchCommand {
     if (!plan) return kDone;
     job_.plan = *plan;
     job_.plan.cold = flags_.cold;
-    if (flags_.against) return against_rival();
+    if (flags_.against) return against_baseline();
     if (flags_.work.farm) return on_farm();
     return flags_.work.on ? on_board() : here();
   }
@@ -93,16 +94,16 @@ class BenchCommand {
     std::vector<std::string> inputs = work.selection.suites;
     inputs.insert(inputs.end(), {flags_.database, flags_.against_database.value_or(""),
                                  flags_.against.value_or("")});
-    for (const Case& one : job_.cases)
-      inputs.insert(inputs.end(), one.files.begin(), one.files.end());
+    for (const CasePtr& one : job_.cases)
+      std::ranges::copy(one->files(), std::back_inserter(inputs));
     check_output(out_, inputs);
   }
 
   GoogleBenchmark::Output publish(BenchRecord& record, const std::string& file) const {
-    record.setting.facts["commit"] = flags_.commit ? *flags_.commit : current_commit();
-    record.setting.facts["cache_state"] = flags_.cold ? "cold" : "warm";
-    record.setting.facts["processes"] = std::to_string(job_.plan.processes);
-    if (!flags_.database.empty()) record.setting.facts["database"] = flags_.database;
+    record.context.facts["commit"] = flags_.commit ? *flags_.commit : current_commit();
+    record.context.facts["cache_state"] = flags_.cold ? "cold" : "warm";
+    record.context.facts["processes"] = std::to_string(job_.plan.processes);
+    if (!flags_.database.empty()) record.context.facts["database"] = flags_.database;
     GoogleBenchmark::Output output = library_.play_back(job_.cases, job_.plan, record);
     if (!file.empty()) replace_file(file, output.file);
     return output;
@@ -116,9 +117,14 @@ class BenchCommand {
     return report_benchmarks(job_.cases, record, library_.displays_table());
   }
 
+  void time_here(BenchProgress& progress) const {
+    SysfsHost host(job_.run.host);
+    time_cases(job_.cases, database_, job_.plan, job_.run.worker, host, progress);
+  }
+
   int here() {
     BenchProgress progress(job_);
-    time_cases(job_.cases, database_, job_.plan, job_.site, progress);
+    time_here(progress);
     return conclude(progress.record);
   }
 
@@ -144,13 +150,13 @@ class BenchCommand {
          run_on_farm(flags_.work.hosts(), flags_.work.board(), job_, out_, say)) {
       BenchRecord record = kind.journal->load();
       if (kind.failed_shards > 0) {
-        say(fmt::format("error: {}: {} shards failed on every board; {}", kind.setting.device.name,
+        say(fmt::format("error: {}: {} shards failed on every board; {}", kind.context.device.name,
                         kind.failed_shards, how_to_continue(job_)));
         code = worse_exit(code, kDeviceFailed);
         continue;
       }
       publish(record, files.emplace_back(fmt::format("{}/{}.json", out_, kind.name)));
-      print(fmt::format("{}: {}", kind.setting.device.name, files.back()));
+      print(fmt::format("{}: {}", kind.context.device.name, files.back()));
       code = worse_exit(code, report_benchmarks(job_.cases, record, true));
       kind.journal->remove();
     }
@@ -160,7 +166,7 @@ class BenchCommand {
     return code;
   }
 
-  int against_rival() {
+  int against_baseline() {
     std::vector<std::string> arguments;
     for (const std::string& flag : flags_.library_flags) {
       if (flag.starts_with("--benchmark_filter=")) arguments.push_back(flag);
@@ -168,11 +174,11 @@ class BenchCommand {
     const std::string database = flags_.against_database.value_or(flags_.database);
     if (!database.empty()) arguments.push_back("--db=" + database);
     for (const std::string& argument : flags_.work.as_arguments()) arguments.push_back(argument);
-    Rival rival(*flags_.against, arguments, job_.plan, job_.site.host);
-    BenchProgress progress(job_, nullptr, &rival);
-    time_cases(job_.cases, database_, job_.plan, job_.site, progress);
+    BaselineBinary baseline(*flags_.against, arguments, job_.plan, job_.run.host);
+    BenchProgress progress(job_, nullptr, &baseline);
+    time_here(progress);
     const Results fresh = parse_results(publish(progress.record, out_).file, "the new results");
-    return flags_.verdict.give(rival.results(), fresh);
+    return flags_.verdict.give(baseline.results(), fresh);
   }
 
   const BenchFlags& flags_;

@@ -1,6 +1,6 @@
 #include "cli/bench_progress.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/options.h"
 #include "cli/output.h"
@@ -8,15 +8,15 @@
 namespace lwstune::cli {
 
 BenchProgress::BenchProgress(const internal::Job& job, const internal::BenchJournal* journal,
-                             internal::Rival* rival)
-    : job_(job), journal_(journal), rival_(rival) {
+                             internal::BaselineBinary* baseline)
+    : job_(job), journal_(journal), baseline_(baseline) {
   if (journal != nullptr) record = journal->load();
 }
 
-void BenchProgress::started(const internal::Setting& setting) {
-  announce_device(setting.description, setting.notes);
-  if (journal_ != nullptr) journal_->begin(setting);
-  record.setting = setting;
+void BenchProgress::started(const internal::RunContext& context) {
+  announce_device(context.description, context.notes);
+  if (journal_ != nullptr) journal_->begin(context);
+  record.context = context;
 }
 
 void BenchProgress::warn(const std::string& message) {
@@ -38,29 +38,29 @@ void BenchProgress::timed(const internal::CaseTiming& timing) {
 
 // The order is A B, B A, A B, so that neither build always follows the other.
 void BenchProgress::before_process(int process) {
-  if (rival_ != nullptr && process % 2 == 1) rival_->take_turn(process);
+  if (baseline_ != nullptr && process % 2 == 1) baseline_->run_process(process);
 }
 
 void BenchProgress::after_process(int process) {
-  if (rival_ != nullptr && process % 2 == 0) rival_->take_turn(process);
+  if (baseline_ != nullptr && process % 2 == 0) baseline_->run_process(process);
 }
 
-int report_benchmarks(const std::vector<internal::Case>& cases, const internal::BenchRecord& record,
-                      bool with_table) {
+int report_benchmarks(const std::vector<internal::CasePtr>& cases,
+                      const internal::BenchRecord& record, bool with_table) {
   Scoreboard board;
   int code = kDone;
   size_t skipped = 0;
-  for (const internal::Case& one : cases) {
-    const internal::CaseSummary summary = record.summary(one.config_id);
+  for (const internal::CasePtr& one : cases) {
+    const internal::CaseSummary summary = record.summary(one->config_id);
     const auto [tuned, fallback, copy] = summary.ns;
-    board.add(one.config_id, fallback, tuned, copy, summary.tuned_launch);
+    board.add(one->config_id, fallback, tuned, copy, summary.tuned_launch);
     for (const std::string& failure : summary.failures) {
-      say(fmt::format("{}: {}: {}", summary.too_large ? "skipped" : "error", one.config_id,
+      say(fmt::format("{}: {}: {}", summary.too_large ? "skipped" : "error", one->config_id,
                       failure));
     }
-    if (summary.host_clock) warn(one.config_id + ": bad timestamps; timed by the host clock");
+    if (summary.host_clock) warn(one->config_id + ": bad timestamps; timed by the host clock");
     if (summary.throttled > 0) {
-      warn(fmt::format("{}: the machine was throttled in {} repetitions", one.config_id,
+      warn(fmt::format("{}: the machine was throttled in {} repetitions", one->config_id,
                        summary.throttled));
     }
     skipped += summary.too_large ? 1 : 0;

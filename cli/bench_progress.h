@@ -1,19 +1,19 @@
 // What `bench` says while it runs, and when it has run.
 #pragma once
 
-#include "bench/boards/journal.h"
-#include "bench/timing/rival.h"
+#include "bench/timing/baseline_binary.h"
+#include "boards/journal.h"
 #include "cli/progress.h"
 
 namespace lwstune::cli {
 
 class BenchProgress final : public internal::BenchObserver {
  public:
-  // It goes on from what `journal` has, and adds to it. `rival` gets a turn for each process.
+  // It goes on from what `journal` has, and adds to it. `baseline` gets a turn for each process.
   explicit BenchProgress(const internal::Job& job, const internal::BenchJournal* journal = nullptr,
-                         internal::Rival* rival = nullptr);
+                         internal::BaselineBinary* baseline = nullptr);
 
-  void started(const internal::Setting& setting) override;
+  void started(const internal::RunContext& context) override;
   void warn(const std::string& message) override;
   void timed(const internal::CaseTiming& timing) override;
   void before_process(int process) override;
@@ -24,14 +24,14 @@ class BenchProgress final : public internal::BenchObserver {
  private:
   const internal::Job& job_;
   const internal::BenchJournal* journal_;
-  internal::Rival* rival_;
+  internal::BaselineBinary* baseline_;
   ProgressBar bar_;
   size_t done_ = 0;
   int process_ = -1;
 };
 
 // Names the failures, and returns the exit code.
-int report_benchmarks(const std::vector<internal::Case>& cases, const internal::BenchRecord& record,
-                      bool with_table);
+int report_benchmarks(const std::vector<internal::CasePtr>& cases,
+                      const internal::BenchRecord& record, bool with_table);
 
 }  // namespace lwstune::cli

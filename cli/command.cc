@@ -2,10 +2,10 @@
 
 #include <CLI/CLI.hpp>
 
+#include "base/error.h"
+#include "base/text.h"
+#include "base/version.h"
 #include "cli/output.h"
-#include "kernels/core/error.h"
-#include "kernels/core/text.h"
-#include "tuner/version.h"
 
 namespace lwstune::cli {
 namespace {

@@ -1,12 +1,12 @@
 #include <nlohmann/json.hpp>
 
+#include "base/csv.h"
+#include "base/error.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/output.h"
-#include "kernels/core/error.h"
-#include "tuner/database/store.h"
-#include "tuner/exchange/acl_file.h"
-#include "tuner/io/csv.h"
+#include "runtime/acl/acl_file.h"
+#include "runtime/database/store.h"
 
 namespace lwstune::cli {
 namespace {

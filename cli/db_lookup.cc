@@ -1,16 +1,16 @@
 #include <nlohmann/json.hpp>
 
-#include "bench/suite.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "bench/suites/selection.h"
 #include "cli/commands.h"
 #include "cli/db_text.h"
 #include "cli/output.h"
-#include "kernels/core/error.h"
-#include "kernels/core/text.h"
 #include "kernels/problem.h"
 #include "lwstune/lookup.h"
-#include "tuner/database/similarity.h"
-#include "tuner/database/store.h"
-#include "tuner/workload/devices.h"
+#include "runtime/database/similarity.h"
+#include "runtime/database/store.h"
+#include "workloads/devices.h"
 
 namespace lwstune::cli {
 namespace {
@@ -72,8 +72,8 @@ std::optional<DeviceId> device_to_ask(const Json& document, const LookupFlags& o
 std::string current_hash(const LookupFlags& options, const DeviceId& device) {
   const std::string& config_id = options.config_id;
   if (!options.suite.empty()) {
-    for (const Case& one : select_cases({{options.suite}})) {
-      if (one.config_id == config_id) return one.source_hash_on(device);
+    for (const CasePtr& one : select_cases({{options.suite}})) {
+      if (one->config_id == config_id) return one->source_hash(device.backend);
     }
   }
   for (const OpDef* def : all_ops()) {

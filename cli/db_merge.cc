@@ -1,9 +1,9 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "tuner/database/store.h"
+#include "runtime/database/store.h"
 
 namespace lwstune::cli {
 namespace {
@@ -31,7 +31,7 @@ void add_db_merge(Command& db) {
   static std::vector<std::string> files;
   static std::string out;
   Command command =
-      db.subcommand("merge", "Join databases; the better-founded entry wins a conflict",
+      db.subcommand("merge", "Join databases; the entry from the deeper search wins a conflict",
                     "lwstune db merge board1.json board2.json --out all.json");
   command.option("file", files, "FILE", "the databases");
   command.option("--out", out, "FILE", "the result; if it exists, what it holds is merged too",

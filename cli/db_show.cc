@@ -3,8 +3,8 @@
 #include "cli/commands.h"
 #include "cli/db_text.h"
 #include "cli/output.h"
-#include "tuner/database/store.h"
-#include "tuner/exchange/acl_file.h"
+#include "runtime/acl/acl_file.h"
+#include "runtime/database/store.h"
 
 namespace lwstune::cli {
 namespace {

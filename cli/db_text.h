@@ -1,9 +1,9 @@
 // How the `db` commands word a database's parts.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
-#include "tuner/database/entry.h"
+#include "runtime/database/entry.h"
 
 namespace lwstune::cli {
 

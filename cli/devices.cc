@@ -1,11 +1,11 @@
-#include "tuner/workload/devices.h"
+#include "workloads/devices.h"
 
 #include <nlohmann/json.hpp>
 
+#include "base/numbers.h"
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "kernels/core/numbers.h"
-#include "tuner/database/entry.h"
+#include "runtime/database/entry.h"
 
 namespace lwstune::cli {
 namespace {

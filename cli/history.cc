@@ -1,11 +1,11 @@
 #include "bench/history/history.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/output.h"
-#include "kernels/core/text.h"
 
 namespace lwstune::cli {
 namespace {

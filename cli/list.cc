@@ -1,11 +1,12 @@
 #include <nlohmann/json.hpp>
 
-#include "bench/suite.h"
+#include "base/text.h"
+#include "bench/suites/selection.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "kernels/core/data_type.h"
-#include "kernels/core/text.h"
-#include "tuner/database/entry.h"
+#include "kernels/problem.h"
+#include "runtime/database/entry.h"
 
 namespace lwstune::cli {
 namespace {

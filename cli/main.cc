@@ -1,12 +1,12 @@
 #include <csignal>
 #include <string_view>
 
-#include "bench/boards/farm_step.h"
-#include "bench/boards/serve.h"
+#include "base/subprocess.h"
+#include "boards/farm_step.h"
+#include "boards/serve.h"
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "tuner/subprocess.h"
-#include "tuner/worker/serve.h"
+#include "workloads/worker/serve.h"
 
 int main(int argc, char** argv) {
   using namespace lwstune::cli;

@@ -5,11 +5,11 @@
 #include <cmath>
 #include <filesystem>
 
-#include "bench/boards/farm.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "boards/farm.h"
 #include "cli/output.h"
-#include "kernels/core/error.h"
-#include "kernels/core/text.h"
-#include "tuner/database/store.h"
+#include "runtime/database/store.h"
 
 namespace lwstune::cli {
 
@@ -37,7 +37,7 @@ void WorkOptions::add_to(Command& command) {
                  "the bundle to send to a board, or a folder of bundles");
 }
 
-SiteOptions WorkOptions::site() const {
+RunOptions WorkOptions::run_options() const {
   if (on && farm) reject("give one of --on and --farm");
   if (!on && !farm && !(ssh_config + bundle).empty())
     reject("--ssh-config and --bundle go with --on or --farm");
@@ -46,7 +46,7 @@ SiteOptions WorkOptions::site() const {
     if (std::error_code error; !path.empty() && !std::filesystem::exists(path, error))
       reject("{}: there is no such file", path);
   }
-  SiteOptions options{{device, parse_seconds(timeout, "--timeout")}, host};
+  RunOptions options{{device, parse_seconds(timeout, "--timeout")}, host};
   if (!max_temperature) return options;
   std::string degrees = lowercase(trimmed(*max_temperature));
   for (const std::string_view unit : {"c", "°"}) {

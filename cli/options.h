@@ -1,8 +1,8 @@
 // Options that several commands share.
 #pragma once
 
-#include "bench/boards/board.h"
-#include "bench/suite.h"
+#include "bench/suites/selection.h"
+#include "boards/board.h"
 #include "cli/command.h"
 
 namespace lwstune::cli {
@@ -12,7 +12,7 @@ void add_device_option(Command& command, std::string& device);
 // What `tune` and `bench` work on, and where.
 struct WorkOptions {
   void add_to(Command& command);
-  internal::SiteOptions site() const;
+  internal::RunOptions run_options() const;
   internal::BoardOptions board() const;
   std::vector<std::string> hosts() const;
   // The cases and the device, as any release takes them. The suites come last.

@@ -1,11 +1,11 @@
 #include "cli/output.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 
-#include "kernels/core/text.h"
+#include "base/text.h"
 
 namespace lwstune::cli {
 namespace {

@@ -1,6 +1,6 @@
 #include "cli/progress.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -44,8 +44,8 @@ void ProgressBar::draw(const std::string& config_id, double done, size_t total) 
   shown_ = true;
 }
 
-void TuneProgress::started(const internal::Setting& setting) {
-  announce_device(setting.description, setting.notes);
+void TuneProgress::started(const internal::RunContext& context) {
+  announce_device(context.description, context.notes);
 }
 
 void TuneProgress::progress(const std::string& config_id, double done, size_t total) {

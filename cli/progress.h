@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tuner/tune_suite.h"
+#include "tuner/suite/tune_suite.h"
 
 namespace lwstune::cli {
 
@@ -31,7 +31,7 @@ class TuneProgress final : public internal::TuneObserver {
  public:
   explicit TuneProgress(internal::Deadline budget) : bar_(budget) {}
 
-  void started(const internal::Setting& setting) override;
+  void started(const internal::RunContext& context) override;
   void progress(const std::string& config_id, double done, size_t total) override;
   void warn(const std::string& message) override;
   void case_ended(const internal::CaseOutcome& outcome) override;

@@ -1,12 +1,14 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "base/error.h"
+#include "base/text.h"
+#include "boards/host/sysfs_host.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/output.h"
-#include "kernels/core/error.h"
-#include "kernels/core/text.h"
-#include "tuner/run_once.h"
+#include "kernels/problem.h"
+#include "workloads/ops/run_once.h"
 
 namespace lwstune::cli {
 namespace {
@@ -81,7 +83,7 @@ int run(const RunFlags& options) {
   std::string input = read_input(options.input, problem);
 
   // On the cores that `tune` uses, or the CPU would be another device.
-  const Host host({});
+  const SysfsHost host({});
   const DeviceList chosen = choose_device(options.device);
   announce_device(describe(chosen.devices.front()), chosen.advice);
   const RunResult result =

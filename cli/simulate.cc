@@ -1,13 +1,13 @@
 #include "tuner/search/simulate.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "base/csv.h"
+#include "base/files.h"
+#include "base/json.h"
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "tuner/io/csv.h"
-#include "tuner/io/files.h"
-#include "tuner/io/json.h"
 
 namespace lwstune::cli {
 namespace {

@@ -2,14 +2,15 @@
 
 #include <csignal>
 
-#include "bench/boards/farm.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "boards/farm.h"
+#include "boards/host/sysfs_host.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/output.h"
 #include "cli/progress.h"
-#include "kernels/core/error.h"
-#include "kernels/core/text.h"
-#include "tuner/database/store.h"
+#include "runtime/database/store.h"
 
 namespace lwstune::cli {
 namespace {
@@ -66,7 +67,7 @@ int report_tuning(const std::vector<CaseOutcome>& outcomes, const Job& job, bool
 int tune_on_farm(const Job& job, const WorkOptions& work) {
   int code = kDone;
   for (const BoardKind& kind : run_on_farm(work.hosts(), work.board(), job, "", say)) {
-    print(fmt::format("{}, on {} of the boards", kind.setting.device.name, kind.boards.size()));
+    print(fmt::format("{}, on {} of the boards", kind.context.device.name, kind.boards.size()));
     code = worse_exit(code, report_tuning(kind.outcomes, job, kind.failed_shards > 0));
   }
   settle_database(job.suite.database);
@@ -78,14 +79,18 @@ int run_tuning(const Job& job, const WorkOptions& work) {
   try {
     if (work.farm) return tune_on_farm(job, work);
     TuneProgress progress(job.suite.budget);
-    outcomes = work.on ? Board(work.board(), say).tune(job, progress)
-                       : tune_suite(job.cases, job.suite, job.site, progress);
+    if (work.on) {
+      outcomes = Board(work.board(), say).tune(job, progress);
+    } else {
+      SysfsHost host(job.run.host);
+      outcomes = tune_suite(job.cases, job.suite, job.run.worker, host, progress);
+    }
   } catch (const Stopped&) {
     if (work.farm && caught_signal != 0) {
       say("Interrupted. What had finished is saved, and " + how_to_continue(job));
       return 128 + caught_signal;
     }
-    for (const Case& one : job.cases) outcomes.push_back({one.config_id});
+    for (const CasePtr& one : job.cases) outcomes.push_back({one->config_id});
   } catch (const Error& error) {
     // The paths were good when the run began, so it is the host that has failed.
     if (error.code() == StatusCode::kIoError) throw Error(StatusCode::kDeviceError, error.what());
@@ -95,13 +100,13 @@ int run_tuning(const Job& job, const WorkOptions& work) {
 }
 
 int tune(const TuneFlags& options) {
-  Job job{Job::Kind::kTune, options.work.site(), {}, options.suite};
+  Job job{Job::Kind::kTune, options.work.run_options(), {}, options.suite};
   SuiteOptions& suite = job.suite;
   if (options.budget) suite.budget = Deadline(parse_seconds(*options.budget, "--budget"));
   suite.seed = options.seed;
   suite.mode = mode_named(parse_choice(options.mode, "--mode", {"rapid", "normal", "exhaustive"}));
-  job.site.worker.jobs = static_cast<int>(options.jobs);
-  job.site.worker.stop = [&suite] { return caught_signal != 0 || suite.budget.passed(); };
+  job.run.worker.jobs = static_cast<int>(options.jobs);
+  job.run.worker.stop = [&suite] { return caught_signal != 0 || suite.budget.passed(); };
   job.cases = select_cases(options.work.selection);
   if (options.work.farm) {
     options.work.hosts();

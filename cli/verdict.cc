@@ -1,6 +1,6 @@
 #include "cli/verdict.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "bench/compare/formats.h"
 #include "cli/options.h"

@@ -1,8 +1,8 @@
 #include <algorithm>
 
+#include "base/error.h"
+#include "base/text.h"
 #include "kernels/core/data_type.h"
-#include "kernels/core/error.h"
-#include "kernels/core/text.h"
 #include "kernels/problem.h"
 
 namespace lwstune::internal {

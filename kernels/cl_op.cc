@@ -1,5 +1,5 @@
+#include "base/error.h"
 #include "kernels/access.h"
-#include "kernels/core/error.h"
 #include "kernels/opencl/launch.h"
 #include "kernels/problem.h"
 

@@ -1,5 +1,5 @@
+#include "base/numbers.h"
 #include "kernels/access.h"
-#include "kernels/core/numbers.h"
 #include "kernels/cpu/threads.h"
 #include "kernels/problem.h"
 #include "lwstune/cpu.h"

@@ -1,19 +1,13 @@
 #include <array>
 
-#include "kernels/core/error.h"
-#include "kernels/core/text.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "kernels/op_list.inc"
 #include "kernels/problem.h"
 
 namespace lwstune::internal {
 
-// Each name is a folder that defines <name>_def(). BUILD has the same list.
-#define LWSTUNE_OPS(X)  \
-  X(channel_shuffle)    \
-  X(convert_fc_weights) \
-  X(flatten)            \
-  X(flip_weights)       \
-  X(im2col)
-
+// BUILD defines LWSTUNE_OPS(X) as X(name) for each op, whose folder defines <name>_def().
 #define LWSTUNE_DECLARE(name) const OpDef& name##_def();
 LWSTUNE_OPS(LWSTUNE_DECLARE)
 

@@ -1,8 +1,8 @@
 #include "kernels/problem.h"
 
+#include "base/numbers.h"
+#include "base/text.h"
 #include "kernels/core/data_type.h"
-#include "kernels/core/numbers.h"
-#include "kernels/core/text.h"
 #include "kernels/cpu/threads.h"
 
 namespace lwstune {

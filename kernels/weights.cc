@@ -3,7 +3,7 @@
 #include <atomic>
 #include <mutex>
 
-#include "kernels/core/error.h"
+#include "base/error.h"
 #include "kernels/problem.h"
 #include "lwstune/cpu.h"
 

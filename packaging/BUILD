@@ -4,5 +4,6 @@ load("//tools/rules:archive.bzl", "static_archive")
 static_archive(
     name = "archive",
     out = "liblwstune.a",
+    visibility = ["//tests/released:__pkg__"],
     deps = ["//tuner:autotune"],
 )

@@ -20,7 +20,7 @@ library(
     testonly = True,
     srcs = ["support/scripted_host.cc"],
     hdrs = ["support/scripted_host.h"],
-    deps = ["//tuner:workload"],
+    deps = ["//workloads"],
 )
 
 library(
@@ -50,9 +50,9 @@ test_suite(
     name = "sanitized",
     tests = [
         "//tests/bench:results_test",
-        "//tests/bench:suite_test",
+        "//tests/workloads:suite_test",
         "//tests/kernels:cpu_variants_test",
-        "//tests/tuner:database_test",
+        "//tests/runtime:database_test",
         "//tests/tuner:search_test",
     ],
 )

@@ -1,10 +1,17 @@
 load("//tools/rules:rules.bzl", "library")
 
+package(default_visibility = ["//:bench_and_above"])
+
 library(
     name = "compare",
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
     copts = ["-O1"],
-    visibility = ["//tuner:above"],
-    deps = ["//bench/results"],
+    deps = [
+        "//base",
+        "//base:io",
+        "//base:statistics",
+        "//bench/results",
+        "//third_party:fmt",
+    ],
 )

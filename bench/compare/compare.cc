@@ -4,12 +4,17 @@
 #include <cmath>
 #include <unordered_map>
 
+#include "base/error.h"
+#include "base/statistics.h"
 #include "bench/compare/shift.h"
-#include "kernels/core/error.h"
-#include "tuner/measure/statistics.h"
 
 namespace lwstune::internal {
 namespace {
+
+// A trimmed mean's variance over a plain one's.
+constexpr double kTrimmedVarianceFactor = 1.2;
+// A smaller change of the machine's speed is allowed for, but not worth a warning.
+constexpr double kLeastReportedMachineShift = 0.02;
 
 // That any interval of a suite misses. Half of it bounds the chance of a false alarm.
 constexpr double kSuiteRisk = 0.1;
@@ -30,9 +35,9 @@ struct Family {
   Drift drift;
 };
 
-class Judge {
+class Comparer {
  public:
-  Judge(const Results& base, const Results& fresh, double threshold)
+  Comparer(const Results& base, const Results& fresh, double threshold)
       : base_(base),
         fresh_(fresh),
         least_(std::log1p(threshold)),
@@ -45,7 +50,7 @@ class Judge {
       family.drift = estimate_drift(family.shifts);
     }
     comparison_.drift = std::sqrt(family_of(Role::kTuned).drift.variance);
-    warn_of_settings();
+    warn_of_context();
     measure_machine();
     for (const Role role : kRoles) {
       for (size_t i = 0; i < family_of(role).shifts.size(); ++i) judge(role, i);
@@ -117,7 +122,7 @@ class Judge {
     family.shifts.push_back(shift);
   }
 
-  void warn_of_settings() {
+  void warn_of_context() {
     if (base_.device() != fresh_.device()) {
       comparison_.warnings.push_back(
           fmt::format("the devices differ: {}, then {}", base_.device(), fresh_.device()));
@@ -147,11 +152,12 @@ class Judge {
       variances.push_back(shift.variance + copies.drift.variance);
       freedom += shift.freedom;
     }
-    const Shift common{trimmed_mean(values).value,
-                       1.2 * median(variances) / static_cast<double>(values.size()), freedom};
+    const Shift common{
+        trimmed_mean(values).value,
+        kTrimmedVarianceFactor * median(variances) / static_cast<double>(values.size()), freedom};
     if (std::abs(common.value) < margin(common, {}, kRisk)) return;
     machine_ = common;
-    if (std::abs(common.value) < std::max(0.02, least_ / 2)) return;
+    if (std::abs(common.value) < std::max(kLeastReportedMachineShift, least_ / 2)) return;
     comparison_.warnings.push_back(
         fmt::format("the machine is {}, by the time of a plain copy; a kernel counts only as far "
                     "as it differs from that",
@@ -168,7 +174,7 @@ class Judge {
     return apart && shift.value > machine_.value ? shift : machine_;
   }
 
-  // 1 for surely slower, -1 for surely faster.
+  // 1 for significantly slower, -1 for significantly faster.
   int direction(double value, double margin) const {
     if (std::abs(value) <= margin || std::abs(value) < least_) return 0;
     return value > 0 ? 1 : -1;
@@ -251,7 +257,7 @@ const char* verdict_name(Verdict verdict) {
 }
 
 RunComparison compare_results(const Results& base, const Results& fresh, double threshold) {
-  return Judge(base, fresh, threshold).run();
+  return Comparer(base, fresh, threshold).run();
 }
 
 }  // namespace lwstune::internal

@@ -1,13 +1,13 @@
 #include "bench/compare/formats.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
 
+#include "base/json.h"
+#include "base/text.h"
 #include "bench/results/markup.h"
-#include "kernels/core/text.h"
-#include "tuner/io/json.h"
 
 namespace lwstune::internal {
 namespace {

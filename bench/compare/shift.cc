@@ -9,10 +9,22 @@
 #include <cmath>
 #include <numeric>
 
-#include "tuner/measure/statistics.h"
+#include "base/statistics.h"
 
 namespace lwstune::internal {
 namespace {
+
+// A standard deviation between runs, relative to the time. More than this, and than this many times
+// the usual error, is taken for change.
+constexpr double kMostDriftShare = 0.06;
+constexpr double kMostDriftInErrors = 4;
+// The estimate of drift's variance starts here and grows by this factor.
+constexpr double kLeastDriftVariance = 1e-7;
+constexpr double kDriftVarianceStep = 1.07;
+// That estimate leaves outliers out, which costs it degrees of freedom.
+constexpr double kRobustEfficiency = 0.7;
+// The chance below which a small variance is not put down to luck.
+constexpr double kOutlierProbability = 1e-4;
 
 // Equal samples come from a coarse clock, not from a perfect machine.
 constexpr double kLeastVariance = 1e-8;
@@ -118,7 +130,8 @@ void share_variances(std::vector<Shift>& shifts) {
                                 std::log(prior_freedom / 2));
   for (Shift& shift : shifts) {
     // One that is steadier than luck can explain is of another kind, and stands by itself.
-    const double luck = quantile(boost::math::chi_squared(shift.freedom), 1e-4) / shift.freedom;
+    const double luck =
+        quantile(boost::math::chi_squared(shift.freedom), kOutlierProbability) / shift.freedom;
     if (shift.variance < luck * prior) continue;
     shift.variance =
         (shift.variance * shift.freedom + prior * prior_freedom) / (shift.freedom + prior_freedom);
@@ -128,12 +141,14 @@ void share_variances(std::vector<Shift>& shifts) {
 
 Drift estimate_drift(const std::vector<Shift>& shifts) {
   if (shifts.size() < kLeastForDrift) return {};
-  const double most = std::max(0.06 * 0.06, 16 * median_variance(shifts));
+  const double most = std::max(kMostDriftShare * kMostDriftShare,
+                               kMostDriftInErrors * kMostDriftInErrors * median_variance(shifts));
   const std::vector<ShiftPair> pairs = pairs_of(shifts);
   // The least that will do, which leaves a second cluster out.
   double variance = 0;
-  while (variance < most && !explains(pairs, variance)) variance = std::max(1e-7, variance * 1.07);
-  return {variance, 0.7 * static_cast<double>(shifts.size() - 1), most};
+  while (variance < most && !explains(pairs, variance))
+    variance = std::max(kLeastDriftVariance, variance * kDriftVarianceStep);
+  return {variance, kRobustEfficiency * static_cast<double>(shifts.size() - 1), most};
 }
 
 Drift drift_beside(const std::vector<Shift>& shifts, size_t index, const Drift& of_all) {

@@ -1,9 +1,15 @@
 load("//tools/rules:rules.bzl", "library")
 
+package(default_visibility = ["//:bench_and_above"])
+
 library(
     name = "history",
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
-    visibility = ["//tuner:above"],
-    deps = ["//bench/results"],
+    deps = [
+        "//base",
+        "//base:io",
+        "//base:statistics",
+        "//bench/results",
+    ],
 )

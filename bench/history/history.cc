@@ -7,12 +7,12 @@
 #include <filesystem>
 #include <numeric>
 
+#include "base/error.h"
+#include "base/json.h"
+#include "base/statistics.h"
+#include "base/text.h"
 #include "bench/history/dates.h"
 #include "bench/history/steps.h"
-#include "kernels/core/error.h"
-#include "kernels/core/text.h"
-#include "tuner/io/json.h"
-#include "tuner/measure/statistics.h"
 
 namespace lwstune::internal {
 namespace {
@@ -110,7 +110,7 @@ void HistoryBuilder::add(const Results& results, const std::string& file) {
     reject("{}: field 'date': '{}' is not a date such as 2024-05-17T09:30:00+02:00", file,
            results.fact("date"));
   }
-  Pile& pile = piles_[series_device(results)];
+  DeviceRuns& pile = by_device_[series_device(results)];
   const auto run = static_cast<uint32_t>(pile.runs.size());
   pile.runs.push_back(
       {file, results.fact("date"), commit_of(results), results.fact("device_driver"), *seconds});
@@ -125,7 +125,7 @@ void HistoryBuilder::add(const Results& results, const std::string& file) {
 
 std::vector<DeviceHistory> HistoryBuilder::finish(double threshold) && {
   std::vector<DeviceHistory> devices;
-  for (auto& [device, pile] : piles_) {
+  for (auto& [device, pile] : by_device_) {
     DeviceHistory& history = devices.emplace_back(DeviceHistory{device, std::move(pile.runs)});
     for (auto& [name, series] : pile.series)
       history.series.emplace_back(std::move(series)).name = name;

@@ -53,12 +53,12 @@ class HistoryBuilder {
   std::vector<DeviceHistory> finish(double threshold) &&;
 
  private:
-  struct Pile {
+  struct DeviceRuns {
     std::vector<HistoryRun> runs;
     std::map<std::string, HistorySeries> series;
   };
 
-  std::map<std::string, Pile> piles_;
+  std::map<std::string, DeviceRuns> by_device_;
   std::unordered_map<std::string, uint32_t> launches_;
 };
 

@@ -7,6 +7,12 @@
 namespace lwstune::internal {
 namespace {
 
+// In standard deviations of one value.
+constexpr double kSpikeDeviations = 3;
+// In variances, for each level: over four and a half standard errors with the term for the series'
+// length, since a suite has hundreds of series.
+constexpr double kLevelPenalty = 16;
+
 constexpr size_t kShortestLevel = 2;
 
 // A value that is far from both of its neighbours, on the same side, takes the nearer one's place.
@@ -17,7 +23,7 @@ void remove_spikes(std::vector<double>& values, double noise) {
     const size_t right = i == last ? i - 1 : i + 1;
     const auto [low, high] = std::minmax(values[left], values[right]);
     const double nearest = std::clamp(values[i], low, high);
-    if (std::abs(values[i] - nearest) > 3 * noise) values[i] = nearest;
+    if (std::abs(values[i] - nearest) > kSpikeDeviations * noise) values[i] = nearest;
   }
 }
 
@@ -74,8 +80,7 @@ std::vector<LevelChange> find_level_changes(std::vector<double> values, double n
   if (values.size() < 2 * kShortestLevel) return {};
   remove_spikes(values, noise);
   const Levels levels(values);
-  // Over four and a half standard errors, since a suite has hundreds of series.
-  const double penalty = noise * noise * (16 + 2 * std::log(values.size()));
+  const double penalty = noise * noise * (kLevelPenalty + 2 * std::log(values.size()));
   std::vector<size_t> bounds = best_bounds(levels, values.size(), penalty);
   while (true) {
     std::vector<LevelChange> changes;

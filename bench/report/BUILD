@@ -1,7 +1,9 @@
 load("//tools/rules:rules.bzl", "embedded", "library")
 
+package(default_visibility = ["//:bench_and_above"])
+
 embedded(
-    name = "page",
+    name = "sources",
     srcs = glob(["page.*"]),
 )
 
@@ -10,10 +12,13 @@ library(
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
     copts = ["-O1"],
-    visibility = ["//tuner:above"],
     deps = [
-        ":page",
+        ":sources",
+        "//base",
+        "//base:io",
         "//bench/history",
-        "//tuner:exchange",
+        "//runtime/database",
+        "//third_party:fmt",
+        "//workloads/landscape",
     ],
 )

@@ -1,13 +1,13 @@
 #include "bench/report/heat_map.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <cmath>
 #include <set>
 
-#include "kernels/core/text.h"
+#include "base/text.h"
 
 namespace lwstune::internal {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "tuner/exchange/landscape.h"
-#include "tuner/io/json.h"
+#include "base/json.h"
+#include "workloads/landscape/landscape.h"
 
 namespace lwstune::internal {
 

@@ -6,14 +6,14 @@
 #include <filesystem>
 #include <set>
 
+#include "base/csv.h"
+#include "base/error.h"
+#include "base/files.h"
+#include "base/text.h"
 #include "bench/history/dates.h"
 #include "bench/history/history.h"
 #include "bench/report/heat_map.h"
-#include "kernels/core/error.h"
-#include "kernels/core/text.h"
-#include "tuner/database/store.h"
-#include "tuner/io/csv.h"
-#include "tuner/io/files.h"
+#include "runtime/database/store.h"
 
 namespace lwstune::internal {
 namespace {

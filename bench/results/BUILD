@@ -1,12 +1,15 @@
 load("//tools/rules:rules.bzl", "library")
 
+package(default_visibility = ["//:bench_and_above"])
+
 library(
     name = "results",
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
-    visibility = ["//tuner:above"],
     deps = [
-        "//tuner:io",
-        "//tuner:measure",
+        "//base",
+        "//base:io",
+        "//base:statistics",
+        "//third_party:fmt",
     ],
 )

@@ -1,10 +1,10 @@
 #include "bench/results/markup.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
-#include "kernels/core/text.h"
+#include "base/text.h"
 
 namespace lwstune::internal {
 

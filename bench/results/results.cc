@@ -9,10 +9,10 @@
 #include <set>
 #include <unordered_map>
 
-#include "kernels/core/error.h"
-#include "kernels/core/text.h"
-#include "tuner/io/files.h"
-#include "tuner/measure/statistics.h"
+#include "base/error.h"
+#include "base/files.h"
+#include "base/statistics.h"
+#include "base/text.h"
 
 namespace lwstune::internal {
 namespace {

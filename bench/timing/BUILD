@@ -1,14 +1,22 @@
 load("//tools/rules:rules.bzl", "library")
 
+package(default_visibility = ["//:bench_and_above"])
+
 library(
     name = "timing",
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
     copts = ["-O1"],
-    visibility = ["//tuner:above"],
     deps = [
+        "//base",
+        "//base:statistics",
+        "//base:system",
+        "//base:version",
         "//bench/results",
+        "//include:headers",
         "//third_party:benchmark",
-        "//tuner:worker",
+        "//third_party:fmt",
+        "//tuner/measure",
+        "//tuner/suite",
     ],
 )

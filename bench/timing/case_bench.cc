@@ -1,23 +1,23 @@
 #include "bench/timing/case_bench.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>
 
+#include "base/statistics.h"
 #include "tuner/measure/race.h"
-#include "tuner/measure/statistics.h"
 
 namespace lwstune::internal {
 
-CaseBench::CaseBench(const Case& one, const Database& database, const BenchPlan& plan,
+CaseBench::CaseBench(const CasePtr& one, const Database& database, const BenchPlan& plan,
                      RemoteWorkload& workload)
     : plan_(plan), workload_(workload) {
   for (const Role role : kRoles) {
-    contenders_[static_cast<size_t>(role)].wanted =
-        plan.wanted.contains(benchmark_name(one.config_id, role));
+    subjects_[static_cast<size_t>(role)].wanted =
+        plan.wanted.contains(benchmark_name(one->config_id, role));
   }
-  workload.open(one.spec);
+  workload.open(one);
   choose(one, database);
   try {
     warm_up();
@@ -28,21 +28,21 @@ CaseBench::CaseBench(const Case& one, const Database& database, const BenchPlan&
   if (plan.warm_up > 0) take_turns(plan.warm_up);
 }
 
-void CaseBench::choose(const Case& one, const Database& database) {
-  Contender& tuned = contenders_[static_cast<size_t>(Role::kTuned)];
-  Contender& fallback = contenders_[static_cast<size_t>(Role::kDefault)];
+void CaseBench::choose(const CasePtr& one, const Database& database) {
+  Subject& tuned = subjects_[static_cast<size_t>(Role::kTuned)];
+  Subject& fallback = subjects_[static_cast<size_t>(Role::kDefault)];
   fallback.config = workload_.default_candidate();
   fallback.source = "default";
   fallback.trial = workload_.check(fallback.config);
   // As at run time, a stored launch is passed over only if it cannot be configured.
   const DeviceId& device = workload_.device();
   const Answer answer = database.find_usable(
-      device, one.config_id, one.source_hash_on(device),
+      device, one->config_id, one->source_hash(device.backend),
       [&](const LaunchConfig& config) {
         tuned.trial = config == fallback.config ? fallback.trial : workload_.check(config);
         return tuned.trial.fault != Fault::kIllegal && tuned.trial.fault != Fault::kBuild;
       },
-      [&](const LaunchConfig& config) { return one.is_worth_borrowing(config); });
+      [&](const LaunchConfig& config) { return one->is_worth_borrowing(config); });
   if (!answer) tuned.trial = fallback.trial;
   tuned.config = answer ? *answer.config : fallback.config;
   tuned.source = to_string(answer);
@@ -52,20 +52,20 @@ void CaseBench::choose(const Case& one, const Database& database) {
 void CaseBench::warm_up() {
   Sampler sampler(workload_, clock_);
   for (const Role role : kRoles) {
-    Contender& contender = contenders_[static_cast<size_t>(role)];
+    Subject& subject = subjects_[static_cast<size_t>(role)];
     if (role == Role::kCopy) {
       // In each process anew: one unlucky choice for all would look like a slower machine.
       const std::optional<LaunchConfig> copy =
           fastest_copy(sampler, workload_.space().copies, {}, random_);
-      contender.config = copy.value_or(LaunchConfig{});
-      contender.source = "fastest copy";
-      if (!copy) contender.trial = {Fault::kRefused, "no way to copy works"};
+      subject.config = copy.value_or(LaunchConfig{});
+      subject.source = "fastest copy";
+      if (!copy) subject.trial = {Fault::kRefused, "no way to copy works"};
     }
     try {
-      if (contender.trial.ok()) sampler.warm_up(contender.config);
+      if (subject.trial.ok()) sampler.warm_up(subject.config);
     } catch (const CandidateFailed& failure) {
       if (failure.trial.fault == Fault::kBadClock) throw;
-      contender.trial = failure.trial;
+      subject.trial = failure.trial;
     }
   }
   // One batch size for all three, so that each bears the same share of a batch's overhead. It
@@ -76,25 +76,26 @@ void CaseBench::warm_up() {
 void CaseBench::take_turns(double seconds) {
   // Emptying the caches takes far longer than a short launch.
   constexpr size_t kLeastColdLaunches = 5;
-  const Deadline cold_deadline(10 * seconds);
-  const auto has_enough = [&](const Contender* contender) {
-    if (!contender->wanted || !contender->trial.ok()) return true;
-    const std::vector<double>& batches = contender->batches;
+  constexpr double kMostWallTimeFactor = 10;
+  const Deadline cold_deadline(kMostWallTimeFactor * seconds);
+  const auto has_enough = [&](const Subject* subject) {
+    if (!subject->wanted || !subject->trial.ok()) return true;
+    const std::vector<double>& batches = subject->batches;
     if (plan_.cold && batches.size() >= kLeastColdLaunches && cold_deadline.passed()) return true;
     return !batches.empty() &&
            std::reduce(batches.begin(), batches.end()) * launches_ >= seconds * 1e9;
   };
-  std::vector<Contender*> running;
-  for (Contender& contender : contenders_) {
-    contender.batches.clear();
-    running.push_back(&contender);
+  std::vector<Subject*> running;
+  for (Subject& subject : subjects_) {
+    subject.batches.clear();
+    running.push_back(&subject);
   }
   while (std::erase_if(running, has_enough), !running.empty()) {
     std::ranges::shuffle(running, random_);
-    for (Contender* contender : running) {
-      contender->trial = plan_.cold ? workload_.time_cold(contender->config, clock_)
-                                    : workload_.time(contender->config, launches_, clock_);
-      contender->batches.push_back(contender->trial.ns);
+    for (Subject* subject : running) {
+      subject->trial = plan_.cold ? workload_.time_cold(subject->config, clock_)
+                                  : workload_.time(subject->config, launches_, clock_);
+      subject->batches.push_back(subject->trial.ns);
     }
   }
 }
@@ -103,17 +104,17 @@ void CaseBench::measure(CaseTiming& timing) {
   take_turns(plan_.min_time);
   timing.host_clock = clock_ == Clock::kHost;
   for (const Role role : kRoles) {
-    const Contender& contender = contenders_[static_cast<size_t>(role)];
+    const Subject& subject = subjects_[static_cast<size_t>(role)];
     RoleTiming& result = timing.roles[static_cast<size_t>(role)];
-    if (!contender.wanted) continue;
-    result = {.launch = to_string(contender.config), .source = contender.source};
-    if (contender.trial.ok()) {
-      result.ns = trimmed_mean(contender.batches).value;
-      result.launches = std::ssize(contender.batches) * launches_;
+    if (!subject.wanted) continue;
+    result = {.launch = to_string(subject.config), .source = subject.source};
+    if (subject.trial.ok()) {
+      result.ns = trimmed_mean(subject.batches).value;
+      result.launches = std::ssize(subject.batches) * launches_;
     } else {
-      timing.bad_output = timing.bad_output || contender.trial.gave_bad_output();
+      timing.bad_output = timing.bad_output || subject.trial.gave_bad_output();
       result.failure =
-          fmt::format("{} ({}): {}", role_name(role), result.launch, contender.trial.reason());
+          fmt::format("{} ({}): {}", role_name(role), result.launch, subject.trial.reason());
     }
   }
 }

@@ -11,14 +11,14 @@ namespace lwstune::internal {
 class CaseBench {
  public:
   // Opens the case in `workload`, and checks the outputs.
-  CaseBench(const Case& one, const Database& database, const BenchPlan& plan,
+  CaseBench(const CasePtr& one, const Database& database, const BenchPlan& plan,
             RemoteWorkload& workload);
 
   // One repetition. The three take turns, so that whatever disturbs one disturbs all.
   void measure(CaseTiming& timing);
 
  private:
-  struct Contender {
+  struct Subject {
     LaunchConfig config;
     std::string source;  // for `tuned`, what kind of answer the lookup gave
     Trial trial;         // why it cannot be timed, if it cannot
@@ -26,13 +26,13 @@ class CaseBench {
     std::vector<double> batches;  // the time of one launch in each
   };
 
-  void choose(const Case& one, const Database& database);
+  void choose(const CasePtr& one, const Database& database);
   void warm_up();
   void take_turns(double seconds);
 
   const BenchPlan& plan_;
   RemoteWorkload& workload_;
-  std::array<Contender, kRoles.size()> contenders_;
+  std::array<Subject, kRoles.size()> subjects_;
   Clock clock_ = Clock::kDevice;
   int launches_ = 1;  // in a batch
   std::mt19937_64 random_;

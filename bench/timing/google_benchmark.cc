@@ -6,8 +6,8 @@
 #include <iostream>
 #include <sstream>
 
-#include "kernels/core/error.h"
-#include "kernels/core/text.h"
+#include "base/error.h"
+#include "base/text.h"
 
 namespace lwstune::internal {
 namespace {
@@ -54,14 +54,14 @@ class Transcript final : public benchmark::BenchmarkReporter {
 // The last argument counts the benchmark's repetitions.
 using Body = std::function<void(benchmark::State&, const std::string& config_id, Role, int)>;
 
-size_t run_library(const std::vector<Case>& cases, const Body& body, Transcript& display,
+size_t run_library(const std::vector<CasePtr>& cases, const Body& body, Transcript& display,
                    Transcript& file) {
-  for (const Case& one : cases) {
+  for (const CasePtr& one : cases) {
     for (const Role role : kRoles) {
       auto run = [&body, &one, role, calls = 0](benchmark::State& state) mutable {
-        body(state, one.config_id, role, calls++);
+        body(state, one->config_id, role, calls++);
       };
-      benchmark::RegisterBenchmark(benchmark_name(one.config_id, role).c_str(), run)
+      benchmark::RegisterBenchmark(benchmark_name(one->config_id, role).c_str(), run)
           ->UseManualTime();
     }
   }
@@ -140,7 +140,7 @@ GoogleBenchmark::GoogleBenchmark(const std::vector<std::string>& flags) {
   initialize_library(passed);
 }
 
-std::optional<BenchPlan> GoogleBenchmark::plan(std::vector<Case>& cases, int processes,
+std::optional<BenchPlan> GoogleBenchmark::plan(std::vector<CasePtr>& cases, int processes,
                                                int usual_processes) {
   BenchPlan plan{.min_time = min_time_, .warm_up = warm_up_};
   Transcript display("console");
@@ -158,9 +158,9 @@ std::optional<BenchPlan> GoogleBenchmark::plan(std::vector<Case>& cases, int pro
     std::cout << display.text() << std::flush;
     return std::nullopt;
   }
-  std::erase_if(cases, [&](const Case& one) {
+  std::erase_if(cases, [&](const CasePtr& one) {
     return std::ranges::none_of(kRoles, [&](Role role) {
-      return plan.wanted.contains(benchmark_name(one.config_id, role));
+      return plan.wanted.contains(benchmark_name(one->config_id, role));
     });
   });
   if (form_ == RowForm::kMedian) {
@@ -174,7 +174,7 @@ std::optional<BenchPlan> GoogleBenchmark::plan(std::vector<Case>& cases, int pro
   return plan;
 }
 
-GoogleBenchmark::Output GoogleBenchmark::play_back(const std::vector<Case>& cases,
+GoogleBenchmark::Output GoogleBenchmark::play_back(const std::vector<CasePtr>& cases,
                                                    const BenchPlan& plan,
                                                    const BenchRecord& record) const {
   const auto play = [&](benchmark::State& state, const std::string& id, Role role, int call) {

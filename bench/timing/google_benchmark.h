@@ -19,13 +19,13 @@ class GoogleBenchmark {
   // Takes out the cases that --benchmark_filter does not want. `processes` is the user's choice, or
   // 0 for `usual_processes` or as many as there are repetitions. Returns nothing after
   // --benchmark_list_tests has printed the names.
-  std::optional<BenchPlan> plan(std::vector<Case>& cases, int processes, int usual_processes);
+  std::optional<BenchPlan> plan(std::vector<CasePtr>& cases, int processes, int usual_processes);
 
   struct Output {
     std::string display;
     std::string file;
   };
-  Output play_back(const std::vector<Case>& cases, const BenchPlan& plan,
+  Output play_back(const std::vector<CasePtr>& cases, const BenchPlan& plan,
                    const BenchRecord& record) const;
 
  private:

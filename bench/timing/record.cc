@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "tuner/measure/statistics.h"
+#include "base/statistics.h"
 
 namespace lwstune::internal {
 

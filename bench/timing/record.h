@@ -19,7 +19,7 @@ struct CaseSummary {
 
 class BenchRecord {
  public:
-  Setting setting;
+  RunContext context;
 
   // A repetition that is there already is replaced.
   void add(const CaseTiming& timing);

@@ -4,24 +4,24 @@
 
 #include <cmath>
 
-#include "kernels/core/error.h"
-#include "kernels/core/text.h"
-#include "tuner/subprocess.h"
-#include "tuner/version.h"
+#include "base/error.h"
+#include "base/subprocess.h"
+#include "base/text.h"
+#include "base/version.h"
 
 namespace lwstune::internal {
 namespace {
 
-void complete_context(Json& context, const Setting& setting) {
+void complete_context(Json& context, const RunContext& run) {
   // The library has described this machine, which need not be the one that was timed.
-  if (setting.facts.contains("board")) {
+  if (run.facts.contains("board")) {
     for (const char* key :
          {"host_name", "num_cpus", "mhz_per_cpu", "cpu_scaling_enabled", "caches", "load_avg"}) {
       context.erase(key);
     }
   }
   // What --benchmark_context has set stays.
-  for (const auto& [key, value] : setting.facts) context.emplace(key, value);
+  for (const auto& [key, value] : run.facts) context.emplace(key, value);
 }
 
 void describe_row(Json& row, const CaseTiming& timing, Role role) {
@@ -51,7 +51,7 @@ void add_rows(Json& rows, Json row, const BenchRecord& record, RowForm form) {
     if (form == RowForm::kRepetitions && row.at("repetition_index") != timing->repetition) continue;
     Json& added = form == RowForm::kMedian ? rows.back() : rows.emplace_back(row);
     describe_row(added, *timing, role);
-    if (timing->host != record.setting.facts.at("host_name")) added["host_name"] = timing->host;
+    if (timing->host != record.context.facts.at("host_name")) added["host_name"] = timing->host;
     const double ratio = timing->of(role).ns / median_ns;
     if (form == RowForm::kMedian) {
       added["process_ratios"].push_back(std::round(ratio * 1e6) / 1e6);
@@ -78,7 +78,7 @@ std::string as_strict_text(const std::string& text) {
 
 std::string complete_results(const std::string& text, const BenchRecord& record, RowForm form) {
   Json results = Json::parse(as_strict_text(text));
-  complete_context(results["context"], record.setting);
+  complete_context(results["context"], record.context);
   Json rows = Json::array();
   for (Json& row : results["benchmarks"]) add_rows(rows, std::move(row), record, form);
   // The context first, and a row to a line, so that a history stays small and can be read.

@@ -1,21 +1,18 @@
 #include "bench/timing/timing.h"
 
+#include "base/error.h"
 #include "bench/timing/case_bench.h"
-#include "kernels/core/error.h"
 
 namespace lwstune::internal {
 namespace {
 
 class SuiteTimer {
  public:
-  SuiteTimer(const Database& database, const BenchPlan& plan, const SiteOptions& site,
-             BenchObserver& observer)
-      : database_(database), plan_(plan), site_(site), observer_(observer), host_(site.host) {
-    // Nothing is compiled in batches here.
-    site_.worker.jobs = 1;
-  }
+  SuiteTimer(const Database& database, const BenchPlan& plan, const WorkerOptions& worker,
+             Host& host, BenchObserver& observer)
+      : database_(database), plan_(plan), worker_(worker), observer_(observer), host_(host) {}
 
-  void run(const std::vector<Case>& cases) {
+  void run(const std::vector<CasePtr>& cases) {
     for (int process = 0; process < plan_.processes; ++process) {
       observer_.before_process(process);
       run_process(cases, process);
@@ -24,33 +21,33 @@ class SuiteTimer {
   }
 
  private:
-  void run_process(const std::vector<Case>& cases, int process) {
-    RemoteWorkload workload(site_.worker);
+  void run_process(const std::vector<CasePtr>& cases, int process) {
+    RemoteWorkload workload(worker_);
     if (process == 0) {
-      setting_ = describe_setting(workload, host_);
-      observer_.started(setting_);
-      for (const Case& one : cases) workload.validate(one);
-    } else if (workload.device() != setting_.device) {
-      fail(StatusCode::kDeviceError, "the device has gone: {}", setting_.description);
+      context_ = describe_run(workload, host_);
+      observer_.started(context_);
+      for (const CasePtr& one : cases) workload.validate(*one);
+    } else if (workload.device() != context_.device) {
+      fail(StatusCode::kDeviceError, "the device has gone: {}", context_.description);
     }
-    for (const Case& one : cases) {
+    for (const CasePtr& one : cases) {
       std::vector<int> repetitions;
       for (int i = process; i < plan_.repetitions; i += plan_.processes) {
-        if (!plan_.done.contains(repetition_key(one.config_id, i))) repetitions.push_back(i);
+        if (!plan_.done.contains(repetition_key(one->config_id, i))) repetitions.push_back(i);
       }
       if (!repetitions.empty()) time_case(workload, one, process, repetitions);
     }
   }
 
-  void time_case(RemoteWorkload& workload, const Case& one, int process,
+  void time_case(RemoteWorkload& workload, const CasePtr& one, int process,
                  const std::vector<int>& repetitions) {
     std::optional<CaseBench> bench;
     for (const int repetition : repetitions) {
-      host_.cool_down([this](const std::string& text) { observer_.warn(text); }, site_.worker.stop);
-      CaseTiming timing{.config_id = one.config_id,
+      host_.cool_down([this](const std::string& text) { observer_.warn(text); }, worker_.stop);
+      CaseTiming timing{.config_id = one->config_id,
                         .repetition = repetition,
                         .process = process,
-                        .host = setting_.facts["host_name"]};
+                        .host = context_.facts["host_name"]};
       try {
         if (!bench) bench.emplace(one, database_, plan_, workload);
         timing.throttled = host_.throttled();
@@ -68,10 +65,10 @@ class SuiteTimer {
 
   const Database& database_;
   const BenchPlan& plan_;
-  SiteOptions site_;
+  const WorkerOptions& worker_;
   BenchObserver& observer_;
-  Host host_;
-  Setting setting_;
+  Host& host_;
+  RunContext context_;
 };
 
 }  // namespace
@@ -84,9 +81,9 @@ std::string repetition_key(const std::string& config_id, int repetition) {
   return fmt::format("{}#{}", config_id, repetition);
 }
 
-void time_cases(const std::vector<Case>& cases, const Database& database, const BenchPlan& plan,
-                const SiteOptions& site, BenchObserver& observer) {
-  SuiteTimer(database, plan, site, observer).run(cases);
+void time_cases(const std::vector<CasePtr>& cases, const Database& database, const BenchPlan& plan,
+                const WorkerOptions& worker, Host& host, BenchObserver& observer) {
+  SuiteTimer(database, plan, worker, host, observer).run(cases);
 }
 
 }  // namespace lwstune::internal

@@ -6,7 +6,7 @@
 
 #include "bench/results/role.h"
 #include "lwstune/lookup.h"
-#include "tuner/site.h"
+#include "tuner/suite/run_context.h"
 
 namespace lwstune::internal {
 
@@ -47,7 +47,7 @@ struct CaseTiming {
   const RoleTiming& of(Role role) const { return roles[static_cast<size_t>(role)]; }
 };
 
-class BenchObserver : public SiteObserver {
+class BenchObserver : public RunObserver {
  public:
   virtual void timed(const CaseTiming& timing) = 0;
   // Round each process, when none of this run's is alive.
@@ -55,7 +55,7 @@ class BenchObserver : public SiteObserver {
   virtual void after_process(int /*process*/) {}
 };
 
-void time_cases(const std::vector<Case>& cases, const Database& database, const BenchPlan& plan,
-                const SiteOptions& site, BenchObserver& observer);
+void time_cases(const std::vector<CasePtr>& cases, const Database& database, const BenchPlan& plan,
+                const WorkerOptions& worker, Host& host, BenchObserver& observer);
 
 }  // namespace lwstune::internal

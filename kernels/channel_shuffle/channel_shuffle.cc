@@ -1,4 +1,4 @@
-#include "kernels/core/error.h"
+#include "base/error.h"
 #include "kernels/op/elements.h"
 #include "kernels/permute/permute_op.h"
 

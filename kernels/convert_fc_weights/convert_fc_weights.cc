@@ -1,4 +1,4 @@
-#include "kernels/core/numbers.h"
+#include "base/numbers.h"
 #include "kernels/op/elements.h"
 #include "kernels/permute/permute_op.h"
 

@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "kernels/core/error.h"
-#include "kernels/core/text.h"
+#include "base/error.h"
+#include "base/text.h"
 
 namespace lwstune {
 

@@ -1,6 +1,6 @@
 #include "lwstune/launch_config.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace lwstune {
 

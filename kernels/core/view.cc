@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "kernels/core/numbers.h"
-#include "kernels/core/text.h"
+#include "base/numbers.h"
+#include "base/text.h"
 
 namespace lwstune {
 

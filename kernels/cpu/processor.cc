@@ -8,7 +8,7 @@
 #include <map>
 #include <set>
 
-#include "kernels/core/text.h"
+#include "base/text.h"
 #include "kernels/cpu/plan.h"
 #include "lwstune/cpu.h"
 

@@ -1,5 +1,5 @@
+#include "base/error.h"
 #include "kernels/core/data_type.h"
-#include "kernels/core/error.h"
 #include "kernels/op/elements.h"
 #include "kernels/permute/permute_op.h"
 

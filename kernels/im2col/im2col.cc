@@ -1,7 +1,7 @@
 #include <algorithm>
 
+#include "base/numbers.h"
 #include "kernels/core/data_type.h"
-#include "kernels/core/numbers.h"
 #include "kernels/im2col/cpu_variants.h"
 #include "kernels/im2col/opencl_variants.h"
 #include "kernels/op/elements.h"

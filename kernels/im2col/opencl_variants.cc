@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kernels/core/numbers.h"
+#include "base/numbers.h"
 #include "kernels/im2col/tiling.h"
 #include "kernels/opencl/indexed.h"
 

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <set>
 
-#include "kernels/core/numbers.h"
+#include "base/numbers.h"
 #include "kernels/opencl/plan.h"
 
 namespace lwstune::internal {

@@ -1,7 +1,7 @@
 #include "kernels/op/op_def.h"
 
+#include "base/error.h"
 #include "kernels/core/data_type.h"
-#include "kernels/core/error.h"
 
 namespace lwstune::internal {
 

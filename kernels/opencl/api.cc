@@ -4,7 +4,7 @@
 
 #include <cstdio>
 
-#include "kernels/core/error.h"
+#include "base/error.h"
 #include "kernels/opencl/library.h"
 
 namespace lwstune::internal {

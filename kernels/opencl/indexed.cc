@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kernels/core/numbers.h"
+#include "base/numbers.h"
 
 namespace lwstune::internal {
 namespace {

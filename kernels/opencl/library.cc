@@ -9,8 +9,8 @@
 #include <optional>
 #include <vector>
 
-#include "kernels/core/error.h"
-#include "kernels/core/text.h"
+#include "base/error.h"
+#include "base/text.h"
 
 namespace lwstune::internal {
 namespace {

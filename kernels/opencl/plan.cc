@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "kernels/core/numbers.h"
+#include "base/numbers.h"
 
 namespace lwstune::internal {
 namespace {

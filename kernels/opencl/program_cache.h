@@ -6,15 +6,9 @@
 #include <string>
 
 #include "kernels/opencl/device.h"
+#include "kernels/opencl/program_source.h"
 
 namespace lwstune::internal {
-
-struct ProgramSource {
-  std::string text;
-  std::string options;
-
-  auto operator<=>(const ProgramSource&) const = default;
-};
 
 // The programs built for one device in one context. Thread-safe.
 class ProgramCache {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "kernels/core/numbers.h"
+#include "base/numbers.h"
 #include "kernels/permute/simd.h"
 
 namespace lwstune::internal {

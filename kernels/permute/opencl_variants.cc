@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "kernels/core/numbers.h"
+#include "base/numbers.h"
 #include "kernels/opencl/indexed.h"
 
 namespace lwstune::internal {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "kernels/core/numbers.h"
+#include "base/numbers.h"
 #include "kernels/core/view.h"
 
 namespace lwstune::internal {

@@ -1,15 +1,6 @@
 load("//tools/rules:rules.bzl", "test")
 
 test(
-    name = "suite_test",
-    srcs = ["suite_test.cc"],
-    deps = [
-        "//bench:suite",
-        "//tests:cases",
-    ],
-)
-
-test(
     name = "compare_test",
     srcs = ["compare_test.cc"],
     deps = [

@@ -1,6 +1,6 @@
 #include "bench/history/history.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <random>

@@ -1,3 +1,5 @@
+load("//tools/rules:script_test.bzl", "script_test")
+
 exports_files(
     [
         "harness.py",
@@ -7,9 +9,9 @@ exports_files(
 )
 
 [
-    sh_test(
+    script_test(
         name = name,
-        srcs = ["python.sh"],
+        src = "python.sh",
         args = ["$(location %s.py)" % name],
         data = [
             "harness.py",
@@ -24,14 +26,7 @@ exports_files(
         ],
         # One build for each kernel, not one for each local size.
         env = {"POCL_WORK_GROUP_SPECIALIZATION": "0"},
+        tags = ["needs-oclgrind"] if name == "oclgrind_test" else [],
     )
-    for name in [
-        "commands_test",
-        "compilers_test",
-        "examples_test",
-        "faults_test",
-        "host_test",
-        "own_kernels_test",
-        "regressions_test",
-    ]
+    for name in [file[:-len(".py")] for file in glob(["*_test.py"])]
 ]

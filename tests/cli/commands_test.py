@@ -1,40 +1,22 @@
 """Each command's ordinary use, and its bad input."""
 
 import contextlib
-import hashlib
 import json
 import os
 import pty
 import subprocess
 import unittest
 
-from harness import OCLGRIND, ROOT, CliTest, flatten, flatten_id
-
-GOLDEN = json.loads((ROOT / "tests/data/acl_golden.json").read_text())["cases"]
-NOT_FLAGS = {"op", "input_bytes", "output_dims", "output_sha256", "config_id"}
+from harness import GOLDEN, ROOT, CliTest, flatten, flatten_id
 
 
 class RunTest(CliTest):
-    def check_golden(self, cases, *more):
-        for case in cases:
-            data = bytes(i * 2654435761 >> 13 & 0xFF for i in range(case["input_bytes"]))
-            flags = []
-            for name, value in case.items():
-                if name not in NOT_FLAGS and value is not False:
-                    flags += [f"--{name}"] if value is True else [f"--{name}", value]
-            files = ["--input", self.write("in", data), "--output", "out"]
-            self.lwstune("run", case["op"], *flags, *files, *more)
-            digest = hashlib.sha256((self.folder / "out").read_bytes()).hexdigest()
-            self.assertEqual(digest, case["output_sha256"], case)
-
     def test_golden_cases_on_the_cpu(self):
         self.assertEqual(len(GOLDEN), 90)
         self.check_golden(GOLDEN, "--device", "cpu")
 
     def test_golden_cases_on_opencl(self):
         self.check_golden(GOLDEN[::30])
-        self.env["OCL_ICD_VENDORS"] = OCLGRIND
-        self.check_golden(GOLDEN, "--device", "oclgrind")
 
     def test_views_and_forced_launches(self):
         self.write("in", bytes(range(8)))

@@ -1,5 +1,6 @@
 """Runs the command line as a user would, in a scratch folder."""
 
+import hashlib
 import json
 import os
 import subprocess
@@ -11,7 +12,8 @@ from pathlib import Path
 ROOT = Path.cwd()
 BINARY = ROOT / "cli/lwstune"
 FAKE_DRIVER = ROOT / "tests/fake_driver/libfake_opencl.so"
-OCLGRIND = "/usr/lib/oclgrind/liboclgrind-rt-icd.so"
+GOLDEN = json.loads((ROOT / "tests/data/acl_golden.json").read_text())["cases"]
+NOT_FLAGS = {"op", "input_bytes", "output_dims", "output_sha256", "config_id"}
 
 
 def flatten(*sizes):
@@ -28,6 +30,18 @@ class CliTest(unittest.TestCase):
         self.addCleanup(folder.cleanup)
         self.folder = Path(folder.name)
         self.env = dict(os.environ)
+
+    def check_golden(self, cases, *more):
+        for case in cases:
+            data = bytes(i * 2654435761 >> 13 & 0xFF for i in range(case["input_bytes"]))
+            flags = []
+            for name, value in case.items():
+                if name not in NOT_FLAGS and value is not False:
+                    flags += [f"--{name}"] if value is True else [f"--{name}", value]
+            files = ["--input", self.write("in", data), "--output", "out"]
+            self.lwstune("run", case["op"], *flags, *files, *more)
+            digest = hashlib.sha256((self.folder / "out").read_bytes()).hexdigest()
+            self.assertEqual(digest, case["output_sha256"], case)
 
     def use_fake(self, **script):
         self.env["OCL_ICD_VENDORS"] = str(FAKE_DRIVER)

@@ -1,4 +1,5 @@
 load("//tools/rules:rules.bzl", "test")
+load("//tools/rules:script_test.bzl", "script_test")
 
 test(
     name = "cpu_variants_test",
@@ -19,12 +20,13 @@ test(
     deps = ["//tests:cases"],
 )
 
-sh_test(
+script_test(
     name = "oclgrind_test",
     timeout = "long",
-    srcs = ["under_oclgrind.sh"],
+    src = "under_oclgrind.sh",
     args = ["$(location :opencl_variants_test)"],
     data = [":opencl_variants_test"],
+    tags = ["needs-oclgrind"],
 )
 
 test(

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "kernels/core/error.h"
+#include "base/error.h"
 #include "kernels/cpu/processor.h"
 #include "lwstune/cpu.h"
 #include "tests/support/allocations.h"

@@ -1,7 +1,7 @@
 """Each folder is a release, and gets all of these tests."""
 
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_test")
-load("//tools/rules:archive.bzl", "static_archive")
+load("//tools/rules:script_test.bzl", "script_test")
 
 RELEASES = [path.split("/")[0] for path in glob(["*/calls.json"])]
 
@@ -51,13 +51,6 @@ genquery(
     scope = LABELS,
 )
 
-# The same as //packaging:archive, which is private.
-static_archive(
-    name = "archive",
-    out = "liblwstune.a",
-    deps = ["//tuner:autotune"],
-)
-
 cc_binary(
     name = "configure",
     testonly = True,
@@ -71,15 +64,16 @@ cc_binary(
 )
 
 [
-    sh_test(
+    script_test(
         name = "%s_%s" % (release, name),
-        srcs = ["//tests/cli:python.sh"],
+        src = "//tests/cli:python.sh",
         args = ["$(location %s.py)" % name],
         data = data + [
             "release.py",
             name + ".py",
             release + "_files",
             "//cli:lwstune",
+            "//tests:data",
             "//tests/cli:harness.py",
             "//tests/fake_driver:libfake_opencl.so",
         ],
@@ -94,11 +88,14 @@ cc_binary(
         "commands_test": [],
         "files_test": [
             ":configure",
-            "//kernels:source_files",
+            "//kernels/cpu:sources_files",
+            "//kernels/im2col:sources_files",
+            "//kernels/opencl:sources_files",
+            "//kernels/permute:sources_files",
         ],
         "linking_test": [
-            ":liblwstune.a",
             ":public_labels",
+            "//packaging:archive",
         ],
     }.items()
 ]

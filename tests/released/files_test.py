@@ -12,7 +12,8 @@ from release import DEVICE_FIELDS, OPS, ReleaseTest, sha256
 
 from harness import ROOT
 
-PRESENT_SOURCES = {sha256(path) for path in ROOT.glob("kernels/**/*") if path.is_file()}
+SOURCE_FILES = [path for path in ROOT.glob("kernels/**/*") if path.is_file()]
+PRESENT_SOURCES = {sha256(path) for path in SOURCE_FILES}
 
 # The suites that a database was tuned from.
 SUITES = {
@@ -52,8 +53,10 @@ def case_line(config_id):
 class FilesTest(ReleaseTest):
     def setUp(self):
         super().setUp()
-        self.assertTrue(PRESENT_SOURCES, "the kernels' sources are not among the test's data")
         self.sources = self.load("sources.json")
+        # A file that is missing from the test's data would pass for a changed one.
+        pinned = {path for ops in self.sources.values() for op in ops.values() for path in op}
+        self.assertLessEqual(pinned, {str(path.relative_to(ROOT)) for path in SOURCE_FILES})
 
     def is_unchanged(self, backend, config_id):
         """By the files' contents, wherever they are now, and not by lwstune's own hash."""

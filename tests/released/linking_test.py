@@ -11,7 +11,7 @@ class LinkingTest(ReleaseTest):
     def test_every_symbol_is_defined(self):
         pinned = self.load("symbols.json")
         self.assertIn("lwstune_open", pinned)
-        defined = public_symbols(ROOT / "tests/released/liblwstune.a")
+        defined = public_symbols(ROOT / "packaging/liblwstune.a")
         self.assertEqual([name for symbol, name in pinned.items() if symbol not in defined], [])
 
     def test_every_label_is_public(self):

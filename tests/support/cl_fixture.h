@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "kernels/core/error.h"
+#include "base/error.h"
 #include "kernels/opencl/device.h"
 #include "lwstune/opencl.h"
 

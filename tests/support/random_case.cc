@@ -1,12 +1,12 @@
 #include "tests/support/random_case.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 
+#include "base/error.h"
+#include "base/text.h"
 #include "kernels/core/data_type.h"
-#include "kernels/core/error.h"
-#include "kernels/core/text.h"
 
 namespace lwstune::testing {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tuner/workload/workload.h"
+#include "workloads/workload.h"
 
 namespace lwstune::testing {
 
@@ -17,6 +17,7 @@ class ScriptedHost final : public internal::Workload {
   ScriptedHost(internal::Workload& device, HostCosts costs);
   ~ScriptedHost() override;
 
+  internal::SpeedBound speed_bound() const override { return device_.speed_bound(); }
   internal::SearchSpace space() override { return device_.space(); }
   LaunchConfig default_candidate() override { return device_.default_candidate(); }
   std::vector<internal::Trial> build(const std::vector<LaunchConfig>& configs) override;

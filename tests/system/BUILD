@@ -1,3 +1,5 @@
+load("//tools/rules:script_test.bzl", "script_test")
+
 # These need servers or a browser, so only tools/test-system runs them.
 TESTS = {
     "boards_test": "sshd.py",
@@ -5,15 +7,16 @@ TESTS = {
 }
 
 [
-    sh_test(
+    script_test(
         name = name,
-        srcs = ["//tests/cli:python.sh"],
+        src = "//tests/cli:python.sh",
         args = ["$(location %s.py)" % name],
         data = [
             name + ".py",
             helper,
             "//cli:lwstune",
             "//examples:kernels",
+            "//tests:data",
             "//tests/cli:harness.py",
             "//tests/fake_driver:libfake_opencl.so",
         ],
@@ -21,7 +24,7 @@ TESTS = {
         tags = [
             "local",
             "manual",
-        ],
+        ] + (["needs-chromium"] if helper == "browser.py" else []),
     )
     for name, helper in TESTS.items()
 ]

@@ -1,16 +1,6 @@
 load("//tools/rules:rules.bzl", "test")
 
 test(
-    name = "database_test",
-    srcs = ["database_test.cc"],
-    deps = [
-        "//tests:allocations",
-        "//tests:cases",
-        "//tuner:exchange",
-    ],
-)
-
-test(
     name = "library_test",
     srcs = ["library_test.cc"],
     env = {"POCL_WORK_GROUP_SPECIALIZATION": "0"},
@@ -28,7 +18,8 @@ test(
         "//tests:cases",
         "//tests:scripted_host",
         "//tests/fake_driver:script",
-        "//tuner:tuning",
+        "//tuner/case",
+        "//workloads/ops",
     ],
 )
 
@@ -37,7 +28,8 @@ test(
     srcs = ["search_test.cc"],
     deps = [
         "//tests:cases",
-        "//tuner:search",
-        "//tuner:workload",
+        "//base:statistics",
+        "//tuner/search",
+        "//workloads/user",
     ],
 )

@@ -6,9 +6,9 @@
 #include "lwstune/autotune.h"
 #include "lwstune/c.h"
 #include "lwstune/launch.h"
+#include "runtime/database/store.h"
 #include "tests/support/cl_fixture.h"
 #include "tests/support/scratch.h"
-#include "tuner/database/store.h"
 
 namespace lwstune::testing {
 namespace {

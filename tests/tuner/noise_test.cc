@@ -7,9 +7,9 @@
 #include "tests/support/random_case.h"
 #include "tests/support/scratch.h"
 #include "tests/support/scripted_host.h"
-#include "tuner/tuning/tune_case.h"
-#include "tuner/workload/case.h"
-#include "tuner/workload/target.h"
+#include "tuner/case/tune_case.h"
+#include "workloads/ops/op_case.h"
+#include "workloads/target.h"
 
 namespace lwstune::testing {
 namespace {
@@ -40,12 +40,12 @@ Tuned tune_on(HostCosts costs, const Json& script, Mode mode, uint64_t seed,
   setenv("OCL_ICD_VENDORS",
          std::filesystem::absolute("tests/fake_driver/libfake_opencl.so").c_str(), 1);
   Target target(choose_device("Fake").devices.front(), {});
-  const auto workload = target.open(
-      op_case(fields_of(fmt::format("op=flatten shape=1x1x1x{} dtype=u8", kBytes)), "").spec);
+  const auto workload =
+      target.open(OpCase(fields_of(fmt::format("op=flatten shape=1x1x1x{} dtype=u8", kBytes)), ""));
   ScriptedHost host(*workload, costs);
   SearchProgress progress;
   const CaseResult result =
-      tune_case(host, {.mode = mode, .seed = seed, .hints = std::move(hints)}, progress);
+      tune_case(host, {.mode = mode, .start = {std::move(hints), seed}}, progress);
   const Entry entry = result.entry.value_or(Entry{});
 
   const fake::Script truth = fake::Script::from_environment();
@@ -169,7 +169,7 @@ TEST(Search, ChargesBuildsAgainstItsBudget) {
   EXPECT_LT(evaluated(kColdCache), evaluated(kWarmCache) * 3 / 4);
 }
 
-TEST(Search, FinishesItsClimbWhereBuildsAreDear) {
+TEST(Search, EndsWithALocalSearchWhenCompilingIsSlow) {
   Json script{{"ns", 400000}, {"noise", 0.02}};
   for (const int items : {1, 2, 4, 8}) {
     for (const int vec : {4, 8, 16}) {
@@ -185,7 +185,7 @@ TEST(Search, FinishesItsClimbWhereBuildsAreDear) {
   }
 }
 
-TEST(Search, GivesAHopelessCandidateAtMostTwoLaunches) {
+TEST(Search, GivesAVerySlowCandidateAtMostTwoLaunches) {
   for (const Mode mode : {Mode::kNormal, Mode::kExhaustive}) {
     const std::string log = written("log", "");
     tune({{"log", log}, {"rules", {{{"when", {"gather"}}, {"ns", 500000}}}}}, mode, 0);

@@ -3,11 +3,11 @@
 #include <cmath>
 #include <set>
 
+#include "base/statistics.h"
 #include "tests/support/mutate.h"
 #include "tests/support/scratch.h"
-#include "tuner/measure/statistics.h"
 #include "tuner/search/simulate.h"
-#include "tuner/user/expression.h"
+#include "workloads/user/expression.h"
 
 namespace lwstune::testing {
 namespace {

@@ -1,13 +1,18 @@
 """One static library from many."""
 
+_ObjectsInfo = provider("What a library and all below it compile to.", fields = ["files"])
+
+# CcInfo would say the same, but no one way to name it works from Bazel 4 to 9.
+def _objects_impl(target, ctx):
+    own = getattr(target[OutputGroupInfo], "compilation_outputs", depset())
+    below = [dep[_ObjectsInfo].files for dep in getattr(ctx.rule.attr, "deps", [])]
+    return [_ObjectsInfo(files = depset(transitive = [own] + below))]
+
+_objects = aspect(_objects_impl, attr_aspects = ["deps"])
+
 def _static_archive_impl(ctx):
-    linked = depset(transitive = [dep[CcInfo].linking_context.linker_inputs for dep in ctx.attr.deps])
-    objects = [
-        file
-        for linker_input in linked.to_list()
-        for library in linker_input.libraries
-        for file in library.pic_objects or library.objects
-    ]
+    compiled = depset(transitive = [dep[_ObjectsInfo].files for dep in ctx.attr.deps])
+    objects = [file for file in compiled.to_list() if file.extension == "o"]
 
     # Appended, not replaced, since two objects may have one name.
     ctx.actions.run_shell(
@@ -21,7 +26,7 @@ def _static_archive_impl(ctx):
 static_archive = rule(
     _static_archive_impl,
     attrs = {
-        "deps": attr.label_list(providers = [CcInfo]),
+        "deps": attr.label_list(aspects = [_objects]),
         "out": attr.output(mandatory = True),
     },
 )

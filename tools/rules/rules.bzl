@@ -50,7 +50,7 @@ def embedded(name, srcs, **attrs):
     """Makes FILE.inc, a string literal that holds FILE, for each of `srcs`.
 
     Args:
-      name: the library to depend on.
+      name: the library to depend on. NAME_files has the files themselves, for tests.
       srcs: text files in this package.
       **attrs: passed to the library.
     """
@@ -63,3 +63,4 @@ def embedded(name, srcs, **attrs):
             tags = ["generated"],
         )
     cc_library(name = name, textual_hdrs = [src + ".inc" for src in srcs], **attrs)
+    native.filegroup(name = name + "_files", srcs = srcs, visibility = ["//tests:__subpackages__"])

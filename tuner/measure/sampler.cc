@@ -6,9 +6,11 @@
 namespace lwstune::internal {
 namespace {
 
-constexpr double kSampleNs = 200e3;
+// The host queues each one, so a longer batch of very short launches would time the host.
 constexpr double kMostLaunches = 32;
+// Of device time. A GPU leaves its idle clock within it.
 constexpr double kWarmUpNs = 4e6;
+constexpr int kMostWarmUpRounds = 20;
 
 }  // namespace
 
@@ -27,7 +29,7 @@ double Sampler::sample(const LaunchConfig& config) { return std::log(time(config
 double Sampler::warm_up(const LaunchConfig& config) {
   double single = single_ns(config);
   double busy_ns = single;
-  for (int round = 0; round < 20 && busy_ns < kWarmUpNs; ++round) {
+  for (int round = 0; round < kMostWarmUpRounds && busy_ns < kWarmUpNs; ++round) {
     batch_for(single);
     busy_ns += time(config, launches_) * launches_;
     single = std::min(single, single_ns(config));

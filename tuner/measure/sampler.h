@@ -3,9 +3,12 @@
 #include <exception>
 #include <optional>
 
-#include "tuner/workload/workload.h"
+#include "workloads/workload.h"
 
 namespace lwstune::internal {
+
+// Short launches are batched up to this, which is long against the cost of taking a sample.
+constexpr double kSampleNs = 200e3;
 
 struct CandidateFailed : std::exception {
   CandidateFailed(LaunchConfig config, Trial trial)

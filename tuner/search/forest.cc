@@ -21,9 +21,9 @@ struct Split {
 };
 
 // A tree is never stored: growing it sorts the open candidates into its leaves as well.
-class Grower {
+class TreeBuilder {
  public:
-  Grower(const Features& features, std::mt19937_64& random)
+  TreeBuilder(const Features& features, std::mt19937_64& random)
       : features_(features), random_(random), moments_(features.size) {}
 
   void grow(std::span<Observation> seen, std::span<uint32_t> open) {
@@ -91,15 +91,17 @@ class Grower {
 
 }  // namespace
 
-std::vector<double> expected_gain(const Features& features, std::vector<Observation> observations,
-                                  std::vector<uint32_t> open, double bar, std::mt19937_64& random) {
-  Grower grower(features, random);
-  for (int tree = 0; tree < kTrees; ++tree) grower.grow(observations, open);
+std::vector<double> expected_improvement(const Features& features,
+                                         std::vector<Observation> observations,
+                                         std::vector<uint32_t> open, double bar,
+                                         std::mt19937_64& random) {
+  TreeBuilder builder(features, random);
+  for (int tree = 0; tree < kTrees; ++tree) builder.grow(observations, open);
 
   std::vector<double> gains(features.size);
   for (const uint32_t candidate : open) {
-    const double mean = grower.moments(candidate).sum / kTrees;
-    const double variance = grower.moments(candidate).squares / kTrees - mean * mean;
+    const double mean = builder.moments(candidate).sum / kTrees;
+    const double variance = builder.moments(candidate).squares / kTrees - mean * mean;
     // Trees that agree can all be wrong.
     const double spread = std::sqrt(std::max(0.0, variance) + 0.0004);
     const double z = (mean - bar) / spread;

@@ -15,7 +15,9 @@ struct Observation {
 
 // For each of the candidates in `open`, how far its value is expected to lie above `bar`, counting
 // 0 for below. The result is indexed by candidate.
-std::vector<double> expected_gain(const Features& features, std::vector<Observation> observations,
-                                  std::vector<uint32_t> open, double bar, std::mt19937_64& random);
+std::vector<double> expected_improvement(const Features& features,
+                                         std::vector<Observation> observations,
+                                         std::vector<uint32_t> open, double bar,
+                                         std::mt19937_64& random);
 
 }  // namespace lwstune::internal

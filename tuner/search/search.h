@@ -23,20 +23,20 @@ class Search {
   std::optional<size_t> best() const;
 
   // How much there is to gain from each candidate; negative for those that are not open.
-  std::vector<double> promise();
+  std::vector<double> expected_improvements();
 
   // The most promising candidate, where all cost the same.
   std::optional<size_t> next();
 
  private:
   std::vector<Observation> observations(bool elsewhere) const;
-  void favour_neighbours(size_t centre, std::vector<double>& promise) const;
+  void favour_neighbours(size_t centre, std::vector<double>& expected_improvements) const;
 
   Features features_;
   std::mt19937_64 random_;
-  size_t blind_evaluations_;
+  size_t random_evaluations_;
   std::vector<bool> open_;
-  std::vector<bool> climbed_;
+  std::vector<bool> tabu_;
   size_t stalled_ = 0;
   std::map<uint32_t, double> speeds_;  // 0 for a failure
 };

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tuner/exchange/landscape.h"
+#include "workloads/landscape/landscape.h"
 
 namespace lwstune::internal {
 

@@ -1,0 +1,50 @@
+load("//tools/rules:rules.bzl", "library")
+
+package(default_visibility = ["//:base_and_above"])
+
+library(
+    name = "base",
+    srcs = ["text.cc"],
+    hdrs = ["text.h", "error.h", "numbers.h", "stopwatch.h"],
+    deps = ["//include:headers", "//third_party:fmt"],
+)
+
+library(
+    name = "io",
+    srcs = ["csv.cc", "files.cc", "json.cc"],
+    hdrs = ["csv.h", "files.h", "json.h"],
+    deps = [":base"],
+)
+
+library(
+    name = "statistics",
+    srcs = ["statistics.cc"],
+    hdrs = ["statistics.h"],
+)
+
+# Apart, so that a library that starts no process links no code that could.
+library(
+    name = "system",
+    srcs = ["cores.cc", "subprocess.cc", "sysfs.cc"],
+    hdrs = ["cores.h", "subprocess.h", "sysfs.h"],
+    deps = [":io"],
+)
+
+genrule(
+    name = "stamp",
+    srcs = ["//:VERSION"],
+    outs = ["stamp.inc"],
+    cmd = """commit=$$(sed -n 's/^STABLE_LWSTUNE_COMMIT //p' bazel-out/stable-status.txt)
+printf '#define LWSTUNE_%s "%s"\\n' VERSION "$$(cat $<)" COMMIT "$${commit:-unknown}" > $@""",
+    stamp = True,
+    tags = ["generated"],
+)
+
+library(
+    name = "version",
+    srcs = [
+        "stamp.inc",
+        "version.cc",
+    ],
+    hdrs = ["version.h"],
+)

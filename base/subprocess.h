@@ -1,0 +1,86 @@
+// Other programs. Arguments go to them as they are, through no shell.
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/files.h"
+#include "base/stopwatch.h"
+
+namespace lwstune::internal {
+
+// What to run to get this program again.
+const std::string& own_program();
+
+// A file that has no name, and holds `bytes`.
+Descriptor memory_file(std::string_view bytes = "");
+std::string contents_of(const Descriptor& memory_file);
+
+// Two connected sockets.
+std::pair<Descriptor, Descriptor> socket_pair();
+
+struct ExitStatus {
+  int code = 0;
+  int signal = 0;  // that ended it, or 0
+
+  int as_shell_code() const { return signal != 0 ? 128 + signal : code; }
+};
+
+// The only way in which lwstune starts a process. The child is sent SIGTERM if this thread dies.
+class Subprocess {
+ public:
+  struct Options {
+    // What the child has as its descriptors 0, 1, 2 and so on; -1 is /dev/null.
+    std::vector<int> descriptors{-1, -1, -1};
+    // The file to run, if it is not the first argument.
+    std::string program{};
+    // It gets a process group of its own, which Ctrl-C does not reach. The destructor then kills
+    // the group, where otherwise it asks the child to end, and waits.
+    bool own_group = false;
+  };
+
+  // Fails with kDeviceError if the program cannot be started.
+  Subprocess(std::vector<std::string> arguments, const Options& options);
+  ~Subprocess();
+  Subprocess(const Subprocess&) = delete;
+  Subprocess& operator=(const Subprocess&) = delete;
+
+  ExitStatus wait();
+  // Empty if it is still running by then.
+  std::optional<ExitStatus> wait_until(const Deadline& deadline);
+  bool is_running();
+
+ private:
+  bool reap(int options);
+
+  pid_t pid_ = 0;
+  bool own_group_;
+  ExitStatus status_;
+};
+
+struct Finished {
+  int code;  // as a shell gives it
+  std::string out;
+  std::string err;
+};
+
+Finished run_to_end(std::vector<std::string> arguments, std::string_view input = "");
+
+// A new folder that only this user can enter, removed with what it holds.
+class TemporaryFolder {
+ public:
+  TemporaryFolder();
+  ~TemporaryFolder();
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+
+  const std::string& path() const { return path_; }
+
+ private:
+  std::string path_;
+};
+
+}  // namespace lwstune::internal

@@ -1,0 +1,90 @@
+#include "bench/suites/selection.h"
+
+#include <re2/re2.h>
+
+#include <unordered_map>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/text.h"
+
+namespace lwstune::internal {
+namespace {
+
+constexpr std::string_view kQuickSuite =
+#include "bench/suites/quick.json.inc"
+    ;
+constexpr std::string_view kNetworksSuite =
+#include "bench/suites/networks.json.inc"
+    ;
+constexpr std::string_view kLargeSuite =
+#include "bench/suites/large.json.inc"
+    ;
+
+std::vector<CasePtr> load_suite(const std::string& name) {
+  for (const BuiltInSuite& suite : built_in_suites()) {
+    if (suite.name == name) return parse_suite(suite.text, name);
+  }
+  if (file_size(name) < 0) {
+    reject("{}: there is no such file, and the built-in suites are quick, networks and large",
+           name);
+  }
+  return parse_suite(read_file(name, kMaxSuiteBytes), name);
+}
+
+std::vector<CasePtr> distinct_cases(const std::vector<std::string>& suites) {
+  std::vector<CasePtr> cases;
+  std::unordered_map<std::string, size_t> places;
+  for (const std::string& suite : suites) {
+    for (CasePtr& one : load_suite(suite)) {
+      const auto [place, fresh] = places.emplace(one->config_id, cases.size());
+      if (fresh) {
+        cases.push_back(std::move(one));
+      } else if (const Case& first = *cases[place->second];
+                 first.case_hash() != one->case_hash() ||
+                 first.source_hash("opencl") != one->source_hash("opencl")) {
+        reject(
+            "{}: field 'name': it has the id {}, as {} does, but does other work; give one a "
+            "name of its own",
+            one->origin, one->config_id, first.origin);
+      }
+    }
+  }
+  return cases;
+}
+
+std::vector<CasePtr> shard_of(std::vector<CasePtr> cases, const std::string& shard) {
+  const std::vector<std::string_view> parts = split(shard, "/");
+  if (parts.size() != 2) reject("'{}' is not of the form I/N", shard);
+  const int64_t index = parse_integer(parts[0]);
+  const int64_t count = parse_integer(parts[1]);
+  if (index < 1 || index > count) reject("in I/N, I must be from 1 to N");
+  std::vector<CasePtr> own;
+  for (int64_t i = 0; i < std::ssize(cases); ++i) {
+    if (i % count == index - 1) own.push_back(std::move(cases[i]));
+  }
+  return own;
+}
+
+}  // namespace
+
+const std::vector<BuiltInSuite>& built_in_suites() {
+  static const std::vector<BuiltInSuite> suites{
+      {"quick", kQuickSuite}, {"networks", kNetworksSuite}, {"large", kLargeSuite}};
+  return suites;
+}
+
+std::vector<CasePtr> select_cases(const Selection& selection) {
+  const RE2 filter(selection.filter, RE2::Quiet);
+  if (!filter.ok()) reject("--filter: {}", filter.error());
+  std::vector<CasePtr> cases = distinct_cases(selection.suites);
+  const std::string example = cases.empty() ? "" : cases.front()->config_id;
+  std::erase_if(cases,
+                [&](const CasePtr& one) { return !RE2::PartialMatch(one->config_id, filter); });
+  if (cases.empty())
+    reject("--filter: '{}' matches no config_id, such as {}", selection.filter, example);
+  if (selection.shard.empty()) return cases;
+  return in_context("--shard", [&] { return shard_of(std::move(cases), selection.shard); });
+}
+
+}  // namespace lwstune::internal

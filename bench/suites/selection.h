@@ -1,0 +1,24 @@
+// The cases that a command works on, from built-in suites and users' files.
+#pragma once
+
+#include "workloads/suite/suite.h"
+
+namespace lwstune::internal {
+
+struct BuiltInSuite {
+  std::string_view name;
+  std::string_view text;
+};
+
+const std::vector<BuiltInSuite>& built_in_suites();
+
+struct Selection {
+  std::vector<std::string> suites;  // built-in names or files
+  std::string filter;               // a regular expression, to be found in the config_id
+  std::string shard;                // "I/N"
+};
+
+// A case that stands twice counts once. Fails if the filter leaves none.
+std::vector<CasePtr> select_cases(const Selection& selection);
+
+}  // namespace lwstune::internal

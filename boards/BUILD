@@ -1,0 +1,27 @@
+load("//tools/rules:rules.bzl", "embedded", "library")
+
+package(default_visibility = ["//:boards_and_above"])
+
+embedded(
+    name = "sources",
+    srcs = glob(["launcher.sh"]),
+)
+
+library(
+    name = "boards",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    copts = ["-O1"],
+    deps = [
+        ":sources",
+        "//base",
+        "//base:io",
+        "//base:system",
+        "//base:version",
+        "//bench/timing",
+        "//boards/host",
+        "//runtime/database",
+        "//tuner/suite",
+        "//workloads/suite",
+    ],
+)

@@ -1,0 +1,39 @@
+// Runs jobs on another machine. Each result is stored here as it arrives, so a dropped link or a
+// reboot loses only the case in hand.
+#pragma once
+
+#include "boards/job.h"
+#include "boards/ssh.h"
+
+namespace lwstune::internal {
+
+struct BoardOptions {
+  std::string host;
+  std::string ssh_config;
+  std::string bundle;
+};
+
+// Failures name the host. One of the link or of the board is kDeviceError.
+class Board {
+ public:
+  // Sends the bundle, if the board lacks it, and says so.
+  Board(const BoardOptions& options, const std::function<void(const std::string&)>& say);
+
+  RunContext identify(const RunOptions& options);
+  // As tune_suite() and time_cases().
+  std::vector<CaseOutcome> tune(const Job& job, TuneObserver& observer);
+  void bench(const Job& job, BenchObserver& observer);
+
+ private:
+  using Listener = std::function<void(const std::string& event, const Json& value)>;
+
+  // Returns what the "done" event holds. Throws Stopped.
+  Json run(const Job& job, RunObserver& observer, const Listener& listen);
+  RunContext as_seen_from_here(RunContext context) const;
+
+  std::string host_;
+  Ssh ssh_;
+  Bundle bundle_;
+};
+
+}  // namespace lwstune::internal

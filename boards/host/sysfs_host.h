@@ -1,0 +1,36 @@
+// The host as Linux describes it under /sys.
+#pragma once
+
+#include "tuner/suite/host.h"
+
+namespace lwstune::internal {
+
+class SysfsHost final : public Host {
+ public:
+  // Pins this process. Make it before any worker.
+  explicit SysfsHost(HostOptions options);
+
+  const Cores& cores() const override { return cores_; }
+  bool mixes_cores() const override { return !big_.empty(); }
+  std::string governor() const override;
+  std::optional<double> temperature() const override;
+  std::vector<std::string> notes() const override;
+  bool throttled() override;
+  void cool_down(const std::function<void(const std::string&)>& warn,
+                 const std::function<bool()>& stop) override;
+
+ private:
+  int64_t sum_over_cores(const char* file) const;
+
+  HostOptions options_;
+  Cores big_;
+  Cores cores_;
+  std::vector<std::string> sensors_;
+  std::vector<std::pair<std::string, int64_t>> passive_trips_;  // a sensor, and where it throttles
+  std::vector<std::string> cooling_states_;
+  int64_t throttle_events_ = 0;
+  int64_t highest_clock_limit_ = 0;
+  double coolest_reachable_ = 0;  // where waiting has been given up
+};
+
+}  // namespace lwstune::internal

@@ -1,0 +1,73 @@
+#include "boards/job.h"
+
+#include <nlohmann/json.hpp>
+
+#include <cmath>
+
+#include "workloads/suite/case_kinds.h"
+
+namespace lwstune::internal {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkerOptions, device, timeout, jobs)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HostOptions, cores, max_temperature, sysfs)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunOptions, worker, host)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SuiteOptions, database, mode, seed, force, record_dir)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BenchPlan, repetitions, processes, min_time, warm_up, cold,
+                                   wanted, done)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RoleTiming, ns, launches, launch, source, failure)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CaseTiming, config_id, repetition, process, roles, bad_output,
+                                   too_large, host_clock, throttled, temperature, host)
+
+std::string how_to_continue(const Job& job) {
+  return job.suite.force ? "the same command without --force continues."
+                         : "the same command continues.";
+}
+
+Json job_to_json(const Job& job) {
+  Json value{{"kind", job.kind},
+             {"run", job.run},
+             {"cases", Json::array()},
+             {"suite", job.suite},
+             {"plan", job.plan}};
+  for (const CasePtr& one : job.cases) value["cases"].push_back(one->to_json());
+  if (const double left = job.suite.budget.left(); std::isfinite(left)) value["budget"] = left;
+  return value;
+}
+
+Job job_from_json(const Json& value) {
+  Job job{value.at("kind"), value.at("run"), {}, value.at("suite"), value.at("plan")};
+  if (value.contains("budget")) job.suite.budget = Deadline(value["budget"]);
+  for (const Json& one : value.at("cases")) job.cases.push_back(case_from_json(one));
+  return job;
+}
+
+Json context_to_json(const RunContext& context) {
+  return {{"device", to_json(context.device)},
+          {"description", context.description},
+          {"notes", context.notes},
+          {"facts", context.facts}};
+}
+
+RunContext context_from_json(const Json& value) {
+  return {device_from(value.at("device")).value_or(DeviceId{}), value.at("description"),
+          value.at("notes"), value.at("facts")};
+}
+
+Json outcome_to_json(const CaseOutcome& outcome) {
+  return {{"config_id", outcome.config_id},
+          {"state", outcome.state},
+          {"entry", outcome.entry ? to_json(*outcome.entry, DeviceId{}) : Json()},
+          {"reason", outcome.reason},
+          {"seconds", outcome.seconds}};
+}
+
+CaseOutcome outcome_from_json(const Json& value) {
+  return {value.at("config_id"), value.at("state"), entry_from(value.at("entry")),
+          value.at("reason"), value.at("seconds")};
+}
+
+Json timing_to_json(const CaseTiming& timing) { return timing; }
+
+CaseTiming timing_from_json(const Json& value) { return value; }
+
+}  // namespace lwstune::internal

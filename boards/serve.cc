@@ -1,0 +1,174 @@
+#include "boards/serve.h"
+
+#include <nlohmann/json.hpp>
+#include <poll.h>
+#include <sys/file.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <filesystem>
+
+#include "base/error.h"
+#include "boards/host/sysfs_host.h"
+#include "boards/staged_files.h"
+
+namespace lwstune::internal {
+namespace {
+
+// If the link has gone, the JobInput finds out too, and ends the job.
+void send_event(const char* name, Json value) {
+  write_all(STDOUT_FILENO,
+            fmt::format("\n{}{}\n", kEventMark, compact_json({{name, std::move(value)}})));
+}
+
+// The job, and then a byte now and then.
+class JobInput {
+ public:
+  Json receive_job() {
+    const uint64_t size = std::stoull(take(kJobSizeDigits));
+    return Json::from_cbor(take(size));
+  }
+
+  bool has_gone() {
+    for (std::array<char, 256> beats; !gone_ && is_ready(0); silence_ = Deadline(kSilenceSeconds)) {
+      gone_ = read(STDIN_FILENO, beats.data(), beats.size()) <= 0;
+    }
+    return gone_ || silence_.passed();
+  }
+
+ private:
+  static bool is_ready(double seconds) {
+    pollfd input{STDIN_FILENO, POLLIN, 0};
+    return poll(&input, 1, static_cast<int>(seconds * 1000)) > 0;
+  }
+
+  std::string take(size_t size) {
+    std::string bytes(size, '\0');
+    for (size_t at = 0; at < size;) {
+      const ssize_t count =
+          is_ready(kSilenceSeconds) ? read(STDIN_FILENO, &bytes[at], size - at) : 0;
+      if (count <= 0) fail(StatusCode::kDeviceError, "the job was cut short");
+      at += count;
+    }
+    silence_ = Deadline(kSilenceSeconds);
+    return bytes;
+  }
+
+  Deadline silence_;
+  bool gone_ = false;
+};
+
+class Reporter final : public TuneObserver, public BenchObserver {
+ public:
+  explicit Reporter(const Job& job) : job_(job) {}
+
+  void started(const RunContext& context) override {
+    send_event("started", context_to_json(context));
+  }
+  void warn(const std::string& message) override { send_event("warning", message); }
+  void timed(const CaseTiming& timing) override { send_event("timing", timing_to_json(timing)); }
+  void saved(const Json& update) override { send_event("update", update); }
+
+  void progress(const std::string& config_id, double done, size_t total) override {
+    if (!next_progress_.passed()) return;
+    next_progress_ = Deadline(0.1);
+    send_event("progress", {config_id, done, total});
+  }
+
+  void case_ended(const CaseOutcome& outcome) override {
+    const std::string file = landscape_file(job_.suite.record_dir, outcome.config_id);
+    if (!job_.suite.record_dir.empty() && file_size(file) > 1) {
+      send_event("landscape", {outcome.config_id, read_file(file, INT64_MAX)});
+    }
+    send_event("case", outcome_to_json(outcome));
+  }
+
+ private:
+  const Job& job_;
+  Deadline next_progress_{0};
+};
+
+// The board to itself, and an empty folder. Two runs at once would spoil each other's times.
+class BoardLock {
+ public:
+  BoardLock(const std::string& home, const std::function<bool()>& stop) {
+    // Boards may share a home folder.
+    utsname system{};
+    uname(&system);
+    folder_ = fmt::format("{}/jobs/{}", home, system.nodename);
+    std::filesystem::create_directories(home + "/jobs");
+    lock_ = open_lock(folder_ + ".lock");
+    for (int tries = 0; flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+         ++tries) {
+      if (tries == 20) send_event("warning", "another run is using the board; waiting for it");
+      if (stop()) throw Stopped();
+      usleep(50000);
+    }
+    std::filesystem::remove_all(folder_);
+    std::filesystem::create_directory(folder_);
+    std::filesystem::permissions(folder_, std::filesystem::perms::owner_all);
+  }
+  ~BoardLock() {
+    std::error_code ignored;
+    std::filesystem::remove_all(folder_, ignored);
+  }
+  BoardLock(const BoardLock&) = delete;
+  BoardLock& operator=(const BoardLock&) = delete;
+
+  const std::string& folder() const { return folder_; }
+
+ private:
+  std::string folder_;
+  Descriptor lock_;
+};
+
+// Returns the outcomes of a tuning job.
+Json do_job(Job& job, const Json& files, const std::string& home) {
+  Reporter reporter(job);
+  Json outcomes = Json::array();
+  if (job.kind == Job::Kind::kIdentify) {
+    const SysfsHost host(job.run.host);
+    reporter.started(describe_run(RemoteWorkload(job.run.worker), host));
+    return outcomes;
+  }
+  const BoardLock board_lock(home, job.run.worker.stop);
+  unpack_staged_files(files, board_lock.folder(), job);
+  SysfsHost host(job.run.host);
+  if (job.kind == Job::Kind::kBench) {
+    Database database;
+    require(database.load(job.suite.database));
+    time_cases(job.cases, database, job.plan, job.run.worker, host, reporter);
+    return outcomes;
+  }
+  for (const CaseOutcome& outcome :
+       tune_suite(job.cases, job.suite, job.run.worker, host, reporter)) {
+    outcomes.push_back(outcome_to_json(outcome));
+  }
+  return outcomes;
+}
+
+}  // namespace
+
+int serve_as_board(const char* home) {
+  // It would end this process before it had cleared its files away.
+  std::signal(SIGPIPE, [](int) {});
+  JobInput input;
+  const Status status = to_status([&] {
+    Json message = input.receive_job();
+    if (message.at("protocol") != kBoardProtocol) {
+      reject("the bundle is of another release; build it again with tools/bundle");
+    }
+    Job job = job_from_json(message.at("job"));
+    job.run.worker.stop = [&] { return input.has_gone() || job.suite.budget.passed(); };
+    try {
+      send_event("done", do_job(job, message.at("files"), home));
+    } catch (const Stopped&) {
+      send_event("stopped", true);
+    }
+  });
+  if (!status.ok()) send_event("error", {status.code(), status.message()});
+  return 0;
+}
+
+}  // namespace lwstune::internal

@@ -1,0 +1,75 @@
+#include "boards/staged_files.h"
+
+#include <fcntl.h>
+#include <nlohmann/json.hpp>
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "base/error.h"
+#include "runtime/database/store.h"
+
+namespace lwstune::internal {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string place_under(const std::string& root, const std::string& absolute) {
+  std::string path = root + absolute;
+  if (!(fs::path(path).lexically_normal().string() + "/").starts_with(root + "/")) {
+    reject("{}: it leads out of the root folder", absolute);
+  }
+  return path;
+}
+
+}  // namespace
+
+Json stage_files(const Job& job) {
+  Json sources = Json::object();
+  std::set<std::string> folders{fs::current_path()};
+  std::vector<std::string> recorded;
+  for (const CasePtr& one : job.cases) {
+    for (const std::string& file : one->files()) {
+      Json& bytes = sources[fs::absolute(file).string()];
+      if (bytes.is_null()) bytes = read_file(file, INT64_MAX);
+    }
+    for (const std::string& folder : one->folders()) folders.insert(fs::current_path() / folder);
+    if (!job.suite.record_dir.empty() &&
+        file_size(landscape_file(job.suite.record_dir, one->config_id)) > 0) {
+      recorded.push_back(one->config_id);
+    }
+  }
+  const bool has_database = !job.suite.database.empty();
+  const auto read = job.kind == Job::Kind::kTune ? open_for_writing : load_document;
+  return {{"working_folder", fs::current_path().string()},
+          {"folders", folders},
+          {"sources", std::move(sources)},
+          {"recorded", recorded},
+          {"database", compact_json(has_database ? read(job.suite.database) : empty_document())}};
+}
+
+void unpack_staged_files(const Json& files, const std::string& folder, Job& job) {
+  const std::string root = fs::path(folder + "/root").lexically_normal();
+  for (const Json& name : files.at("folders")) fs::create_directories(place_under(root, name));
+  for (const auto& source : files.at("sources").items()) {
+    const std::string path = place_under(root, source.key());
+    fs::create_directories(fs::path(path).parent_path());
+    replace_file(path, source.value().get_ref<const std::string&>());
+  }
+  fs::current_path(place_under(root, files.at("working_folder")));
+  // By a descriptor, since a driver would split the board's own path at a space.
+  static const Descriptor held(open(root.c_str(), O_PATH | O_CLOEXEC));
+  const std::string alias = fmt::format("/proc/{}/fd/{}", getpid(), held.get());
+  for (CasePtr& one : job.cases) one = one->relocated(alias);
+
+  job.suite.database = folder + "/database.json";
+  replace_file(job.suite.database, files.at("database").get_ref<const std::string&>());
+  if (job.suite.record_dir.empty()) return;
+  job.suite.record_dir = folder + "/landscapes";
+  fs::create_directories(job.suite.record_dir);
+  // The tuner asks only whether a case has one.
+  for (const Json& id : files.at("recorded"))
+    replace_file(landscape_file(job.suite.record_dir, id), "\n");
+}
+
+}  // namespace lwstune::internal

@@ -1,0 +1,21 @@
+load("//tools/rules:rules.bzl", "embedded", "library")
+
+package(default_visibility = ["//:kernels_and_above"])
+
+embedded(
+    name = "sources",
+    srcs = glob(["*-inl.h"]),
+)
+
+library(
+    name = "cpu",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    deps = [
+        "//base",
+        "//include:headers",
+        "//kernels/core",
+        "//third_party:highway",
+        "//third_party:pthreadpool",
+    ],
+)

@@ -1,0 +1,29 @@
+load("//tools/rules:rules.bzl", "embedded", "library")
+
+package(default_visibility = ["//:kernels_and_above"])
+
+embedded(
+    name = "sources",
+    srcs = glob([
+        "*.cl",
+        "simd.cc",
+    ]),
+)
+
+library(
+    name = "im2col",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    apart = ["simd.cc"],
+    visibility = ["//kernels:__pkg__"],
+    deps = [
+        ":sources",
+        "//base",
+        "//kernels/core",
+        "//kernels/cpu",
+        "//kernels/op",
+        "//kernels/opencl",
+        "//kernels/permute",
+        "//third_party:highway",
+    ],
+)

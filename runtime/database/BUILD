@@ -1,0 +1,16 @@
+load("//tools/rules:rules.bzl", "library")
+
+package(default_visibility = ["//:runtime_and_above"])
+
+# lwstune/lookup.h. It links no kernel, OpenCL or search.
+library(
+    name = "database",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    deps = [
+        "//base",
+        "//base:io",
+        "//include:headers",
+        "//kernels/core",
+    ],
+)

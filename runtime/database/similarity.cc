@@ -1,0 +1,67 @@
+#include "runtime/database/similarity.h"
+
+#include <algorithm>
+#include <bit>
+#include <charconv>
+#include <cmath>
+
+#include "base/text.h"
+#include "kernels/core/data_type.h"
+
+namespace lwstune::internal {
+namespace {
+
+// In doublings. Further apart, one case is bound by launching and the other by memory.
+constexpr double kFarthestSize = 5;
+// A lost power of two in an extent counts as this much of a doubling.
+constexpr double kAlignmentWeight = 0.25;
+
+bool is_digit(char c) { return c >= '0' && c <= '9'; }
+
+}  // namespace
+
+CaseProfile::CaseProfile(std::string_view config_id) {
+  // In a user's id the sizes follow '=', and any other digit is part of a name.
+  const bool named_sizes = config_id.find('=') != std::string_view::npos;
+  for (std::string_view word : split(config_id, "_")) {
+    const auto types = all_types();
+    const auto type = std::ranges::find(types, word, &TypeTraits::name);
+    if (!named_sizes && !family_.empty() && type != types.end()) {
+      family_ += "_" + std::to_string(type->size);
+      continue;
+    }
+    const size_t literal = named_sizes ? word.find('=') : family_.empty() ? word.size() : 0;
+    family_.append("_").append(word.substr(0, literal));
+    word.remove_prefix(std::min(literal, word.size()));
+    while (!word.empty()) {
+      if (!is_digit(word.front())) {
+        family_ += word.front();
+        word.remove_prefix(1);
+        continue;
+      }
+      uint64_t value = 0;
+      const auto parsed = std::from_chars(word.data(), word.data() + word.size(), value);
+      word.remove_prefix(parsed.ptr - word.data());
+      family_ += '#';
+      logs_.push_back(std::log2(std::max(1.0, static_cast<double>(value))));
+      alignments_.push_back(std::countr_zero(value | 16));
+    }
+  }
+}
+
+std::optional<double> CaseProfile::distance_to(std::string_view config_id) const {
+  const CaseProfile other(config_id);
+  if (other.family_ != family_ || other.logs_.size() != logs_.size()) return std::nullopt;
+  double size = 0;
+  double shape = 0;
+  for (size_t i = 0; i < logs_.size(); ++i) {
+    size += logs_[i] - other.logs_[i];
+    // Which vector widths apply depends on the powers of two in the extents.
+    shape += std::abs(logs_[i] - other.logs_[i]) +
+             kAlignmentWeight * std::abs(alignments_[i] - other.alignments_[i]);
+  }
+  if (std::abs(size) > kFarthestSize) return std::nullopt;
+  return shape + std::abs(size);
+}
+
+}  // namespace lwstune::internal

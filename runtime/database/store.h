@@ -1,0 +1,29 @@
+// The database on disk. The file is only ever replaced whole. While a large one is being tuned,
+// updates go to FILE.journal, a line each, and are folded in when that has grown to a quarter of
+// the file, so saving costs the same for each entry however many there are. The journal is also the
+// lock between writers. Readers take no lock, and replay it.
+#pragma once
+
+#include <functional>
+
+#include "runtime/database/document.h"
+
+namespace lwstune::internal {
+
+Json load_document(const std::string& path);
+
+// For a writer: a file that is missing or empty is a new database. Fails, before any work is done,
+// if the file cannot be written or is not a database.
+Json open_for_writing(const std::string& path);
+
+// The update is on the disk when this returns.
+void save_update(const std::string& path, const Update& update);
+void save_update(const std::string& path, const Json& update);
+
+// Folds the journal in, applies `edit` if there is one, and writes the file, all under the lock.
+void rewrite_database(const std::string& path, const std::function<void(Json&)>& edit = {});
+
+// Folds the journal in, if there is one.
+void settle_database(const std::string& path);
+
+}  // namespace lwstune::internal

@@ -1,0 +1,36 @@
+load("//tools/rules:rules.bzl", "test")
+load("//tools/rules:script_test.bzl", "script_test")
+
+test(
+    name = "database_test",
+    srcs = ["database_test.cc"],
+    deps = [
+        "//tests:allocations",
+        "//tests:cases",
+        "//runtime/acl",
+    ],
+)
+
+PUBLIC = [
+    "autotune",
+    "launch",
+    "lookup",
+    "runtime",
+]
+
+[
+    genquery(
+        name = name + ".libraries",
+        expression = "kind(cc_library, deps(//tuner:%s))" % name,
+        opts = ["--noimplicit_deps"],
+        scope = ["//tuner:" + name],
+    )
+    for name in PUBLIC
+]
+
+script_test(
+    name = "layers_test",
+    src = "//tests/cli:python.sh",
+    args = ["$(location layers_test.py)"],
+    data = ["layers_test.py"] + [name + ".libraries" for name in PUBLIC],
+)

@@ -1,0 +1,150 @@
+#include "lwstune/autotune.h"
+
+#include <nlohmann/json.hpp>
+
+#include <mutex>
+#include <set>
+
+#include "base/files.h"
+#include "kernels/access.h"
+#include "kernels/problem.h"
+#include "runtime/database/store.h"
+#include "runtime/launch/queue_device.h"
+#include "tuner/case/tune_case.h"
+#include "tuner/case/warm_start.h"
+#include "workloads/ops/op_workloads.h"
+#include "workloads/user/bound_kernel.h"
+
+namespace lwstune {
+namespace internal {
+
+class AutotuneState {
+ public:
+  using Usable = std::function<bool(const LaunchConfig&)>;
+  using WithWorkload = std::function<void(const std::function<void(Workload&)>&)>;
+
+  void open(const std::string& path) {
+    const std::lock_guard lock(mutex_);
+    document_ = file_size(path) > 0 ? load_document(path) : empty_document();
+    path_ = path;
+    unsaved_.clear();
+    searched_.clear();
+  }
+
+  // Offers `usable` the stored winner, and failing that the result of a search, which it must take.
+  void tuned(const DeviceId& device, const std::string& config_id, const std::string& hash,
+             Autotuner::Seconds budget, const Usable& usable, const WithWorkload& with_workload) {
+    const std::lock_guard lock(mutex_);
+    const Json& record = find_record(document_, device);
+    const std::optional<Entry> known = entry_from(member(member(record, "entries"), config_id));
+    const bool current = known && known->source_hash == hash && usable(known->config);
+    if (current && (known->finished || searched_.contains({device, config_id}))) return;
+
+    const CaseOptions options{.start = {warm_start_for(document_, device, config_id)},
+                              .deadline = Deadline(budget.count()),
+                              .source_hash = hash};
+    SearchProgress progress = progress_from(member(member(record, "searches"), config_id));
+    std::optional<Entry> entry;
+    with_workload(
+        [&](Workload& workload) { entry = tune_case(workload, options, progress).entry; });
+    if (!entry || !usable(entry->config)) {
+      fail(StatusCode::kDeviceError, "{}: no candidate worked{}", config_id,
+           progress.rejected.empty() ? "" : "; one " + progress.rejected.begin()->second);
+    }
+    unsaved_.push_back(to_json(Update{device, config_id, entry,
+                                      entry->finished ? std::nullopt : std::optional(progress),
+                                      known && !current}));
+    apply_update(document_, unsaved_.back());
+    searched_.emplace(device, config_id);
+  }
+
+  void save() {
+    const std::lock_guard lock(mutex_);
+    if (path_.empty()) reject("the Autotuner has no file: call open() first");
+    if (unsaved_.empty()) return;
+    rewrite_database(path_, [this](Json& document) {
+      for (const Json& update : unsaved_) apply_update(document, update);
+    });
+    unsaved_.clear();
+  }
+
+ private:
+  std::mutex mutex_;
+  std::string path_;
+  Json document_ = empty_document();
+  std::vector<Json> unsaved_;
+  std::set<std::pair<DeviceId, std::string>> searched_;
+};
+
+}  // namespace internal
+
+using namespace internal;  // NOLINT(google-build-using-namespace)
+
+Autotuner::Autotuner() : state_(std::make_shared<AutotuneState>()) {}
+
+Status Autotuner::open(const std::string& path) {
+  return to_status([&] { state_->open(path); });
+}
+
+Status Autotuner::configure(ClOp& target, const ClContext& context, const Op& op,
+                            const TensorInfo& input, TensorInfo& output, Seconds budget) {
+  return to_status([&] {
+    const Problem problem = make_problem(op, input, output);
+    const ProgramCache& programs = Access::programs(context);
+    state_->tuned(
+        programs.device().id, problem.config_id, source_hash(*problem.def, "opencl"), budget,
+        [&](const LaunchConfig& config) {
+          return target.configure(context, op, input, output, &config).ok();
+        },
+        [&](const auto& use) {
+          ClRunner runner(programs.context(), programs.device().handle, {});
+          use(*make_cl_workload(problem, runner));
+        });
+  });
+}
+
+Status Autotuner::configure(CpuOp& target, const Op& op, const TensorInfo& input,
+                            TensorInfo& output, Seconds budget) {
+  return to_status([&] {
+    const Problem problem = make_problem(op, input, output);
+    state_->tuned(
+        cpu_device_id(), problem.config_id, source_hash(*problem.def, "cpu"), budget,
+        [&](const LaunchConfig& config) {
+          return target.configure(op, input, output, &config).ok();
+        },
+        [&](const auto& use) { use(*make_cpu_workload(problem, {})); });
+  });
+}
+
+Status Autotuner::save() {
+  return to_status([&] { state_->save(); });
+}
+
+Status tune_kernel(const std::string& path, cl_command_queue queue, cl_kernel kernel,
+                   const std::string& config_id, const std::vector<size_t>& global,
+                   const std::vector<cl_mem>& written, const KernelTuning& tuning) {
+  return to_status([&] {
+    if (config_id.empty()) reject("the config_id is empty");
+    check_writable(path);
+    const ClDevice& device = device_of(queue);
+    const KernelLimits limits = kernel_limits(kernel, device);
+    AutotuneState state;
+    state.open(path);
+    state.tuned(
+        device.id, config_id, program_hash(kernel, device.handle), tuning.budget,
+        [&](const LaunchConfig& config) {
+          return range_objection(make_range(global, config.lws, tuning.bounds_checked), limits)
+              .empty();
+        },
+        [&](const auto& use) {
+          check_cl(cl().Finish(queue), "clFinish");
+          ClRunner runner(cl_query<cl_context>("clGetCommandQueueInfo", cl().GetCommandQueueInfo,
+                                               queue, CL_QUEUE_CONTEXT),
+                          device.handle, {});
+          with_bound_kernel({kernel, global, written, tuning}, runner, use);
+        });
+    state.save();
+  });
+}
+
+}  // namespace lwstune

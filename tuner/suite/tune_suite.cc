@@ -1,0 +1,258 @@
+#include "tuner/suite/tune_suite.h"
+
+#include <nlohmann/json.hpp>
+
+#include <span>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "runtime/database/store.h"
+#include "tuner/case/warm_start.h"
+#include "workloads/worker/compile_ahead.h"
+
+namespace lwstune::internal {
+namespace {
+
+// At most this much of a long search is lost to kill -9 or a power cut.
+constexpr double kCheckpointSeconds = 5;
+// For each kind of fault in a case. The entry has them all.
+constexpr size_t kRejectionsShown = 5;
+// A sensor may take longer to read than a candidate to time.
+constexpr double kSensorIntervalSeconds = 0.25;
+// Cases that were cut short get another turn if the last pass left this share of its time.
+constexpr double kLeastShareForAnotherPass = 0.4;
+// The worker is stopped when the budget ends, so the last case must be done this much before.
+constexpr double kBudgetReserveShare = 0.1;
+constexpr double kMostBudgetReserveSeconds = 1;
+// Of a case's part of the progress bar; the rest is for the race.
+constexpr double kExplorationShareOfBar = 0.9;
+
+class SuiteTuner {
+ public:
+  SuiteTuner(const SuiteOptions& options, const WorkerOptions& worker, Host& host,
+             TuneObserver& observer)
+      : options_(options),
+        stop_(worker.stop),
+        host_(host),
+        workload_(worker, [this](const Case& one) { return start_of(one); }),
+        device_(workload_.worker().device()),
+        observer_(observer),
+        document_(open_for_writing(options.database)) {
+    observer.started(describe_run(workload_.worker(), host_));
+  }
+
+  std::vector<CaseOutcome> run(const std::vector<CasePtr>& cases) {
+    std::vector<CaseOutcome> outcomes;
+    std::vector<size_t> pending;
+    for (const CasePtr& one : cases) {
+      CaseOutcome& outcome = outcomes.emplace_back(CaseOutcome{one->config_id});
+      outcome.entry = entry_from(stored("entries", one->config_id));
+      if (outcome.entry && (outcome.entry->source_hash != one->source_hash(device_.backend) ||
+                            outcome.entry->case_hash != one->case_hash())) {
+        outcome.entry.reset();
+      }
+      if (is_done(outcome)) {
+        outcome.state = CaseState::kKept;
+      } else {
+        pending.push_back(outcomes.size() - 1);
+      }
+    }
+    // Under a budget, a case with no answer at all comes before one with a rough answer.
+    std::ranges::stable_partition(pending, [&](size_t i) { return !outcomes[i].entry; });
+    try {
+      // A mistake in any user's kernel ends the run before the database is touched.
+      for (const size_t i : pending) workload_.worker().validate(*cases[i]);
+      // Time that some cases did not need goes to those whose share ran out.
+      for (double enough = 0; !pending.empty() && options_.budget.left() > enough;) {
+        enough = kLeastShareForAnotherPass * options_.budget.left();
+        tune_each(cases, pending, outcomes);
+        std::erase_if(pending, [&](size_t i) {
+          return outcomes[i].state != CaseState::kTuned ||
+                 outcomes[i].entry.value_or(Entry{}).finished;
+        });
+      }
+    } catch (const Stopped&) {
+      if (!progress_.ratios.empty() || !progress_.rejected.empty()) {
+        save({device_, current_, {}, progress_});
+      }
+    }
+    settle_database(options_.database);
+    return outcomes;
+  }
+
+ private:
+  void tune_each(const std::vector<CasePtr>& cases, const std::vector<size_t>& pending,
+                 std::vector<CaseOutcome>& outcomes) {
+    total_ += pending.size();
+    std::vector<CasePtr> queue;
+    queue.reserve(pending.size());
+    for (const size_t i : pending) queue.push_back(cases[i]);
+    for (size_t turn = 0; turn < pending.size() && !options_.budget.passed(); ++turn) {
+      const size_t i = pending[turn];
+      const Stopwatch watch;
+      tune(cases[i], std::span(queue).subspan(turn + 1), outcomes[i]);
+      outcomes[i].seconds = watch.seconds();
+      observer_.case_ended(outcomes[i]);
+      ++done_;
+    }
+  }
+
+  const Json& stored(const char* table, const std::string& config_id) const {
+    return member(member(find_record(document_, device_), table), config_id);
+  }
+
+  bool is_done(const CaseOutcome& outcome) const {
+    const std::optional<Entry>& entry = outcome.entry;
+    if (options_.force || !entry || !entry->finished || entry->mode < options_.mode) return false;
+    // Four big cores and four little ones are one device record.
+    if (host_.mixes_cores() && device_.backend == "cpu" && !entry->cores.empty() &&
+        entry->cores != format_cores(host_.cores())) {
+      return false;
+    }
+    // A forced search that was cut short left the old entry in place.
+    if (text_of(stored("searches", outcome.config_id), "mode") == mode_name(options_.mode))
+      return false;
+    return options_.record_dir.empty() ||
+           file_size(landscape_file(options_.record_dir, outcome.config_id)) > 0;
+  }
+
+  void save(const Update& update) {
+    const Json value = to_json(update);
+    save_update(options_.database, value);
+    apply_update(document_, value);
+    observer_.saved(value);
+  }
+
+  void cool_down() {
+    host_.cool_down([this](const std::string& message) { observer_.warn(message); }, stop_);
+  }
+
+  void check_temperature() {
+    if (!next_sensor_read_.passed()) return;
+    throttled_ = host_.throttled() || throttled_;
+    cool_down();
+    next_sensor_read_ = Deadline(kSensorIntervalSeconds);
+  }
+
+  SearchStart start_of(const Case& one) const {
+    return {warm_start_for(document_, device_, one.config_id),
+            options_.seed ^ std::stoull(hash_text(one.config_id), nullptr, 16)};
+  }
+
+  CaseOptions case_options(const CasePtr& one) {
+    const double left = options_.budget.left();
+    const double shared = left - std::min(kBudgetReserveShare * left, kMostBudgetReserveSeconds);
+    CaseOptions options{.mode = options_.mode,
+                        .start = start_of(*one),
+                        .deadline = Deadline(shared / static_cast<double>(total_ - done_)),
+                        .source_hash = one->source_hash(device_.backend),
+                        .case_hash = one->case_hash(),
+                        .has_stored_entry = !stored("entries", one->config_id).is_null()};
+    options.on_step = [this, &one, checkpoint = Deadline(kCheckpointSeconds)](double done) mutable {
+      observer_.progress(one->config_id, static_cast<double>(done_) + kExplorationShareOfBar * done,
+                         total_);
+      check_temperature();
+      if (!checkpoint.passed()) return;
+      save({device_, one->config_id, {}, progress_});
+      checkpoint = Deadline(kCheckpointSeconds);
+    };
+    options.on_rejection = [this, &one, shown = std::map<Fault, size_t>()](
+                               const LaunchConfig& config, const Trial& trial) mutable {
+      // A compiler's log is long, and much the same for every candidate.
+      if (++shown[trial.fault] > (trial.fault == Fault::kBuild ? 1 : kRejectionsShown)) return;
+      observer_.warn(
+          fmt::format("{}: rejected {}: {}", one->config_id, to_string(config), trial.reason()));
+    };
+    options.on_bad_clock = [this, &one](const Trial& trial) {
+      observer_.warn(fmt::format("{}: {}; timing this case by the host clock", one->config_id,
+                                 trial.reason()));
+    };
+    return options;
+  }
+
+  void tune(const CasePtr& one, std::span<const CasePtr> later, CaseOutcome& outcome) {
+    observer_.progress(one->config_id, static_cast<double>(done_), total_);
+    cool_down();
+    throttled_ = host_.throttled();
+    current_ = one->config_id;
+    const bool afresh = options_.force && outcome.state == CaseState::kNotReached;
+    progress_ = afresh ? SearchProgress{} : progress_from(stored("searches", one->config_id));
+    CaseOptions options = case_options(one);
+    CaseResult result;
+    try {
+      workload_.open(one, later);
+      result = tune_case(workload_, options, progress_);
+    } catch (const Error& error) {
+      if (error.code() == StatusCode::kIoError) throw;
+      outcome.state = CaseState::kNoneRan;
+      if (error.code() == StatusCode::kOutOfMemory) outcome.state = CaseState::kTooLarge;
+      if (error.code() == StatusCode::kWrongOutput) outcome.state = CaseState::kOnlyWrong;
+      outcome.reason = error.what();
+      outcome.entry.reset();
+      return;
+    }
+    if (result.entry) {
+      result.entry->cores = format_cores(host_.cores());
+      result.entry->throttled = host_.throttled() || throttled_;
+    }
+    keep(one, result, outcome);
+  }
+
+  void keep(const CasePtr& one, const CaseResult& result, CaseOutcome& outcome) {
+    outcome.entry = result.entry;
+    Update update{device_, one->config_id, result.entry, {}, options_.force};
+    const std::optional<LaunchConfig> old = config_from(stored("entries", one->config_id));
+    const bool old_failed = old && progress_.rejected.contains(to_string(*old));
+    update.erase = old_failed && !result.entry && result.saw_bad_output;
+    if (result.entry) {
+      outcome.state = CaseState::kTuned;
+      if (!result.entry->finished) update.progress = progress_;
+      // A rough answer replaces a finished one only if that no longer works.
+      update.force = old_failed || (options_.force && result.entry->finished);
+    } else {
+      outcome.state = result.saw_bad_output ? CaseState::kOnlyWrong : CaseState::kNoneRan;
+      outcome.reason =
+          progress_.rejected.empty()
+              ? "it has no legal candidate"
+              : fmt::format("all {} candidates tried failed, such as {}: {}",
+                            progress_.rejected.size(), progress_.rejected.begin()->first,
+                            split(progress_.rejected.begin()->second, "\n").front());
+    }
+    // With no entry this only clears a checkpoint, so that the next run tries everything again.
+    if (result.entry || update.erase || !stored("searches", one->config_id).is_null()) save(update);
+    if (!options_.record_dir.empty() && !result.landscape.candidates.empty()) {
+      replace_file(landscape_file(options_.record_dir, one->config_id),
+                   format_landscape(result.landscape));
+    }
+  }
+
+  const SuiteOptions& options_;
+  std::function<bool()> stop_;
+  Host& host_;
+  CompileAhead workload_;
+  DeviceId device_;
+  TuneObserver& observer_;
+  Json document_;
+  std::string current_;
+  SearchProgress progress_;
+  bool throttled_ = false;
+  Deadline next_sensor_read_{0};
+  size_t done_ = 0;
+  size_t total_ = 0;
+};
+
+}  // namespace
+
+std::string landscape_file(const std::string& dir, const std::string& config_id) {
+  constexpr size_t kLongestName = 200;
+  if (config_id.size() <= kLongestName) return fmt::format("{}/{}.csv", dir, config_id);
+  return fmt::format("{}/{}_{}.csv", dir, config_id.substr(0, kLongestName), hash_text(config_id));
+}
+
+std::vector<CaseOutcome> tune_suite(const std::vector<CasePtr>& cases, const SuiteOptions& options,
+                                    const WorkerOptions& worker, Host& host,
+                                    TuneObserver& observer) {
+  return SuiteTuner(options, worker, host, observer).run(cases);
+}
+
+}  // namespace lwstune::internal

@@ -1,0 +1,54 @@
+// Tunes a list of cases into a database, saving each as it ends.
+#pragma once
+
+#include "tuner/case/tune_case.h"
+#include "tuner/suite/run_context.h"
+#include "workloads/case.h"
+
+namespace lwstune::internal {
+
+struct SuiteOptions {
+  std::string database;
+  Mode mode = Mode::kNormal;
+  Deadline budget{};
+  uint64_t seed = 0;
+  bool force = false;
+  std::string record_dir{};
+};
+
+enum class CaseState {
+  kNotReached,  // the budget ran out, or the user stopped the run
+  kKept,        // the database had it already
+  kTuned,
+  kTooLarge,
+  kOnlyWrong,
+  kNoneRan,
+};
+
+struct CaseOutcome {
+  std::string config_id;
+  CaseState state = CaseState::kNotReached;
+  std::optional<Entry> entry{};
+  std::string reason{};
+  double seconds = 0;
+};
+
+class TuneObserver : public RunObserver {
+ public:
+  // `done` counts the cases that need tuning, and has a fraction for the one in hand.
+  virtual void progress(const std::string& config_id, double done, size_t total) = 0;
+  // With each Update that has gone into the database.
+  virtual void saved(const Json& /*update*/) {}
+  virtual void case_ended(const CaseOutcome& outcome) = 0;
+};
+
+// Where --record puts a case's times.
+std::string landscape_file(const std::string& dir, const std::string& config_id);
+
+// One outcome for each case, in their order. When the worker is stopped, the search in hand is
+// saved to be continued, and the rest are not reached.
+std::vector<CaseOutcome> tune_suite(const std::vector<CasePtr>& cases, const SuiteOptions& options,
+                                    const WorkerOptions& worker, Host& host,
+                                    TuneObserver& observer);
+
+}  // namespace lwstune::internal

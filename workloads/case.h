@@ -1,0 +1,65 @@
+// A case is one tuning problem, with one config_id. Each kind of case is a type that answers these
+// questions in its own way, so nothing else needs to know which kind it has.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/json.h"
+#include "kernels/opencl/device.h"
+#include "workloads/initial_design.h"
+#include "workloads/workload.h"
+
+namespace lwstune::internal {
+
+class Case;
+class Target;
+using CasePtr = std::shared_ptr<const Case>;
+
+class Case {
+ public:
+  Case(std::string config_id, std::string origin)
+      : config_id(std::move(config_id)), origin(std::move(origin)) {}
+  virtual ~Case() = default;
+
+  // For another process, where case_from_json() makes the case again.
+  virtual Json to_json() const = 0;
+
+  // A stored entry is for this work only if it has the same two. See Entry.
+  virtual std::string source_hash(const std::string& backend) const = 0;
+  virtual std::string case_hash() const = 0;
+  // Whether another case's winner may stand in for this one's.
+  virtual bool is_worth_borrowing(const LaunchConfig& config) const = 0;
+  virtual bool runs_on(const std::string& backend) const = 0;
+
+  // The sources and data that it names, and the folders that its paths lead through.
+  virtual std::vector<std::string> files() const { return {}; }
+  virtual std::vector<std::string> folders() const { return {}; }
+  // The same case where `root` stands for "/".
+  virtual CasePtr relocated(const std::string& root) const = 0;
+
+  // Whether it can have mistakes that only the device's compiler finds.
+  virtual bool needs_validation() const { return false; }
+  // Fails for such a mistake. It launches nothing.
+  virtual void validate(Target& /*target*/) const {}
+  // Fails with kOutOfMemory for a case that does not fit, and with kWrongOutput for one that has no
+  // reliable reference.
+  virtual std::unique_ptr<Workload> open(Target& target) const = 0;
+
+  // The OpenCL programs that its search begins with, where those are known before it is opened.
+  virtual std::optional<ProgramSource> default_program(const ClLimits& /*limits*/) const {
+    return std::nullopt;
+  }
+  virtual std::vector<ProgramSource> first_programs(const ClLimits& /*limits*/,
+                                                    const SearchStart& /*start*/,
+                                                    size_t /*most*/) const {
+    return {};
+  }
+
+  std::string config_id;
+  std::string origin;  // for messages: the file, and the case's place in it
+};
+
+}  // namespace lwstune::internal

@@ -1,0 +1,211 @@
+#include "workloads/cl_runner.h"
+
+#include <algorithm>
+
+#include "base/numbers.h"
+#include "base/stopwatch.h"
+#include "workloads/host_memory.h"
+
+namespace lwstune::internal {
+namespace {
+
+constexpr int64_t kStagingBytes = 4 * kMiB;
+constexpr std::string_view kCopySource =
+#include "workloads/copy.cl.inc"
+    ;
+// A space cannot be in a kernel's name, so no candidate has these.
+constexpr const char* kDriverCopy = "driver copy";
+constexpr const char* kKernelCopy = "kernel copy";
+
+ProgramSource copy_program() { return {std::string(kCopySource), ""}; }
+
+// 0 where the driver has none to give.
+cl_ulong timestamp(cl_event event, cl_profiling_info which) {
+  cl_ulong time = 0;
+  const cl_int code = cl().GetEventProfilingInfo(event, which, sizeof time, &time, nullptr);
+  return code == CL_SUCCESS ? time : 0;
+}
+
+Owned<cl_event> launch_with_event(const ClRunner::Launch& launch) {
+  cl_event event = nullptr;
+  launch(&event);
+  return Owned<cl_event>(event);
+}
+
+}  // namespace
+
+ClRunner::ClRunner(cl_context context, cl_device_id device, RunnerHooks hooks)
+    : hooks_(std::move(hooks)),
+      programs_(context, device),
+      queue_(create_profiling_queue(context, device)),
+      staging_(create_buffer(context, kStagingBytes, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR)) {
+  cl_int code = CL_SUCCESS;
+  mapped_ = cl().EnqueueMapBuffer(queue(), staging_.get(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
+                                  kStagingBytes, 0, nullptr, nullptr, &code);
+  check_cl(code, "clEnqueueMapBuffer");
+}
+
+ClRunner::~ClRunner() {
+  warn_cl(cl().EnqueueUnmapMemObject(queue(), staging_.get(), mapped_, 0, nullptr, nullptr),
+          "clEnqueueUnmapMemObject");
+  warn_cl(cl().Finish(queue()), "clFinish");
+}
+
+void ClRunner::require_memory(const std::vector<int64_t>& buffers, int64_t host_bytes) const {
+  int64_t total = 0;
+  for (const int64_t bytes : buffers) {
+    if (bytes > device().max_buffer_bytes) {
+      fail(StatusCode::kOutOfMemory, "it needs a buffer of {} MiB, and the device allows {} MiB",
+           ceil_div(bytes, kMiB), device().max_buffer_bytes / kMiB);
+    }
+    total += bytes;
+  }
+  if (total > device().memory_bytes) {
+    fail(StatusCode::kOutOfMemory, "it needs {} MiB of device memory, and there are {} MiB",
+         ceil_div(total, kMiB), device().memory_bytes / kMiB);
+  }
+  require_host_memory(host_bytes + (device().shares_host_memory ? total : 0));
+}
+
+std::vector<Trial> ClRunner::build(const std::vector<KernelSource>& kernels) {
+  std::vector<Trial> trials;
+  trials.reserve(kernels.size());
+  for (const KernelSource& kernel : kernels) {
+    trials.push_back(as_trial([&] {
+      const Owned<cl_kernel> built = programs_.create_kernel(kernel.program, kernel.name);
+      return Trial{.largest_group = kernel_limits(built.get(), device()).max_group_size};
+    }));
+  }
+  return trials;
+}
+
+double ClRunner::run(const Launch& launch) { return time_as_is(launch, 1, Clock::kDevice).ns; }
+
+// By a kernel, since the driver's own copy may go round the caches.
+void ClRunner::evict_caches() {
+  // Drivers misreport their caches: 4 MiB for 50 MB of L2 on one. No GPU's is near a 500th of its
+  // memory.
+  const int64_t wanted = device().limits.gpu
+                             ? std::clamp(device().memory_bytes / 512, 16 * kMiB, 256 * kMiB)
+                             : host_cache_bytes();
+  const int64_t bytes = std::min(wanted, device().max_buffer_bytes);
+  while (evictors_.size() < 2) {
+    Owned<cl_mem> buffer = create_buffer(programs_.context(), bytes);
+    fill(buffer.get(), std::byte{1}, 0, bytes);
+    evictors_.push_back(std::move(buffer));
+  }
+  const size_t group = std::min<size_t>(64, device().limits.max_item_sizes[0]);
+  run(copy({kKernelCopy, {{"items", 1}}, LocalSize{group, 1, 1}}, evictors_[0].get(),
+           evictors_[1].get(), bytes));
+}
+
+Trial ClRunner::time(const Launch& launch, int launches, Clock clock) {
+  if (hooks_.cold()) evict_caches();
+  return time_as_is(launch, launches, clock);
+}
+
+Trial ClRunner::time_as_is(const Launch& launch, int launches, Clock clock) {
+  const WatchedLaunches watched(hooks_, launches);
+  const Stopwatch host;
+  const Owned<cl_event> first = launch_with_event(launch);
+  for (int i = 2; i < launches; ++i) launch(nullptr);
+  const Owned<cl_event> later = launches > 1 ? launch_with_event(launch) : nullptr;
+  check_cl(cl().Finish(queue()), "clFinish");
+  if (clock == Clock::kHost) return {.ns = host.seconds() * 1e9 / launches};
+
+  cl_event last = later ? later.get() : first.get();
+  const cl_ulong start = timestamp(first.get(), CL_PROFILING_COMMAND_START);
+  const cl_ulong end = timestamp(last, CL_PROFILING_COMMAND_END);
+  const cl_ulong last_start = timestamp(last, CL_PROFILING_COMMAND_START);
+  if (start == 0 || last_start < start || end <= last_start) {
+    return {Fault::kBadClock, fmt::format("an event starts at {} and ends at {}", last_start, end)};
+  }
+  return {.ns = static_cast<double>(end - start) / launches};
+}
+
+void ClRunner::fill(cl_mem buffer, std::byte value, int64_t offset, int64_t bytes) {
+  // Drivers fill a pattern at a time, so a long one is faster.
+  std::array<std::byte, 16> pattern;
+  pattern.fill(value);
+  const int64_t bulk = offset % 16 == 0 ? bytes / 16 * 16 : 0;
+  const auto fill_part = [&](size_t width, int64_t at, int64_t count) {
+    if (count == 0) return;
+    check_cl(cl().EnqueueFillBuffer(queue(), buffer, pattern.data(), width, at, count, 0, nullptr,
+                                    nullptr),
+             "clEnqueueFillBuffer");
+  };
+  fill_part(pattern.size(), offset, bulk);
+  fill_part(1, offset + bulk, bytes - bulk);
+  check_cl(cl().Finish(queue()), "clFinish");
+}
+
+void ClRunner::write(cl_mem buffer, int64_t offset, std::span<const std::byte> bytes) {
+  check_cl(cl().EnqueueWriteBuffer(queue(), buffer, CL_TRUE, offset, bytes.size(), bytes.data(), 0,
+                                   nullptr, nullptr),
+           "clEnqueueWriteBuffer");
+}
+
+void ClRunner::read(cl_mem buffer, int64_t offset, int64_t bytes,
+                    const std::function<void(std::span<const std::byte>)>& each_piece) {
+  for (int64_t at = 0; at < bytes; at += kStagingBytes) {
+    const size_t count = std::min(kStagingBytes, bytes - at);
+    check_cl(cl().EnqueueReadBuffer(queue(), buffer, CL_TRUE, offset + at, count, mapped_, 0,
+                                    nullptr, nullptr),
+             "clEnqueueReadBuffer");
+    each_piece({static_cast<const std::byte*>(mapped_), count});
+  }
+}
+
+void ClRunner::copy_buffer(cl_mem from, cl_mem to, int64_t bytes, cl_event* event) {
+  check_cl(cl().EnqueueCopyBuffer(queue(), from, to, 0, 0, bytes, 0, nullptr, event),
+           "clEnqueueCopyBuffer");
+}
+
+std::vector<LaunchConfig> ClRunner::copies() {
+  std::vector<LaunchConfig> copies{{kDriverCopy}};
+  for (const int64_t items : {1, 4}) {
+    for (const size_t size : {64, 128, 256, 1024}) {
+      if (size <= device().limits.max_item_sizes[0]) {
+        copies.push_back({kKernelCopy, {{"items", items}}, LocalSize{size, 1, 1}});
+      }
+    }
+  }
+  return copies;
+}
+
+std::optional<ProgramSource> ClRunner::unbuilt_copy_program() const {
+  if (!copy_kernels_.empty() || programs_.contains(copy_program())) return std::nullopt;
+  return copy_program();
+}
+
+bool ClRunner::is_copy(const LaunchConfig& config) {
+  return config.variant == kDriverCopy || config.variant == kKernelCopy;
+}
+
+cl_kernel ClRunner::copy_kernel(int64_t items) {
+  Owned<cl_kernel>& kernel = copy_kernels_[items];
+  if (!kernel) {
+    kernel = programs_.create_kernel(copy_program(), fmt::format("copy{}", items));
+  }
+  return kernel.get();
+}
+
+ClRunner::Launch ClRunner::copy(const LaunchConfig& config, cl_mem from, cl_mem to, int64_t bytes) {
+  if (!config.lws) {
+    return [this, from, to, bytes](cl_event* event) { copy_buffer(from, to, bytes, event); };
+  }
+  const int64_t items = config.params.at("items");
+  cl_kernel kernel = copy_kernel(items);
+  NdRange range{.local = config.lws};
+  range.global[0] = round_up(ceil_div(bytes, 16 * items), static_cast<int64_t>((*config.lws)[0]));
+  require_legal(range, kernel_limits(kernel, device()));
+  // The kernel is shared, so each launch sets its own arguments.
+  return [this, kernel, range, from, to, bytes](cl_event* event) {
+    set_argument(kernel, 0, from);
+    set_argument(kernel, 1, to);
+    set_argument<cl_ulong>(kernel, 2, bytes);
+    enqueue(queue(), kernel, range, event);
+  };
+}
+
+}  // namespace lwstune::internal

@@ -1,0 +1,68 @@
+// Times and checks launches on one OpenCL device, on a profiling queue of its own.
+#pragma once
+
+#include <span>
+
+#include "kernels/opencl/launch.h"
+#include "workloads/runner.h"
+
+namespace lwstune::internal {
+
+struct KernelSource {
+  ProgramSource program;
+  std::string name;
+};
+
+class ClRunner {
+ public:
+  using Launch = std::function<void(cl_event* event)>;
+
+  ClRunner(cl_context context, cl_device_id device, RunnerHooks hooks);
+  ~ClRunner();
+  ClRunner(const ClRunner&) = delete;
+  ClRunner& operator=(const ClRunner&) = delete;
+
+  ProgramCache& programs() { return programs_; }
+  const ClDevice& device() const { return programs_.device(); }
+  cl_command_queue queue() const { return queue_.get(); }
+
+  // Fails with kOutOfMemory, and the reason, unless buffers of these sizes fit.
+  void require_memory(const std::vector<int64_t>& buffers, int64_t host_bytes) const;
+
+  std::vector<Trial> build(const std::vector<KernelSource>& kernels);
+
+  // One launch. Its nanoseconds, or 0 where the device does not say.
+  double run(const Launch& launch);
+  Trial time(const Launch& launch, int launches, Clock clock);
+
+  // These three wait.
+  void fill(cl_mem buffer, std::byte value, int64_t offset, int64_t bytes);
+  void write(cl_mem buffer, int64_t offset, std::span<const std::byte> bytes);
+  void read(cl_mem buffer, int64_t offset, int64_t bytes,
+            const std::function<void(std::span<const std::byte>)>& each_piece);
+
+  // Does not wait.
+  void copy_buffer(cl_mem from, cl_mem to, int64_t bytes, cl_event* event = nullptr);
+
+  std::vector<LaunchConfig> copies();
+  // The program of the copies, unless it has been built.
+  std::optional<ProgramSource> unbuilt_copy_program() const;
+  static bool is_copy(const LaunchConfig& config);
+  Launch copy(const LaunchConfig& config, cl_mem from, cl_mem to, int64_t bytes);
+
+ private:
+  cl_kernel copy_kernel(int64_t items);
+  void evict_caches();
+  Trial time_as_is(const Launch& launch, int launches, Clock clock);
+
+  RunnerHooks hooks_;
+  ProgramCache programs_;
+  Owned<cl_command_queue> queue_;
+  // Reads into mapped memory are several times as fast on a discrete GPU.
+  Owned<cl_mem> staging_;
+  void* mapped_ = nullptr;
+  std::map<int64_t, Owned<cl_kernel>> copy_kernels_;
+  std::vector<Owned<cl_mem>> evictors_;
+};
+
+}  // namespace lwstune::internal

@@ -1,0 +1,14 @@
+load("//tools/rules:rules.bzl", "library")
+
+package(default_visibility = ["//:workloads_and_above"])
+
+library(
+    name = "landscape",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    deps = [
+        "//base",
+        "//base:io",
+        "//include:headers",
+    ],
+)

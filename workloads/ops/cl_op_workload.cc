@@ -1,0 +1,126 @@
+#include <future>
+
+#include "workloads/ops/op_layout.h"
+#include "workloads/ops/op_workloads.h"
+
+namespace lwstune::internal {
+namespace {
+
+class ClOpWorkload final : public Workload {
+ public:
+  ClOpWorkload(const Problem& problem, ClRunner& runner)
+      : runner_(runner),
+        layout_(problem),
+        space_(problem.def->cl_space(problem, runner.device().limits)),
+        expected_(layout_.checked_bytes) {
+    runner.require_memory({layout_.in_bytes, layout_.out_bytes},
+                          layout_.in_bytes + layout_.checked_bytes);
+    in_ = create_buffer(runner.programs().context(), layout_.in_bytes);
+    out_ = create_buffer(runner.programs().context(), layout_.out_bytes);
+    auto input = std::make_shared<HostBuffer>(layout_.in_bytes);
+    layout_.fill_input(input->bytes());
+    // The reference runs beside the upload and the first builds, but never beside a launch.
+    reference_ = std::async(std::launch::async, [this, input]() mutable {
+      layout_.fill_expected(input->data(), expected_.bytes());
+      input.reset();
+    });
+    runner.write(in_.get(), 0, input->bytes());
+  }
+
+  SpeedBound speed_bound() const override { return SpeedBound::kCopy; }
+
+  SearchSpace space() override {
+    return {cl_candidates(space_, runner_.device().limits), runner_.copies(), 1};
+  }
+
+  LaunchConfig default_candidate() override {
+    try {
+      return default_cl_config(runner_.programs(), space_);
+    } catch (const Error&) {
+      // Its first launch will give the reason.
+      return space_.front().preferred;
+    }
+  }
+
+  std::vector<Trial> build(const std::vector<LaunchConfig>& configs) override {
+    std::vector<KernelSource> kernels;
+    for (const LaunchConfig& config : configs) {
+      const ClPlan plan = plan_for(space_, config);
+      kernels.push_back({plan.program, plan.kernel});
+    }
+    return runner_.build(kernels);
+  }
+
+  std::optional<ProgramSource> program(const LaunchConfig& config) override {
+    return plan_for(space_, config).program;
+  }
+
+  Trial time(const LaunchConfig& config, int launches, Clock clock) override {
+    return as_trial([&] { return runner_.time(launch_of(config), launches, clock); });
+  }
+
+  Trial check(const LaunchConfig& config) override {
+    return as_trial([&] {
+      Trial trial = check_once(config);
+      // A stray write by an earlier candidate must not be blamed on this one.
+      if (trial.fault == Fault::kWrong && repair_input()) trial = check_once(config);
+      return trial;
+    });
+  }
+
+ private:
+  ClRunner::Launch launch_of(const LaunchConfig& config) {
+    reference_.get();
+    if (ClRunner::is_copy(config)) {
+      return runner_.copy(config, in_.get(), out_.get(), layout_.copy_bytes);
+    }
+    auto found = kernels_.find(config);
+    if (found == kernels_.end()) {
+      PlannedKernel kernel(runner_.programs(),
+                           legal_cl_plan(space_, config, runner_.device().limits), config.lws);
+      kernel.bind(in_.get(), start_bytes(layout_.problem.in), out_.get(),
+                  start_bytes(layout_.problem.out));
+      found = kernels_.emplace(config, std::move(kernel)).first;
+    }
+    return [this, found](cl_event* event) { found->second.enqueue(runner_.queue(), event); };
+  }
+
+  Trial check_once(const LaunchConfig& config) {
+    const ClRunner::Launch launch = launch_of(config);
+    runner_.fill(out_.get(), layout_.poison, 0, layout_.checked_bytes);
+    const double ns = runner_.run(launch);
+    Comparison comparison(expected_.bytes(), layout_.poison);
+    runner_.read(out_.get(), 0, layout_.checked_bytes,
+                 [&](std::span<const std::byte> piece) { comparison.add(piece); });
+    return comparison.verdict(ns);
+  }
+
+  // Whether it had changed.
+  bool repair_input() {
+    const HostBuffer input(layout_.in_bytes);
+    layout_.fill_input(input.bytes());
+    Comparison comparison(input.bytes(), layout_.poison);
+    runner_.read(in_.get(), 0, layout_.in_bytes,
+                 [&](std::span<const std::byte> piece) { comparison.add(piece); });
+    if (comparison.verdict().ok()) return false;
+    runner_.write(in_.get(), 0, input.bytes());
+    return true;
+  }
+
+  ClRunner& runner_;
+  OpLayout layout_;
+  ClSpace space_;
+  HostBuffer expected_;
+  Owned<cl_mem> in_;
+  Owned<cl_mem> out_;
+  std::map<LaunchConfig, PlannedKernel> kernels_;
+  std::shared_future<void> reference_;  // last, so that it has ended before the rest is freed
+};
+
+}  // namespace
+
+std::unique_ptr<Workload> make_cl_workload(const Problem& problem, ClRunner& runner) {
+  return std::make_unique<ClOpWorkload>(problem, runner);
+}
+
+}  // namespace lwstune::internal

@@ -1,0 +1,14 @@
+// The built-in ops as workloads. Both fail with kOutOfMemory for a case that does not fit.
+#pragma once
+
+#include <memory>
+
+#include "kernels/op/op_def.h"
+#include "workloads/cl_runner.h"
+
+namespace lwstune::internal {
+
+std::unique_ptr<Workload> make_cl_workload(const Problem& problem, ClRunner& runner);
+std::unique_ptr<Workload> make_cpu_workload(const Problem& problem, const RunnerHooks& hooks);
+
+}  // namespace lwstune::internal

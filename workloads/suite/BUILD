@@ -1,0 +1,17 @@
+load("//tools/rules:rules.bzl", "library")
+
+package(default_visibility = ["//:workloads_and_above"])
+
+library(
+    name = "suite",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    copts = ["-O1"],
+    deps = [
+        "//base",
+        "//base:io",
+        "//workloads",
+        "//workloads/ops",
+        "//workloads/user",
+    ],
+)

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "workloads/case.h"
+
+namespace lwstune::internal {
+
+// The inverse of Case::to_json(), for every kind of case.
+CasePtr case_from_json(const Json& value);
+
+}  // namespace lwstune::internal

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <memory>
+
+#include "workloads/case.h"
+#include "workloads/cl_runner.h"
+#include "workloads/devices.h"
+
+namespace lwstune::internal {
+
+// A device opened in this process, which makes cases into workloads.
+class Target {
+ public:
+  Target(const Device& device, RunnerHooks hooks);
+
+  // Destroy the last workload first: its programs are dropped.
+  std::unique_ptr<Workload> open(const Case& one);
+
+  // Null on the CPU.
+  ClRunner* opencl() { return runner_.get(); }
+  const RunnerHooks& hooks() const { return hooks_; }
+
+ private:
+  RunnerHooks hooks_;
+  std::unique_ptr<ClRunner> runner_;
+};
+
+}  // namespace lwstune::internal

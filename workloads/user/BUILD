@@ -1,0 +1,19 @@
+load("//tools/rules:rules.bzl", "library")
+
+package(default_visibility = ["//:workloads_and_above"])
+
+library(
+    name = "user",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    deps = [
+        "//base",
+        "//base:io",
+        "//include:headers",
+        "//kernels/core",
+        "//kernels/opencl",
+        "//runtime/database",
+        "//third_party:muparser",
+        "//workloads",
+    ],
+)

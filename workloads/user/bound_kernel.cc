@@ -1,0 +1,118 @@
+#include "workloads/user/bound_kernel.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "workloads/user/buffer_set.h"
+#include "workloads/user/local_sizes.h"
+
+namespace lwstune::internal {
+namespace {
+
+std::string name_of(cl_kernel kernel) {
+  return cl_query<std::string>("clGetKernelInfo", cl().GetKernelInfo, kernel,
+                               CL_KERNEL_FUNCTION_NAME);
+}
+
+class BoundWorkload final : public Workload {
+ public:
+  BoundWorkload(const BoundKernel& bound, ClRunner& runner, BufferSet& buffers)
+      : bound_(bound),
+        runner_(runner),
+        buffers_(buffers),
+        limits_(kernel_limits(bound.kernel, runner.device())) {
+    const size_t most = bound.tuning.max_group_size;
+    if (most > 0) limits_.max_group_size = std::min(limits_.max_group_size, most);
+    const std::string name = name_of(bound.kernel);
+    // The driver's own choice could pass the application's limit.
+    if (limits_.required || most == 0) candidates_.push_back({name, {}, limits_.required});
+    if (limits_.required) return;
+    for (const LocalSize& size :
+         local_sizes_for(bound.global, bound.tuning.bounds_checked, limits_)) {
+      candidates_.push_back({name, {}, size});
+    }
+    if (most > 0) std::ranges::reverse(candidates_);
+  }
+
+  SpeedBound speed_bound() const override { return SpeedBound::kNone; }
+
+  SearchSpace space() override { return {candidates_}; }
+  LaunchConfig default_candidate() override { return candidates_.front(); }
+  std::vector<Trial> build(const std::vector<LaunchConfig>& configs) override {
+    return std::vector<Trial>(configs.size());
+  }
+
+  Trial time(const LaunchConfig& config, int launches, Clock clock) override {
+    return as_trial([&] { return buffers_.time(launch_of(config), launches, clock); });
+  }
+  Trial check(const LaunchConfig& config) override {
+    return as_trial([&] { return buffers_.check(launch_of(config)); });
+  }
+
+  ClRunner::Launch launch_of(const LaunchConfig& config) {
+    const NdRange range = make_range(bound_.global, config.lws, bound_.tuning.bounds_checked);
+    require_legal(range, limits_);
+    return
+        [this, range](cl_event* event) { enqueue(runner_.queue(), bound_.kernel, range, event); };
+  }
+
+ private:
+  const BoundKernel& bound_;
+  ClRunner& runner_;
+  BufferSet& buffers_;
+  KernelLimits limits_;
+  std::vector<LaunchConfig> candidates_;
+};
+
+void search(const BoundKernel& bound, ClRunner& runner,
+            const std::vector<std::vector<std::byte>>& saved,
+            const std::function<void(Workload&)>& use) {
+  BufferSet buffers(runner, bound.tuning.tolerance);
+  const DataType type = bound.tuning.tolerance > 0 ? bound.tuning.dtype : DataType::kU8;
+  for (size_t i = 0; i < saved.size(); ++i) {
+    buffers.adopt({fmt::format("written buffer {}", i), type, true, true, saved[i]},
+                  bound.written[i]);
+  }
+  BoundWorkload workload(bound, runner, buffers);
+  const ClRunner::Launch baseline = workload.launch_of(workload.default_candidate());
+  // Buffers that hold the result already would let a launch that writes nothing pass.
+  if (!buffers.is_changed_by(baseline)) {
+    for (size_t i = 0; i < saved.size(); ++i)
+      buffers.set_initial(i, std::vector<std::byte>(saved[i].size()));
+  }
+  buffers.learn_expected(baseline, "the kernel");
+  use(workload);
+}
+
+}  // namespace
+
+void with_bound_kernel(const BoundKernel& bound, ClRunner& runner,
+                       const std::function<void(Workload&)>& use) {
+  if (bound.written.empty()) reject("no written buffer is given, so there is no output to check");
+  make_range(bound.global, std::nullopt, false);
+  std::vector<std::vector<std::byte>> saved;
+  for (cl_mem buffer : bound.written) {
+    std::vector<std::byte>& contents = saved.emplace_back();
+    runner.read(buffer, 0, buffer_info<int64_t>(buffer, CL_MEM_SIZE),
+                [&](std::span<const std::byte> piece) {
+                  contents.insert(contents.end(), piece.begin(), piece.end());
+                });
+    // Better to learn now that it cannot be restored than after it has changed.
+    runner.write(buffer, 0, contents);
+  }
+  const Status status = to_status([&] { search(bound, runner, saved, use); });
+  for (size_t i = 0; i < saved.size(); ++i) runner.write(bound.written[i], 0, saved[i]);
+  require(status);
+}
+
+std::string program_hash(cl_kernel kernel, cl_device_id device) {
+  auto* program =
+      cl_query<cl_program>("clGetKernelInfo", cl().GetKernelInfo, kernel, CL_KERNEL_PROGRAM);
+  return hash_text(fmt::format(
+      "{}\n{}\n{}", name_of(kernel),
+      cl_query<std::string>("clGetProgramBuildInfo", cl().GetProgramBuildInfo, program, device,
+                            CL_PROGRAM_BUILD_OPTIONS),
+      cl_query<std::string>("clGetProgramInfo", cl().GetProgramInfo, program, CL_PROGRAM_SOURCE)));
+}
+
+}  // namespace lwstune::internal

@@ -1,0 +1,145 @@
+#include "workloads/user/elements.h"
+
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <random>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "kernels/core/data_type.h"
+
+namespace lwstune::internal {
+namespace {
+
+bool is_signed(const TypeTraits& type) {
+  return type.encoding != Encoding::kUnsigned && type.dtype != DataType::kQasymm8;
+}
+
+// GCC 12 has another name for it on Arm.
+#ifdef __aarch64__
+using Half = __fp16;
+#else
+using Half = _Float16;
+#endif
+
+template <class Value>
+Value load(const std::byte* from) {
+  Value value;
+  std::memcpy(&value, from, sizeof value);
+  return value;
+}
+
+template <class Value>
+void store(Value value, std::byte* to) {
+  std::memcpy(to, &value, sizeof value);
+}
+
+// A long double holds every value of every type exactly.
+long double load_element(const std::byte* from, const TypeTraits& type) {
+  switch (type.dtype) {
+    case DataType::kF16:
+      return static_cast<float>(load<Half>(from));
+    case DataType::kBf16:
+      return std::bit_cast<float>(uint32_t{load<uint16_t>(from)} << 16);
+    case DataType::kF32:
+      return load<float>(from);
+    case DataType::kF64:
+      return load<double>(from);
+    default:
+      uint64_t bits = 0;
+      std::memcpy(&bits, from, type.size);
+      if (!is_signed(type)) return bits;
+      const int unused = 64 - 8 * type.size;
+      return static_cast<int64_t>(bits << unused) >> unused;
+  }
+}
+
+}  // namespace
+
+void check_fits(long double value, DataType dtype) {
+  const TypeTraits& type = traits(dtype);
+  if (type.encoding == Encoding::kFloat) return;
+  const long double count = std::ldexp(1.0L, 8 * type.size);
+  const long double least = is_signed(type) ? -count / 2 : 0;
+  if (value != std::trunc(value) || value < least || value >= least + count) {
+    reject("{} does not fit the type {}", value, type.name);
+  }
+}
+
+void store_element(long double value, DataType type, std::byte* to) {
+  switch (type) {
+    case DataType::kF16:
+      return store(static_cast<Half>(static_cast<float>(value)), to);
+    case DataType::kBf16:
+      return store(static_cast<uint16_t>(std::bit_cast<uint32_t>(static_cast<float>(value)) >> 16),
+                   to);
+    case DataType::kF32:
+      return store(static_cast<float>(value), to);
+    case DataType::kF64:
+      return store(static_cast<double>(value), to);
+    default:
+      const auto bits = value < 0 ? static_cast<uint64_t>(static_cast<int64_t>(value))
+                                  : static_cast<uint64_t>(value);
+      std::memcpy(to, &bits, element_size(type));
+  }
+}
+
+std::vector<std::byte> make_contents(const Contents& contents, DataType dtype, int64_t bytes,
+                                     uint64_t seed) {
+  using Kind = Contents::Kind;
+  std::vector<std::byte> data(bytes, kPoison);
+  if (contents.kind == Kind::kPoison) return data;
+  if (contents.kind == Kind::kFile) {
+    const std::string file = read_file(contents.file, bytes);
+    if (std::ssize(file) != bytes) reject("{}: its length has changed", contents.file);
+    std::memcpy(data.data(), file.data(), bytes);
+    return data;
+  }
+  const TypeTraits& type = traits(dtype);
+  const bool floating = type.encoding == Encoding::kFloat;
+  const double least = contents.kind == Kind::kRandom ? -1 : contents.least;
+  const double width = contents.kind == Kind::kRandom ? 2 : contents.end - least;
+  std::mt19937_64 random(seed);
+  for (int64_t at = 0; at < bytes; at += type.size) {
+    const uint64_t bits = random();
+    if (contents.kind == Kind::kConstant) {
+      store_element(least, dtype, &data[at]);
+    } else if (floating) {
+      store_element(least + width * static_cast<double>(bits >> 11) * 0x1p-53, dtype, &data[at]);
+    } else if (contents.kind == Kind::kRange) {
+      store_element(
+          least + static_cast<long double>(bits % static_cast<uint64_t>(std::min(width, 0x1p63))),
+          dtype, &data[at]);
+    } else {
+      std::memcpy(&data[at], &bits, type.size);
+    }
+  }
+  return data;
+}
+
+std::string disagreement(std::span<const std::byte> actual, const std::byte* expected,
+                         DataType dtype, double tolerance, int64_t first) {
+  if (std::memcmp(actual.data(), expected, actual.size()) == 0) return "";
+  const TypeTraits& type = traits(dtype);
+  for (int64_t at = 0; at + type.size <= std::ssize(actual); at += type.size) {
+    const long double a = load_element(&actual[at], type);
+    const long double b = load_element(expected + at, type);
+    const bool near =
+        std::isfinite(b) && std::abs(a - b) <= tolerance * std::max(1.0L, std::abs(b));
+    if (near || a == b || (std::isnan(a) && std::isnan(b))) continue;
+    return fmt::format("element {} is {:.9g}, not {:.9g}", first + at / type.size,
+                       static_cast<double>(a), static_cast<double>(b));
+  }
+  return "";
+}
+
+bool all_nan(std::span<const std::byte> bytes, DataType dtype) {
+  const TypeTraits& type = traits(dtype);
+  for (int64_t at = 0; at + type.size <= std::ssize(bytes); at += type.size) {
+    if (!std::isnan(load_element(&bytes[at], type))) return false;
+  }
+  return true;
+}
+
+}  // namespace lwstune::internal

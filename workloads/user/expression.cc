@@ -1,0 +1,164 @@
+#include "workloads/user/expression.h"
+
+#include <muParserBase.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <cstring>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace lwstune::internal {
+namespace {
+
+// The library computes in doubles, which hold integers exactly up to here. A division by zero gives
+// NaN and an overflow infinity; both spread, except past a && or || that is already decided.
+constexpr double kLargest = 9007199254740991.0;
+
+template <class Operation>
+double apply(double a, double b, Operation operation) {
+  if (!std::isfinite(a)) return a;
+  if (!std::isfinite(b)) return b;
+  const auto result =
+      static_cast<double>(operation(static_cast<int64_t>(a), static_cast<int64_t>(b)));
+  return std::abs(result) > kLargest ? INFINITY : result;
+}
+
+template <class Operation>
+double binary(double a, double b) {
+  return apply(a, b, Operation());
+}
+
+template <class Operation>
+double dividing(double a, double b) {
+  return b == 0 ? NAN : binary<Operation>(a, b);
+}
+
+double times(double a, double b) {
+  return apply(
+      a, b, [](int64_t x, int64_t y) { return static_cast<double>(x) * static_cast<double>(y); });
+}
+
+double ceil_div(double a, double b) {
+  if (b == 0) return NAN;
+  return apply(a, b, [](int64_t x, int64_t y) {
+    return x / y + (x % y != 0 && (x < 0) == (y < 0) ? 1 : 0);
+  });
+}
+
+double shift(double a, double places) {
+  return apply(a, places, [](int64_t x, int64_t y) {
+    return std::floor(std::ldexp(x, static_cast<int>(std::clamp<int64_t>(y, -99, 99))));
+  });
+}
+
+int read_integer(const char* text, int* position, double* value) {
+  const bool hexadecimal = text[0] == '0' && (text[1] == 'x' || text[1] == 'X');
+  uint64_t number = 0;
+  const auto [end, error] = std::from_chars(text + (hexadecimal ? 2 : 0), text + std::strlen(text),
+                                            number, hexadecimal ? 16 : 10);
+  if (error == std::errc::invalid_argument) return 0;
+  *value =
+      error != std::errc() || number > uint64_t{1} << 53 ? INFINITY : static_cast<double>(number);
+  *position += static_cast<int>(end - text);
+  return 1;
+}
+
+}  // namespace
+
+class Expression::Parser final : public mu::ParserBase {
+ public:
+  Parser() {
+    AddValIdent(read_integer);
+    InitCharSets();
+    InitFun();
+    InitOprt();
+  }
+
+  std::map<std::string, double> variables;
+
+ private:
+  void InitCharSets() override {
+    DefineNameChars("0123456789_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ");
+    DefineOprtChars("+-*/%<>=!&|");
+    DefineInfixOprtChars("-!");
+  }
+
+  void InitConst() override {}
+
+  void InitFun() override {
+    DefineFun(
+        "min", +[](double a, double b) { return apply(a, b, std::ranges::min); });
+    DefineFun(
+        "max", +[](double a, double b) { return apply(a, b, std::ranges::max); });
+    DefineFun("ceil_div", ceil_div);
+    DefineFun(
+        "round_up", +[](double a, double b) { return times(ceil_div(a, b), b); });
+  }
+
+  void InitOprt() override {
+    EnableBuiltInOprt(false);
+    constexpr int kUnary = 20;
+    DefineInfixOprt(
+        "-", +[](double a) { return -a; }, kUnary);
+    DefineInfixOprt(
+        "!", +[](double a) { return binary<std::equal_to<>>(a, 0); }, kUnary);
+    const std::vector<std::map<std::string, mu::fun_type2>> loosest_first{
+        {{"||",
+          +[](double a, double b) {
+            return std::isfinite(a) && a != 0 ? 1 : binary<std::logical_or<>>(a, b);
+          }}},
+        {{"&&", +[](double a, double b) { return a == 0 ? 0 : binary<std::logical_and<>>(a, b); }}},
+        {{"|", binary<std::bit_or<>>}},
+        {{"&", binary<std::bit_and<>>}},
+        {{"==", binary<std::equal_to<>>}, {"!=", binary<std::not_equal_to<>>}},
+        {{"<", binary<std::less<>>},
+         {">", binary<std::greater<>>},
+         {"<=", binary<std::less_equal<>>},
+         {">=", binary<std::greater_equal<>>}},
+        {{"<<", shift}, {">>", +[](double a, double b) { return shift(a, -b); }}},
+        {{"+", binary<std::plus<>>}, {"-", binary<std::minus<>>}},
+        {{"*", times}, {"/", dividing<std::divides<>>}, {"%", dividing<std::modulus<>>}}};
+    unsigned precedence = 0;
+    for (const auto& level : loosest_first) {
+      ++precedence;
+      for (const auto& [name, operation] : level) DefineOprt(name, operation, precedence);
+    }
+  }
+};
+
+Expression::Expression(std::string text, const std::vector<std::string>& names)
+    : text_(std::move(text)), parser_(std::make_shared<Parser>()) {
+  try {
+    parser_->SetExpr(text_);
+    const mu::varmap_type used = parser_->GetUsedVar();
+    for (const auto& [name, address] : used) {
+      if (std::ranges::count(names, name) == 0) {
+        reject("the expression '{}' uses the unknown name '{}'; here it may use {}", text_, name,
+               names.empty() ? "none" : join(names, ", "));
+      }
+      parser_->DefineVar(name, &parser_->variables[name]);
+    }
+    parser_->Eval();
+    if (parser_->GetNumResults() != 1) reject("'{}' is several expressions, not one", text_);
+  } catch (const mu::ParserError& error) {
+    reject("'{}' is not an expression on whole numbers: {}", text_, error.GetMsg());
+  }
+}
+
+int64_t Expression::operator()(const Params& values) const {
+  for (auto& [name, slot] : parser_->variables) slot = static_cast<double>(values.at(name));
+  const double result = parser_->Eval();
+  if (std::abs(result) <= kLargest) return static_cast<int64_t>(result);
+  std::string given;
+  for (const auto& [name, value] : parser_->variables)
+    given += fmt::format(", {} = {}", name, value);
+  reject("the expression '{}' {}{}", text_, std::isnan(result) ? "divides by zero" : "passes 2^53",
+         given.empty() ? "" : " where" + given.substr(1));
+}
+
+bool Expression::uses(const std::string& name) const { return parser_->variables.contains(name); }
+
+}  // namespace lwstune::internal

@@ -1,0 +1,43 @@
+// A case of a user's kernel.
+#pragma once
+
+#include "workloads/case.h"
+
+namespace lwstune::internal {
+
+struct KernelDescription;
+
+class KernelCase final : public Case {
+ public:
+  static constexpr const char* kKind = "kernel";
+
+  // `item` is a suite's case with one value for each size. Its files are relative to `folder`.
+  KernelCase(const Json& item, std::string folder, std::string origin);
+  // Reads no file, since on a board they arrive later and at other paths. So the hashes travel too.
+  explicit KernelCase(const Json& value);
+  static CasePtr from_json(const Json& value);
+  Json to_json() const override;
+
+  std::string source_hash(const std::string& /*backend*/) const override { return source_hash_; }
+  std::string case_hash() const override { return case_hash_; }
+  // Nothing has checked this kernel's output under another case's winner.
+  bool is_worth_borrowing(const LaunchConfig& /*config*/) const override { return false; }
+  bool runs_on(const std::string& backend) const override { return backend == "opencl"; }
+  std::vector<std::string> files() const override { return files_; }
+  std::vector<std::string> folders() const override;
+  CasePtr relocated(const std::string& root) const override;
+  bool needs_validation() const override { return true; }
+  void validate(Target& target) const override;
+  std::unique_ptr<Workload> open(Target& target) const override;
+
+ private:
+  KernelDescription description() const;
+
+  std::string item_;  // as JSON, which is smaller than its tree
+  std::string folder_;
+  std::string source_hash_;
+  std::string case_hash_;
+  std::vector<std::string> files_;
+};
+
+}  // namespace lwstune::internal

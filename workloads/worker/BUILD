@@ -1,0 +1,18 @@
+load("//tools/rules:rules.bzl", "library")
+
+package(default_visibility = ["//:workloads_and_above"])
+
+library(
+    name = "worker",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    copts = ["-O1"],
+    deps = [
+        "//base",
+        "//base:io",
+        "//base:system",
+        "//runtime/database",
+        "//workloads",
+        "//workloads/suite",
+    ],
+)

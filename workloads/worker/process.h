@@ -1,0 +1,52 @@
+// A child that runs this same program as `lwstune worker`, and the messages between the two.
+#pragma once
+
+#include <exception>
+#include <functional>
+#include <optional>
+
+#include "base/files.h"
+#include "base/json.h"
+#include "base/stopwatch.h"
+#include "base/subprocess.h"
+#include "workloads/workload.h"
+
+namespace lwstune::internal {
+
+// The child's end of the socket.
+constexpr int kWorkerSocket = 3;
+
+// These return false or nothing when the other side has gone.
+bool send_message(int socket, const Json& message);
+std::optional<Json> receive_message(int socket);
+
+// The user or the budget has ended the run. It is no failure, so no handler of those catches it.
+struct Stopped {};
+
+struct WorkerDied : std::exception {
+  explicit WorkerDied(Trial how) : how(std::move(how)) {}
+  Trial how;
+};
+
+class WorkerProcess {
+ public:
+  // It is exec'd, since drivers do not survive a fork. It dies with the thread that made it.
+  WorkerProcess();
+
+  // A worker that has died is found out by receive().
+  void send(const Json& request);
+  // Throws WorkerDied, also when the deadline passes; Stopped when `stop` says so; and the worker's
+  // own Error.
+  Json receive(const Deadline& deadline, const std::function<bool()>& stop = {});
+
+  int socket() const { return socket_.get(); }
+
+ private:
+  Trial failure_reason();
+
+  Descriptor socket_;
+  Descriptor output_;  // what it printed, which would otherwise break into the progress bar
+  std::optional<Subprocess> process_;
+};
+
+}  // namespace lwstune::internal

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <memory>
+
+#include "base/cores.h"
+#include "workloads/case.h"
+#include "workloads/devices.h"
+#include "workloads/worker/process.h"
+
+namespace lwstune::internal {
+
+struct WorkerOptions {
+  std::string device;            // as choose_device() takes it
+  double timeout = 20;           // for one launch, in seconds
+  int jobs = 0;                  // programs to compile at once; 0 suits the machine
+  std::function<bool()> stop{};  // polled while waiting; true throws Stopped
+};
+
+// A workload that runs in a worker process. When a candidate takes the worker down, that is the
+// candidate's result, and the next call starts another.
+class RemoteWorkload final : public Workload {
+ public:
+  // `on_device` is called as soon as the device is known, before the slow work of opening it.
+  explicit RemoteWorkload(WorkerOptions options,
+                          const std::function<void(const Device&)>& on_device = {});
+
+  const DeviceId& device() const { return device_.id; }
+  std::string description() const { return describe(device_); }
+  const std::vector<std::string>& advice() const { return advice_; }
+
+  // Fails, naming the case, for a user's kernel that does not compile or does not fit its case.
+  void validate(const Case& one);
+
+  // Frees the last case, and makes this workload `one`.
+  void open(const CasePtr& one);
+
+  // The programs that the worker lacks for these candidates and for the copy.
+  std::vector<ProgramSource> unbuilt_programs(const std::vector<LaunchConfig>& configs);
+  // Spares the worker a build.
+  void adopt(const ProgramSource& program, const std::string& binary);
+  // Keeps the thread that launches on these cores, in any later worker too.
+  void pin(const Cores& cores);
+
+  SpeedBound speed_bound() const override { return speed_bound_; }
+
+  SearchSpace space() override;
+  LaunchConfig default_candidate() override;
+  std::vector<Trial> build(const std::vector<LaunchConfig>& configs) override;
+  Trial time(const LaunchConfig& config, int launches, Clock clock) override;
+  Trial check(const LaunchConfig& config) override;
+
+  // One launch, after the caches have been emptied.
+  Trial time_cold(const LaunchConfig& config, Clock clock);
+
+ private:
+  void start(const std::function<void(const Device&)>& on_device = {});
+  void tell(const Json& request);
+  Json exchange(const Json& request);
+  Json ask(const Json& request);
+  Json ask_about_case(const Json& request);
+  Trial launch(const LaunchConfig& config, Json request);
+
+  WorkerOptions options_;
+  std::unique_ptr<WorkerProcess> process_;
+  Device device_;
+  std::vector<std::string> advice_;
+  Cores cores_;  // empty until it is pinned
+  CasePtr case_;
+  SpeedBound speed_bound_ = SpeedBound::kNone;
+  bool case_is_open_ = false;
+  // The candidates that this worker has launched, as far as "none", "one" or "several".
+  std::vector<LaunchConfig> launched_;
+};
+
+}  // namespace lwstune::internal

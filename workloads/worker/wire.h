@@ -1,0 +1,53 @@
+// Workload values as they travel between the tuner and its worker.
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "runtime/database/entry.h"
+#include "workloads/devices.h"
+#include "workloads/workload.h"
+
+namespace lwstune::internal {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProgramSource, text, options)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ClLimits, gpu, compute_units, max_group_size, max_item_sizes,
+                                   local_bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ClDevice, limits, memory_bytes, max_buffer_bytes,
+                                   shares_host_memory)
+
+// Without its handle, which means nothing in another process.
+inline Json to_wire(const Device& device) {
+  return {device.selector, to_json(device.id), device.opencl ? Json(*device.opencl) : Json()};
+}
+
+inline Device device_from_wire(const Json& wire) {
+  Device device{wire.at(0), device_from(wire.at(1)).value_or(DeviceId{})};
+  if (!wire.at(2).is_null()) device.opencl = wire[2].get<ClDevice>();
+  return device;
+}
+
+inline Json to_wire(const Trial& trial) {
+  return {trial.fault, trial.detail, trial.ns, trial.largest_group};
+}
+
+inline Trial trial_from_wire(const Json& wire) {
+  return {wire.at(0), wire.at(1), wire.at(2), wire.at(3)};
+}
+
+inline Json to_wire(const std::vector<LaunchConfig>& configs) {
+  Json wire = Json::array();
+  for (const LaunchConfig& config : configs) wire.push_back(to_json(config));
+  return wire;
+}
+
+inline LaunchConfig config_from_wire(const Json& wire) {
+  return config_from(wire).value_or(LaunchConfig{});
+}
+
+inline std::vector<LaunchConfig> configs_from_wire(const Json& wire) {
+  std::vector<LaunchConfig> configs;
+  for (const Json& config : wire) configs.push_back(config_from_wire(config));
+  return configs;
+}
+
+}  // namespace lwstune::internal
