@@ -9,16 +9,20 @@ prepare_cross() {
   need "g++-${triple/_/-}" lld
   local root=$PWD/build/$debian-libraries
   local packages=(
-    libbenchmark-dev libbenchmark1debian libfmt-dev libfmt9 libgmock-dev libgtest-dev libhwy-dev
-    libhwy1 libmuparser-dev libmuparser2v5 libnettle8 nettle-dev libpthreadpool-dev libpthreadpool0
-    libre2-dev libre2-9
+    libbenchmark-dev libfmt-dev libgmock-dev libgtest-dev libhwy-dev libmuparser-dev libpthreadpool-dev
+    libre2-dev nettle-dev
   )
   if ! grep -qsxF "${packages[*]}" "$root/complete"; then
     mkdir -p "$root/lists/partial"
-    local apt=(apt-get -qq -o "APT::Architecture=$debian" -o "APT::Architectures=$debian"
-      -o APT::Sandbox::User="$(id -un)" -o Dir::State::Lists="$root/lists" -o Dir::Cache="$root")
-    "${apt[@]}" update
-    (cd "$root" && "${apt[@]}" download "${packages[@]}")
+    local options=(-o "APT::Architecture=$debian" -o "APT::Architectures=$debian"
+      -o APT::Sandbox::User="$(id -un)" -o Dir::State::Lists="$root/lists" -o Dir::Cache="$root"
+      -o Dir::State::status=/dev/null) needed
+    apt-get -qq "${options[@]}" update
+    # Each release has its own names for the shared libraries, so apt is asked for them. The C and
+    # C++ libraries come with the compiler.
+    mapfile -t needed < <(LC_ALL=C apt-cache "${options[@]}" depends --important --recurse "${packages[@]}" |
+      grep -E '^(lib|nettle)' | grep -vE '^lib(c6|c-|crypt|gcc|gomp|stdc\+\+|atomic)|:')
+    (cd "$root" && apt-get -qq "${options[@]}" download "${needed[@]}")
     for package in "$root"/*.deb; do dpkg -x "$package" "$root"; done
     echo "${packages[*]}" > "$root/complete"
   fi

@@ -22,10 +22,19 @@ copy_libraries() {
 
 # Copies into a folder the notices of the libraries that are compiled in, and of the named packages.
 copy_licences() {
-  local package
+  local package boost abseil=()
   install -D -m 644 LICENSE "$1/lwstune"
-  for package in libboost1.74-dev libcli11-dev libxxhash-dev nlohmann-json3-dev rapidjson-dev "${@:2}"; do
-    if is_debian_12; then install -m 644 "/usr/share/doc/$package/copyright" "$1/$package"; fi
+  has_apt || return 0
+  boost=$(dpkg-query -S /usr/include/boost/version.hpp 2> /dev/null | cut -d : -f 1) || true
+  # From 2023 on, RE2 brings Abseil with it.
+  if [[ " ${*:2} " = *' libre2-dev '* ]] && grep -qs absl/ /usr/include/re2/re2.h; then abseil=(libabsl-dev); fi
+  for package in "${boost:-libboost-dev}" libcli11-dev libxxhash-dev nlohmann-json3-dev rapidjson-dev \
+    "${abseil[@]}" "${@:2}"; do
+    if is_installed "$package"; then
+      install -m 644 "/usr/share/doc/$package/copyright" "$1/$package"
+    else
+      echo "$package is not installed, so add that library's notice yourself." >&2
+    fi
   done
 }
 
