@@ -5,14 +5,30 @@ package(default_visibility = ["//:base_and_above"])
 library(
     name = "base",
     srcs = ["text.cc"],
-    hdrs = ["text.h", "error.h", "numbers.h", "stopwatch.h"],
-    deps = ["//include:headers", "//third_party:fmt"],
+    hdrs = [
+        "error.h",
+        "numbers.h",
+        "stopwatch.h",
+        "text.h",
+    ],
+    deps = [
+        "//include:headers",
+        "//third_party:fmt",
+    ],
 )
 
 library(
     name = "io",
-    srcs = ["csv.cc", "files.cc", "json.cc"],
-    hdrs = ["csv.h", "files.h", "json.h"],
+    srcs = [
+        "csv.cc",
+        "files.cc",
+        "json.cc",
+    ],
+    hdrs = [
+        "csv.h",
+        "files.h",
+        "json.h",
+    ],
     deps = [":base"],
 )
 
@@ -25,8 +41,16 @@ library(
 # Apart, so that a library that starts no process links no code that could.
 library(
     name = "system",
-    srcs = ["cores.cc", "subprocess.cc", "sysfs.cc"],
-    hdrs = ["cores.h", "subprocess.h", "sysfs.h"],
+    srcs = [
+        "cores.cc",
+        "subprocess.cc",
+        "sysfs.cc",
+    ],
+    hdrs = [
+        "cores.h",
+        "subprocess.h",
+        "sysfs.h",
+    ],
     deps = [":io"],
 )
 

@@ -4,7 +4,7 @@ package(default_visibility = ["//:boards_and_above"])
 
 embedded(
     name = "sources",
-    srcs = glob(["launcher.sh"]),
+    srcs = ["launcher.sh"],
 )
 
 library(

@@ -50,9 +50,9 @@ test_suite(
     name = "sanitized",
     tests = [
         "//tests/bench:results_test",
-        "//tests/workloads:suite_test",
         "//tests/kernels:cpu_variants_test",
         "//tests/runtime:database_test",
         "//tests/tuner:search_test",
+        "//tests/workloads:suite_test",
     ],
 )

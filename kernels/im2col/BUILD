@@ -4,10 +4,7 @@ package(default_visibility = ["//:kernels_and_above"])
 
 embedded(
     name = "sources",
-    srcs = glob([
-        "*.cl",
-        "simd.cc",
-    ]),
+    srcs = glob(["*.cl"]) + ["simd.cc"],
 )
 
 library(

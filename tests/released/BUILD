@@ -7,7 +7,10 @@ RELEASES = [path.split("/")[0] for path in glob(["*/calls.json"])]
 
 # RELEASE/programs/PACKAGE/TARGET.cc, or .c, is linked with //PACKAGE:TARGET alone.
 PROGRAMS = {
-    path: (path.split("/")[0], "//%s:%s" % tuple(path.split("/", 2)[2].split(".")[0].rsplit("/", 1)))
+    path: (
+        path.split("/")[0],
+        "//%s:%s" % tuple(path.split("/", 2)[2].split(".")[0].rsplit("/", 1)),
+    )
     for path in glob([
         "*/programs/**/*.c",
         "*/programs/**/*.cc",

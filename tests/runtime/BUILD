@@ -5,9 +5,9 @@ test(
     name = "database_test",
     srcs = ["database_test.cc"],
     deps = [
+        "//runtime/acl",
         "//tests:allocations",
         "//tests:cases",
-        "//runtime/acl",
     ],
 )
 

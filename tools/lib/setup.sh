@@ -72,9 +72,10 @@ need() {
 # A test that is tagged needs-PROGRAM gets the package of that name, or is skipped where there is
 # none. With LWSTUNE_SKIP_NOTHING set, that is a failure.
 run_tests() {
-  local tests tool filters='' skipped=()
-  tests=$(run_bazel query --noshow_progress --output=build "attr(tags, needs-, tests($1))")
-  for tool in $(grep -o '"needs-[^"]*' <<< "$tests" | cut -d - -f 2- | sort -u); do
+  local tools tool filters='' skipped=()
+  tools=$(run_bazel query --noshow_progress --output=build "attr(tags, needs-, tests($1))" |
+    sed -n 's/.*"needs-\([^"]*\)".*/\1/p' | sort -u)
+  for tool in $tools; do
     if command -v "$tool" > /dev/null; then continue; fi
     # Lists that have dpkg but not the tool are taken at their word, which spares a sudo each time.
     if may_install && { is_offered "$tool" || [ -z "$(apt-cache madison dpkg)" ]; }; then
