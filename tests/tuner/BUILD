@@ -27,8 +27,8 @@ test(
     name = "search_test",
     srcs = ["search_test.cc"],
     deps = [
-        "//tests:cases",
         "//base:statistics",
+        "//tests:cases",
         "//tuner/search",
         "//workloads/user",
     ],
