@@ -1,6 +1,7 @@
 #include "tests/support/golden.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nettle/sha2.h>
 #include <nlohmann/json.hpp>
 
