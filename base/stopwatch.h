@@ -2,17 +2,41 @@
 
 #include <chrono>
 #include <limits>
+#include <utility>
 
 namespace lwstune::internal {
 
-class Stopwatch {
+// While one exists, its thread's stopwatches and deadlines move only when it is advanced.
+class SimulatedClock {
  public:
-  double seconds() const {
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
-  }
+  SimulatedClock() : outer_(std::exchange(current, this)) {}
+  ~SimulatedClock() { current = outer_; }
+  SimulatedClock(const SimulatedClock&) = delete;
+  SimulatedClock& operator=(const SimulatedClock&) = delete;
+
+  double seconds() const { return seconds_; }
+  void advance(double seconds) { seconds_ += seconds; }
 
  private:
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  friend class Stopwatch;
+  static inline thread_local const SimulatedClock* current = nullptr;
+
+  const SimulatedClock* outer_;
+  double seconds_ = 0;
+};
+
+class Stopwatch {
+ public:
+  double seconds() const { return now() - start_; }
+
+ private:
+  static double now() {
+    if (SimulatedClock::current != nullptr) return SimulatedClock::current->seconds();
+    return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch())
+        .count();
+  }
+
+  double start_ = now();
 };
 
 // A time allowance that starts when it is made. The default one never ends.

@@ -11,6 +11,7 @@
 #include <csignal>
 #include <cstring>
 #include <filesystem>
+#include <fstream>
 
 #include "base/error.h"
 
@@ -103,6 +104,24 @@ Subprocess::~Subprocess() {
     kill(pid_, SIGTERM);
     wait();
   }
+}
+
+void Subprocess::signal_group(int signal) {
+  if (own_group_ && pid_ != 0) kill(-pid_, signal);
+}
+
+void Subprocess::wait_until_stopped() {
+  siginfo_t info{};
+  while (pid_ != 0 && waitid(P_PID, pid_, &info, WSTOPPED | WEXITED | WNOWAIT) != 0 &&
+         errno == EINTR) {
+  }
+}
+
+int64_t Subprocess::resident_bytes() const {
+  int64_t pages = 0;
+  int64_t resident = 0;
+  std::ifstream(fmt::format("/proc/{}/statm", pid_)) >> pages >> resident;
+  return resident * sysconf(_SC_PAGESIZE);
 }
 
 bool Subprocess::reap(int options) {

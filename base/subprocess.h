@@ -53,6 +53,13 @@ class Subprocess {
   std::optional<ExitStatus> wait_until(const Deadline& deadline);
   bool is_running();
 
+  // These act on the whole of its own group, and return at once.
+  void signal_group(int signal);
+  // After SIGSTOP: returns when it has stopped, or ended.
+  void wait_until_stopped();
+  // 0 where the system does not say.
+  int64_t resident_bytes() const;
+
  private:
   bool reap(int options);
 

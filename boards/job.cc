@@ -8,7 +8,7 @@
 
 namespace lwstune::internal {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkerOptions, device, timeout, jobs)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkerOptions, device, timeout, build_timeout, jobs)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HostOptions, cores, max_temperature, sysfs)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunOptions, worker, host)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SuiteOptions, database, mode, seed, force, record_dir)
@@ -58,12 +58,17 @@ Json outcome_to_json(const CaseOutcome& outcome) {
           {"state", outcome.state},
           {"entry", outcome.entry ? to_json(*outcome.entry, DeviceId{}) : Json()},
           {"reason", outcome.reason},
-          {"seconds", outcome.seconds}};
+          {"seconds", outcome.seconds},
+          {"search",
+           {outcome.count_is_exact, outcome.evaluations_at_gain, outcome.seconds_at_gain,
+            outcome.can_go_on}}};
 }
 
 CaseOutcome outcome_from_json(const Json& value) {
-  return {value.at("config_id"), value.at("state"), entry_from(value.at("entry")),
-          value.at("reason"), value.at("seconds")};
+  const Json& search = value.at("search");
+  return {value.at("config_id"), value.at("state"),   entry_from(value.at("entry")),
+          value.at("reason"),    value.at("seconds"), search.at(0),
+          search.at(1),          search.at(2),        search.at(3)};
 }
 
 Json timing_to_json(const CaseTiming& timing) { return timing; }

@@ -28,7 +28,7 @@ library(
         "//boards",
         "//boards/host",
         "//runtime/acl",
-        "//tuner/search",
+        "//tuner/simulate",
         "//tuner/suite",
         "//workloads/ops",
         "//workloads/worker",

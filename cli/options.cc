@@ -100,6 +100,10 @@ std::string parse_choice(const std::string& text, const char* flag,
          join(std::span(choices).first(choices.size() - 1), ", "), choices.back());
 }
 
+internal::Mode parse_mode(const std::string& text) {
+  return internal::mode_named(parse_choice(text, "--mode", {"rapid", "normal", "exhaustive"}));
+}
+
 double parse_seconds(const std::string& text, const char* flag) {
   static const std::map<std::string, double, std::less<>> kUnits{
       {"", 1}, {"ms", 1e-3}, {"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}};

@@ -29,6 +29,7 @@ struct WorkOptions {
   std::string bundle;
 };
 
+internal::Mode parse_mode(const std::string& text);
 // "500ms", "90s", "5m", "2h", or seconds. A failure names `flag`.
 double parse_seconds(const std::string& text, const char* flag);
 

@@ -4,6 +4,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <cmath>
+
 #include "cli/options.h"
 #include "cli/output.h"
 
@@ -18,6 +20,11 @@ std::string describe_outcome(const internal::CaseOutcome& outcome) {
   }
   if (!outcome.entry) return "not reached";
   return to_string(outcome.entry->config) + (outcome.entry->finished ? "" : " (search cut short)");
+}
+
+std::string format_share(double share) {
+  return share >= 0.1 ? fmt::format("{:.0f}%", std::floor(100 * share))
+                      : fmt::format("{:.2g}%", 100 * share);
 }
 
 ProgressBar::ProgressBar(internal::Deadline budget)
@@ -63,9 +70,16 @@ void TuneProgress::case_ended(const internal::CaseOutcome& outcome) {
   std::string line =
       fmt::format("[{}/{}] {}: {}", ++ended_, total_, outcome.config_id, describe_outcome(outcome));
   if (const auto& entry = outcome.entry) {
-    line += fmt::format(", {} ({} of {} candidates in {}", format_ns(entry->time_ns),
-                        entry->evaluated, entry->candidates, format_seconds(outcome.seconds));
-    line += entry->rejected.empty() ? ")" : fmt::format(", {} rejected)", entry->rejected.size());
+    line += fmt::format(", {} ({} of {}{} candidates, {}, in {}", format_ns(entry->time_ns),
+                        entry->evaluated, outcome.count_is_exact ? "" : "about ", entry->candidates,
+                        format_share(static_cast<double>(entry->evaluated) /
+                                     static_cast<double>(std::max<int64_t>(1, entry->candidates))),
+                        format_seconds(outcome.seconds));
+    if (!entry->rejected.empty()) line += fmt::format("; {} rejected", entry->rejected.size());
+    line += outcome.evaluations_at_gain > 1
+                ? fmt::format("; the best last improved at candidate {}, after {})",
+                              outcome.evaluations_at_gain, format_seconds(outcome.seconds_at_gain))
+                : "; the best never improved)";
   }
   say(line);
   if (outcome.entry && outcome.entry->throttled) {

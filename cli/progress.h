@@ -6,6 +6,8 @@ namespace lwstune::cli {
 
 // What the closing table and the log say of a case's winner, or of why it has none.
 std::string describe_outcome(const internal::CaseOutcome& outcome);
+// As a percentage, which is 100 only for the whole.
+std::string format_share(double share);
 
 // With the time left. It is drawn only on a terminal.
 class ProgressBar {

@@ -1,4 +1,4 @@
-#include "tuner/search/simulate.h"
+#include "tuner/simulate/simulate.h"
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -7,6 +7,7 @@
 #include "base/files.h"
 #include "base/json.h"
 #include "cli/commands.h"
+#include "cli/options.h"
 #include "cli/output.h"
 
 namespace lwstune::cli {
@@ -16,7 +17,10 @@ using namespace internal;
 
 struct SimulateFlags {
   std::string file;
-  int64_t evaluations = 220;
+  std::string mode = "normal";
+  int64_t jobs = 1;
+  std::optional<std::string> budget;
+  int64_t evaluations = 0;
   int64_t seeds = 10;
   bool json = false;
   bool trace = false;
@@ -26,10 +30,11 @@ struct SimulateFlags {
 Json trace_of(const Simulation& result, const Landscape& landscape) {
   Json trace = Json::array();
   for (size_t seed = 0; seed < result.traces.size(); ++seed) {
-    for (const size_t row : result.traces[seed]) {
+    for (const auto& [row, seconds] : result.traces[seed]) {
       const std::optional<double>& time = landscape.times_ms[row];
       trace.push_back({{"seed", seed},
                        {"row", row + 1},
+                       {"seconds", seconds},
                        {"params", landscape.candidates[row].params},
                        {"time_ms", time ? Json(*time) : Json("failed")}});
     }
@@ -38,12 +43,19 @@ Json trace_of(const Simulation& result, const Landscape& landscape) {
 }
 
 int run_simulation(const SimulateFlags& options) {
+  SimulationOptions how{.mode = parse_mode(options.mode),
+                        .compilers = static_cast<size_t>(options.jobs),
+                        .seeds = static_cast<size_t>(options.seeds)};
+  if (options.budget) how.budget_seconds = parse_seconds(*options.budget, "--budget");
+  if (options.evaluations > 0) how.evaluations = options.evaluations;
   const Landscape landscape = parse_landscape(read_file(options.file, kMaxCsvBytes), options.file);
-  const Simulation result = simulate(landscape, options.evaluations, options.seeds);
+  const Simulation result = simulate(landscape, how);
   const Json trace = options.trace ? trace_of(result, landscape) : Json();
   if (options.json) {
     Json answer = {{"of_optimum", result.of_optimum},
-                   {"random_of_optimum", result.random_of_optimum}};
+                   {"random_of_optimum", result.random_of_optimum},
+                   {"seconds", result.seconds},
+                   {"evaluations", result.evaluations}};
     if (options.trace) answer["trace"] = trace;
     print(compact_json(answer));
     return kDone;
@@ -52,10 +64,13 @@ int run_simulation(const SimulateFlags& options) {
     print(fmt::format("seed {} row {} {} {}", compact_json(step["seed"]), compact_json(step["row"]),
                       compact_json(step["params"]), compact_json(step["time_ms"])));
   }
-  print(fmt::format(
-      "{} evaluations of {} candidates, {} seeds: {:.3f} of the optimum (random search {:.3f})",
-      result.traces.front().size(), landscape.candidates.size(), options.seeds, result.of_optimum,
-      result.random_of_optimum));
+  if (landscape.builds_ms.empty())
+    say("The landscape has no compile_ms column, so builds take no time.");
+  print(
+      fmt::format("{:.0f} evaluations of {} candidates in {}, {} seeds: {:.3f} of the optimum "
+                  "(random search {:.3f})",
+                  result.evaluations, landscape.candidates.size(), format_seconds(result.seconds),
+                  options.seeds, result.of_optimum, result.random_of_optimum));
   return kDone;
 }
 
@@ -63,10 +78,15 @@ int run_simulation(const SimulateFlags& options) {
 
 void add_simulate(Command& root) {
   static SimulateFlags options;
-  Command command = root.subcommand("simulate", "Run the search on recorded times",
-                                    "lwstune simulate landscape.csv --evaluations 220 --seeds 50");
-  command.option("landscape", options.file, "CSV", "a column for each parameter, then time_ms");
-  command.integer("--evaluations", options.evaluations, 1, 1000000, "for each seed (220)");
+  Command command =
+      root.subcommand("simulate", "Run the tuner on recorded times, by a simulated clock",
+                      "lwstune simulate landscape.csv --budget 5m --jobs 8 --seeds 50");
+  command.option("landscape", options.file, "CSV",
+                 "a column for each parameter, compile_ms if it is known, then time_ms");
+  command.option("--mode", options.mode, "MODE", "rapid, normal or exhaustive (normal)");
+  command.integer("--jobs", options.jobs, 1, 64, "programs to compile at once (1)");
+  command.option("--budget", options.budget, "TIME", "search for this long, such as 90s or 2h");
+  command.integer("--evaluations", options.evaluations, 1, 1000000, "try this many candidates");
   command.integer("--seeds", options.seeds, 1, 100000, "how many searches to average (10)");
   command.flag("--json", options.json, "print JSON");
   command.flag("--trace", options.trace, "list every evaluation");

@@ -22,6 +22,7 @@ struct TuneFlags {
   SuiteOptions suite;
   std::string mode = "normal";
   std::optional<std::string> budget;
+  std::optional<std::string> build_timeout;
   int64_t seed = 0;
   int64_t jobs = 0;
 };
@@ -34,6 +35,26 @@ void catch_signals() {
   action.sa_handler = [](int signal) { caught_signal = signal; };
   action.sa_flags = SA_RESETHAND | SA_RESTART;
   for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
+}
+
+// An unfinished run has advice of its own.
+void say_share_tried(const std::vector<CaseOutcome>& outcomes, const Job& job, bool is_finished) {
+  double tried = 0;
+  double candidates = 0;
+  size_t can_go_on = 0;
+  for (const CaseOutcome& outcome : outcomes) {
+    if (outcome.state != CaseState::kTuned || !outcome.entry) continue;
+    tried += static_cast<double>(outcome.entry->evaluated);
+    candidates += static_cast<double>(outcome.entry->candidates);
+    can_go_on += outcome.can_go_on ? 1 : 0;
+  }
+  if (candidates == 0) return;
+  if (tried == candidates) return say("Every candidate was tried.");
+  const std::string share = format_share(tried / candidates) + " of the candidates were tried.";
+  if (!is_finished) return say(share);
+  if (can_go_on == 0) return say(share + " To try more, use --mode exhaustive.");
+  say(fmt::format("{} To try more, run it again{} with a --budget: it goes on from here.", share,
+                  job.suite.force ? " without --force and" : ""));
 }
 
 int report_tuning(const std::vector<CaseOutcome>& outcomes, const Job& job, bool boards_failed) {
@@ -52,6 +73,7 @@ int report_tuning(const std::vector<CaseOutcome>& outcomes, const Job& job, bool
     say(fmt::format("{} of {} cases were tuned already; --force tunes them again.", kept,
                     outcomes.size()));
   }
+  say_share_tried(outcomes, job, unfinished == 0);
   if (unfinished > 0) {
     const char* cause = boards_failed ? "Every board failed" : "The budget is spent";
     say(fmt::format("{}: {} of {} cases are unfinished; {}",
@@ -104,7 +126,9 @@ int tune(const TuneFlags& options) {
   SuiteOptions& suite = job.suite;
   if (options.budget) suite.budget = Deadline(parse_seconds(*options.budget, "--budget"));
   suite.seed = options.seed;
-  suite.mode = mode_named(parse_choice(options.mode, "--mode", {"rapid", "normal", "exhaustive"}));
+  suite.mode = parse_mode(options.mode);
+  if (options.build_timeout)
+    job.run.worker.build_timeout = parse_seconds(*options.build_timeout, "--build-timeout");
   job.run.worker.jobs = static_cast<int>(options.jobs);
   job.run.worker.stop = [&suite] { return caught_signal != 0 || suite.budget.passed(); };
   job.cases = select_cases(options.work.selection);
@@ -132,9 +156,13 @@ void add_tune(Command& root) {
   options.work.add_to(command);
   command.option("--db", options.suite.database, "FILE", "the database to add to", true);
   command.option("--mode", options.mode, "MODE", "rapid, normal or exhaustive (normal)");
-  command.option("--budget", options.budget, "TIME", "for the whole command, such as 90s or 2h");
+  command.option("--budget", options.budget, "TIME",
+                 "search for this long in all, such as 90s or 2h");
+  command.option("--build-timeout", options.build_timeout, "TIME",
+                 "give up a candidate's build after this long (5m)");
   command.integer("--seed", options.seed, 0, INT64_MAX, "for the search (0)");
-  command.integer("--jobs", options.jobs, 1, 64, "programs to compile at once (up to 8 for a GPU)");
+  command.integer("--jobs", options.jobs, 1, 64,
+                  "programs to compile at once (for a GPU, as cores and memory allow)");
   command.flag("--force", options.suite.force, "tune cases that the database has already");
   command.option("--record", options.suite.record_dir, "DIR",
                  "write each case's times as a CSV file");

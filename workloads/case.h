@@ -10,6 +10,7 @@
 #include "base/json.h"
 #include "kernels/opencl/device.h"
 #include "workloads/initial_design.h"
+#include "workloads/listed_space.h"
 #include "workloads/workload.h"
 
 namespace lwstune::internal {
@@ -42,11 +43,17 @@ class Case {
 
   // Whether it can have mistakes that only the device's compiler finds.
   virtual bool needs_validation() const { return false; }
-  // Fails for such a mistake. It launches nothing.
-  virtual void validate(Target& /*target*/) const {}
+  // Fails for such a mistake in the default, or in any candidate. It launches nothing.
+  enum class Scope { kDefault, kAllCandidates };
+  virtual void validate(Target& /*target*/, Scope /*scope*/) const {}
   // Fails with kOutOfMemory for a case that does not fit, and with kWrongOutput for one that has no
   // reliable reference.
   virtual std::unique_ptr<Workload> open(Target& target) const = 0;
+
+  // Its workload's space, in another process.
+  virtual SpacePtr space_from_json(const Json& value) const {
+    return std::make_shared<ListedSpace>(value);
+  }
 
   // The OpenCL programs that its search begins with, where those are known before it is opened.
   virtual std::optional<ProgramSource> default_program(const ClLimits& /*limits*/) const {

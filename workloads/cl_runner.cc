@@ -67,16 +67,17 @@ void ClRunner::require_memory(const std::vector<int64_t>& buffers, int64_t host_
   require_host_memory(host_bytes + (device().shares_host_memory ? total : 0));
 }
 
-std::vector<Trial> ClRunner::build(const std::vector<KernelSource>& kernels) {
-  std::vector<Trial> trials;
-  trials.reserve(kernels.size());
-  for (const KernelSource& kernel : kernels) {
-    trials.push_back(as_trial([&] {
-      const Owned<cl_kernel> built = programs_.create_kernel(kernel.program, kernel.name);
-      return Trial{.largest_group = kernel_limits(built.get(), device()).max_group_size};
-    }));
-  }
-  return trials;
+Trial ClRunner::build(const KernelSource& kernel) {
+  return as_trial([&] {
+    const Owned<cl_kernel> built = programs_.create_kernel(kernel.program, kernel.name);
+    const KernelLimits limits = kernel_limits(built.get(), device());
+    return Trial{.largest_group = limits.required ? 0 : limits.max_group_size};
+  });
+}
+
+std::optional<ProgramSource> ClRunner::unless_built(const ProgramSource& program) const {
+  if (programs_.contains(program)) return std::nullopt;
+  return program;
 }
 
 double ClRunner::run(const Launch& launch) { return time_as_is(launch, 1, Clock::kDevice).ns; }
@@ -174,8 +175,7 @@ std::vector<LaunchConfig> ClRunner::copies() {
 }
 
 std::optional<ProgramSource> ClRunner::unbuilt_copy_program() const {
-  if (!copy_kernels_.empty() || programs_.contains(copy_program())) return std::nullopt;
-  return copy_program();
+  return copy_kernels_.empty() ? unless_built(copy_program()) : std::nullopt;
 }
 
 bool ClRunner::is_copy(const LaunchConfig& config) {

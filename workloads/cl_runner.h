@@ -29,7 +29,8 @@ class ClRunner {
   // Fails with kOutOfMemory, and the reason, unless buffers of these sizes fit.
   void require_memory(const std::vector<int64_t>& buffers, int64_t host_bytes) const;
 
-  std::vector<Trial> build(const std::vector<KernelSource>& kernels);
+  Trial build(const KernelSource& kernel);
+  std::optional<ProgramSource> unless_built(const ProgramSource& program) const;
 
   // One launch. Its nanoseconds, or 0 where the device does not say.
   double run(const Launch& launch);

@@ -19,14 +19,20 @@ HostBuffer::HostBuffer(int64_t bytes, Pages pages) {
 
 HostBuffer::~HostBuffer() { munmap(bytes_.data(), bytes_.size()); }
 
-void require_host_memory(int64_t bytes) {
+int64_t available_host_bytes() {
+  const int64_t physical = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
   std::ifstream info("/proc/meminfo");
   int64_t kib = 0;
   for (std::string word; info >> word;) {
-    if (word == "MemAvailable:" && info >> kib && bytes > kib * kKiB) {
-      fail(StatusCode::kOutOfMemory, "it needs {} MiB of host memory, and {} MiB are free",
-           bytes / kMiB, kib / kKiB);
-    }
+    if (word == "MemAvailable:" && info >> kib) return std::min(physical, kib * kKiB);
+  }
+  return physical;
+}
+
+void require_host_memory(int64_t bytes) {
+  if (const int64_t available = available_host_bytes(); bytes > available) {
+    fail(StatusCode::kOutOfMemory, "it needs {} MiB of host memory, and {} MiB are free",
+         bytes / kMiB, available / kMiB);
   }
 }
 

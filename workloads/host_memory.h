@@ -27,6 +27,7 @@ class HostBuffer {
   std::span<std::byte> bytes_;
 };
 
+int64_t available_host_bytes();
 // Fails with kOutOfMemory unless the host has that much free.
 void require_host_memory(int64_t bytes);
 

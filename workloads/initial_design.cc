@@ -1,29 +1,42 @@
 #include "workloads/initial_design.h"
 
 #include <algorithm>
-#include <numeric>
-#include <random>
+#include <set>
 
 namespace lwstune::internal {
 
-InitialDesign initial_design(const std::vector<LaunchConfig>& candidates,
-                             const SearchStart& start) {
+std::vector<Point> initial_design(const Space& space, const SearchStart& start) {
   // Each may cost a build, and the more distant ones seldom win.
   constexpr size_t kMostHints = 3;
-  std::vector<size_t> first{0};
+  const std::vector<Point> guesses = space.best_guesses();
+  if (guesses.empty()) return {};
+  std::vector<Point> design{guesses.front()};
+  const auto add = [&](const Point& point) {
+    if (std::ranges::count(design, point) == 0) design.push_back(point);
+  };
   for (const LaunchConfig& hint : start.hints) {
-    const auto i = static_cast<size_t>(std::ranges::find(candidates, hint) - candidates.begin());
-    if (i < candidates.size() && std::ranges::count(first, i) == 0) first.push_back(i);
-    if (first.size() > kMostHints) break;
+    const std::optional<Point> point = space.point_of(hint);
+    if (design.size() <= kMostHints && point && space.contains(*point)) add(*point);
   }
-  for (size_t i = 1; i < candidates.size(); ++i) {
-    if (candidates[i].variant != candidates[i - 1].variant) first.push_back(i);
+  std::ranges::for_each(guesses, add);
+  return design;
+}
+
+std::vector<Point> random_fill(const Space& space, const std::vector<Point>& design, uint64_t seed,
+                               size_t programs) {
+  // Many draws are of a program that is there already.
+  constexpr size_t kDrawsForEach = 4;
+  std::set<Point> seen;
+  const auto is_new = [&](const Point& point) {
+    return seen.emplace(program_of(point).begin(), program_of(point).end()).second;
+  };
+  std::ranges::for_each(design, is_new);
+  std::mt19937_64 random(seed);
+  std::vector<Point> fill;
+  for (const Point& point : space.sample(kDrawsForEach * programs, random)) {
+    if (seen.size() < programs && is_new(point)) fill.push_back(point);
   }
-  std::vector<size_t> order(candidates.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::shuffle(order, std::mt19937_64(start.seed));
-  order.insert(order.begin(), first.begin(), first.end());
-  return {first, order};
+  return fill;
 }
 
 }  // namespace lwstune::internal

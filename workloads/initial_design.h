@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "lwstune/launch_config.h"
+#include "workloads/space.h"
 
 namespace lwstune::internal {
 
@@ -13,13 +13,12 @@ struct SearchStart {
   uint64_t seed = 0;
 };
 
-struct InitialDesign {
-  // The default, the winners of similar cases and each variant's best guess.
-  std::vector<size_t> first;
-  // Those, and then all at random, to fill the first round of builds.
-  std::vector<size_t> order;
-};
+// The default, the winners of similar cases and each variant's best guess.
+std::vector<Point> initial_design(const Space& space, const SearchStart& start);
 
-InitialDesign initial_design(const std::vector<LaunchConfig>& candidates, const SearchStart& start);
+// Random candidates for the compilers that the initial design leaves idle, up to `programs` in all.
+// The same seed gives the same ones, so they can be compiled ahead.
+std::vector<Point> random_fill(const Space& space, const std::vector<Point>& design, uint64_t seed,
+                               size_t programs);
 
 }  // namespace lwstune::internal

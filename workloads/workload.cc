@@ -20,4 +20,14 @@ std::string Trial::reason() const {
   return detail.empty() ? name : name + ": " + detail;
 }
 
+std::optional<FinishedBuild> Workload::next_build(const Deadline& deadline) {
+  if (queued_.empty() || deadline.passed()) return std::nullopt;
+  FinishedBuild finished{std::move(queued_.front())};
+  queued_.pop_front();
+  const Stopwatch watch;
+  finished.trial = build(finished.config);
+  finished.seconds = watch.seconds();
+  return finished;
+}
+
 }  // namespace lwstune::internal

@@ -1,12 +1,15 @@
 // A case made runnable on a device. Search, measurement and benchmarks see only this.
 #pragma once
 
+#include <deque>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "base/stopwatch.h"
 #include "kernels/opencl/program_source.h"
 #include "lwstune/launch_config.h"
+#include "workloads/space.h"
 
 namespace lwstune::internal {
 
@@ -45,11 +48,14 @@ struct Trial {
   std::string reason() const;
 };
 
-struct SearchSpace {
-  std::vector<LaunchConfig> candidates;  // grouped by variant, each group's best guess first
-  std::vector<LaunchConfig> copies;      // ways to copy as many bytes; time() takes them too
-  int parallel_builds = 0;               // 0 where nothing needs building
+struct FinishedBuild {
+  LaunchConfig config;
+  Trial trial;
+  double seconds = 0;  // that its compiler took
 };
+
+// The user or the budget has ended the run. It is no failure, so no handler of those catches it.
+struct Stopped {};
 
 // What no candidate can be much faster than.
 enum class SpeedBound {
@@ -63,23 +69,40 @@ class Workload {
 
   virtual SpeedBound speed_bound() const = 0;
 
-  // Builds nothing.
-  virtual SearchSpace space() = 0;
-  // What a user gets with no database. It is built as the first candidate is.
+  virtual SpacePtr space() = 0;
+  // Ways to copy as many bytes; time() takes them too.
+  virtual std::vector<LaunchConfig> copies() { return {}; }
+  // What a user gets with no database. It is built as the space's first guess is.
   virtual LaunchConfig default_candidate() = 0;
 
-  // Builds several at once, where it can. Candidates that differ only in the local size share a
-  // build. time() and check() build what they need anyway.
-  virtual std::vector<Trial> build(const std::vector<LaunchConfig>& configs) = 0;
-  // What a candidate is built from, where another process could do that.
-  virtual std::optional<ProgramSource> program(const LaunchConfig& /*config*/) { return {}; }
-  // A hint: only launches are expected from here on, and none shorter than this.
-  virtual void expect_no_more_builds(double /*shortest_ns*/) {}
+  // How many programs can be built at once; 0 where nothing needs building.
+  virtual size_t compilers() const = 0;
+  // Builds at once, and waits. time() and check() also build what they need.
+  virtual Trial build(const LaunchConfig& /*config*/) { return {}; }
+  // What a candidate is built from, if that is still to do and another process could do it.
+  virtual std::optional<ProgramSource> unbuilt_program(const LaunchConfig& /*config*/) {
+    return {};
+  }
+  // Frees a candidate's program.
+  virtual void release(const LaunchConfig& /*config*/) {}
+
+  // The build queue. Unless these are overridden, next_build() itself builds the oldest.
+  virtual void queue_build(const LaunchConfig& config) { queued_.push_back(config); }
+  // One that has ended. Empty if none is queued, or none ends by the deadline.
+  virtual std::optional<FinishedBuild> next_build(const Deadline& deadline);
+  virtual void cancel_builds() { queued_.clear(); }
+
+  // Hints: no launch should be shorter than this; nothing more will be built.
+  virtual void expect_launches(double /*shortest_ns*/) {}
+  virtual void expect_no_more_builds() {}
 
   // Launches back to back.
   virtual Trial time(const LaunchConfig& config, int launches, Clock clock) = 0;
   // Launches once on a poisoned output, and compares it and its surroundings with the reference.
   virtual Trial check(const LaunchConfig& config) = 0;
+
+ private:
+  std::deque<LaunchConfig> queued_;
 };
 
 }  // namespace lwstune::internal

@@ -56,7 +56,7 @@ void CaseBench::warm_up() {
     if (role == Role::kCopy) {
       // In each process anew: one unlucky choice for all would look like a slower machine.
       const std::optional<LaunchConfig> copy =
-          fastest_copy(sampler, workload_.space().copies, {}, random_);
+          fastest_copy(sampler, workload_.copies(), {}, random_);
       subject.config = copy.value_or(LaunchConfig{});
       subject.source = "fastest copy";
       if (!copy) subject.trial = {Fault::kRefused, "no way to copy works"};

@@ -26,7 +26,7 @@ class SuiteTimer {
     if (process == 0) {
       context_ = describe_run(workload, host_);
       observer_.started(context_);
-      for (const CasePtr& one : cases) workload.validate(*one);
+      for (const CasePtr& one : cases) workload.validate(*one, Case::Scope::kDefault);
     } else if (workload.device() != context_.device) {
       fail(StatusCode::kDeviceError, "the device has gone: {}", context_.description);
     }

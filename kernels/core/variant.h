@@ -26,7 +26,7 @@ struct Variant {
 
 // The variants that apply to a case. The first one's preferred configuration is the default.
 template <class Plan>
-using Space = std::vector<Variant<Plan>>;
+using Variants = std::vector<Variant<Plan>>;
 
 std::vector<Params> all_settings(const std::vector<Knob>& knobs);
 
@@ -39,7 +39,7 @@ void check_setting(const std::vector<Knob>& knobs, const LaunchConfig& config);
 [[noreturn]] void fail_no_plan(const LaunchConfig& config);
 
 template <class Plan>
-const Variant<Plan>& variant_named(const Space<Plan>& space, const std::string& name) {
+const Variant<Plan>& variant_named(const Variants<Plan>& space, const std::string& name) {
   std::vector<std::string> known;
   for (const Variant<Plan>& variant : space) {
     if (variant.preferred.variant == name) return variant;
@@ -49,7 +49,7 @@ const Variant<Plan>& variant_named(const Space<Plan>& space, const std::string& 
 }
 
 template <class Plan>
-Plan plan_for(const Space<Plan>& space, const LaunchConfig& config) {
+Plan plan_for(const Variants<Plan>& space, const LaunchConfig& config) {
   const Variant<Plan>& variant = variant_named(space, config.variant);
   check_setting(variant.knobs, config);
   std::optional<Plan> plan = variant.plan(config.params);

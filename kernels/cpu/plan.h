@@ -16,7 +16,7 @@ struct CpuPlan {
 };
 
 using CpuVariant = Variant<CpuPlan>;
-using CpuSpace = Space<CpuPlan>;
+using CpuSpace = Variants<CpuPlan>;
 
 // A variant whose only knobs are those of with_scheduling().
 CpuVariant plain_variant(const char* name, std::function<CpuPlan()> plan);

@@ -36,7 +36,7 @@ struct ClPlan {
 };
 
 using ClVariant = Variant<ClPlan>;
-using ClSpace = Space<ClPlan>;
+using ClSpace = Variants<ClPlan>;
 
 // Joins the shared prelude and `parts`.
 std::string program_text(std::initializer_list<std::string_view> parts);

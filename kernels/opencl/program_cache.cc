@@ -71,6 +71,11 @@ size_t ProgramCache::size() const {
   return programs_.size();
 }
 
+void ProgramCache::erase(const ProgramSource& source) {
+  const std::lock_guard lock(mutex_);
+  programs_.erase(source);
+}
+
 void ProgramCache::clear() {
   const std::lock_guard lock(mutex_);
   programs_.clear();

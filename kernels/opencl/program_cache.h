@@ -27,6 +27,7 @@ class ProgramCache {
 
   bool contains(const ProgramSource& source) const;
   size_t size() const;
+  void erase(const ProgramSource& source);
   void clear();
 
  private:

@@ -33,6 +33,12 @@ std::map<std::string, std::string> reasons_of(const Json& object) {
 }
 
 Json rounded(double value, double scale) { return std::round(value * scale) / scale; }
+Json rounded(const std::map<std::string, double>& values, double scale) {
+  Json object = Json::object();
+  for (const auto& [name, value] : values) object[name] = rounded(value, scale);
+  return object;
+}
+
 Json time_json(double ns) { return ns > 0 ? Json(std::max(1LL, std::llround(ns))) : Json(); }
 
 }  // namespace
@@ -90,13 +96,19 @@ Json to_json(const Entry& entry, const DeviceId& device) {
 }
 
 Json to_json(const SearchProgress& progress) {
-  Json ratios = Json::object();
-  for (const auto& [name, ratio] : progress.ratios) ratios[name] = rounded(ratio, 1e6);
   return {{"mode", mode_name(progress.mode)},
           {"source_hash", progress.source_hash},
-          {"spent", rounded(progress.spent, 10)},
-          {"ratios", ratios},
-          {"rejected", progress.rejected}};
+          {"spent", progress.evaluations()},
+          {"ratios", rounded(progress.ratios, 1e6)},
+          {"rejected", progress.rejected},
+          {"illegal", progress.illegal},
+          {"build_seconds", rounded(progress.build_seconds, 1e4)},
+          {"seconds", rounded(progress.seconds, 1e3)},
+          {"last_gain",
+           {{"evaluations", progress.evaluations_at_gain},
+            {"programs", progress.programs_at_gain},
+            {"seconds", rounded(progress.seconds_at_gain, 1e3)}}},
+          {"converged", progress.converged}};
 }
 
 std::optional<LaunchConfig> config_from(const Json& value) {
@@ -153,12 +165,24 @@ std::optional<Entry> entry_from(const Json& value) {
 }
 
 SearchProgress progress_from(const Json& value) {
-  SearchProgress progress{.mode = mode_named(text_of(value, "mode")),
-                          .source_hash = text_of(value, "source_hash"),
-                          .spent = std::max(0.0, number_of(value, "spent")),
-                          .rejected = reasons_of(value)};
+  const Json& gain = member(value, "last_gain");
+  SearchProgress progress{
+      .mode = mode_named(text_of(value, "mode")),
+      .source_hash = text_of(value, "source_hash"),
+      .rejected = reasons_of(value),
+      .seconds = std::max(0.0, number_of(value, "seconds")),
+      .evaluations_at_gain = std::max<int64_t>(0, count_of(gain, "evaluations")),
+      .programs_at_gain = std::max<int64_t>(0, count_of(gain, "programs")),
+      .seconds_at_gain = number_of(gain, "seconds"),
+      .converged = member(value, "converged") == true};
   for (const auto& [name, ratio] : member(value, "ratios").items()) {
     if (ratio.is_number() && ratio > 0) progress.ratios[name] = ratio;
+  }
+  for (const auto& [name, seconds] : member(value, "build_seconds").items()) {
+    if (seconds.is_number() && seconds >= 0) progress.build_seconds[name] = seconds;
+  }
+  for (const Json& name : member(value, "illegal")) {
+    if (name.is_string()) progress.illegal.insert(name.get<std::string>());
   }
   return progress;
 }

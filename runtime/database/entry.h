@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "base/json.h"
@@ -39,13 +40,24 @@ struct Entry {
   bool throttled = false;
 };
 
-// What a search that was cut short needs to go on. Candidates are named by to_string().
+// What a search needs to go on. Candidates are named by to_string(), and so are programs, without a
+// local size.
 struct SearchProgress {
   Mode mode = Mode::kRapid;
   std::string source_hash;
-  double spent = 0;                      // of the mode's budget
   std::map<std::string, double> ratios;  // times, relative to one another
   std::map<std::string, std::string> rejected;
+  std::set<std::string> illegal;  // found not to fit the device once they were built
+  std::map<std::string, double> build_seconds;
+
+  double seconds = 0;
+  // When the best last improved.
+  int64_t evaluations_at_gain = 0;
+  int64_t programs_at_gain = 0;
+  double seconds_at_gain = 0;
+  bool converged = false;  // so only a budget makes it go on
+
+  int64_t evaluations() const { return std::ssize(ratios) + std::ssize(rejected); }
 };
 
 Json to_json(const LaunchConfig& config);

@@ -22,6 +22,7 @@ exports_files(
             "//examples:tuned_op",
             "//tests:data",
             "//tests/fake_driver:libfake_opencl.so",
+            "//tests/fake_driver:liblittle_memory.so",
             "//tests/fake_driver:libmany_cores.so",
         ],
         # One build for each kernel, not one for each local size.

@@ -9,6 +9,7 @@ SHORT_NS = 5000
 LONG_NS = 100000
 # Each makes other programs, since a shape is compiled in.
 SIZES = (4096, 8192, 12288, 16384)
+SPLICE_2 = "splice items=2"
 
 
 class CompilersTest(CliTest):
@@ -17,8 +18,11 @@ class CompilersTest(CliTest):
         self.suite(flatten(*SIZES))
         self.env["LD_PRELOAD"] = str(FAKE_DRIVER.with_name("libmany_cores.so"))
 
-    def tune_with(self, jobs, mode="normal", ns=LONG_NS, copy_ns=500, rules=(), again=False):
-        self.use_fake(log_cores=True, ns=ns, rules=[{"when": ["copy"], "ns": copy_ns}, *rules])
+    def tune_with(
+        self, jobs, mode="normal", ns=LONG_NS, copy_ns=500, rules=(), again=False, build_ms=0
+    ):
+        rules = [{"when": ["copy"], "ns": copy_ns}, *rules]
+        self.use_fake(log_cores=True, ns=ns, rules=rules, build_ms=build_ms)
         if not again:
             (self.folder / "db.json").unlink(missing_ok=True)
         self.tune("--mode", mode, "--jobs", jobs, "--cores", "all")
@@ -35,7 +39,7 @@ class CompilersTest(CliTest):
 
     def test_programs_are_compiled_in_other_processes_and_only_once(self):
         self.suite(flatten(4096))
-        self.tune_with(3, "exhaustive")
+        self.tune_with(3, "exhaustive", build_ms=50)
         builds = re.findall(r"build (.* ITEMS.*) pid=(\d+)", self.read("log"))
         self.assertEqual(len(builds), len({program for program, _ in builds}))
         self.assertGreaterEqual(len({pid for _, pid in builds}), 3)
@@ -68,8 +72,8 @@ class CompilersTest(CliTest):
                 self.tune_with(jobs, mode, ns=LONG_NS, copy_ns=copy_ns)
                 self.assertEqual(self.cores_of("launch"), {0xFFFF})
 
-    def test_short_defaults_as_fast_as_a_copy_are_all_that_is_built_and_share_a_round(self):
-        self.tune_with(8, ns=SHORT_NS, copy_ns=SHORT_NS)
+    def test_short_defaults_as_fast_as_a_copy_are_all_that_is_built_and_at_once(self):
+        self.tune_with(8, ns=SHORT_NS, copy_ns=SHORT_NS, build_ms=500)
         self.assertEqual(len(self.events("build")), len(SIZES))
         self.assertEqual(self.events()[: len(SIZES)], self.events("build"))
         self.assertEqual([entry["finished"] for entry in self.entries().values()], [True] * 4)
@@ -108,11 +112,12 @@ class CompilersTest(CliTest):
 
     def test_a_coming_default_that_fails_is_tried_ahead_only_once(self):
         self.suite(flatten(4096, 4097))
-        self.tune_with(8, ns=SHORT_NS, rules=[{"when": ["splice"], "fault": "build"}])
+        rules = [{"when": ["splice"], "fault": "build"}]
+        self.tune_with(8, ns=SHORT_NS, rules=rules, build_ms=50)
         events = self.events()
         first_case = events[: max(i for i, line in enumerate(events) if "bytes=4096" in line)]
-        # The first case's own is tried twice: the worker repeats it to get the reason.
-        self.assertEqual(sum("build splice VEC=16 ITEMS=1" in line for line in first_case), 3)
+        # The first case has such a program too.
+        self.assertEqual(sum("build splice VEC=16 ITEMS=1" in line for line in first_case), 2)
 
     def test_a_coming_case_that_cannot_be_built_or_run_does_not_harm_this_one(self):
         # The odd size's default is `splice`.
@@ -124,6 +129,51 @@ class CompilersTest(CliTest):
             self.assertEqual(list(entries), [flatten_id(4096), flatten_id(4097)])
             self.assertFalse(entries[flatten_id(4096)].get("rejected"))
             self.assertIsNone(entries[flatten_id(4097)]["default_time_ns"])
+
+    def test_compilers_are_paused_while_short_launches_are_timed(self):
+        self.suite(flatten(4096))
+
+        def interruptions(ns):
+            """Of runs of one candidate's launches, beyond the check that begins them."""
+            self.use_fake(ns=ns, sleep=True, build_ms=40, rules=[{"when": ["copy"], "ns": ns / 2}])
+            self.tune("--mode", "exhaustive", "--jobs", 4, "--cores", "all", "--force")
+            return len(re.findall(r"(launch .*\n)\1(?:compiling\n)+\1", self.read("log")))
+
+        self.assertEqual(interruptions(25_000), 0)
+        self.assertGreater(interruptions(500_000), 0)
+
+    def test_a_build_that_never_ends_is_a_result(self):
+        self.suite(flatten(4096))
+        hang = {"when": ["splice", "ITEMS=2"], "fault": "build_hang"}
+        for jobs in (1, 3):
+            self.use_fake(rules=[hang, {"when": ["splice", "ITEMS=4"], "ns": 50000}])
+            self.tune("--mode", "exhaustive", "--jobs", jobs, "--build-timeout", "1s", "--force")
+            (entry,) = self.entries().values()
+            self.assertEqual((entry["params"]["items"], entry["finished"]), (4, True))
+            self.assertEqual({name.split(" lws")[0] for name in entry["rejected"]}, {SPLICE_2})
+            for reason in entry["rejected"].values():
+                self.assertIn("--build-timeout", reason)
+            self.assertEqual(len(self.events("build splice VEC=16 ITEMS=2")), 1)
+
+    def test_the_others_go_on_beside_a_slow_build(self):
+        self.suite(flatten(4096))
+        self.use_fake(rules=[{"when": ["splice", "ITEMS=1"], "fault": "build_hang"}])
+        self.tune("--mode", "exhaustive", "--jobs", 2, "--budget", "4s")
+        (entry,) = self.entries().values()
+        self.assertGreater(entry["evaluated"], 0.85 * entry["candidates"])
+        self.assertFalse(entry["finished"])
+
+    def test_a_build_that_needs_most_of_a_small_boards_memory_is_ended(self):
+        self.suite(flatten(4096))
+        self.env["LD_PRELOAD"] += f" {FAKE_DRIVER.with_name('liblittle_memory.so')}"
+        self.tune_with(
+            3, "exhaustive", rules=[{"when": ["splice", "ITEMS=2"], "fault": "build_hog"}]
+        )
+        (entry,) = self.entries().values()
+        self.assertEqual({name.split(" lws")[0] for name in entry["rejected"]}, {SPLICE_2})
+        for reason in entry["rejected"].values():
+            self.assertIn("more than 200 MiB", reason)
+        self.assertTrue(entry["finished"])
 
 
 if __name__ == "__main__":

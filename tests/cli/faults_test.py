@@ -129,14 +129,15 @@ class ResumeTest(CliTest):
     def test_after_ctrl_c_the_search_goes_on_where_it_stopped(self):
         self.assertEqual(self.stop_in_the_second_case(signal.SIGINT), 130)
         tried = self.record()["searches"][flatten_id(8192)]["ratios"]
-        self.assertGreater(len(tried), 5)
+        self.assertGreater(len(tried), 10)
         self.use_fake(rules=[{"when": ["splice", "ITEMS=4"], "ns": 50000}])
         self.tune("--mode", "exhaustive")
         self.assertEqual(self.launched(4096), set())
         entry = self.entries()[flatten_id(8192)]
         self.assertEqual(entry["evaluated"], entry["candidates"])
-        # The default is timed again, as the yardstick.
-        self.assertEqual(len(self.launched(8192)), entry["candidates"] - len(tried) + 1)
+        # The default is timed again, as the control, and so are up to six finalists.
+        repeated = len(self.launched(8192)) - (entry["candidates"] - len(tried))
+        self.assertIn(repeated, range(1, 8))
         self.assertNotIn("searches", self.record())
 
     def test_after_kill_9_no_finished_case_is_repeated(self):

@@ -89,3 +89,32 @@ class CliTest(unittest.TestCase):
         while not condition():
             self.assertLess(time.monotonic(), deadline, "it never happened")
             time.sleep(0.01)
+
+
+class KernelTest(CliTest):
+    """With a suite of one case of a user's kernel."""
+
+    def case(
+        self, body, signature="global const float* x, global float* y", attribute="", **fields
+    ):
+        source = f"kernel {attribute} void k({signature}) {{\n"
+        source += f"  size_t i = get_global_id(0);\n{body}\n}}\n"
+        self.write("my kernels/k.cl", fields.pop("prelude", "") + source)
+        case = {
+            "source": "my kernels/k.cl",
+            "kernel": "k",
+            "sizes": {"N": 64},
+            "global": ["N"],
+            "args": [
+                {"type": "f32", "count": "N", "role": "in"},
+                {"type": "f32", "count": "N", "role": "out"},
+            ],
+        }
+        self.suite({**case, **fields})
+
+    def entry(self):
+        (entry,) = self.entries().values()
+        return entry
+
+    def rejected(self):
+        return self.entry().get("rejected", {})

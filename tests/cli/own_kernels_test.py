@@ -3,37 +3,12 @@
 import struct
 import unittest
 
-from harness import CliTest
+from harness import KernelTest
 
 COPY = "y[i] = x[i];"
 
 
-class OwnKernelsTest(CliTest):
-    def case(
-        self, body, signature="global const float* x, global float* y", attribute="", **fields
-    ):
-        source = f"kernel {attribute} void k({signature}) {{\n"
-        source += f"  size_t i = get_global_id(0);\n{body}\n}}\n"
-        self.write("my kernels/k.cl", fields.pop("prelude", "") + source)
-        case = {
-            "source": "my kernels/k.cl",
-            "kernel": "k",
-            "sizes": {"N": 64},
-            "global": ["N"],
-            "args": [
-                {"type": "f32", "count": "N", "role": "in"},
-                {"type": "f32", "count": "N", "role": "out"},
-            ],
-        }
-        self.suite({**case, **fields})
-
-    def entry(self):
-        (entry,) = self.entries().values()
-        return entry
-
-    def rejected(self):
-        return self.entry().get("rejected", {})
-
+class OwnKernelsTest(KernelTest):
     def test_real_faults(self):
         body = """
           if (MODE == 1) y[i + 1] = x[i];

@@ -21,6 +21,12 @@ program(
 )
 
 program(
+    name = "liblittle_memory.so",
+    srcs = ["little_memory.cc"],
+    linkshared = True,
+)
+
+program(
     name = "libmany_cores.so",
     srcs = ["many_cores.cc"],
     linkshared = True,

@@ -120,8 +120,18 @@ cl_int build(cl_program handle, const char* options) {
   // A program from a binary has been compiled already.
   if (program.name.empty()) return CL_SUCCESS;
   script.log("build " + key_of(program) + " pid=" + std::to_string(getpid()));
-  if (script.fault(key_of(program)) == "build_crash") std::raise(SIGSEGV);
-  return script.fault(key_of(program)) == "build" ? CL_BUILD_PROGRAM_FAILURE : CL_SUCCESS;
+  const std::string fault = script.fault(key_of(program));
+  if (fault == "build_crash") std::raise(SIGSEGV);
+  while (fault == "build_hang") pause();
+  for (int i = 0; i < script.build_ms; ++i) {
+    script.log("compiling");
+    usleep(1000);
+  }
+  if (fault == "build_hog") {
+    const std::vector<char> held(size_t{256} << 20, 1);
+    sleep(held[getpid() % held.size()]);
+  }
+  return fault == "build" ? CL_BUILD_PROGRAM_FAILURE : CL_SUCCESS;
 }
 
 void take_time(const std::string& key, cl_event* event) {

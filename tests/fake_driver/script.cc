@@ -13,6 +13,7 @@ Script Script::from_environment() {
   Script script;
   script.driver = json.value("driver", "1.0");
   script.sleep = json.value("sleep", false);
+  script.build_ms = json.value("build_ms", 0);
   script.log_ = json.value("log", "");
   script.log_cores_ = json.value("log_cores", false);
   script.landscape_ = std::to_string(json.value("landscape", 0));

@@ -3,14 +3,18 @@
 //   ns       the time of a launch (100000)
 //   spread   each candidate takes up to this share longer, by a hash of its key and `landscape`
 //   noise    the standard deviation of a sample, as a share; `spikes` is the share that take 3x
-//   ramp     the clock rises from half speed over this many samples; at sample `drop_at` it loses
-//   30% sleep    launches really take their time driver   the version that the device reports log
-//   a file that gets a line for each build and launch rules    [{"when": [words], "ns": time,
-//   "fault": name}]; the first whose words are all in the
+//   ramp     the clock rises from half speed over this many samples
+//   drop_at  the clock loses 30% at this sample
+//   sleep    launches really take their time
+//   build_ms a build takes this long, and logs "compiling" for each millisecond
+//   driver   the version that the device reports
+//   log      a file that gets a line for each build and launch
+//   rules    [{"when": [words], "ns": time, "fault": name}]; the first whose words are all in the
 //            key applies. A key is like "direct VEC=16 ITEMS=2 lws=64 bytes=4096".
 //
-// The faults are build, build_crash, refuse, hang, crash, exit, overrun, corrupt_input, nothing,
-// wrong, zero_events, reversed_events and missing_events.
+// The faults of a build are build, build_crash, build_hang and build_hog, which holds 256 MiB for a
+// second. Those of a launch are refuse, hang, crash, exit, overrun, corrupt_input, nothing, wrong,
+// zero_events, reversed_events and missing_events.
 #pragma once
 
 #include <random>
@@ -42,6 +46,7 @@ class Script {
 
   std::string driver;
   bool sleep = false;
+  int build_ms = 0;
 
  private:
   const Rule* rule_for(const std::string& key) const;

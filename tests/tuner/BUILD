@@ -29,7 +29,8 @@ test(
     deps = [
         "//base:statistics",
         "//tests:cases",
-        "//tuner/search",
+        "//tuner/case",
+        "//tuner/simulate",
         "//workloads/user",
     ],
 )

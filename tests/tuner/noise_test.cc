@@ -50,10 +50,13 @@ Tuned tune_on(HostCosts costs, const Json& script, Mode mode, uint64_t seed,
 
   const fake::Script truth = fake::Script::from_environment();
   double best = INFINITY;
-  for (const LaunchConfig& config : workload->space().candidates) {
+  const SpacePtr space = workload->space();
+  space->for_each([&](const Point& point) {
+    const LaunchConfig config = space->config_of(point);
     if (config.lws.value_or(LocalSize{})[0] <= 256)
       best = std::min(best, truth.true_ns(key_of(config)));
-  }
+    return true;
+  });
   return {entry, workload->default_candidate(), truth.true_ns(key_of(entry.config)) / best};
 }
 
@@ -162,14 +165,7 @@ TEST(Search, ASeedHasOneOutcome) {
   EXPECT_EQ(outcome(), outcome());
 }
 
-TEST(Search, ChargesBuildsAgainstItsBudget) {
-  const auto evaluated = [](HostCosts costs) {
-    return tune_on(costs, with_hill({{"noise", 0.02}}, 0), Mode::kNormal, 0).entry.evaluated;
-  };
-  EXPECT_LT(evaluated(kColdCache), evaluated(kWarmCache) * 3 / 4);
-}
-
-TEST(Search, EndsWithALocalSearchWhenCompilingIsSlow) {
+TEST(Search, ClimbsThroughProgramsThatAreSlowToBuild) {
   Json script{{"ns", 400000}, {"noise", 0.02}};
   for (const int items : {1, 2, 4, 8}) {
     for (const int vec : {4, 8, 16}) {

@@ -6,7 +6,8 @@
 #include "base/statistics.h"
 #include "tests/support/mutate.h"
 #include "tests/support/scratch.h"
-#include "tuner/search/simulate.h"
+#include "tuner/case/tune_case.h"
+#include "tuner/simulate/simulate.h"
 #include "workloads/user/expression.h"
 
 namespace lwstune::testing {
@@ -32,22 +33,128 @@ Landscape bowl() {
   return landscape;
 }
 
+Landscape with_builds(Landscape landscape, double seconds) {
+  landscape.builds_ms.assign(landscape.candidates.size(), 1e3 * seconds);
+  return landscape;
+}
+
+std::vector<size_t> rows_of(const std::vector<Replay::Evaluation>& trace) {
+  std::vector<size_t> rows;
+  std::ranges::transform(trace, std::back_inserter(rows), &Replay::Evaluation::row);
+  return rows;
+}
+
 TEST(Simulate, LearnsWhereRandomSearchCannot) {
-  const Simulation result = simulate(bowl(), 100, 6);
+  const Simulation result = simulate(bowl(), {.evaluations = 100, .seeds = 6});
   EXPECT_GT(result.of_optimum, 0.95);
   EXPECT_LT(result.random_of_optimum, 0.85);
-  for (const std::vector<size_t>& trace : result.traces) {
-    EXPECT_EQ(trace.size(), 100);
-    EXPECT_EQ(std::set(trace.begin(), trace.end()).size(), 100);
+  for (const auto& trace : result.traces) {
+    const std::vector<size_t> rows = rows_of(trace);
+    EXPECT_EQ(rows.size(), 100);
+    EXPECT_EQ(std::set(rows.begin(), rows.end()).size(), 100);
   }
-  EXPECT_EQ(simulate(bowl(), 100, 1).traces[0], result.traces[0]);
+  EXPECT_EQ(rows_of(simulate(bowl(), {.evaluations = 100}).traces[0]), rows_of(result.traces[0]));
+}
+
+TEST(Simulate, LearnsAsLongWhateverTheBuildsCost) {
+  for (const size_t compilers : {1, 8}) {
+    const Simulation result =
+        simulate(with_builds(bowl(), 30), {.compilers = compilers, .seeds = 2});
+    EXPECT_EQ(result.of_optimum, 1);
+    EXPECT_GT(result.evaluations, 250);
+    EXPECT_LT(result.evaluations, 400);
+  }
+}
+
+TEST(Simulate, LearnsWhichSettingsBuildSlowly) {
+  // The parameter changes only the build's time.
+  Landscape landscape;
+  const Landscape plain = bowl();
+  for (size_t row = 0; row < 2 * plain.candidates.size(); ++row) {
+    landscape.candidates.push_back(plain.candidates[row / 2]);
+    landscape.candidates.back().params["unroll"] = static_cast<int64_t>(row % 2);
+    landscape.times_ms.push_back(plain.times_ms[row / 2]);
+    landscape.builds_ms.push_back(row % 2 == 1 ? 60000 : 500);
+  }
+  const Simulation result = simulate(landscape, {.evaluations = 80, .seeds = 4});
+  EXPECT_LT(result.seconds, 80 * 60 / 5);
+}
+
+TEST(Simulate, AFailureGivesNoTime) {
+  // Slow launches, so that a candidate is timed before it is checked.
+  const Landscape landscape = parse_landscape("x,time_ms\n1,30\n2,failed\n3,20\n4,failed\n", "f");
+  const IndexedLandscape index(landscape);
+  Replay replay(index, 1, INFINITY);
+  SearchProgress progress;
+  tune_case(replay, {}, progress);
+  EXPECT_EQ(progress.ratios.size(), 2);
+  EXPECT_EQ(progress.rejected.size(), 2);
 }
 
 TEST(Simulate, StopsWhenEverythingIsTried) {
-  const Simulation result =
-      simulate(parse_landscape("x,time_ms\n1,failed\n2,3\n3,2\n", "f"), 10, 2);
+  const Simulation result = simulate(parse_landscape("x,time_ms\n1,failed\n2,3\n3,2\n", "f"),
+                                     {.evaluations = 10, .seeds = 2});
   EXPECT_EQ(result.traces[0].size(), 3);
   EXPECT_EQ(result.of_optimum, 1);
+}
+
+// All as fast, so that nothing leads a search on.
+Landscape flat(int64_t rows, double build_seconds) {
+  Landscape landscape;
+  for (int64_t i = 0; i < rows; ++i) {
+    landscape.candidates.push_back({"", {{"a", i % 16}, {"b", i / 16}}});
+    landscape.times_ms.emplace_back(0.01);
+  }
+  return with_builds(std::move(landscape), build_seconds);
+}
+
+TEST(Simulate, ASpaceThatIsNearlyDoneIsFinished) {
+  EXPECT_EQ(simulate(flat(124, 2), {}).evaluations, 124);
+  EXPECT_LT(simulate(flat(400, 2), {}).evaluations, 120);
+}
+
+TEST(Simulate, ChargesEachBuildToOneOfTheCompilers) {
+  for (const size_t compilers : {1, 4}) {
+    const Simulation result =
+        simulate(flat(64, 10), {.mode = Mode::kExhaustive, .compilers = compilers});
+    EXPECT_NEAR(result.seconds, 640.0 / static_cast<double>(compilers), 1);
+  }
+}
+
+TEST(Simulate, ASlowBuildHoldsUpNoOtherCompiler) {
+  Landscape landscape = flat(64, 1);
+  for (size_t row = 7; row < 64; row += 16) landscape.builds_ms[row] = 20000;
+  const Simulation result =
+      simulate(landscape, {.mode = Mode::kExhaustive, .compilers = 4, .seeds = 4});
+  // All the work shared out, and one slow build that may come last.
+  EXPECT_LT(result.seconds, (60 + 4 * 20) / 4 + 20);
+}
+
+TEST(Simulate, EveryModeSpendsItsBudget) {
+  for (const Mode mode : {Mode::kRapid, Mode::kNormal, Mode::kExhaustive}) {
+    const Simulation result = simulate(flat(400, 1), {.mode = mode, .budget_seconds = 150});
+    EXPECT_THAT(result.seconds, ::testing::AllOf(::testing::Gt(140), ::testing::Le(150)));
+    EXPECT_GT(result.evaluations, 135);
+  }
+}
+
+TEST(Simulate, LearnsInAnExhaustiveSearchToo) {
+  const Simulation result = simulate(
+      with_builds(bowl(), 1), {.mode = Mode::kExhaustive, .budget_seconds = 100, .seeds = 4});
+  EXPECT_GT(result.of_optimum, 0.95);
+}
+
+TEST(Landscape, BuildTimesAreNoParameter) {
+  const Landscape timed = parse_landscape("x,compile_ms,time_ms\n1,250.5,0.5\n4,9,failed\n", "f");
+  EXPECT_THAT(timed.builds_ms, ElementsAre(250.5, 9));
+  EXPECT_EQ(timed.candidates[0].params, (Params{{"x", 1}}));
+  EXPECT_EQ(parse_landscape(format_landscape(timed), "f").builds_ms, timed.builds_ms);
+  for (const char* cell : {"-1", "nan", "slow"}) {
+    EXPECT_THAT(error_of([&] {
+                  parse_landscape(fmt::format("x,compile_ms,time_ms\n1,{},2\n", cell), "f");
+                }),
+                ::testing::AllOf(HasSubstr("f: line 2"), HasSubstr("compile_ms")));
+  }
 }
 
 TEST(Landscape, ReadsTheSameHoweverItWasSaved) {
@@ -76,7 +183,7 @@ TEST(Property, ADamagedLandscapeIsRefusedOrSearched) {
     Landscape landscape;
     if (error_of([&] { landscape = parse_landscape(text, "f"); }) != "no error") continue;
     ++accepted;
-    EXPECT_EQ(simulate(landscape, 10, 1).of_optimum, 1) << text;
+    EXPECT_EQ(simulate(landscape, {.evaluations = 10}).of_optimum, 1) << text;
   }
   EXPECT_GT(accepted, effort(50));
 }

@@ -1,6 +1,15 @@
 load("//tools/rules:rules.bzl", "test")
 
 test(
+    name = "space_test",
+    srcs = ["space_test.cc"],
+    deps = [
+        "//tests:cases",
+        "//workloads/user",
+    ],
+)
+
+test(
     name = "suite_test",
     srcs = ["suite_test.cc"],
     deps = [

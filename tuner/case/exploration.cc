@@ -2,274 +2,263 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
-
-#include "base/statistics.h"
 
 namespace lwstune::internal {
 namespace {
 
-// Ratios to the best time. Twice is beyond what noise and a throttled clock together can explain,
-// so such a candidate is not sampled. Within the second, a candidate steers the search.
-constexpr double kCutoffRatio = 2;
-constexpr double kPromisingRatio = 1.25;
-// A candidate that lowers the best time by this much is checked before it raises the bar.
-constexpr double kCheckedGainRatio = 0.9;
-// Candidates between two readings of the drift.
-constexpr size_t kBlockSize = 6;
-// A build that costs this many evaluations counts as slow.
-constexpr double kSlowBuildEvaluations = 3;
-// The best programs whose other local sizes are tried at the end, and the share of the search's
-// time that this may take.
-constexpr size_t kRefinedPrograms = 4;
-constexpr double kRefinementShare = 1.0 / 3;
-// A sample is a spike if its logarithm is this far, and this many deviations, above the fastest.
-constexpr double kSpikeLogRatio = 0.2;
-constexpr double kSpikeDeviations = 5;
+// A build also opens its program's other local sizes. So those are charged this share of one.
+constexpr double kBuildShareForALocalSize = 0.125;
+// Where nothing has a cost yet, all should have the same.
+constexpr double kLeastCostSeconds = 1e-6;
+// The worker's own build can be given up only by ending the worker. So near the deadline it starts
+// one only if there is time for it to take this much longer than predicted.
+constexpr double kBuildTimeMargin = 1.3;
+// Of the winners of earlier runs, this many are built and checked again, so that they can race.
+constexpr size_t kEarlierWinners = 3;
 
 }  // namespace
 
-Exploration::Exploration(CandidatePool& pool, TrialHistory& history, Sampler& sampler,
-                         DriftTracker& drift, const CaseOptions& options, std::vector<size_t> first,
-                         double copy_ratio)
-    : pool_(pool),
+Exploration::Exploration(const Space& space, Programs& programs, TrialHistory& history,
+                         Sampler& sampler, DriftTracker& drift, const CaseOptions& options,
+                         Start start)
+    : space_(space),
+      programs_(programs),
       history_(history),
-      sampler_(sampler),
+      progress_(history.progress()),
       drift_(drift),
       options_(options),
-      stop_rule_(options.mode, pool.size()),
-      copy_ratio_(copy_ratio),
-      search_(pool.all(), static_cast<size_t>(stop_rule_.budget()),
-              options.start.seed + history.progress().ratios.size()),
-      queue_(std::move(first)) {
-  for (size_t i = 0; i < pool.size(); ++i) {
-    const std::optional<double> ratio = history.ratio(pool[i]);
-    if (ratio || history.is_ruled_out(pool[i])) search_.tell(i, ratio);
-    if (ratio && history.is_verified(pool[i])) best_ratio_ = std::min(best_ratio_, *ratio);
-    if (options.mode == Mode::kExhaustive) queue_.push_back(i);
+      start_(std::move(start)),
+      stop_rule_(options.mode, space.size().candidates, options.stop_at),
+      search_(space, options.start.seed + progress_.ratios.size()),
+      screening_(space, history, sampler, drift, options.mode == Mode::kExhaustive,
+                 [this](const Point& point, double ratio) { note_ratio(point, ratio); }),
+      earlier_seconds_(progress_.seconds) {
+  std::unordered_set<uint64_t> built;
+  for (const auto& [point, record] : history.records()) {
+    if (record.is_illegal) search_.close(point);
+    if (record.ratio || record.is_rejected) search_.tell(point, record.ratio);
+    ratio_at_gain_ = std::min(ratio_at_gain_, record.ratio.value_or(1));
+    const std::optional<double> seconds = history.build_seconds(point);
+    if (seconds && built.insert(key_of(program_of(point))).second)
+      search_.tell_build(point, *seconds);
+  }
+  std::vector<Point> earlier = history.ranking();
+  earlier.resize(std::min(earlier.size(), kEarlierWinners));
+  for (const Point& point : earlier) {
+    if (history[point].ratio < 1 - StopRule::kLeastGain && !history[point].is_verified) take(point);
+  }
+  for (const std::vector<Point>* points : {&start_.design, &start_.queued}) {
+    for (const Point& point : *points) {
+      if (!history[point].ratio && !history.is_ruled_out(point) && may_take_more()) take(point);
+    }
   }
 }
 
-bool Exploration::run(const Deadline& deadline) {
-  const Stopwatch watch;
-  bool finished = true;
-  while (!is_spent()) {
-    if (deadline.passed()) {
-      finished = std::ranges::none_of(search_.expected_improvements(),
-                                      [](double gain) { return gain >= 0; });
+void Exploration::run(const Deadline& deadline) {
+  while (true) {
+    progress_.seconds = earlier_seconds_ + watch_.seconds();
+    const SearchState now = state();
+    const bool is_past_design = std::ranges::none_of(taken_, [this](const Point& point) {
+      return history_[point].ratio || std::ranges::count(start_.design, point) > 0;
+    });
+    if (is_past_design) progress_.converged = progress_.converged || stop_rule_.has_converged(now);
+    if ((is_past_design && stop_rule_.should_stop(now)) || deadline.passed()) break;
+    report_progress(now, deadline);
+    if (!step(now, deadline)) {
+      // Whatever is left is not worth a build, or cannot be found.
+      progress_.converged = progress_.converged || (!skipped_a_slow_build_ && may_take_more() &&
+                                                    options_.mode != Mode::kExhaustive);
       break;
     }
-    const std::optional<size_t> next = choose();
-    if (!next) break;
-    step(*next);
   }
-  settle_block();
-  if (finished && !stop_rule_.is_at_bound(state()))
-    refine_local_sizes(Deadline(std::min(watch.seconds() * kRefinementShare, deadline.left())));
-  return finished;
+  programs_.cancel();
+  screening_.read_drift();
 }
 
-void Exploration::step(size_t i) {
-  evaluate(i);
-  if (block_.size() >= kBlockSize) settle_block();
-  if (options_.on_step)
-    options_.on_step(std::min(1.0, history_.progress().spent / stop_rule_.budget()));
-}
-
-// Where builds took most of the time, the other local sizes of the best programs are nearly free.
-void Exploration::refine_local_sizes(const Deadline& deadline) {
-  if (build_cost() < kSlowBuildEvaluations) return;
-  std::set<size_t> refined;
-  for (const auto& [ratio, best] : history_.ranking(pool_.all())) {
-    if (refined.size() == kRefinedPrograms) break;
-    if (!refined.insert(pool_.program_of(best)).second) continue;
-    for (size_t i = 0; i < pool_.size() && !deadline.passed(); ++i) {
-      if (pool_.program_of(i) == pool_.program_of(best) && search_.is_open(i)) step(i);
+// Returns false when there is nothing left to do.
+bool Exploration::step(const SearchState& now, const Deadline& deadline) {
+  skipped_a_slow_build_ = false;
+  if (programs_.compilers() > 1) {
+    while (has_room()) {
+      const std::optional<Point> point = propose(Among::kUnbuilt, now, deadline);
+      if (!point) break;
+      take(*point);
     }
   }
-  settle_block();
+  const auto ready = std::ranges::find_if(
+      taken_, [this](const Point& point) { return programs_.has_been_built(point); });
+  if (ready != taken_.end()) {
+    const Point point = std::move(*ready);
+    taken_.erase(ready);
+    evaluate(point);
+    return true;
+  }
+  if (programs_.compilers() > 1 && collect_build(Deadline(0))) return true;
+  if (programs_.compilers() > 1 || taken_.empty()) {
+    const std::optional<Point> point = propose(
+        stop_rule_.wants_only_new_programs(now) ? Among::kUnbuilt : Among::kAll, now, deadline);
+    if (point && (programs_.has_been_built(*point) || has_room())) {
+      take(*point);
+      return true;
+    }
+  }
+  if (taken_.empty()) return false;
+  // A long pause is when a device changes its clock.
+  if (programs_.compilers() == 1) screening_.read_drift_if_cheap();
+  if (!collect_build(deadline) && programs_.compilers() == 1) {
+    // It took at least this long, so a later run should try others first.
+    history_.set_build_seconds(taken_.front(),
+                               earlier_seconds_ + watch_.seconds() - progress_.seconds);
+  }
+  return true;
+}
+
+bool Exploration::may_take_more() const {
+  return progress_.evaluations() + std::ssize(taken_) < options_.most_evaluations;
+}
+
+// One more than the compilers may wait for the device. More would be chosen on older knowledge.
+bool Exploration::has_room() const {
+  return programs_.pending() < programs_.compilers() && taken_.size() <= programs_.compilers();
+}
+
+std::optional<Point> Exploration::propose(Among among, const SearchState& now,
+                                          const Deadline& deadline) {
+  if (!may_take_more()) return std::nullopt;
+  const bool building = stop_rule_.may_build(now);
+  const auto compilers = static_cast<double>(std::max<size_t>(1, programs_.compilers()));
+  const double longest_build = deadline.left() / (compilers == 1 ? kBuildTimeMargin : 1);
+  const double evaluation =
+      kLeastCostSeconds +
+      evaluation_seconds_ / static_cast<double>(std::max<size_t>(1, evaluations_));
+  const double when_built =
+      evaluation + kBuildShareForALocalSize * programs_.mean_build_seconds() / compilers;
+  return search_.propose([&](const Candidate& candidate) -> std::optional<double> {
+    const Programs::State state = programs_.state(candidate.program);
+    if (state != Programs::State::kUnbuilt) {
+      if (among == Among::kUnbuilt || state == Programs::State::kPending) return std::nullopt;
+      return state == Programs::State::kFailed ? INFINITY : when_built;
+    }
+    if (!building) return std::nullopt;
+    if (candidate.build_seconds > longest_build) {
+      skipped_a_slow_build_ = true;
+      return std::nullopt;
+    }
+    if (programs_.looks_too_large(candidate.point)) return INFINITY;
+    return std::max(when_built, evaluation + candidate.build_seconds / compilers);
+  });
+}
+
+void Exploration::take(const Point& point) {
+  search_.take(point);
+  programs_.queue(point);
+  taken_.push_back(point);
+}
+
+bool Exploration::collect_build(const Deadline& deadline) {
+  // No candidate is waiting for the device here, so none loses its program.
+  if (programs_.has_too_many()) {
+    screening_.read_drift();
+    programs_.release_slowest(history_.ranking());
+  }
+  const std::optional<Programs::Built> built = programs_.next(deadline);
+  if (!built) return false;
+  history_.set_build_seconds(built->point, built->seconds);
+  search_.tell_build(built->point, history_.build_seconds(built->point).value_or(0));
+  const uint64_t program = key_of(program_of(built->point));
+  std::vector<Point> illegal;
+  for (const Candidate& candidate : search_.open()) {
+    if (candidate.program == program &&
+        programs_.failure_of(candidate.point).fault == Fault::kIllegal)
+      illegal.push_back(candidate.point);
+  }
+  for (const Point& point : illegal) {
+    history_.rule_out(point, {Fault::kIllegal});
+    search_.close(point);
+  }
+  return true;
+}
+
+void Exploration::evaluate(const Point& point) {
+  const Stopwatch watch;
+  const double best_before = screening_.best_ratio();
+  if (const Trial failure = programs_.failure_of(point); !failure.ok()) {
+    history_.rule_out(point, failure);
+  } else if (history_[point].ratio) {
+    screening_.verify(point);
+  } else {
+    screening_.evaluate(point);
+    ++evaluations_;
+    evaluation_seconds_ += watch.seconds();
+  }
+  // One that does not fit the device has cost a build too.
+  if (history_.is_ruled_out(point)) search_.tell(point, std::nullopt);
+  if (screening_.best_ratio() < best_before) start_.on_best(point);
+}
+
+void Exploration::note_ratio(const Point& point, double ratio) {
+  search_.tell(point, ratio);
+  // A gain that drift made up must not hide the real ones after it.
+  if (point == point_at_gain_) ratio_at_gain_ = std::min(ratio, 1.0);
+  if (ratio >= (1 - StopRule::kLeastGain) * ratio_at_gain_) return;
+  ratio_at_gain_ = ratio;
+  point_at_gain_ = point;
+  progress_.evaluations_at_gain = progress_.evaluations();
+  progress_.programs_at_gain = std::ssize(progress_.build_seconds);
+  progress_.seconds_at_gain = earlier_seconds_ + watch_.seconds();
 }
 
 SearchState Exploration::state() const {
-  return {.spent = history_.progress().spent,
-          .best_ratio = best_ratio_,
-          .bound_ratio = copy_ratio_,
-          .control_ns = std::exp(drift_.level()),
-          .noise = drift_.noise(),
-          .builds = pool_.builds(),
-          .has_initial_design = !queue_.empty()};
-}
-
-bool Exploration::is_spent() const {
-  const SearchState now = state();
-  return stop_rule_.should_stop(now) ||
-         (stop_rule_.is_past_budget(now) && untried_neighbours().empty());
-}
-
-// When compiling is slow the model sees few programs, and it expects nothing of a value that it has
-// not seen. So it can stop one step short of the optimum.
-std::vector<size_t> Exploration::untried_neighbours() const {
-  const std::optional<size_t> best = search_.best();
-  if (!best || build_cost() < kSlowBuildEvaluations) return {};
-  std::vector<size_t> steps = pool_.steps_from(*best);
-  const bool building = may_build();
-  std::erase_if(steps, [&](size_t i) {
-    const bool can_run =
-        pool_.is_built(i) ? pool_.obstacle(i).ok() : building && !pool_.looks_too_large(i);
-    return !search_.is_open(i) || !can_run;
-  });
-  return steps;
-}
-
-std::optional<size_t> Exploration::choose() {
-  while (queued_at_ < queue_.size() && !search_.is_open(queue_[queued_at_])) ++queued_at_;
-  if (queued_at_ == queue_.size()) return choose_by_model();
-  const size_t next = queue_[queued_at_];
-  if (!pool_.is_built(next))
-    build({queue_.begin() + static_cast<ptrdiff_t>(queued_at_), queue_.end()});
-  return next;
-}
-
-std::optional<size_t> Exploration::choose_by_model() {
-  std::vector<double> worth = search_.expected_improvements();
-  const double cost = 1 + build_cost();
-  const bool building = may_build();
-  std::vector<size_t> ranked;
-  for (size_t i = 0; i < worth.size(); ++i) {
-    if (pool_.is_built(i) && pool_.obstacle(i).fault == Fault::kIllegal) {
-      history_.rule_out(pool_[i], {Fault::kIllegal});
-      search_.exclude(i);
-    } else if (worth[i] >= 0 && (pool_.is_built(i) || building)) {
-      // A build also opens the program's other local sizes, so it is charged only in part.
-      if (!pool_.is_built(i)) worth[i] /= std::sqrt(cost);
-      if (pool_.looks_too_large(i)) worth[i] = 0;
-      ranked.push_back(i);
-    }
-  }
-  if (ranked.empty()) return std::nullopt;
-  std::ranges::stable_sort(ranked, std::greater(), [&](size_t i) { return worth[i]; });
-  const auto put_steps_first = [this](std::span<size_t> among) {
-    const std::vector<size_t> steps = untried_neighbours();
-    std::ranges::stable_partition(among,
-                                  [&](size_t i) { return std::ranges::count(steps, i) > 0; });
+  const auto since = [](int64_t now, int64_t then) {
+    return static_cast<size_t>(std::max<int64_t>(0, now - then));
   };
-  if (stop_rule_.is_past_budget(state())) put_steps_first(ranked);
-  if (!pool_.is_built(ranked.front())) {
-    std::erase_if(ranked, [&](size_t i) { return pool_.is_built(i); });
-    // Those that are built beside the chosen one add no time.
-    put_steps_first(std::span(ranked).subspan(1));
-    build(ranked);
+  SearchState state{
+      .evaluations = static_cast<size_t>(progress_.evaluations()),
+      .evaluations_since_gain = since(progress_.evaluations(), progress_.evaluations_at_gain),
+      .programs_since_gain = since(std::ssize(progress_.build_seconds), progress_.programs_at_gain),
+      .seconds = progress_.seconds,
+      .seconds_for_rest = INFINITY,
+      .best_ratio = screening_.best_ratio(),
+      .bound_ratio = start_.bound_ratio,
+      .control_ns = std::exp(drift_.level()),
+      .noise = drift_.noise(),
+      .builds = programs_.builds() + programs_.pending(),
+      .has_initial_design = !start_.design.empty()};
+  // These take a while, and matter only from here.
+  if (static_cast<double>(state.evaluations_since_gain) >= stop_rule_.patience()) {
+    state.has_unbuilt_programs =
+        std::ranges::any_of(search_.open(), [this](const Candidate& candidate) {
+          return programs_.state(candidate.program) == Programs::State::kUnbuilt;
+        });
+    if (search_.sees_all()) state.seconds_for_rest = seconds_for_rest();
   }
-  return ranked.front();
+  return state;
 }
 
-double Exploration::build_cost() const {
-  if (evaluations_ == 0) return 0;
-  const double evaluation = evaluation_seconds_ / static_cast<double>(evaluations_);
-  // The cap keeps a slow compiler from ending the search before it has begun. Where there are few
-  // programs it is higher, or the budget would pay for most of them.
-  const double for_a_third = 3 * stop_rule_.budget() / static_cast<double>(pool_.programs());
-  return std::min(pool_.seconds_per_build() / evaluation,
-                  std::clamp(for_a_third, kSlowBuildEvaluations, 2 * kSlowBuildEvaluations));
-}
-
-void Exploration::build(const std::vector<size_t>& wanted) {
-  // A long pause is when a device changes its clock.
-  settle_block();
-  const auto built = static_cast<double>(pool_.build(wanted));
-  if (options_.mode != Mode::kExhaustive) history_.progress().spent += built * build_cost();
-}
-
-void Exploration::evaluate(size_t i) {
-  const Stopwatch watch;
-  Trial trial = pool_.obstacle(i);
-  std::optional<double> time;
-  try {
-    if (trial.ok()) time = screen(i);
-  } catch (const CandidateFailed& failure) {
-    if (failure.trial.fault == Fault::kBadClock) throw;
-    trial = failure.trial;
-  }
-  if (!trial.ok()) history_.rule_out(pool_[i], trial);
-  if (trial.fault == Fault::kIllegal) {
-    search_.exclude(i);
-    if (options_.mode == Mode::kExhaustive) history_.progress().spent += 1;
-    return;
-  }
-  if (time) {
-    record(i, std::exp(*time - drift_.level()));
-    block_.emplace_back(i, *time);
-    if (history_.is_verified(pool_[i])) {
-      best_ratio_ = std::min(best_ratio_, std::exp(*time - drift_.level()));
+double Exploration::seconds_for_rest() const {
+  std::unordered_set<uint64_t> unbuilt;
+  double build_seconds = 0;
+  for (const Candidate& candidate : search_.open()) {
+    if (programs_.state(candidate.program) == Programs::State::kUnbuilt &&
+        unbuilt.insert(candidate.program).second) {
+      build_seconds += candidate.build_seconds;
     }
-  } else {
-    search_.tell(i, std::nullopt);
   }
-  history_.progress().spent += 1;
-  ++evaluations_;
-  evaluation_seconds_ += watch.seconds();
+  return build_seconds / static_cast<double>(std::max<size_t>(1, programs_.compilers())) +
+         evaluation_seconds_ * static_cast<double>(search_.open().size()) /
+             static_cast<double>(std::max<size_t>(1, evaluations_));
 }
 
-// The logarithm of the candidate's time, or nothing if its output is wrong.
-std::optional<double> Exploration::screen(size_t i) {
-  const LaunchConfig& config = pool_[i];
-  const double bar = kCutoffRatio * best_ratio_ * std::exp(drift_.level()) * drift_.single_factor();
-  // The first launch is the check where every candidate gets one: an exhaustive search vouches for
-  // all of its times. It is timed too, since a single spike must not rule a candidate out.
-  double single = INFINITY;
-  if (options_.mode == Mode::kExhaustive || history_.checks_are_cheap()) {
-    const std::optional<double> checked_ns = history_.verify(config);
-    if (!checked_ns) return std::nullopt;
-    if (*checked_ns > 0) single = *checked_ns;
-  } else {
-    single = sampler_.single_ns(config);
+void Exploration::report_progress(const SearchState& now, const Deadline& deadline) const {
+  if (!options_.on_step) return;
+  double planned = space_.size().candidates;
+  if (options_.stop_at == StopAt::kConvergence) {
+    planned = std::min(planned,
+                       static_cast<double>(progress_.evaluations_at_gain) + stop_rule_.patience());
   }
-  if (single > bar) single = std::min(single, sampler_.single_ns(config));
-  if (single > bar) return std::log(single / drift_.single_factor());
-
-  const double time = rough_time(i);
-  // Only a right candidate may raise the bar for the others.
-  const double ratio = std::exp(time - drift_.level());
-  if (ratio < kCheckedGainRatio * best_ratio_ && !history_.is_verified(config) &&
-      !history_.verify(config)) {
-    return std::nullopt;
-  }
-  return time;
-}
-
-double Exploration::rough_time(size_t i) {
-  std::vector<double> samples(drift_.samples_needed());
-  for (double& sample : samples) sample = sampler_.sample(pool_[i]);
-  // Spikes only ever add time, and a few samples may hold more of them than trimming removes.
-  const double spike =
-      std::ranges::min(samples) + kSpikeLogRatio + kSpikeDeviations * drift_.noise();
-  std::erase_if(samples, [spike](double sample) { return sample > spike; });
-  return trimmed_mean(samples).value;
-}
-
-void Exploration::record(size_t i, double ratio) {
-  history_.progress().ratios[to_string(pool_[i])] = ratio;
-  search_.tell(i, ratio);
-}
-
-void Exploration::settle_block() {
-  if (block_.empty()) return;
-  record_block();
-  // A jump makes the block look faster than it is. Those that now look good would draw the search
-  // after them.
-  if (drift_.jumped()) {
-    std::erase_if(block_, [&](const auto& timed) {
-      return history_.ratio(pool_[timed.first]) > kPromisingRatio * best_ratio_;
-    });
-    for (auto& [i, time] : block_) time = rough_time(i);
-    if (!block_.empty()) record_block();
-  }
-  block_.clear();
-}
-
-void Exploration::record_block() {
-  const double level = drift_.update();
-  for (const auto& [i, time] : block_) record(i, std::exp(time - level));
+  const double by_time = watch_.seconds() / (watch_.seconds() + deadline.left());
+  options_.on_step(
+      std::min(1.0, std::max(by_time, static_cast<double>(now.evaluations) / planned)));
 }
 
 }  // namespace lwstune::internal

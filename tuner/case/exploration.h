@@ -1,9 +1,11 @@
-// The first phase of tuning a case: a rough time for as many candidates as the mode allows.
+// The first phase of tuning a case. It keeps the compilers supplied with the search's proposals,
+// and gives each candidate a rough time as soon as its program is built.
 #pragma once
 
-#include "tuner/case/candidate_pool.h"
-#include "tuner/case/trial_history.h"
-#include "tuner/measure/drift_tracker.h"
+#include <deque>
+
+#include "tuner/case/programs.h"
+#include "tuner/case/screening.h"
 #include "tuner/search/search.h"
 #include "tuner/search/stop_rule.h"
 
@@ -11,51 +13,65 @@ namespace lwstune::internal {
 
 class Exploration {
  public:
-  // `first` are tried before the search's own choices; none means that the control leaves nothing
-  // to build for. `copy_ratio` is the copy's time over the control's, or 0.
-  Exploration(CandidatePool& pool, TrialHistory& history, Sampler& sampler, DriftTracker& drift,
-              const CaseOptions& options, std::vector<size_t> first, double copy_ratio);
+  struct Start {
+    // Tried before the search's own choices; none means that the control leaves nothing to build
+    // for.
+    std::vector<Point> design;
+    // Being built already, and tried when they are ready.
+    std::vector<Point> queued;
+    double bound_ratio = 0;  // the speed bound's time over the control's, or 0
+    // Called when a candidate whose output is right is the fastest so far.
+    std::function<void(const Point&)> on_best;
+  };
 
-  // Whether it ran to its end before the deadline.
-  bool run(const Deadline& deadline);
+  Exploration(const Space& space, Programs& programs, TrialHistory& history, Sampler& sampler,
+              DriftTracker& drift, const CaseOptions& options, Start start);
 
-  // Whether the best candidates are all as fast as a copy.
+  void run(const Deadline& deadline);
+
+  // Whether every candidate has been tried.
+  bool is_exhausted() const {
+    return search_.sees_all() && search_.open().empty() && taken_.empty();
+  }
+  // Whether the best candidates are all as fast as the bound.
   bool is_tied() const { return stop_rule_.is_tied(state()); }
   // Whether another program could still gain enough to be worth its build.
   bool may_build() const { return stop_rule_.may_build(state()); }
 
  private:
-  SearchState state() const;
-  bool is_spent() const;
-  std::vector<size_t> untried_neighbours() const;
-  void step(size_t i);
-  void refine_local_sizes(const Deadline& deadline);
-  std::optional<size_t> choose();
-  std::optional<size_t> choose_by_model();
-  void build(const std::vector<size_t>& wanted);
-  double build_cost() const;
-  void evaluate(size_t i);
-  std::optional<double> screen(size_t i);
-  double rough_time(size_t i);
-  void record(size_t i, double ratio);
-  void settle_block();
-  void record_block();
+  enum class Among { kAll, kUnbuilt };
 
-  CandidatePool& pool_;
+  SearchState state() const;
+  double seconds_for_rest() const;
+  bool has_room() const;
+  bool may_take_more() const;
+  std::optional<Point> propose(Among among, const SearchState& now, const Deadline& deadline);
+  void take(const Point& point);
+  bool step(const SearchState& now, const Deadline& deadline);
+  bool collect_build(const Deadline& deadline);
+  void evaluate(const Point& point);
+  void note_ratio(const Point& point, double ratio);
+  void report_progress(const SearchState& now, const Deadline& deadline) const;
+
+  const Space& space_;
+  Programs& programs_;
   TrialHistory& history_;
-  Sampler& sampler_;
+  SearchProgress& progress_;
   DriftTracker& drift_;
   const CaseOptions& options_;
+  Start start_;
   StopRule stop_rule_;
-  double copy_ratio_;
   Search search_;
-  std::vector<size_t> queue_;
-  size_t queued_at_ = 0;
+  Screening screening_;
 
-  double best_ratio_ = 1;  // among candidates whose output is known to be right
-  std::vector<std::pair<size_t, double>> block_;  // times taken since the drift was last read
-  size_t evaluations_ = 0;
+  std::deque<Point> taken_;  // proposed, and waiting for a build or for the device
+  double ratio_at_gain_ = 1;
+  Point point_at_gain_;
+  double earlier_seconds_;
+  Stopwatch watch_;
+  size_t evaluations_ = 0;  // in this run
   double evaluation_seconds_ = 0;
+  bool skipped_a_slow_build_ = false;
 };
 
 }  // namespace lwstune::internal

@@ -2,51 +2,152 @@
 
 #include <algorithm>
 
+#include "base/error.h"
+#include "base/text.h"
+
 namespace lwstune::internal {
+namespace {
 
-bool TrialHistory::is_ruled_out(const LaunchConfig& config) const {
-  return illegal_.contains(config) || progress_.rejected.contains(to_string(config));
+// The inverse of to_string(). Empty for text that it cannot have written.
+std::optional<LaunchConfig> config_named(const std::string& name) {
+  const std::vector<std::string_view> words = split(name, " ");
+  LaunchConfig config{std::string(words.front())};
+  const Status status = to_status([&] {
+    for (const std::string_view word : std::span(words).subspan(1)) {
+      const std::vector<std::string_view> sides = split(word, "=");
+      if (sides.front() == "lws" && word.data() == words.back().data()) {
+        std::vector<int64_t> sizes = parse_integers(sides.back());
+        sizes.resize(3, 1);
+        std::ranges::copy(sizes, config.lws.emplace().begin());
+      } else {
+        config.params[std::string(sides.front())] = parse_integer(sides.back());
+      }
+    }
+  });
+  return status.ok() && to_string(config) == name ? std::optional(config) : std::nullopt;
 }
 
-std::optional<double> TrialHistory::ratio(const LaunchConfig& config) const {
-  const auto found = progress_.ratios.find(to_string(config));
-  if (found == progress_.ratios.end()) return std::nullopt;
-  return found->second;
+}  // namespace
+
+TrialHistory::TrialHistory(Workload& workload, const Space& space, const CaseOptions& options,
+                           SearchProgress& progress)
+    : workload_(workload), space_(space), options_(options), progress_(progress) {
+  // The file may have been edited, so what is no candidate is dropped.
+  const auto record_of = [&](const std::string& name) -> Record* {
+    const std::optional<LaunchConfig> config = config_named(name);
+    const std::optional<Point> point = config ? space.point_of(*config) : std::nullopt;
+    if (!point) return nullptr;
+    // The default may be a candidate at a smaller local size, to fit its build.
+    const bool is_known =
+        space.contains(*point) ||
+        std::ranges::equal(program_of(*point), program_of(space.best_guesses().front()));
+    return is_known ? &records_[*point] : nullptr;
+  };
+  std::erase_if(progress.rejected, [&](const auto& named) {
+    Record* record = record_of(named.first);
+    if (record != nullptr) record->is_rejected = true;
+    return record == nullptr;
+  });
+  std::erase_if(progress.illegal, [&](const std::string& name) {
+    Record* record = record_of(name);
+    if (record != nullptr) record->is_illegal = true;
+    return record == nullptr;
+  });
+  std::erase_if(progress.ratios, [&](const auto& named) {
+    Record* record = record_of(named.first);
+    if (record == nullptr || record->is_rejected || record->is_illegal) return true;
+    record->ratio = named.second;
+    return false;
+  });
 }
 
-std::vector<std::pair<double, size_t>> TrialHistory::ranking(
-    const std::vector<LaunchConfig>& candidates) const {
-  std::vector<std::pair<double, size_t>> ranked;
-  for (size_t i = 0; i < candidates.size(); ++i) {
-    if (const std::optional<double> time = ratio(candidates[i])) ranked.emplace_back(*time, i);
+TrialHistory::Record TrialHistory::operator[](const Point& point) const {
+  const auto found = records_.find(point);
+  return found == records_.end() ? Record{} : found->second;
+}
+
+bool TrialHistory::is_ruled_out(const Point& point) const {
+  const Record record = (*this)[point];
+  return record.is_rejected || record.is_illegal;
+}
+
+std::vector<Point> TrialHistory::ranking() const {
+  std::vector<std::pair<double, const Point*>> timed;
+  for (const auto& [point, record] : records_) {
+    if (record.ratio) timed.emplace_back(*record.ratio, &point);
   }
-  std::ranges::sort(ranked);
+  std::ranges::stable_sort(timed, {}, &std::pair<double, const Point*>::first);
+  std::vector<Point> ranked;
+  ranked.reserve(timed.size());
+  for (const auto& [ratio, point] : timed) ranked.push_back(*point);
   return ranked;
 }
 
-void TrialHistory::rule_out(const LaunchConfig& config, const Trial& trial) {
-  progress_.ratios.erase(to_string(config));
-  verified_.erase(config);
-  if (trial.fault == Fault::kIllegal) {
-    illegal_.insert(config);
+std::string TrialHistory::program_name_of(const Point& point) const {
+  LaunchConfig config = space_.config_of(point);
+  config.lws.reset();
+  return to_string(config);
+}
+
+std::optional<double> TrialHistory::build_seconds(const Point& point) const {
+  const auto found = progress_.build_seconds.find(program_name_of(point));
+  if (found == progress_.build_seconds.end()) return std::nullopt;
+  return found->second;
+}
+
+void TrialHistory::set_build_seconds(const Point& point, double seconds) {
+  // A second build may come from the driver's cache.
+  double& longest = progress_.build_seconds[program_name_of(point)];
+  longest = std::max(longest, seconds);
+}
+
+void TrialHistory::set_ratio(const Point& point, double ratio) {
+  records_[point].ratio = progress_.ratios[name_of(point)] = ratio;
+}
+
+void TrialHistory::rebase_on(const Point& control) {
+  if (const std::optional<double> base = (*this)[control].ratio) {
+    for (const auto& [point, record] : records_) {
+      if (record.ratio && *base != 1) set_ratio(point, *record.ratio / *base);
+    }
+  } else {
+    forget_times();
+  }
+  set_ratio(control, 1);
+}
+
+void TrialHistory::forget_times() {
+  for (auto& [point, record] : records_) record.ratio.reset();
+  progress_.ratios.clear();
+  progress_.evaluations_at_gain = progress_.evaluations() + 1;
+  progress_.converged = false;
+}
+
+void TrialHistory::rule_out(const Point& point, const Trial& trial) {
+  const std::string name = name_of(point);
+  progress_.ratios.erase(name);
+  const bool is_illegal = trial.fault == Fault::kIllegal;
+  records_[point] = {.is_rejected = !is_illegal, .is_illegal = is_illegal};
+  if (is_illegal) {
+    progress_.illegal.insert(name);
     return;
   }
   // In bytes. A compiler's whole log for each candidate would swell the database.
   constexpr size_t kLongestReason = 300;
-  progress_.rejected[to_string(config)] = trial.reason().substr(0, kLongestReason);
+  progress_.rejected[name] = trial.reason().substr(0, kLongestReason);
   saw_bad_output_ = saw_bad_output_ || trial.gave_bad_output();
-  if (options_.on_rejection) options_.on_rejection(config, trial);
+  if (options_.on_rejection) options_.on_rejection(space_.config_of(point), trial);
 }
 
-std::optional<double> TrialHistory::verify(const LaunchConfig& config) {
+std::optional<double> TrialHistory::verify(const Point& point) {
   const Stopwatch watch;
-  const Trial trial = workload_.check(config);
+  const Trial trial = workload_.check(space_.config_of(point));
   if (!trial.ok()) {
-    rule_out(config, trial);
+    rule_out(point, trial);
     return std::nullopt;
   }
   check_seconds_ = std::min(check_seconds_, watch.seconds());
-  verified_.insert(config);
+  records_[point].is_verified = true;
   return trial.ns;
 }
 

@@ -1,41 +1,60 @@
 #pragma once
 
-#include <set>
+#include <cmath>
+#include <map>
 
 #include "tuner/case/tune_case.h"
 
 namespace lwstune::internal {
 
-// What is known of a case's candidates, over any number of attempts.
+// What is known of a case's candidates, over any number of attempts. It keeps `progress` in step.
 class TrialHistory {
  public:
-  TrialHistory(Workload& workload, const CaseOptions& options, SearchProgress& progress)
-      : workload_(workload), options_(options), progress_(progress) {}
+  struct Record {
+    std::optional<double> ratio{};  // its time over the control's
+    bool is_rejected = false;
+    bool is_illegal = false;
+    bool is_verified = false;  // in this run
+  };
 
-  bool is_ruled_out(const LaunchConfig& config) const;
-  bool is_verified(const LaunchConfig& config) const { return verified_.contains(config); }
-  std::optional<double> ratio(const LaunchConfig& config) const;
-  // The ratio and index of each of `candidates` that has been timed, the fastest first.
-  std::vector<std::pair<double, size_t>> ranking(const std::vector<LaunchConfig>& candidates) const;
+  TrialHistory(Workload& workload, const Space& space, const CaseOptions& options,
+               SearchProgress& progress);
 
-  void rule_out(const LaunchConfig& config, const Trial& trial);
-  // Checks the output. Rules the candidate out unless it is right. Then gives the
-  // nanoseconds of that launch, or 0.
-  std::optional<double> verify(const LaunchConfig& config);
+  const std::map<Point, Record>& records() const { return records_; }
+  Record operator[](const Point& point) const;
+  bool is_ruled_out(const Point& point) const;
+  // Those that have been timed, the fastest first.
+  std::vector<Point> ranking() const;
+  std::optional<double> build_seconds(const Point& point) const;
+
+  void set_ratio(const Point& point, double ratio);
+  void set_build_seconds(const Point& point, double seconds);
+  // Makes the ratios relative to this candidate. If it has none, they are forgotten.
+  void rebase_on(const Point& control);
+  void forget_times();
+
+  void rule_out(const Point& point, const Trial& trial);
+  // Checks the output. Rules the candidate out unless it is right. Then gives the nanoseconds of
+  // that launch, or 0.
+  std::optional<double> verify(const Point& point);
 
   // About the cost of the samples that a candidate gets anyway.
   static constexpr double kCheapCheckSeconds = 0.002;
   bool checks_are_cheap() const { return check_seconds_ < kCheapCheckSeconds; }
+  double check_seconds() const { return check_seconds_; }
   bool saw_bad_output() const { return saw_bad_output_; }
   SearchProgress& progress() { return progress_; }
 
  private:
+  std::string name_of(const Point& point) const { return to_string(space_.config_of(point)); }
+  std::string program_name_of(const Point& point) const;
+
   Workload& workload_;
+  const Space& space_;
   const CaseOptions& options_;
   SearchProgress& progress_;
-  std::set<LaunchConfig> verified_;
-  std::set<LaunchConfig> illegal_;
-  double check_seconds_ = 1;  // the shortest so far
+  std::map<Point, Record> records_;
+  double check_seconds_ = INFINITY;  // the shortest so far
   bool saw_bad_output_ = false;
 };
 

@@ -12,8 +12,15 @@
 namespace lwstune::internal {
 namespace {
 
-// Of a case's time; the rest is kept for the race and the paired test.
-constexpr double kExplorationShare = 0.7;
+// The race and the paired test get this share of a case's time, or these seconds if that is more.
+// A short time is mostly searched all the same, unless their fewest launches need it.
+constexpr double kFinalsShare = 0.04;
+constexpr double kLeastFinalsSeconds = 0.3;
+constexpr double kUsualMostFinalsShare = 0.3;
+constexpr double kMostFinalsShare = 0.6;
+constexpr double kFewestFinalsSamples = 30;
+// A control that cannot be found among this many is not there.
+constexpr double kMostControlsTried = 100000;
 // Of their usual time, for finalists that are all at the speed bound.
 constexpr double kTiedRaceShare = 0.04;
 constexpr double kTiedTestShare = 0.06;
@@ -24,104 +31,133 @@ double final_seconds(Mode mode) {
   return mode == Mode::kNormal ? 1 : 3;
 }
 
-struct Explored {
-  bool finished = false;
-  bool tied = false;
-};
-
 class CaseTuner {
  public:
   CaseTuner(Workload& workload, const CaseOptions& options, SearchProgress& progress)
       : workload_(workload),
         options_(options),
         progress_(progress),
-        pool_(workload),
-        history_(workload, options, progress),
+        space_(workload.space()),
+        programs_(workload, *space_),
+        history_(workload, *space_, options, progress),
         random_(options.start.seed),
-        search_deadline_(options.deadline.left() * kExplorationShare) {}
+        design_(initial_design(*space_, options.start)) {}
 
   CaseResult run() {
-    if (pool_.size() == 0) return {};
-    choose_first();
+    if (design_.empty()) return {};
+    start_builds();
     // A failure outside the exploration takes one candidate out. What has been learned stays.
-    while (const std::optional<size_t> control = find_control()) {
+    std::optional<Entry> entry;
+    while (!entry) {
+      const std::optional<Point> control = find_control();
+      if (!control) break;
       try {
-        const Entry entry = attempt(*control);
-        return {entry, history_.saw_bad_output(), landscape()};
+        entry = attempt(*control);
       } catch (const CandidateFailed& failure) {
+        programs_.cancel();
+        queued_.clear();
         recover(failure);
       }
     }
-    return {std::nullopt, history_.saw_bad_output(), landscape()};
+    programs_.cancel();
+    return {entry, history_.saw_bad_output(), landscape(), space_->size(), is_exhausted_};
   }
 
  private:
   // Whether to time the default before building anything else, since it may be at the bound
-  // already. That saves a round only where several programs are built at once.
+  // already.
   bool is_default_first() const {
-    return workload_.speed_bound() == SpeedBound::kCopy && pool_.parallel_builds() > 1 &&
-           options_.mode != Mode::kExhaustive && !options_.has_stored_entry;
+    return workload_.speed_bound() == SpeedBound::kCopy && programs_.compilers() > 1 &&
+           options_.mode != Mode::kExhaustive && options_.stop_at != StopAt::kDeadline &&
+           !options_.has_stored_entry;
   }
 
-  void choose_first() {
-    InitialDesign design = initial_design(pool_.all(), options_.start);
-    first_ = std::move(design.first);
-    order_ = std::move(design.order);
-    if (!history_.is_ruled_out(pool_[0])) {
-      pool_.build(is_default_first() ? std::vector<size_t>{0} : order_);
+  // They build while the control is timed. A search that goes on has a model to choose by instead.
+  void fill_compilers() {
+    if (programs_.compilers() <= 1 || progress_.evaluations() > 1) return;
+    queued_ = random_fill(*space_, design_, options_.start.seed, programs_.compilers());
+    for (const Point& point : design_) programs_.queue(point);
+    for (const Point& point : queued_) programs_.queue(point);
+  }
+
+  void wait_for_build(const Point& point) {
+    programs_.queue(point);
+    while (!programs_.has_been_built(point)) {
+      if (const auto built = programs_.next({}))
+        history_.set_build_seconds(built->point, built->seconds);
     }
-    default_ = pool_.obstacle(0).fault == Fault::kIllegal || pool_.obstacle(0).ok()
-                   ? pool_.settle_default()
-                   : 0;
-    order_.front() = first_.front() = default_;
+  }
+
+  void start_builds() {
+    Point& first = design_.front();
+    if (history_[first].is_rejected) return;
+    programs_.queue(first);
+    if (!is_default_first()) fill_compilers();
+    wait_for_build(first);
+    // The workload may lower the default's local size to fit its build.
+    if (programs_.state(first) == Programs::State::kBuilt) {
+      const Point fitted = space_->point_of(workload_.default_candidate()).value_or(first);
+      std::erase(queued_, fitted);
+      design_.erase(std::remove(design_.begin() + 1, design_.end(), fitted), design_.end());
+      design_.front() = fitted;
+    }
   }
 
   // The default, or failing that any candidate that works.
-  std::optional<size_t> find_control() {
-    const double most_failures = StopRule(options_.mode, pool_.size()).budget();
-    for (auto at = order_.begin(); at != order_.end(); ++at) {
-      const LaunchConfig& config = pool_[*at];
-      if (history_.is_ruled_out(config)) continue;
-      if (static_cast<double>(progress_.rejected.size()) > most_failures &&
-          !history_.ratio(config)) {
-        continue;
+  std::optional<Point> find_control() {
+    if (std::optional<Point> control = find_control_among(design_)) return control;
+    if (std::optional<Point> control = find_control_among(history_.ranking())) return control;
+    // In a small space, all are tried before the case is given up.
+    const double most =
+        std::min(kMostControlsTried, StopRule(std::max(options_.mode, Mode::kNormal),
+                                              space_->size().candidates, options_.stop_at)
+                                         .patience());
+    return find_control_among(space_->sample(static_cast<size_t>(most), random_));
+  }
+
+  std::optional<Point> find_control_among(const std::vector<Point>& points) {
+    for (size_t i = 0;
+         i < points.size() && std::ssize(progress_.rejected) < options_.most_evaluations; ++i) {
+      const Point& point = points[i];
+      if (history_.is_ruled_out(point)) continue;
+      programs_.queue(point);
+      // After one failure, more are likely.
+      for (size_t ahead = i + 1;
+           i > 0 && ahead < std::min(points.size(), i + programs_.compilers()); ++ahead) {
+        if (!history_.is_ruled_out(points[ahead])) programs_.queue(points[ahead]);
       }
-      if (!pool_.is_built(*at)) pool_.build({at, order_.end()});
-      if (const Trial obstacle = pool_.obstacle(*at); !obstacle.ok()) {
-        history_.rule_out(config, obstacle);
-      } else if (history_.is_verified(config) || history_.verify(config)) {
-        rebase_on(config);
-        return *at;
+      wait_for_build(point);
+      if (const Trial failure = programs_.failure_of(point); !failure.ok()) {
+        history_.rule_out(point, failure);
+      } else if (history_[point].is_verified || history_.verify(point)) {
+        history_.rebase_on(point);
+        return point;
       }
     }
     return std::nullopt;
-  }
-
-  void rebase_on(const LaunchConfig& control) {
-    if (const std::optional<double> base = history_.ratio(control)) {
-      for (auto& [name, ratio] : progress_.ratios) ratio /= *base;
-    } else {
-      forget_times();
-    }
-    progress_.ratios[to_string(control)] = 1;
-  }
-
-  void forget_times() {
-    progress_.ratios.clear();
-    progress_.spent = static_cast<double>(progress_.rejected.size());
   }
 
   void recover(const CandidateFailed& failure) {
     if (failure.trial.fault == Fault::kBadClock && clock_ == Clock::kDevice) {
       // Times from two clocks cannot be compared.
       clock_ = Clock::kHost;
-      forget_times();
+      history_.forget_times();
       if (options_.on_bad_clock) options_.on_bad_clock(failure.trial);
-    } else if (std::ranges::count(pool_.copies(), failure.config) > 0) {
-      copy_works_ = false;
+    } else if (const std::optional<Point> point = space_->point_of(failure.config);
+               point && std::ranges::count(workload_.copies(), failure.config) == 0) {
+      history_.rule_out(*point, failure.trial);
     } else {
-      history_.rule_out(failure.config, failure.trial);
+      copy_works_ = false;
     }
+  }
+
+  Deadline search_deadline(double sample_seconds) const {
+    const double left = options_.deadline.left();
+    if (!std::isfinite(left)) return {};
+    const double usual = std::min({std::max(kFinalsShare * left, kLeastFinalsSeconds),
+                                   kUsualMostFinalsShare * left, 2 * final_seconds(options_.mode)});
+    const double needed = kFewestFinalsSamples * sample_seconds + history_.check_seconds();
+    return Deadline(left - std::min(std::max(usual, needed), kMostFinalsShare * left));
   }
 
   Deadline final_deadline(double share_of_rest) const {
@@ -130,129 +166,156 @@ class CaseTuner {
   }
 
   // The copy's time over the control's.
-  double copy_ratio_of(const LaunchConfig& copy, size_t control, Sampler& sampler,
+  double copy_ratio_of(const LaunchConfig& copy, const LaunchConfig& control, Sampler& sampler,
                        const DriftTracker& drift) {
     const double copy_level = std::min(sampler.sample(copy), sampler.sample(copy));
     if (!is_default_first() || std::exp(copy_level) >= kShortLaunchNs) {
       return std::exp(copy_level - drift.level());
     }
-    // A round of builds depends on it, and such samples are cheap and noisy.
+    // Many builds depend on it, and such samples are cheap and noisy.
     const PairedTest test =
-        paired_test(sampler, pool_[control], pool_[control], copy, 0, search_deadline_, random_);
+        paired_test(sampler, control, control, copy, 0, options_.deadline, random_);
     return test.copy_ns / test.incumbent_ns;
   }
 
-  Explored explore(size_t control, const std::optional<LaunchConfig>& copy, Sampler& sampler,
-                   DriftTracker& drift) {
-    const double copy_ratio = copy ? copy_ratio_of(*copy, control, sampler, drift) : 0;
+  // Returns whether the best candidates are tied at the bound.
+  bool explore(const Point& control, const std::optional<LaunchConfig>& copy, Sampler& sampler,
+               DriftTracker& drift) {
+    const double bound_ratio =
+        copy && workload_.speed_bound() == SpeedBound::kCopy
+            ? copy_ratio_of(*copy, space_->config_of(control), sampler, drift)
+            : 0;
     const double control_ns = std::exp(drift.level());
+    workload_.expect_launches(control_ns * (bound_ratio > 0 ? std::min(bound_ratio, 1.0) : 1));
     const bool default_will_do =
         is_default_first() &&
-        StopRule::default_suffices({.bound_ratio = copy_ratio, .control_ns = control_ns});
-    if (is_default_first() && !default_will_do && !search_deadline_.passed()) {
-      pool_.fill_first_round(order_);
-      // The device may have slowed down meanwhile.
-      Sampler(workload_, clock_).warm_up(pool_[control]);
-    }
-    Exploration exploration(pool_, history_, sampler, drift, options_,
-                            default_will_do ? std::vector<size_t>{} : first_, copy_ratio);
-    const double shortest_ns = control_ns * (copy ? std::min(copy_ratio, 1.0) : 1);
+        StopRule::default_suffices({.bound_ratio = bound_ratio, .control_ns = control_ns});
+    if (is_default_first() && !default_will_do) fill_compilers();
+    Exploration exploration(*space_, programs_, history_, sampler, drift, options_,
+                            {default_will_do ? std::vector<Point>{} : design_, queued_, bound_ratio,
+                             [&](const Point& best) { report_best(best, control, drift); }});
     const bool builds_more = exploration.may_build();
-    if (!builds_more) workload_.expect_no_more_builds(shortest_ns);
-    const bool finished = exploration.run(search_deadline_);
-    if (builds_more) workload_.expect_no_more_builds(shortest_ns);
-    return {finished, exploration.is_tied()};
+    if (!builds_more) workload_.expect_no_more_builds();
+    exploration.run(search_deadline(1e-9 * control_ns * sampler.launches()));
+    if (builds_more) workload_.expect_no_more_builds();
+    is_exhausted_ = exploration.is_exhausted();
+    return exploration.is_tied();
   }
 
-  Entry attempt(size_t control) {
-    Sampler sampler(workload_, clock_);
-    DriftTracker drift(sampler, pool_[control]);
-    std::optional<LaunchConfig> copy;
-    if (copy_works_) copy = fastest_copy(sampler, pool_.copies(), search_deadline_, random_);
-    const auto [finished, tied] = explore(control, copy, sampler, drift);
+  // With what does not depend on the final samples.
+  Entry entry_for(const LaunchConfig& config, const DriftTracker& drift) const {
+    constexpr double kMostCandidates = 9e18;
+    const double legal = space_->size().candidates - static_cast<double>(progress_.illegal.size());
+    return {.config = config,
+            .source_hash = options_.source_hash,
+            .case_hash = options_.case_hash,
+            .mode = options_.mode,
+            .finished = false,
+            .date = fmt::format("{:%Y-%m-%dT%H:%M:%S}Z", fmt::gmtime(std::time(nullptr))),
+            .drift = drift.drift(),
+            .host_clock = clock_ == Clock::kHost,
+            .candidates = std::max(progress_.evaluations(),
+                                   static_cast<int64_t>(std::min(legal, kMostCandidates))),
+            .evaluated = progress_.evaluations(),
+            .rejected = progress_.rejected};
+  }
 
-    const std::vector<LaunchConfig> entrants = finalists(drift);
+  void report_best(const Point& best, const Point& control, const DriftTracker& drift) const {
+    if (!options_.on_best) return;
+    Entry entry = entry_for(space_->config_of(best), drift);
+    entry.time_ns = std::exp(drift.level()) * history_[best].ratio.value_or(1);
+    if (control == design_.front()) entry.default_time_ns = std::exp(drift.level());
+    options_.on_best(entry);
+  }
+
+  Entry attempt(const Point& control) {
+    const LaunchConfig incumbent = space_->config_of(control);
+    Sampler sampler(workload_, clock_);
+    DriftTracker drift(sampler, incumbent);
+    report_best(control, control, drift);
+    std::optional<LaunchConfig> copy;
+    if (copy_works_) copy = fastest_copy(sampler, workload_.copies(), search_deadline(0), random_);
+    const bool tied = explore(control, copy, sampler, drift);
+
+    const std::vector<Point> points = finalists(drift);
+    std::vector<LaunchConfig> entrants;
+    entrants.reserve(points.size());
+    for (const Point& point : points) entrants.push_back(space_->config_of(point));
     control_ns_ = std::exp(drift.level());
-    sampler.batch_for(control_ns_ * history_.ratio(entrants[0]).value_or(1) *
-                      drift.single_factor());
+    sampler.batch_for(control_ns_ * history_[points[0]].ratio.value_or(1) * drift.single_factor());
     // Finalists that are all as fast as a copy would race to the last round for nothing.
     const Deadline race_deadline(final_deadline(0.5).left() * (tied ? kTiedRaceShare : 1));
-    const LaunchConfig& fastest = entrants[race(sampler, entrants, race_deadline, random_)];
-    if (!history_.is_verified(fastest) || history_.checks_are_cheap()) {
+    const size_t place = race(sampler, entrants, race_deadline, random_);
+    const LaunchConfig& fastest = entrants[place];
+    if (!history_[points[place]].is_verified || history_.checks_are_cheap()) {
       if (Trial trial = workload_.check(fastest); !trial.ok()) {
         throw CandidateFailed(fastest, std::move(trial));
       }
     }
+    report_best(points[place], control, drift);
     const Deadline test_deadline(final_deadline(1).left() * (tied ? kTiedTestShare : 1));
     const PairedTest test =
-        paired_test(sampler, fastest, pool_[control], copy, drift.noise(), test_deadline, random_);
+        paired_test(sampler, fastest, incumbent, copy, drift.noise(), test_deadline, random_);
     drift.note(std::log(test.incumbent_ns));
 
-    const auto tried = std::ssize(progress_.ratios) + std::ssize(progress_.rejected);
-    return {.config = test.challenger_wins ? fastest : pool_[control],
-            .source_hash = options_.source_hash,
-            .case_hash = options_.case_hash,
-            .time_ns = test.challenger_wins ? test.challenger_ns : test.incumbent_ns,
-            .default_time_ns = control == default_ ? test.incumbent_ns : 0,
-            .copy_time_ns = test.copy_ns,
-            .mode = options_.mode,
-            .finished = finished,
-            .date = fmt::format("{:%Y-%m-%dT%H:%M:%S}Z", fmt::gmtime(std::time(nullptr))),
-            .samples = test.samples,
-            .spread = test.spread,
-            .drift = drift.drift(),
-            .host_clock = clock_ == Clock::kHost,
-            .candidates = std::max(tried, legal_candidates()),
-            .evaluated = tried,
-            .rejected = progress_.rejected};
+    Entry entry = entry_for(test.challenger_wins ? fastest : incumbent, drift);
+    entry.time_ns = test.challenger_wins ? test.challenger_ns : test.incumbent_ns;
+    entry.default_time_ns = control == design_.front() ? test.incumbent_ns : 0;
+    entry.copy_time_ns = test.copy_ns;
+    entry.finished = is_exhausted_ || progress_.converged;
+    entry.samples = test.samples;
+    entry.spread = test.spread;
+    return entry;
   }
 
   // All that could be the fastest, given the noise, the most likely first.
-  std::vector<LaunchConfig> finalists(const DriftTracker& drift) const {
-    const std::vector<std::pair<double, size_t>> ranked = history_.ranking(pool_.all());
+  std::vector<Point> finalists(const DriftTracker& drift) const {
+    std::vector<Point> ranked = history_.ranking();
+    // The control is always among those that stay.
+    if (std::isfinite(options_.deadline.left())) {
+      std::erase_if(ranked, [&](const Point& point) {
+        return !programs_.has_been_built(point) && !history_[point].is_verified;
+      });
+    }
+    const double best = history_[ranked.front()].ratio.value_or(1);
     // A finalist is within this many standard errors of the best, and this share more.
     constexpr double kStandardErrors = 4;
-    constexpr double kLeastReach = 1.03;
+    constexpr double kLeastCutoff = 1.03;
     // Below the ratio at which a candidate is not even sampled.
-    constexpr double kMostReach = 1.9;
-    // A race needs about this many rounds to part a pair.
+    constexpr double kMostCutoff = 1.9;
+    // A race needs about this many rounds to separate a pair.
     constexpr double kRounds = 12;
-    // Besides these, one more for each percent of doubt.
+    // Besides these, one more for each percent of uncertainty.
     constexpr double kUsualFinalists = 6;
     constexpr double kLeastFinalists = 3;
     constexpr double kMostFinalists = 24;
-    const double doubt =
+    const double uncertainty =
         kStandardErrors * drift.noise() / std::sqrt(drift.samples_needed()) + drift.drift();
-    const double reach = ranked.front().first * std::min(kLeastReach + doubt, kMostReach);
-    const double sample_seconds =
-        1e-9 * std::max(kSampleNs, std::exp(drift.level()) * ranked.front().first);
+    const double cutoff = best * std::min(kLeastCutoff + uncertainty, kMostCutoff);
+    const double sample_seconds = 1e-9 * std::max(kSampleNs, std::exp(drift.level()) * best);
     const double affordable = final_deadline(0.5).left() / (kRounds * sample_seconds);
-    const double most = std::clamp(std::min(affordable, kUsualFinalists + 100 * doubt),
+    const double most = std::clamp(std::min(affordable, kUsualFinalists + 100 * uncertainty),
                                    kLeastFinalists, kMostFinalists);
-    std::vector<LaunchConfig> entrants;
-    for (const auto& [ratio, i] : ranked) {
-      if (ratio <= reach && static_cast<double>(entrants.size()) < most)
-        entrants.push_back(pool_[i]);
-    }
-    return entrants;
+    ranked.resize(std::min(ranked.size(), static_cast<size_t>(std::ceil(most))));
+    std::erase_if(ranked, [&](const Point& point) { return history_[point].ratio > cutoff; });
+    return ranked;
   }
 
-  int64_t legal_candidates() const {
-    int64_t count = 0;
-    for (size_t i = 0; i < pool_.size(); ++i) {
-      if (pool_.obstacle(i).fault != Fault::kIllegal && !pool_.looks_too_large(i)) ++count;
-    }
-    return count;
-  }
-
+  // The default first, where a simulation expects it.
   Landscape landscape() const {
     Landscape landscape;
-    for (const LaunchConfig& config : pool_.all()) {
-      const std::optional<double> ratio = history_.ratio(config);
-      if (!ratio && !progress_.rejected.contains(to_string(config))) continue;
-      landscape.candidates.push_back(config);
-      landscape.times_ms.push_back(ratio ? std::optional(*ratio * control_ns_ * 1e-6)
-                                         : std::nullopt);
+    const auto add = [&](const Point& point) {
+      const TrialHistory::Record record = history_[point];
+      if (!record.ratio && !record.is_rejected) return;
+      landscape.candidates.push_back(space_->config_of(point));
+      landscape.times_ms.push_back(record.ratio ? std::optional(*record.ratio * control_ns_ * 1e-6)
+                                                : std::nullopt);
+      if (programs_.compilers() > 0)
+        landscape.builds_ms.push_back(1e3 * history_.build_seconds(point).value_or(0));
+    };
+    add(design_.front());
+    for (const auto& [point, record] : history_.records()) {
+      if (point != design_.front()) add(point);
     }
     return landscape;
   }
@@ -260,23 +323,33 @@ class CaseTuner {
   Workload& workload_;
   const CaseOptions& options_;
   SearchProgress& progress_;
-  CandidatePool pool_;
+  SpacePtr space_;
+  Programs programs_;
   TrialHistory history_;
   std::mt19937_64 random_;
-  Deadline search_deadline_;
-  std::vector<size_t> first_;
-  std::vector<size_t> order_;
-  size_t default_ = 0;
+  std::vector<Point> design_;  // the default first
+  std::vector<Point> queued_;
   Clock clock_ = Clock::kDevice;
   bool copy_works_ = true;
+  bool is_exhausted_ = false;
   double control_ns_ = 0;
 };
 
 }  // namespace
 
+double usable_seconds(double budget_seconds) {
+  constexpr double kReserveShare = 0.05;
+  constexpr double kMostReserveSeconds = 0.3;
+  return budget_seconds - std::min(kReserveShare * budget_seconds, kMostReserveSeconds);
+}
+
 CaseResult tune_case(Workload& workload, const CaseOptions& options, SearchProgress& progress) {
   const std::string hash = options.source_hash + options.case_hash;
-  if (progress.source_hash != hash) progress = {.source_hash = hash};
+  const bool is_deeper = options.mode > progress.mode;
+  // An exhaustive search vouches for every time, and the others have not checked all of theirs.
+  if (progress.source_hash != hash || (is_deeper && options.mode == Mode::kExhaustive))
+    progress = {.source_hash = hash};
+  if (is_deeper) progress.converged = false;
   progress.mode = options.mode;
   return CaseTuner(workload, options, progress).run();
 }

@@ -5,6 +5,7 @@
 
 #include "base/stopwatch.h"
 #include "runtime/database/entry.h"
+#include "tuner/search/stop_rule.h"
 #include "workloads/initial_design.h"
 #include "workloads/landscape/landscape.h"
 #include "workloads/workload.h"
@@ -14,21 +15,32 @@ namespace lwstune::internal {
 struct CaseOptions {
   Mode mode = Mode::kNormal;
   SearchStart start{};
+  StopAt stop_at = StopAt::kConvergence;
+  int64_t most_evaluations = INT64_MAX;
   Deadline deadline{};  // the search stops early enough to confirm a winner by then
   std::string source_hash{};
   std::string case_hash{};
   bool has_stored_entry = false;  // its winner must be timed before it is replaced
-  // Called after each candidate, with the share of the search that is done.
+  // Called between candidates, with the share of the search that is done.
   std::function<void(double done)> on_step{};
   std::function<void(const LaunchConfig&, const Trial&)> on_rejection{};
   std::function<void(const Trial&)> on_bad_clock{};
+  // Called with the fastest candidate so far whose output is right, and its rough time. That is the
+  // answer if the search is stopped before it can confirm a winner.
+  std::function<void(const Entry&)> on_best{};
 };
 
 struct CaseResult {
   std::optional<Entry> entry;  // empty where no candidate worked
   bool saw_bad_output = false;
   Landscape landscape;
+  Space::Size size{};
+  bool is_exhausted = false;  // every candidate has been tried
 };
+
+// How much of a budget is left for searching. The rest is for saving, since the worker is stopped
+// when the budget ends.
+double usable_seconds(double budget_seconds);
 
 // `progress` is where an earlier search stopped, or empty. It is kept up to date throughout, so it
 // is of use even if the workload throws.

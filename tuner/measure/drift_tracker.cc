@@ -55,8 +55,14 @@ double DriftTracker::noise() const {
                    samples_.end()});
 }
 
-int DriftTracker::samples_needed() const {
-  const double affordable = kCandidateNs / (std::exp(level_) * sampler_.launches());
+int DriftTracker::samples_needed() const { return samples_needed(std::exp(level_)); }
+
+double DriftTracker::reading_ns() const {
+  return (samples_needed() + 2) * std::exp(level_) * sampler_.launches();
+}
+
+int DriftTracker::samples_needed(double ns) const {
+  const double affordable = kCandidateNs / (ns * sampler_.launches());
   const double wanted = std::min(std::pow(noise() / kWantedStandardError, 2), affordable);
   return static_cast<int>(
       std::clamp(wanted, affordable >= kLeastSamples ? kLeastSamples : 1.0, kMostSamples));

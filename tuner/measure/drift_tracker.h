@@ -19,6 +19,10 @@ class DriftTracker {
   double noise() const;
   // How many samples place a candidate to within a few percent.
   int samples_needed() const;
+  // The same for a candidate that takes about this long, where the control takes another time.
+  int samples_needed(double ns) const;
+  // The device's time for a reading.
+  double reading_ns() const;
 
   // Takes a new reading. Returns the level against which to judge the times taken since the last
   // one: after a jump the slower of the two, so that a good candidate is not lost to it.

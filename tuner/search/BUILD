@@ -8,9 +8,7 @@ library(
     hdrs = glob(["*.h"]),
     deps = [
         "//include:headers",
-        "//kernels/cpu",
         "//runtime/database",
         "//workloads",
-        "//workloads/landscape",
     ],
 )

@@ -1,26 +1,19 @@
+// A candidate as numbers that a model can learn from.
 #pragma once
 
-#include <cstdint>
-#include <span>
 #include <vector>
 
-#include "lwstune/launch_config.h"
+#include "workloads/space.h"
 
 namespace lwstune::internal {
 
-// Candidates as numbers that a model can learn from. A column holds, for every candidate, the rank
-// of its value among the column's distinct values.
-struct Features {
-  using Column = std::vector<uint16_t>;
+using Features = std::vector<float>;
 
-  explicit Features(std::span<const LaunchConfig> candidates);
+// First the logarithm of each of the point's values, since sizes act as factors. Then that of the
+// work-group's size. Then whether each of those is a power of two, which hardware cares about.
+Features features_of(const Point& point);
 
-  // How many of the candidates' own choices differ.
-  int differences(size_t a, size_t b) const;
-
-  size_t size;
-  std::vector<Column> columns;
-  size_t choices = 0;  // the first columns; the others are derived from them
-};
+// How many of them are logarithms.
+inline size_t magnitudes_in(const Features& features) { return features.size() / 2; }
 
 }  // namespace lwstune::internal

@@ -1,114 +1,126 @@
 #include "tuner/search/forest.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
-#include <numbers>
+#include <numeric>
 
 namespace lwstune::internal {
 namespace {
 
-constexpr int kTrees = 24;
+// Few cuts are tried in pairs of sizes, or chance would favour them over single ones. Products
+// matter more often than ratios: a tile's area, a work-group's share of the memory.
+constexpr size_t kSizesForAPair = 2;
+constexpr double kShareOfRatios = 0.25;
 
-struct Moments {
-  double sum = 0;
-  double squares = 0;
-};
-
-struct Split {
-  const Features::Column* column = nullptr;
-  uint16_t last_left = 0;
-  double quality = -1;
-};
-
-// A tree is never stored: growing it sorts the open candidates into its leaves as well.
-class TreeBuilder {
- public:
-  TreeBuilder(const Features& features, std::mt19937_64& random)
-      : features_(features), random_(random), moments_(features.size) {}
-
-  void grow(std::span<Observation> seen, std::span<uint32_t> open) {
-    if (open.empty()) return;
-    const Split split = choose_split(seen);
-    if (split.column == nullptr) {
-      double mean = 0;
-      for (const Observation& one : seen) mean += one.value / static_cast<double>(seen.size());
-      for (const uint32_t candidate : open) {
-        moments_[candidate].sum += mean;
-        moments_[candidate].squares += mean * mean;
-      }
-      return;
-    }
-    const uint16_t* ranks = split.column->data();
-    const auto middle = std::partition(seen.begin(), seen.end(), [&](const Observation& one) {
-      return ranks[one.candidate] <= split.last_left;
-    });
-    // Without a branch, which would be mispredicted half of the time.
-    size_t left = 0;
-    for (uint32_t& candidate : open) {
-      const bool goes_left = ranks[candidate] <= split.last_left;
-      std::swap(candidate, open[left]);
-      left += goes_left ? 1 : 0;
-    }
-    grow({seen.begin(), middle}, open.first(left));
-    grow({middle, seen.end()}, open.subspan(left));
-  }
-
-  const Moments& moments(uint32_t candidate) const { return moments_[candidate]; }
-
- private:
-  // The best of one random cut in each of most columns.
-  Split choose_split(std::span<const Observation> seen) {
-    Split best;
-    if (seen.size() < 2) return best;
-    for (const Features::Column& column : features_.columns) {
-      uint16_t least = UINT16_MAX;
-      uint16_t most = 0;
-      for (const Observation& one : seen) {
-        least = std::min(least, column[one.candidate]);
-        most = std::max(most, column[one.candidate]);
-      }
-      if (least == most) continue;
-      Split split{&column, static_cast<uint16_t>(least + random_() % (most - least))};
-      std::array<double, 2> sum{};
-      std::array<double, 2> count{};
-      for (const Observation& one : seen) {
-        const size_t side = column[one.candidate] <= split.last_left ? 0 : 1;
-        sum[side] += one.value;
-        count[side] += 1;
-      }
-      const double gap = sum[0] / count[0] - sum[1] / count[1];
-      const double luck = 1 + static_cast<double>(random_() % 1024) / 1024;
-      split.quality = (gap * gap * count[0] * count[1] + 1e-12) * luck;
-      if (split.quality > best.quality) best = split;
-    }
-    return best;
-  }
-
-  const Features& features_;
-  std::mt19937_64& random_;
-  std::vector<Moments> moments_;
-};
+double uniform(std::mt19937_64& random) { return static_cast<double>(random() >> 11) * 0x1p-53; }
 
 }  // namespace
 
-std::vector<double> expected_improvement(const Features& features,
-                                         std::vector<Observation> observations,
-                                         std::vector<uint32_t> open, double bar,
-                                         std::mt19937_64& random) {
-  TreeBuilder builder(features, random);
-  for (int tree = 0; tree < kTrees; ++tree) builder.grow(observations, open);
+Forest::Forest(std::vector<Example> examples, int trees, std::mt19937_64& random) {
+  if (examples.empty()) return;
+  trees_ = trees;
+  nodes_.resize(trees_);
+  std::vector<uint16_t> columns(examples.front().features->size());
+  std::iota(columns.begin(), columns.end(), 0);
+  for (size_t tree = 0; tree < trees_; ++tree) grow(tree, examples, columns, random);
+}
 
-  std::vector<double> gains(features.size);
-  for (const uint32_t candidate : open) {
-    const double mean = builder.moments(candidate).sum / kTrees;
-    const double variance = builder.moments(candidate).squares / kTrees - mean * mean;
-    // Trees that agree can all be wrong.
-    const double spread = std::sqrt(std::max(0.0, variance) + 0.0004);
-    const double z = (mean - bar) / spread;
-    const double density = std::exp(-z * z / 2) * std::numbers::inv_sqrtpi / std::numbers::sqrt2;
-    gains[candidate] = spread * (z * std::erfc(-z / std::numbers::sqrt2) / 2 + density);
+// Puts the cut at a random place, and returns how much it explains; -1 if the examples do not
+// differ.
+double Forest::try_cut(Node& cut, std::span<const Example> examples, std::mt19937_64& random) {
+  // Closer than this, two positions differ only by rounding.
+  constexpr float kLeastRange = 1e-5;
+  float least = INFINITY;
+  float most = -INFINITY;
+  for (const Example& one : examples) {
+    least = std::min(least, cut.position(*one.features));
+    most = std::max(most, cut.position(*one.features));
   }
-  return gains;
+  if (most - least < kLeastRange) return -1;
+  cut.value = least + static_cast<float>(uniform(random)) * (most - least);
+  if (cut.value >= most) cut.value = least;
+  double all = 0;
+  double left = 0;
+  double on_left = 0;
+  for (const Example& one : examples) {
+    const double goes_left = cut.position(*one.features) <= cut.value ? 1 : 0;
+    all += one.value;
+    left += goes_left * one.value;
+    on_left += goes_left;
+  }
+  const double on_right = static_cast<double>(examples.size()) - on_left;
+  const double gap = left / on_left - (all - left) / on_right;
+  // The luck lets a cut that is nearly as good win at times, so that the trees differ.
+  return (gap * gap * on_left * on_right + 1e-12) * (1 + uniform(random));
+}
+
+void Forest::grow(size_t node, std::span<Example> examples, std::vector<uint16_t> columns,
+                  std::mt19937_64& random) {
+  Node best;
+  double best_quality = -1;
+  const auto consider = [&](Node cut) {
+    const double quality = try_cut(cut, examples, random);
+    if (quality > best_quality) {
+      best = cut;
+      best_quality = quality;
+    }
+    return quality >= 0;
+  };
+  if (examples.size() > 1) {
+    // A column that is constant here is so further down too.
+    std::erase_if(columns, [&](uint16_t column) { return !consider({column}); });
+    const size_t sizes =
+        std::ranges::lower_bound(columns, magnitudes_in(*examples[0].features)) - columns.begin();
+    for (size_t pair = 0; sizes > 1 && pair * kSizesForAPair < sizes; ++pair) {
+      const size_t first = random() % sizes;
+      const size_t second = (first + 1 + random() % (sizes - 1)) % sizes;
+      consider({columns[first], columns[second], uniform(random) >= kShareOfRatios ? 1.0F : -1.0F});
+    }
+  }
+  if (best_quality < 0) {
+    double sum = 0;
+    for (const Example& one : examples) sum += one.value;
+    nodes_[node].value = static_cast<float>(sum / static_cast<double>(examples.size()));
+    return;
+  }
+  const auto middle = std::partition(examples.begin(), examples.end(), [&](const Example& one) {
+    return best.position(*one.features) <= best.value;
+  });
+  best.left = nodes_.size();
+  nodes_[node] = best;
+  nodes_.resize(nodes_.size() + 2);
+  grow(best.left, {examples.begin(), middle}, columns, random);
+  grow(best.left + 1, {middle, examples.end()}, std::move(columns), random);
+}
+
+Forest::Prediction Forest::predict(const Features& features) const {
+  if (trees_ == 0) return {};
+  // Several trees go down in step, so that one's loads overlap with another's.
+  constexpr size_t kLanes = 8;
+  double sum = 0;
+  double squares = 0;
+  for (size_t first = 0; first < trees_; first += kLanes) {
+    const size_t lanes = std::min(kLanes, trees_ - first);
+    std::array<uint32_t, kLanes> at{};
+    std::iota(at.begin(), at.end(), first);
+    for (uint32_t moved = 1; moved != 0;) {
+      moved = 0;
+      for (size_t lane = 0; lane < lanes; ++lane) {
+        const Node& node = nodes_[at[lane]];
+        const uint32_t child = node.left + (node.position(features) > node.value ? 1 : 0);
+        at[lane] = node.left != 0 ? child : at[lane];
+        moved |= node.left;
+      }
+    }
+    for (size_t lane = 0; lane < lanes; ++lane) {
+      const double value = nodes_[at[lane]].value;
+      sum += value;
+      squares += value * value;
+    }
+  }
+  const double mean = sum / static_cast<double>(trees_);
+  return {mean, std::max(0.0, squares / static_cast<double>(trees_) - mean * mean)};
 }
 
 }  // namespace lwstune::internal

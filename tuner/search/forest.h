@@ -3,21 +3,49 @@
 #pragma once
 
 #include <random>
+#include <span>
 
 #include "tuner/search/features.h"
 
 namespace lwstune::internal {
 
-struct Observation {
-  uint32_t candidate;
-  double value;
-};
+class Forest {
+ public:
+  struct Example {
+    const Features* features;
+    double value;
+  };
+  struct Prediction {
+    double mean = 0;
+    double variance = 0;  // among the trees
+  };
 
-// For each of the candidates in `open`, how far its value is expected to lie above `bar`, counting
-// 0 for below. The result is indexed by candidate.
-std::vector<double> expected_improvement(const Features& features,
-                                         std::vector<Observation> observations,
-                                         std::vector<uint32_t> open, double bar,
-                                         std::mt19937_64& random);
+  // It predicts 0 everywhere.
+  Forest() = default;
+  Forest(std::vector<Example> examples, int trees, std::mt19937_64& random);
+
+  Prediction predict(const Features& features) const;
+
+ private:
+  // A cut is in one feature, or in the sum or difference of two: the product or ratio of two sizes.
+  struct Node {
+    uint16_t first = 0;
+    uint16_t second = 0;
+    float weight = 0;   // of the second
+    float value = 0;    // the highest that goes left, or a leaf's prediction
+    uint32_t left = 0;  // 0 for a leaf; the right child comes next
+
+    float position(const Features& features) const {
+      return features[first] + weight * features[second];
+    }
+  };
+
+  void grow(size_t node, std::span<Example> examples, std::vector<uint16_t> columns,
+            std::mt19937_64& random);
+  static double try_cut(Node& cut, std::span<const Example> examples, std::mt19937_64& random);
+
+  std::vector<Node> nodes_;  // the roots first
+  size_t trees_ = 0;
+};
 
 }  // namespace lwstune::internal

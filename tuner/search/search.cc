@@ -2,97 +2,219 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
+#include <utility>
 
 namespace lwstune::internal {
 namespace {
 
+// Before this many, a model would only repeat its first luck.
+constexpr size_t kRandomEvaluations = 8;
+constexpr int kSpeedTrees = 24;
+constexpr int kBuildTrees = 8;
+// Fitting takes time in step with the examples. So there are at most this many, and the models are
+// fitted again only when they have grown by a share.
+constexpr size_t kMostExamples = 768;
+constexpr size_t kMostBuildExamples = 256;
+constexpr size_t kGrowthDivisor = 50;
+constexpr size_t kMostProposalsForAFit = 128;
+// Where candidates are cheap, the fits also get only a share of the time, unless the examples have
+// grown by a quarter. Their time is estimated, so that a seed still has one outcome.
+constexpr double kFittingShare = 0.15;
+constexpr double kSecondsForAnExample = 25e-6;
+constexpr double kSecondsForAScore = 2e-6;
+constexpr size_t kStaleDivisor = 4;
+// Trees that agree can all be wrong. As a share of the best speed.
+constexpr double kLeastDeviation = 0.02;
+// A narrow peak is invisible to the model until it is found. So one proposal in this many is a
+// neighbour of the best.
+constexpr size_t kTurnsForANeighbour = 3;
+// At each fit the working set also gains the neighbours of a few of the leading candidates.
+constexpr int kLeadersForAFit = 2;
+constexpr size_t kLeaders = 12;
+
 // The region round a local optimum becomes tabu after this many evaluations without a better time.
 // It takes in the candidates that are this many changes from the optimum.
-constexpr size_t kPatience = 40;
+constexpr size_t kTabuPatience = 40;
 constexpr int kTabuRadius = 2;
+constexpr size_t kMostTabuRegions = 16;
+// Only one fit in this many sees the tabu regions.
+constexpr size_t kFitsForATabuOne = 4;
 
-// Empty unless one of them worked.
-std::optional<Observation> best_of(const std::vector<Observation>& observations) {
-  const auto best = std::ranges::max_element(observations, {}, &Observation::value);
-  if (best == observations.end() || best->value == 0) return std::nullopt;
-  return *best;
+int differences(const Point& a, const Point& b) {
+  int count = std::ranges::equal(local_size_of(a), local_size_of(b)) ? 0 : 1;
+  for (size_t i = 0; i < program_of(a).size(); ++i) count += a[i] != b[i] ? 1 : 0;
+  return count;
+}
+
+// How far a speed is expected to lie above 1, counting 0 for below.
+double expected_improvement(const Forest::Prediction& speed) {
+  const double deviation = std::sqrt(speed.variance + kLeastDeviation * kLeastDeviation);
+  const double z = (speed.mean - 1) / deviation;
+  const double density = std::exp(-z * z / 2) * std::numbers::inv_sqrtpi / std::numbers::sqrt2;
+  // Never 0, so that the hopeless still go in order.
+  constexpr double kLeast = 1e-100;
+  return std::max(0.0, deviation * (z * std::erfc(-z / std::numbers::sqrt2) / 2 + density)) +
+         kLeast * (1 + speed.mean);
 }
 
 }  // namespace
 
-Search::Search(std::span<const LaunchConfig> candidates, size_t planned, uint64_t seed)
-    : features_(candidates),
-      random_(seed),
-      random_evaluations_(std::max<size_t>(4, planned / 10)),
-      open_(candidates.size(), true),
-      tabu_(candidates.size()) {}
+Search::Search(const Space& space, uint64_t seed)
+    : space_(space), random_(seed), open_(space, random_) {}
 
-void Search::tell(size_t candidate, std::optional<double> time) {
-  const bool fresh = open_[candidate];
-  open_[candidate] = false;
-  speeds_[candidate] = time ? 1 / *time : 0;
-  if (!fresh) return;
-  const std::optional<Observation> peak = best_of(observations(true));
-  stalled_ = peak && peak->candidate != candidate ? stalled_ + 1 : 0;
-  if (!peak || stalled_ < kPatience) return;
-  for (size_t i = 0; i < tabu_.size(); ++i) {
-    if (features_.differences(i, peak->candidate) <= kTabuRadius) tabu_[i] = true;
+void Search::take(const Point& point) {
+  close(point);
+  ++turns_;
+}
+
+void Search::tell(const Point& point, std::optional<double> time) {
+  close(point);
+  const auto [place, is_new] = places_.emplace(key_of(point), speeds_.size());
+  if (is_new) speeds_.push_back({point, features_of(point), 0, is_tabu(point)});
+  speeds_[place->second].value = time ? 1 / *time : 0;
+  if (is_new) follow_peak(place->second);
+}
+
+void Search::tell_build(const Point& point, double seconds) {
+  // Quicker builds are all as good as free.
+  constexpr double kLeastSeconds = 1e-4;
+  builds_.push_back({point, features_of(point), std::log(std::max(seconds, kLeastSeconds))});
+  if (builds_.size() > kMostBuildExamples) builds_.pop_front();
+}
+
+bool Search::is_tabu(const Point& point) const {
+  return std::ranges::any_of(tabu_centres_, [&](const Point& centre) {
+    return differences(point, centre) <= kTabuRadius;
+  });
+}
+
+// Null unless one has worked.
+const Search::Observation* Search::best(bool leaves_out_tabu) const {
+  const Observation* best = nullptr;
+  for (const Observation& one : speeds_) {
+    if (!(leaves_out_tabu && one.is_tabu) && one.value > (best != nullptr ? best->value : 0))
+      best = &one;
   }
+  return best;
+}
+
+void Search::follow_peak(size_t fresh) {
+  if (!speeds_[fresh].is_tabu && speeds_[fresh].value > peak_speed_) {
+    peak_speed_ = speeds_[fresh].value;
+    stalled_ = 0;
+  }
+  if (++stalled_ <= kTabuPatience) return;
+  const Observation* peak = best(true);
+  if (peak != nullptr) tabu_centres_.push_back(peak->point);
+  if (tabu_centres_.size() > kMostTabuRegions) tabu_centres_.clear();
+  for (Observation& one : speeds_) one.is_tabu = is_tabu(one.point);
+  peak = best(true);
+  peak_speed_ = peak != nullptr ? peak->value : 0;
   stalled_ = 0;
 }
 
-std::vector<Observation> Search::observations(bool elsewhere) const {
-  std::vector<Observation> all;
-  for (const auto& [i, speed] : speeds_) {
-    if (!elsewhere || !tabu_[i]) all.push_back({i, speed});
+// The fastest first. Of too many, the faster half and a random half.
+std::vector<const Search::Observation*> Search::training_set(bool leaves_out_tabu) {
+  std::vector<const Observation*> set;
+  for (const Observation& one : speeds_) {
+    if (!(leaves_out_tabu && one.is_tabu)) set.push_back(&one);
   }
-  return all;
+  const auto middle = set.begin() + std::min<ptrdiff_t>(std::ssize(set), kMostExamples / 2);
+  std::ranges::partial_sort(set, middle, std::greater(), &Observation::value);
+  if (set.size() > kMostExamples) {
+    std::shuffle(middle, set.end(), random_);
+    set.resize(kMostExamples);
+  }
+  return set;
 }
 
-std::optional<size_t> Search::best() const {
-  const std::optional<Observation> best = best_of(observations(false));
-  if (!best) return std::nullopt;
-  return best->candidate;
+bool Search::is_refresh_due() const {
+  if (refreshes_ == 0 || (open().empty() && !sees_all())) return true;
+  const auto has_grown = [this](size_t divisor) {
+    return speeds_.size() - fitted_ >=
+           std::clamp<size_t>(fitted_ / divisor, 1, kMostProposalsForAFit);
+  };
+  const double seconds =
+      kSecondsForAnExample * static_cast<double>(std::min(fitted_, kMostExamples)) +
+      kSecondsForAScore * static_cast<double>(open().size());
+  return has_grown(seconds <= kFittingShare * since_fit_.seconds() ? kGrowthDivisor
+                                                                   : kStaleDivisor);
 }
 
-std::vector<double> Search::expected_improvements() {
-  // Most turns leave the tabu regions alone, as though they did not exist.
-  const bool elsewhere = speeds_.size() % 4 != 0 && best_of(observations(true));
-  std::vector<uint32_t> open;
-  for (uint32_t i = 0; i < open_.size(); ++i) {
-    if (open_[i] && !(elsewhere && tabu_[i])) open.push_back(i);
-  }
-  std::vector<Observation> seen = observations(elsewhere);
-  const std::optional<Observation> best = best_of(seen);
-  std::vector<double> expected_improvements(open_.size());
-  if (speeds_.size() < random_evaluations_ || !best) {
-    for (const uint32_t i : open)
-      expected_improvements[i] = 1 + static_cast<double>(random_() >> 11) * 0x1p-53;
-  } else {
+void Search::refresh() {
+  fitted_ = speeds_.size();
+  since_fit_ = {};
+  std::vector<Forest::Example> examples;
+  for (const Observation& one : builds_) examples.push_back({&one.features, one.value});
+  build_model_ = Forest(std::exchange(examples, {}), kBuildTrees, random_);
+
+  const bool leaves_out_tabu = ++refreshes_ % kFitsForATabuOne != 0 && best(true) != nullptr;
+  const std::vector<const Observation*> seen = training_set(leaves_out_tabu);
+  has_speed_model_ = seen.size() >= 2 && speeds_.size() >= kRandomEvaluations && seen[0]->value > 0;
+  open_.renew();
+  std::unordered_set<uint64_t> next_to_best;
+  if (has_speed_model_) {
     // Speed, not time: the model should tell the good from the best, not the bad from the worst.
-    for (Observation& one : seen) one.value /= best->value;
-    expected_improvements = expected_improvement(features_, std::move(seen), open, 1, random_);
-    if (speeds_.size() % 3 == 0) favour_neighbours(best->candidate, expected_improvements);
+    for (const Observation* one : seen)
+      examples.push_back({&one->features, one->value / seen[0]->value});
+    speed_model_ = Forest(std::move(examples), kSpeedTrees, random_);
+    for (const Point& point : space_.neighbours(seen[0]->point)) {
+      open_.add(point);
+      next_to_best.insert(key_of(point));
+    }
+    for (int i = 0; i < kLeadersForAFit && !sees_all(); ++i) {
+      for (const Point& point :
+           space_.neighbours(seen[random_() % std::min(seen.size(), kLeaders)]->point))
+        open_.add(point);
+    }
   }
-  for (size_t i = 0; i < open_.size(); ++i)
-    expected_improvements[i] = open_[i] ? std::max(expected_improvements[i], 1e-300) : -1;
-  return expected_improvements;
+  score(0, leaves_out_tabu);
+  // The model's own optimum is likely near its best guess.
+  if (has_speed_model_ && !sees_all() && !open().empty()) {
+    const size_t scored = open().size();
+    for (const Point& point : space_.neighbours(
+             std::ranges::max_element(open(), {}, &Candidate::expected_improvement)->point))
+      open_.add(point);
+    score(scored, leaves_out_tabu);
+  }
+  for (Candidate& candidate : open_.candidates())
+    candidate.is_next_to_best = next_to_best.contains(candidate.key);
 }
 
-// A narrow peak is invisible to the model until it is found, so some turns go to candidates that
-// are one change away from the best so far.
-void Search::favour_neighbours(size_t centre, std::vector<double>& expected_improvements) const {
-  const double top = std::ranges::max(expected_improvements);
-  for (size_t i = 0; i < expected_improvements.size(); ++i) {
-    if (open_[i] && features_.differences(i, centre) == 1) expected_improvements[i] += top;
+void Search::score(size_t from, bool leaves_out_tabu) {
+  for (Candidate& candidate : std::span(open_.candidates()).subspan(from)) {
+    candidate.build_seconds =
+        builds_.empty() ? 0 : std::exp(build_model_.predict(candidate.features).mean);
+    if (!has_speed_model_) {
+      candidate.expected_improvement = std::exponential_distribution()(random_);
+    } else if (leaves_out_tabu && is_tabu(candidate.point)) {
+      candidate.expected_improvement = expected_improvement({});
+    } else {
+      candidate.expected_improvement =
+          expected_improvement(speed_model_.predict(candidate.features));
+    }
   }
 }
 
-std::optional<size_t> Search::next() {
-  const std::vector<double> gains = expected_improvements();
-  const auto best = std::ranges::max_element(gains);
-  if (best == gains.end() || *best < 0) return std::nullopt;
-  return best - gains.begin();
+std::optional<Point> Search::propose(const CostOf& cost_of) {
+  if (is_refresh_due()) refresh();
+  const bool wants_neighbour = turns_ % kTurnsForANeighbour == 0;
+  const Candidate* chosen = nullptr;
+  std::pair<bool, double> best{false, -1};
+  for (const Candidate& candidate : open()) {
+    const std::optional<double> cost = cost_of(candidate);
+    if (!cost) continue;
+    // Only the cost's root counts, since a slow build also teaches the model, and fast kernels are
+    // often slow to build.
+    const std::pair worth{wants_neighbour && candidate.is_next_to_best && std::isfinite(*cost),
+                          candidate.expected_improvement / std::sqrt(*cost)};
+    if (worth > best) {
+      best = worth;
+      chosen = &candidate;
+    }
+  }
+  return chosen != nullptr ? std::optional(chosen->point) : std::nullopt;
 }
 
 }  // namespace lwstune::internal

@@ -1,44 +1,75 @@
-// Decides what to measure next from what has been measured. It launches nothing itself.
+// Decides what to try next from what has been tried. It builds and launches nothing itself.
+//
+// One forest predicts a candidate's speed, where a failure counts as none, and another its build's
+// time. The search proposes the candidate with the most expected improvement for its cost.
+// Proposals need not wait for earlier ones to be told, so any number can be building at once.
 #pragma once
 
+#include <deque>
 #include <optional>
-#include <random>
+#include <unordered_map>
 
+#include "base/stopwatch.h"
 #include "tuner/search/forest.h"
+#include "tuner/search/working_set.h"
 
 namespace lwstune::internal {
 
 class Search {
  public:
-  // `planned` is about how many evaluations there will be.
-  Search(std::span<const LaunchConfig> candidates, size_t planned, uint64_t seed);
+  Search(const Space& space, uint64_t seed);
+  Search(const Search&) = delete;
+  Search& operator=(const Search&) = delete;
 
+  // It will not be proposed again.
+  void close(const Point& point) { open_.close(point); }
   // An empty time is a failure. Telling again corrects the earlier time.
-  void tell(size_t candidate, std::optional<double> time);
-  // For a candidate that turns out not to exist. It teaches the model nothing.
-  void exclude(size_t candidate) { open_[candidate] = false; }
-  bool is_open(size_t candidate) const { return open_[candidate]; }
+  void tell(const Point& point, std::optional<double> time);
+  void tell_build(const Point& point, double seconds);
 
-  // The fastest so far, if any has worked.
-  std::optional<size_t> best() const;
+  // What trying a candidate would cost, in any unit. Empty for one that may not be tried now.
+  using CostOf = std::function<std::optional<double>(const Candidate&)>;
+  // It stays open until it is taken.
+  std::optional<Point> propose(const CostOf& cost_of);
+  void take(const Point& point);
 
-  // How much there is to gain from each candidate; negative for those that are not open.
-  std::vector<double> expected_improvements();
-
-  // The most promising candidate, where all cost the same.
-  std::optional<size_t> next();
+  // Those that it is choosing among, and whether they are all that are left.
+  const std::vector<Candidate>& open() const { return open_.candidates(); }
+  bool sees_all() const { return open_.is_whole(); }
 
  private:
-  std::vector<Observation> observations(bool elsewhere) const;
-  void favour_neighbours(size_t centre, std::vector<double>& expected_improvements) const;
+  struct Observation {
+    Point point;
+    Features features;
+    double value;  // a speed, or the logarithm of a build's seconds
+    bool is_tabu = false;
+  };
 
-  Features features_;
+  bool is_tabu(const Point& point) const;
+  const Observation* best(bool leaves_out_tabu) const;
+  void follow_peak(size_t fresh);
+  std::vector<const Observation*> training_set(bool leaves_out_tabu);
+  bool is_refresh_due() const;
+  void refresh();
+  void score(size_t from, bool leaves_out_tabu);
+
+  const Space& space_;
   std::mt19937_64 random_;
-  size_t random_evaluations_;
-  std::vector<bool> open_;
-  std::vector<bool> tabu_;
+  WorkingSet open_;
+  std::vector<Observation> speeds_;
+  std::unordered_map<uint64_t, size_t> places_;  // in speeds_, by key
+  std::deque<Observation> builds_;               // the latest
+  Forest speed_model_;
+  Forest build_model_;
+  bool has_speed_model_ = false;
+  size_t fitted_ = 0;  // observations at the last fit
+  Stopwatch since_fit_;
+  size_t refreshes_ = 0;
+
+  std::vector<Point> tabu_centres_;
+  double peak_speed_ = 0;  // outside the tabu regions
   size_t stalled_ = 0;
-  std::map<uint32_t, double> speeds_;  // 0 for a failure
+  size_t turns_ = 0;
 };
 
 }  // namespace lwstune::internal

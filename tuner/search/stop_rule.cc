@@ -8,16 +8,20 @@
 namespace lwstune::internal {
 namespace {
 
-struct EvaluationBudget {
+struct Patience {
   double candidates_for_each;
   double least;
   double most;
+  // A search that has converged still tries all the rest if that takes this share of its time.
+  double share_for_rest;
 };
-constexpr EvaluationBudget kRapidBudget{20, 16, 48};
-constexpr EvaluationBudget kNormalBudget{4, 80, 300};
-// Of the budget: how far a local search may run past it, and how much is spent at the bound, in
-// case the bound can be beaten.
-constexpr double kMostShareForLocalSearch = 1.5;
+constexpr Patience kRapid{20, 12, 48, 0.25};
+constexpr Patience kNormal{4, 80, 250, 1.5};
+// In place of that share, where a speed bound limits what the rest could gain.
+constexpr double kMostShareForRestUnderABound = 0.5;
+// Of the patience: how many of those evaluations must be of new programs, since local sizes alone
+// say little of the parameters; and how many are made at the bound, in case it can be beaten.
+constexpr double kShareOfNewPrograms = 0.25;
 constexpr double kShareSpentAtBound = 0.6;
 
 // Shares of the bound's time. The noise is added, up to a limit, or a noisy device would always be
@@ -27,14 +31,14 @@ constexpr double kMostNoiseAllowance = 0.04;
 // The shortest OpenCL launches jitter by about this much, so a smaller gain would not last.
 constexpr double kLaunchJitterShare = 0.09;
 constexpr double kLaunchJitterNs = 1000;
-// A short launch that is this close to the bound is not worth a round of builds.
+// A short launch that is this close to the bound is not worth any more builds.
 constexpr double kDefaultSufficesShare = 0.04;
 // With more noise than this, being at the bound may be luck.
 constexpr double kMostNoiseForATie = 0.05;
 
 // With one build at a time, a search at the bound has hardly seen the other programs yet.
 constexpr size_t kLeastBuilds = 4;
-// Each further round of builds must have more to gain, as a share of the bound's time.
+// Later builds must have more to gain, as a share of the bound's time.
 constexpr size_t kEarlyBuilds = 16;
 constexpr double kLeastEarlyGain = 0.05;
 constexpr double kLeastLateGain = 0.12;
@@ -45,26 +49,13 @@ bool is_within_jitter(const SearchState& state) {
          gap * state.control_ns < kLaunchJitterNs;
 }
 
-}  // namespace
-
-StopRule::StopRule(Mode mode, size_t candidates)
-    : mode_(mode), budget_(static_cast<double>(candidates)) {
-  if (mode == Mode::kExhaustive) return;
-  const auto [each, least, most] = mode == Mode::kRapid ? kRapidBudget : kNormalBudget;
-  budget_ = std::clamp(budget_ / each, least, most);
+// A best that is much faster than the bound shows that it is no bound here.
+bool is_at_bound(const SearchState& state) {
+  return std::abs(state.best_ratio - state.bound_ratio) <
+         (kAtBoundShare + std::min(state.noise, kMostNoiseAllowance)) * state.bound_ratio;
 }
 
-bool StopRule::should_stop(const SearchState& state) const {
-  if (mode_ == Mode::kExhaustive) return false;
-  return state.spent >=
-         budget_ * (is_at_bound(state) ? kShareSpentAtBound : kMostShareForLocalSearch);
-}
-
-bool StopRule::is_past_budget(const SearchState& state) const {
-  return mode_ != Mode::kExhaustive && state.spent >= budget_;
-}
-
-bool StopRule::may_build(const SearchState& state) const {
+bool is_worth_a_build(const SearchState& state) {
   if (state.builds < kLeastBuilds && state.has_initial_design) return true;
   const double least_gain = state.builds < kEarlyBuilds ? kLeastEarlyGain : kLeastLateGain;
   const bool near = state.best_ratio > state.bound_ratio &&
@@ -72,9 +63,53 @@ bool StopRule::may_build(const SearchState& state) const {
   return !near && !is_at_bound(state) && !is_within_jitter(state);
 }
 
-bool StopRule::is_at_bound(const SearchState& state) const {
-  return std::abs(state.best_ratio - state.bound_ratio) <
-         (kAtBoundShare + std::min(state.noise, kMostNoiseAllowance)) * state.bound_ratio;
+Patience patience_of(Mode mode) { return mode == Mode::kRapid ? kRapid : kNormal; }
+
+}  // namespace
+
+StopRule::StopRule(Mode mode, double candidates, StopAt stop_at)
+    : mode_(mode), stop_at_(stop_at), patience_(candidates) {
+  if (mode == Mode::kExhaustive) return;
+  const Patience patience = patience_of(mode);
+  patience_ = std::clamp(candidates / patience.candidates_for_each, patience.least, patience.most);
+}
+
+bool StopRule::is_out_of_patience(const SearchState& state) const {
+  return mode_ != Mode::kExhaustive &&
+         static_cast<double>(state.evaluations_since_gain) >= patience_;
+}
+
+bool StopRule::is_rest_cheap(const SearchState& state) const {
+  double share = patience_of(mode_).share_for_rest;
+  if (state.bound_ratio > 0) share = std::min(share, kMostShareForRestUnderABound);
+  return state.seconds_for_rest <= share * state.seconds;
+}
+
+bool StopRule::is_done_by_bound(const SearchState& state) const {
+  return mode_ != Mode::kExhaustive && is_at_bound(state) &&
+         static_cast<double>(state.evaluations) >= kShareSpentAtBound * patience_;
+}
+
+bool StopRule::has_converged(const SearchState& state) const {
+  if (is_done_by_bound(state)) return true;
+  if (!is_out_of_patience(state)) return false;
+  if (!is_worth_a_build(state)) return true;
+  return !is_rest_cheap(state) &&
+         (!state.has_unbuilt_programs ||
+          static_cast<double>(state.programs_since_gain) >= kShareOfNewPrograms * patience_);
+}
+
+bool StopRule::should_stop(const SearchState& state) const {
+  if (stop_at_ == StopAt::kConvergence) return has_converged(state);
+  return stop_at_ == StopAt::kSpeedBound && is_done_by_bound(state);
+}
+
+bool StopRule::wants_only_new_programs(const SearchState& state) const {
+  return is_out_of_patience(state) && !is_rest_cheap(state) && !has_converged(state);
+}
+
+bool StopRule::may_build(const SearchState& state) const {
+  return mode_ == Mode::kExhaustive || stop_at_ == StopAt::kDeadline || is_worth_a_build(state);
 }
 
 bool StopRule::is_tied(const SearchState& state) const {

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include <cmath>
 #include <span>
 
 #include "base/error.h"
@@ -15,15 +16,16 @@ namespace {
 
 // At most this much of a long search is lost to kill -9 or a power cut.
 constexpr double kCheckpointSeconds = 5;
+// Unless the search has grown so long that saving it would take more than this share of the time.
+constexpr double kMostCheckpointShare = 0.02;
 // For each kind of fault in a case. The entry has them all.
 constexpr size_t kRejectionsShown = 5;
 // A sensor may take longer to read than a candidate to time.
 constexpr double kSensorIntervalSeconds = 0.25;
-// Cases that were cut short get another turn if the last pass left this share of its time.
-constexpr double kLeastShareForAnotherPass = 0.4;
-// The worker is stopped when the budget ends, so the last case must be done this much before.
-constexpr double kBudgetReserveShare = 0.1;
-constexpr double kMostBudgetReserveSeconds = 1;
+// Cases with untried candidates get another turn if the last pass left this share of its time.
+constexpr double kLeastShareForAnotherPass = 0.08;
+// Between two rough times.
+constexpr double kClearlyFasterRatio = 0.97;
 // Of a case's part of the progress bar; the rest is for the race.
 constexpr double kExplorationShareOfBar = 0.9;
 
@@ -61,20 +63,24 @@ class SuiteTuner {
     std::ranges::stable_partition(pending, [&](size_t i) { return !outcomes[i].entry; });
     try {
       // A mistake in any user's kernel ends the run before the database is touched.
-      for (const size_t i : pending) workload_.worker().validate(*cases[i]);
-      // Time that some cases did not need goes to those whose share ran out.
+      for (const size_t i : pending) workload_.validate(*cases[i]);
+      // Time that some cases did not need goes to those with candidates left: first to those that
+      // have not converged, and at last also to those that are at their speed bound.
+      StopAt stop_at = has_budget() ? StopAt::kSpeedBound : StopAt::kConvergence;
       for (double enough = 0; !pending.empty() && options_.budget.left() > enough;) {
         enough = kLeastShareForAnotherPass * options_.budget.left();
-        tune_each(cases, pending, outcomes);
+        std::vector<size_t> turns = pending;
+        if (total_ > 0)
+          std::erase_if(turns,
+                        [&](size_t i) { return outcomes[i].entry.value_or(Entry{}).finished; });
+        if (turns.empty() || (has_budget() && pending.size() == 1)) stop_at = StopAt::kDeadline;
+        tune_each(cases, turns.empty() ? pending : turns, stop_at, outcomes);
         std::erase_if(pending, [&](size_t i) {
-          return outcomes[i].state != CaseState::kTuned ||
-                 outcomes[i].entry.value_or(Entry{}).finished;
+          return outcomes[i].state != CaseState::kTuned || !outcomes[i].can_go_on;
         });
       }
     } catch (const Stopped&) {
-      if (!progress_.ratios.empty() || !progress_.rejected.empty()) {
-        save({device_, current_, {}, progress_});
-      }
+      if (current_ != nullptr) keep_stopped(*current_);
     }
     settle_database(options_.database);
     return outcomes;
@@ -82,20 +88,28 @@ class SuiteTuner {
 
  private:
   void tune_each(const std::vector<CasePtr>& cases, const std::vector<size_t>& pending,
-                 std::vector<CaseOutcome>& outcomes) {
+                 StopAt stop_at, std::vector<CaseOutcome>& outcomes) {
     total_ += pending.size();
     std::vector<CasePtr> queue;
     queue.reserve(pending.size());
     for (const size_t i : pending) queue.push_back(cases[i]);
     for (size_t turn = 0; turn < pending.size() && !options_.budget.passed(); ++turn) {
       const size_t i = pending[turn];
+      // A turn that is mostly spent on opening the case gains little, so then fewer cases get one.
+      const double usable = usable_seconds(options_.budget.left());
+      const double share =
+          std::max(usable / static_cast<double>(pending.size() - turn), outcomes[i].seconds);
+      if (outcomes[i].seconds > 0 && turn > 0 && share > usable) break;
       const Stopwatch watch;
-      tune(cases[i], std::span(queue).subspan(turn + 1), outcomes[i]);
+      tune(cases[i], std::span(queue).subspan(turn + 1), stop_at, Deadline(std::min(share, usable)),
+           outcomes[i]);
       outcomes[i].seconds = watch.seconds();
       observer_.case_ended(outcomes[i]);
       ++done_;
     }
   }
+
+  bool has_budget() const { return std::isfinite(options_.budget.left()); }
 
   const Json& stored(const char* table, const std::string& config_id) const {
     return member(member(find_record(document_, device_), table), config_id);
@@ -109,8 +123,11 @@ class SuiteTuner {
         entry->cores != format_cores(host_.cores())) {
       return false;
     }
-    // A forced search that was cut short left the old entry in place.
-    if (text_of(stored("searches", outcome.config_id), "mode") == mode_name(options_.mode))
+    const Json& search = stored("searches", outcome.config_id);
+    // A budget takes a converged search further. A forced one that was cut short left the old entry
+    // in place.
+    if (member(search, "converged") == true ? has_budget()
+                                            : text_of(search, "mode") == mode_name(options_.mode))
       return false;
     return options_.record_dir.empty() ||
            file_size(landscape_file(options_.record_dir, outcome.config_id)) > 0;
@@ -139,23 +156,26 @@ class SuiteTuner {
             options_.seed ^ std::stoull(hash_text(one.config_id), nullptr, 16)};
   }
 
-  CaseOptions case_options(const CasePtr& one) {
-    const double left = options_.budget.left();
-    const double shared = left - std::min(kBudgetReserveShare * left, kMostBudgetReserveSeconds);
-    CaseOptions options{.mode = options_.mode,
-                        .start = start_of(*one),
-                        .deadline = Deadline(shared / static_cast<double>(total_ - done_)),
-                        .source_hash = one->source_hash(device_.backend),
-                        .case_hash = one->case_hash(),
-                        .has_stored_entry = !stored("entries", one->config_id).is_null()};
+  CaseOptions case_options(const CasePtr& one, StopAt stop_at, const Deadline& deadline) {
+    // A search that goes on does not become a shallower one.
+    CaseOptions options{
+        .mode = progress_.converged ? std::max(options_.mode, progress_.mode) : options_.mode,
+        .start = start_of(*one),
+        .stop_at = stop_at,
+        .deadline = deadline,
+        .source_hash = one->source_hash(device_.backend),
+        .case_hash = one->case_hash(),
+        .has_stored_entry = !stored("entries", one->config_id).is_null()};
     options.on_step = [this, &one, checkpoint = Deadline(kCheckpointSeconds)](double done) mutable {
       observer_.progress(one->config_id, static_cast<double>(done_) + kExplorationShareOfBar * done,
                          total_);
       check_temperature();
       if (!checkpoint.passed()) return;
+      const Stopwatch watch;
       save({device_, one->config_id, {}, progress_});
-      checkpoint = Deadline(kCheckpointSeconds);
+      checkpoint = Deadline(std::max(kCheckpointSeconds, watch.seconds() / kMostCheckpointShare));
     };
+    options.on_best = [this](const Entry& entry) { best_so_far_ = entry; };
     options.on_rejection = [this, &one, shown = std::map<Fault, size_t>()](
                                const LaunchConfig& config, const Trial& trial) mutable {
       // A compiler's log is long, and much the same for every candidate.
@@ -170,14 +190,17 @@ class SuiteTuner {
     return options;
   }
 
-  void tune(const CasePtr& one, std::span<const CasePtr> later, CaseOutcome& outcome) {
+  void tune(const CasePtr& one, std::span<const CasePtr> later, StopAt stop_at,
+            const Deadline& deadline, CaseOutcome& outcome) {
     observer_.progress(one->config_id, static_cast<double>(done_), total_);
     cool_down();
     throttled_ = host_.throttled();
-    current_ = one->config_id;
+
     const bool afresh = options_.force && outcome.state == CaseState::kNotReached;
     progress_ = afresh ? SearchProgress{} : progress_from(stored("searches", one->config_id));
-    CaseOptions options = case_options(one);
+    current_ = &outcome;
+    best_so_far_.reset();
+    const CaseOptions options = case_options(one, stop_at, deadline);
     CaseResult result;
     try {
       workload_.open(one, later);
@@ -189,8 +212,10 @@ class SuiteTuner {
       if (error.code() == StatusCode::kWrongOutput) outcome.state = CaseState::kOnlyWrong;
       outcome.reason = error.what();
       outcome.entry.reset();
+      current_ = nullptr;
       return;
     }
+    current_ = nullptr;
     if (result.entry) {
       result.entry->cores = format_cores(host_.cores());
       result.entry->throttled = host_.throttled() || throttled_;
@@ -198,17 +223,51 @@ class SuiteTuner {
     keep(one, result, outcome);
   }
 
+  // A budget that ends in the middle of a build or a launch still leaves an answer.
+  void keep_stopped(CaseOutcome& outcome) {
+    if (progress_.evaluations() == 0) return;
+    Update update{device_, outcome.config_id, {}, progress_};
+    if (best_so_far_ && !outcome.entry && options_.budget.passed()) {
+      best_so_far_->cores = format_cores(host_.cores());
+      best_so_far_->evaluated = progress_.evaluations();
+      best_so_far_->rejected = progress_.rejected;
+      update.entry = outcome.entry = best_so_far_;
+      outcome.state = CaseState::kTuned;
+      describe_search(outcome, true);
+    }
+    save(update);
+  }
+
+  void describe_search(CaseOutcome& outcome, bool can_go_on) const {
+    outcome.evaluations_at_gain = progress_.evaluations_at_gain;
+    outcome.seconds_at_gain = progress_.seconds_at_gain;
+    outcome.can_go_on = can_go_on;
+  }
+
+  bool is_clearly_faster(const LaunchConfig& winner, const LaunchConfig& old) const {
+    const auto mine = progress_.ratios.find(to_string(winner));
+    const auto theirs = progress_.ratios.find(to_string(old));
+    return mine != progress_.ratios.end() && theirs != progress_.ratios.end() &&
+           mine->second < kClearlyFasterRatio * theirs->second;
+  }
+
   void keep(const CasePtr& one, const CaseResult& result, CaseOutcome& outcome) {
     outcome.entry = result.entry;
+    outcome.count_is_exact = result.size.is_exact;
     Update update{device_, one->config_id, result.entry, {}, options_.force};
     const std::optional<LaunchConfig> old = config_from(stored("entries", one->config_id));
     const bool old_failed = old && progress_.rejected.contains(to_string(*old));
     update.erase = old_failed && !result.entry && result.saw_bad_output;
     if (result.entry) {
       outcome.state = CaseState::kTuned;
-      if (!result.entry->finished) update.progress = progress_;
-      // A rough answer replaces a finished one only if that no longer works.
-      update.force = old_failed || (options_.force && result.entry->finished);
+      // Suites of ops are long, and their searches have seen what matters.
+      const bool is_worth_keeping =
+          !result.entry->finished || has_budget() || workload_.speed_bound() == SpeedBound::kNone;
+      describe_search(outcome, !result.is_exhausted && is_worth_keeping);
+      if (outcome.can_go_on) update.progress = progress_;
+      // A rough answer replaces a finished one only if that no longer works, or has been beaten.
+      update.force = old_failed || (options_.force && result.entry->finished) ||
+                     (old && is_clearly_faster(result.entry->config, *old));
     } else {
       outcome.state = result.saw_bad_output ? CaseState::kOnlyWrong : CaseState::kNoneRan;
       outcome.reason =
@@ -233,7 +292,8 @@ class SuiteTuner {
   DeviceId device_;
   TuneObserver& observer_;
   Json document_;
-  std::string current_;
+  CaseOutcome* current_ = nullptr;  // of the case that is being searched
+  std::optional<Entry> best_so_far_;
   SearchProgress progress_;
   bool throttled_ = false;
   Deadline next_sensor_read_{0};

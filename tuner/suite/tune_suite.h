@@ -31,11 +31,17 @@ struct CaseOutcome {
   std::optional<Entry> entry{};
   std::string reason{};
   double seconds = 0;
+
+  // Of a search in this run.
+  bool count_is_exact = true;       // of the entry's candidates
+  int64_t evaluations_at_gain = 0;  // when the best last improved
+  double seconds_at_gain = 0;
+  bool can_go_on = false;  // it has untried candidates, and a budget would continue it
 };
 
 class TuneObserver : public RunObserver {
  public:
-  // `done` counts the cases that need tuning, and has a fraction for the one in hand.
+  // `done` counts the cases that need tuning, and has a fraction for the current one.
   virtual void progress(const std::string& config_id, double done, size_t total) = 0;
   // With each Update that has gone into the database.
   virtual void saved(const Json& /*update*/) {}
@@ -45,7 +51,7 @@ class TuneObserver : public RunObserver {
 // Where --record puts a case's times.
 std::string landscape_file(const std::string& dir, const std::string& config_id);
 
-// One outcome for each case, in their order. When the worker is stopped, the search in hand is
+// One outcome for each case, in their order. When the worker is stopped, the current search is
 // saved to be continued, and the rest are not reached.
 std::vector<CaseOutcome> tune_suite(const std::vector<CasePtr>& cases, const SuiteOptions& options,
                                     const WorkerOptions& worker, Host& host,

@@ -10,5 +10,6 @@ library(
         "//base",
         "//base:io",
         "//include:headers",
+        "//workloads",
     ],
 )

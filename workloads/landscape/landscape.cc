@@ -15,12 +15,23 @@ namespace {
 constexpr size_t kMaxColumns = 64;
 constexpr size_t kMaxRows = 1000000;
 
-std::optional<double> parse_time(std::string text) {
-  if (lowercase(text) == "failed") return std::nullopt;
+double parse_decimal(std::string text) {
   // A comma can be in a cell only where the separator is another, as it is where commas are points.
   if (text.find('.') == std::string::npos) std::ranges::replace(text, ',', '.');
-  const double time = parse_number(text);
+  return parse_number(text);
+}
+
+std::optional<double> parse_time(const std::string& text) {
+  if (lowercase(text) == "failed") return std::nullopt;
+  const double time = parse_decimal(text);
   if (!std::isfinite(time) || time <= 0) reject("a time of {} is not positive", text);
+  return time;
+}
+
+double parse_build_time(const std::string& text) {
+  if (text.empty() || lowercase(text) == "failed") return 0;
+  const double time = in_context("compile_ms", [&] { return parse_decimal(text); });
+  if (!std::isfinite(time) || time < 0) reject("compile_ms: {} is not a time", text);
   return time;
 }
 
@@ -70,6 +81,9 @@ Landscape from_rows(std::vector<CsvRow> rows) {
   if (std::set(names.begin(), names.end()).size() != names.size())
     reject("a column's name repeats");
 
+  const auto builds =
+      static_cast<size_t>(std::ranges::find(names, "compile_ms", lowercase) - names.begin());
+
   Landscape landscape{std::vector<LaunchConfig>(rows.size() - 1), {}};
   for (size_t i = 1; i < rows.size(); ++i) {
     in_context(fmt::format("line {}", rows[i].line), [&] {
@@ -77,9 +91,12 @@ Landscape from_rows(std::vector<CsvRow> rows) {
       if (cells.size() != names.size())
         reject("{} values for {} columns", cells.size(), names.size());
       landscape.times_ms.push_back(parse_time(cells.back()));
+      if (builds < cells.size()) landscape.builds_ms.push_back(parse_build_time(cells[builds]));
     });
   }
-  for (size_t column = 0; column + 1 < names.size(); ++column) read_column(rows, column, landscape);
+  for (size_t column = 0; column + 1 < names.size(); ++column) {
+    if (column != builds) read_column(rows, column, landscape);
+  }
   if (std::ranges::count(landscape.times_ms, std::optional<double>()) == std::ssize(rows) - 1) {
     reject("no row has a time");
   }
@@ -101,7 +118,8 @@ std::string format_landscape(const Landscape& landscape) {
   }
   std::string text = "variant,";
   for (const std::string& name : params) text += name + ",";
-  text += has_lws ? "lws_x,lws_y,lws_z,time_ms\n" : "time_ms\n";
+  if (has_lws) text += "lws_x,lws_y,lws_z,";
+  text += landscape.builds_ms.empty() ? "time_ms\n" : "compile_ms,time_ms\n";
 
   std::map<std::string, size_t> variants;
   for (size_t i = 0; i < landscape.candidates.size(); ++i) {
@@ -112,6 +130,7 @@ std::string format_landscape(const Landscape& landscape) {
     }
     const auto [x, y, z] = config.lws.value_or(LocalSize{});
     if (has_lws) text += fmt::format("{},{},{},", x, y, z);
+    if (!landscape.builds_ms.empty()) text += fmt::format("{:.1f},", landscape.builds_ms[i]);
     const std::optional<double>& time = landscape.times_ms[i];
     text += time ? fmt::format("{:.6g}\n", *time) : "failed\n";
   }

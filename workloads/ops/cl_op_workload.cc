@@ -1,5 +1,6 @@
 #include <future>
 
+#include "workloads/listed_space.h"
 #include "workloads/ops/op_layout.h"
 #include "workloads/ops/op_workloads.h"
 
@@ -29,9 +30,10 @@ class ClOpWorkload final : public Workload {
 
   SpeedBound speed_bound() const override { return SpeedBound::kCopy; }
 
-  SearchSpace space() override {
-    return {cl_candidates(space_, runner_.device().limits), runner_.copies(), 1};
+  SpacePtr space() override {
+    return std::make_shared<ListedSpace>(cl_candidates(space_, runner_.device().limits));
   }
+  std::vector<LaunchConfig> copies() override { return runner_.copies(); }
 
   LaunchConfig default_candidate() override {
     try {
@@ -42,17 +44,15 @@ class ClOpWorkload final : public Workload {
     }
   }
 
-  std::vector<Trial> build(const std::vector<LaunchConfig>& configs) override {
-    std::vector<KernelSource> kernels;
-    for (const LaunchConfig& config : configs) {
-      const ClPlan plan = plan_for(space_, config);
-      kernels.push_back({plan.program, plan.kernel});
-    }
-    return runner_.build(kernels);
+  size_t compilers() const override { return 1; }
+
+  Trial build(const LaunchConfig& config) override {
+    const ClPlan plan = plan_for(space_, config);
+    return runner_.build({plan.program, plan.kernel});
   }
 
-  std::optional<ProgramSource> program(const LaunchConfig& config) override {
-    return plan_for(space_, config).program;
+  std::optional<ProgramSource> unbuilt_program(const LaunchConfig& config) override {
+    return runner_.unless_built(plan_for(space_, config).program);
   }
 
   Trial time(const LaunchConfig& config, int launches, Clock clock) override {

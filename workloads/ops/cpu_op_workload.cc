@@ -5,6 +5,7 @@
 #include "kernels/access.h"
 #include "kernels/cpu/threads.h"
 #include "lwstune/cpu.h"
+#include "workloads/listed_space.h"
 #include "workloads/ops/op_layout.h"
 #include "workloads/ops/op_workloads.h"
 
@@ -30,19 +31,20 @@ class CpuOpWorkload final : public Workload {
 
   SpeedBound speed_bound() const override { return SpeedBound::kCopy; }
 
-  SearchSpace space() override {
-    SearchSpace space{cpu_candidates(space_, dense_bytes(layout_.problem.out))};
-    for (const int64_t threads : thread_counts()) {
-      space.copies.push_back({kMemcpy, {{"threads", threads}}});
-    }
-    return space;
+  SpacePtr space() override {
+    return std::make_shared<ListedSpace>(cpu_candidates(space_, dense_bytes(layout_.problem.out)));
+  }
+
+  std::vector<LaunchConfig> copies() override {
+    std::vector<LaunchConfig> copies;
+    for (const int64_t threads : thread_counts())
+      copies.push_back({kMemcpy, {{"threads", threads}}});
+    return copies;
   }
 
   LaunchConfig default_candidate() override { return space_.front().preferred; }
 
-  std::vector<Trial> build(const std::vector<LaunchConfig>& configs) override {
-    return std::vector<Trial>(configs.size());
-  }
+  size_t compilers() const override { return 0; }
 
   Trial time(const LaunchConfig& config, int launches, Clock /*clock*/) override {
     return as_trial([&] {

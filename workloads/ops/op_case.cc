@@ -45,12 +45,13 @@ std::optional<ProgramSource> OpCase::default_program(const ClLimits& limits) con
 std::vector<ProgramSource> OpCase::first_programs(const ClLimits& limits, const SearchStart& start,
                                                   size_t most) const {
   const ClSpace space = op_->cl_space(problem(), limits);
-  const std::vector<LaunchConfig> candidates = cl_candidates(space, limits);
+  const ListedSpace candidates(cl_candidates(space, limits));
+  std::vector<Point> points = initial_design(candidates, start);
+  std::ranges::copy(random_fill(candidates, points, start.seed, most), std::back_inserter(points));
   std::vector<ProgramSource> programs;
-  for (const size_t i : initial_design(candidates, start).order) {
-    ProgramSource program = plan_for(space, candidates[i]).program;
-    if (std::ranges::count(programs, program) == 0) programs.push_back(std::move(program));
-    if (programs.size() == most) break;
+  programs.reserve(points.size());
+  for (const Point& point : points) {
+    programs.push_back(plan_for(space, candidates.config_of(point)).program);
   }
   return programs;
 }

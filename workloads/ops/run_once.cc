@@ -30,7 +30,7 @@ std::string packed(std::string buffer, const TensorInfo& view) {
 }
 
 template <class Plan>
-LaunchConfig completed(const ForcedLaunch& forced, const Space<Plan>& space) {
+LaunchConfig completed(const ForcedLaunch& forced, const Variants<Plan>& space) {
   LaunchConfig config =
       (forced.variant ? variant_named(space, *forced.variant) : space.front()).preferred;
   for (const auto& [name, value] : forced.params) config.params[name] = value;

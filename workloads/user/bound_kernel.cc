@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "workloads/listed_space.h"
 #include "workloads/user/buffer_set.h"
 #include "workloads/user/local_sizes.h"
 
@@ -36,11 +37,9 @@ class BoundWorkload final : public Workload {
 
   SpeedBound speed_bound() const override { return SpeedBound::kNone; }
 
-  SearchSpace space() override { return {candidates_}; }
+  SpacePtr space() override { return std::make_shared<ListedSpace>(candidates_); }
   LaunchConfig default_candidate() override { return candidates_.front(); }
-  std::vector<Trial> build(const std::vector<LaunchConfig>& configs) override {
-    return std::vector<Trial>(configs.size());
-  }
+  size_t compilers() const override { return 0; }
 
   Trial time(const LaunchConfig& config, int launches, Clock clock) override {
     return as_trial([&] { return buffers_.time(launch_of(config), launches, clock); });

@@ -57,14 +57,16 @@ long double load_element(const std::byte* from, const TypeTraits& type) {
 
 }  // namespace
 
-void check_fits(long double value, DataType dtype) {
+bool fits(long double value, DataType dtype) {
   const TypeTraits& type = traits(dtype);
-  if (type.encoding == Encoding::kFloat) return;
+  if (type.encoding == Encoding::kFloat) return true;
   const long double count = std::ldexp(1.0L, 8 * type.size);
   const long double least = is_signed(type) ? -count / 2 : 0;
-  if (value != std::trunc(value) || value < least || value >= least + count) {
-    reject("{} does not fit the type {}", value, type.name);
-  }
+  return value == std::trunc(value) && value >= least && value < least + count;
+}
+
+void check_fits(long double value, DataType dtype) {
+  if (!fits(value, dtype)) reject("{} does not fit the type {}", value, traits(dtype).name);
 }
 
 void store_element(long double value, DataType type, std::byte* to) {

@@ -10,6 +10,7 @@ namespace lwstune::internal {
 // NaN in every floating-point type, so an element that was never written agrees with no number.
 constexpr std::byte kPoison{0xff};
 
+bool fits(long double value, DataType dtype);
 // Refuses a value that the type cannot hold.
 void check_fits(long double value, DataType type);
 void store_element(long double value, DataType type, std::byte* to);

@@ -78,6 +78,7 @@ class Expression::Parser final : public mu::ParserBase {
   }
 
   std::map<std::string, double> variables;
+  std::vector<std::pair<size_t, double*>> places;
 
  private:
   void InitCharSets() override {
@@ -140,6 +141,8 @@ Expression::Expression(std::string text, const std::vector<std::string>& names)
                names.empty() ? "none" : join(names, ", "));
       }
       parser_->DefineVar(name, &parser_->variables[name]);
+      parser_->places.emplace_back(std::ranges::find(names, name) - names.begin(),
+                                   &parser_->variables[name]);
     }
     parser_->Eval();
     if (parser_->GetNumResults() != 1) reject("'{}' is several expressions, not one", text_);
@@ -157,6 +160,19 @@ int64_t Expression::operator()(const Params& values) const {
     given += fmt::format(", {} = {}", name, value);
   reject("the expression '{}' {}{}", text_, std::isnan(result) ? "divides by zero" : "passes 2^53",
          given.empty() ? "" : " where" + given.substr(1));
+}
+
+std::optional<int64_t> Expression::at(std::span<const int64_t> values) const {
+  for (const auto& [place, slot] : parser_->places) *slot = static_cast<double>(values[place]);
+  const double result = parser_->Eval();
+  if (std::abs(result) <= kLargest) return static_cast<int64_t>(result);
+  return std::nullopt;
+}
+
+std::vector<size_t> Expression::places() const {
+  std::vector<size_t> places;
+  for (const auto& [place, slot] : parser_->places) places.push_back(place);
+  return places;
 }
 
 bool Expression::uses(const std::string& name) const { return parser_->variables.contains(name); }

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <memory>
+#include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -18,7 +20,13 @@ class Expression {
   // `values` has every name that is used. Not thread-safe, even between copies.
   int64_t operator()(const Params& values) const;
 
+  // The same, much faster. `values` are in the order of the constructor's `names`. Empty where the
+  // other would fail.
+  std::optional<int64_t> at(std::span<const int64_t> values) const;
+
   bool uses(const std::string& name) const;
+  // The places in `names` of those that it uses.
+  std::vector<size_t> places() const;
   const std::string& text() const { return text_; }
 
  private:

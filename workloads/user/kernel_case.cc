@@ -7,6 +7,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "workloads/target.h"
+#include "workloads/user/kernel_binder.h"
 #include "workloads/user/kernel_description.h"
 #include "workloads/user/kernel_workload.h"
 
@@ -106,9 +107,16 @@ KernelDescription KernelCase::description() const {
   return parse_kernel_description(parse_json(item_, origin), folder_);
 }
 
-void KernelCase::validate(Target& target) const {
+void KernelCase::validate(Target& target, Scope scope) const {
   ClRunner& runner = runner_of(target);
-  validate_on_device(description(), runner);
+  const KernelBinder binder(description(), runner);
+  // Counting the candidates evaluates their expressions.
+  if (scope == Scope::kAllCandidates) binder.space()->size();
+}
+
+SpacePtr KernelCase::space_from_json(const Json& value) const {
+  return value.is_array() ? Case::space_from_json(value)
+                          : KernelSpace::from_json(description(), value);
 }
 
 std::unique_ptr<Workload> KernelCase::open(Target& target) const {

@@ -27,7 +27,8 @@ class KernelCase final : public Case {
   std::vector<std::string> folders() const override;
   CasePtr relocated(const std::string& root) const override;
   bool needs_validation() const override { return true; }
-  void validate(Target& target) const override;
+  void validate(Target& target, Scope scope) const override;
+  SpacePtr space_from_json(const Json& value) const override;
   std::unique_ptr<Workload> open(Target& target) const override;
 
  private:

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <filesystem>
+#include <set>
 
 #include "base/files.h"
 #include "lwstune/lookup.h"
@@ -16,7 +17,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr size_t kMaxSettings = 1000000;
+constexpr size_t kMaxParams = 200;
+constexpr size_t kMaxValues = 1000000;
 
 // Drivers split their options at spaces, and do not agree on quotes. So a folder whose name has
 // either is held open, and named by its descriptor.
@@ -68,6 +70,8 @@ class CaseParser {
 
   static int64_t whole_number(const Json& value) {
     if (value.is_boolean()) return value == true ? 1 : 0;
+    // A parser for each of thousands of values would take a second.
+    if (value.is_number_unsigned() && value <= UINT32_MAX) return value;
     return as_expression(value, {})({});
   }
 
@@ -80,15 +84,17 @@ class CaseParser {
 
   void read_params(const Json& params) {
     if (!params.is_object()) reject("it must give each name its values");
-    size_t settings = 1;
+    if (params.size() > kMaxParams) reject("more than the limit of {} parameters", kMaxParams);
     for (const auto& param : params.items()) {
       Knob& knob = case_.params.emplace_back(Knob{declare(param.key()), {}});
-      settings *= as_list(param.value()).size();
-      if (settings == 0) reject("'{}' has no values", knob.name);
-      if (settings > kMaxSettings) reject("more than the limit of {} combinations", kMaxSettings);
-      for (const Json& value : as_list(param.value())) {
+      const Json& listed = as_list(param.value());
+      if (listed.empty()) reject("'{}' has no values", knob.name);
+      if (listed.size() > kMaxValues)
+        reject("'{}' has more than the limit of {} values", knob.name, kMaxValues);
+      std::set<int64_t> seen;
+      for (const Json& value : listed) {
         const int64_t number = whole_number(value);
-        if (std::ranges::count(knob.values, number) == 0) knob.values.push_back(number);
+        if (seen.insert(number).second) knob.values.push_back(number);
       }
     }
   }

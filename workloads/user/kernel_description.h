@@ -55,6 +55,7 @@ struct KernelProgram {
   std::vector<Expression> local;  // empty where the local size is free
 };
 
+// Its expressions name the sizes, the parameters and the local size, in that order.
 struct KernelDescription {
   std::string config_id;
   Params sizes;

@@ -1,262 +1,398 @@
 #include "workloads/user/kernel_space.h"
 
+#include <nlohmann/json.hpp>
+
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
-#include "base/text.h"
-#include "lwstune/lookup.h"
+#include "base/error.h"
 #include "workloads/user/elements.h"
+#include "workloads/user/launch_rules.h"
 #include "workloads/user/local_sizes.h"
-#include "workloads/user/signature.h"
 
 namespace lwstune::internal {
 namespace {
 
-// Each must be built just to learn its local size.
-constexpr size_t kMostBuildsToList = 256;
+// A packed local size has this many bits for each axis. The driver's choice is 0.
+constexpr int kAxisBits = 21;
+constexpr size_t kLargestAxis = (size_t{1} << kAxisBits) - 1;
+// In place of a local size where a size is not positive, or its expression fails.
+constexpr int64_t kNoLocalSize = -1;
 
-bool uses_local_size(const Expression& expression) {
-  return std::ranges::any_of(kLocalSizeNames,
-                             [&](const char* name) { return expression.uses(name); });
-}
+// A parameter with more values than this has neighbours only 1, 2, 4 and so on places away.
+constexpr ptrdiff_t kMostNeighbourValues = 32;
+constexpr size_t kMostNeighbourLocalSizes = 64;
 
-// Empty if one of them is not positive.
-std::vector<size_t> sizes_of(const std::vector<Expression>& expressions, const Params& values) {
-  std::vector<size_t> sizes;
-  for (const Expression& expression : expressions) {
-    const int64_t size = expression(values);
-    if (size < 1) return {};
-    sizes.push_back(size);
+int64_t packed(const std::optional<LocalSize>& size) {
+  int64_t bits = 0;
+  for (size_t i = 0; size && i < 3; ++i) {
+    bits |= static_cast<int64_t>(std::min((*size)[i], kLargestAxis) << (i * kAxisBits));
   }
-  return sizes;
+  return bits;
 }
 
-std::optional<LocalSize> fixed_local_size(const KernelProgram& program, const Params& values) {
-  const std::vector<size_t> sizes = sizes_of(program.local, values);
-  if (sizes.empty()) return std::nullopt;
-  LocalSize lws{1, 1, 1};
-  std::ranges::copy(sizes, lws.begin());
-  return lws;
+size_t axis_of(int64_t bits, size_t axis) {
+  return static_cast<size_t>(bits) >> (axis * kAxisBits) & kLargestAxis;
 }
 
-std::vector<std::byte> scalar_bytes(const KernelArg& arg, const Params& values) {
-  const size_t size = element_size(arg.type);
-  // A vector of 3 takes the room of 4.
-  std::vector<std::byte> bytes(size * (arg.values.size() == 3 ? 4 : arg.values.size()));
-  for (size_t i = 0; i < arg.values.size(); ++i) {
-    const auto& [number, expression] = arg.values[i];
-    const long double value = expression ? static_cast<long double>((*expression)(values)) : number;
-    check_fits(value, arg.type);
-    store_element(value, arg.type, &bytes[i * size]);
+std::optional<LocalSize> unpacked(int64_t bits) {
+  if (bits <= 0) return std::nullopt;
+  return LocalSize{axis_of(bits, 0), axis_of(bits, 1), axis_of(bits, 2)};
+}
+
+Values values_near(const Values& sorted, int64_t value, ptrdiff_t most_places) {
+  const ptrdiff_t at = std::ranges::lower_bound(sorted, value) - sorted.begin();
+  const bool is_long = std::ssize(sorted) > kMostNeighbourValues;
+  Values near;
+  for (ptrdiff_t step = 1; step <= std::min(most_places, std::ssize(sorted));
+       step += is_long ? step : 1) {
+    if (at - step >= 0) near.push_back(sorted[at - step]);
+    if (at + step < std::ssize(sorted)) near.push_back(sorted[at + step]);
   }
-  return bytes;
+  return near;
 }
 
 }  // namespace
 
-KernelSpace::KernelSpace(KernelDescription description, ClRunner& runner)
-    : case_(std::move(description)), runner_(runner) {
-  const std::vector<Params> settings = allowed_settings();
-  if (settings.empty()) reject("field 'constraints': no combination of the parameters meets them");
-  const Owned<cl_kernel> baseline = build(case_.program, settings.front());
-  argument_names_ = check_signature(baseline.get(), case_.program.kernel, case_.args);
-  if (const std::optional<KernelProgram>& reference = case_.reference) {
-    in_context("field 'reference'", [&] {
-      check_signature(build(*reference, settings.front()).get(), reference->kernel, case_.args);
-    });
-  }
-  list_candidates(settings, kernel_limits(baseline.get(), runner.device()));
-  set_arguments(baseline.get(), values_of(candidates_.front()),
-                std::vector<cl_mem>(case_.args.size()));
-  // A bad expression must show before any tuning, whichever candidate it is bad for.
-  for (const LaunchConfig& config : candidates_) {
-    const Params values = values_of(config);
-    for (size_t i = 0; i < case_.args.size(); ++i) {
-      in_context("field 'args': " + argument_names_[i], [&] {
-        scalar_bytes(case_.args[i], values);
-        if (const auto& count = case_.args[i].local_count) (*count)(values);
-      });
-    }
+KernelSpace::KernelSpace(KernelDescription description, Options options)
+    : case_(std::move(description)),
+      options_(std::move(options)),
+      solver_(variables(), constraints()) {
+  variants_ = {case_.program.kernel};
+  for (const Knob& knob : case_.params) {
+    params_.push_back(knob.name);
+    std::ranges::sort(sorted_values_.emplace_back(knob.values));
   }
 }
 
-Params KernelSpace::values_of(const LaunchConfig& config) const {
-  Params values = config.params;
-  values.insert(case_.sizes.begin(), case_.sizes.end());
-  for (size_t i = 0; i < 3; ++i) {
-    values[kLocalSizeNames[i]] = config.lws ? static_cast<int64_t>((*config.lws)[i]) : 1;
+Json KernelSpace::to_json() const {
+  const LaunchConfig& baseline = options_.baseline;
+  return {{"group", options_.device.max_group_size},
+          {"items", options_.device.max_item_sizes},
+          {"arguments", options_.argument_names},
+          {"params", baseline.params},
+          {"lws", packed(baseline.lws)}};
+}
+
+SpacePtr KernelSpace::from_json(KernelDescription description, const Json& value) {
+  Options options{
+      .device = {value.at("group"), value.at("items")},
+      .argument_names = value.at("arguments"),
+      .baseline = {description.program.kernel, value.at("params"), unpacked(value.at("lws"))}};
+  return std::make_shared<KernelSpace>(std::move(description), std::move(options));
+}
+
+Point KernelSpace::to_point(const Values& values) const {
+  Point point{0};
+  point.reserve(case_.params.size() + 4);
+  for (size_t i = first_param(); i < local_size_place(); ++i) point.push_back(values[i]);
+  for (const size_t size : unpacked(values[local_size_place()]).value_or(LocalSize{})) {
+    point.push_back(static_cast<int64_t>(size));
   }
+  return point;
+}
+
+Values KernelSpace::to_values(const Point& point) const {
+  Values values;
+  for (const auto& [name, size] : case_.sizes) values.push_back(size);
+  values.insert(values.end(), point.begin() + 1, point.end() - 3);
+  LocalSize size{};
+  std::ranges::copy(local_size_of(point), size.begin());
+  values.push_back(packed(size));
   return values;
 }
 
-bool KernelSpace::meets_constraints(const Params& values, bool with_local_size) const {
-  return in_context("field 'constraints'", [&] {
-    return std::ranges::all_of(case_.constraints, [&](const Expression& constraint) {
-      return uses_local_size(constraint) != with_local_size || constraint(values) != 0;
-    });
-  });
+Params KernelSpace::named(const Values& values) const {
+  return values_of(case_, config_of(to_point(values)));
 }
 
-// The driver's choice cannot be known beforehand, so no expression can use it.
-bool KernelSpace::needs_local_size() const {
-  const auto depends = [](const KernelArg& arg) {
-    return (arg.local_count && uses_local_size(*arg.local_count)) ||
-           std::ranges::any_of(arg.values, [](const KernelArg::Value& value) {
-             return value.expression && uses_local_size(*value.expression);
-           });
-  };
-  return std::ranges::any_of(case_.constraints, uses_local_size) ||
-         std::ranges::any_of(case_.program.global, uses_local_size) ||
-         std::ranges::any_of(case_.args, depends);
-}
-
-KernelSource KernelSpace::source_of(const KernelProgram& program, const Params& params) const {
-  return {{program.text, program.options + " " + build_options({"", params})}, program.kernel};
-}
-
-Owned<cl_kernel> KernelSpace::build(const KernelProgram& program, const Params& params) const {
-  const KernelSource source = source_of(program, params);
-  return runner_.programs().create_kernel(source.program, source.name);
-}
-
-std::vector<Params> KernelSpace::allowed_settings() const {
-  std::vector<Params> settings = all_settings(case_.params);
-  std::erase_if(settings, [this](const Params& params) {
-    return !meets_constraints(values_of({"", params}), false);
-  });
-  return settings;
-}
-
-std::vector<std::optional<LocalSize>> KernelSpace::free_local_sizes(
-    const Params& params, const KernelLimits& limits) const {
-  const bool follows = std::ranges::any_of(case_.program.global, uses_local_size);
-  // A global size that follows from the local size puts no bound on it.
-  std::vector<size_t> global(case_.program.global.size(), 1024);
-  if (!follows)
-    global = in_context("field 'global'", [&] {
-      return sizes_of(case_.program.global, values_of({"", params}));
-    });
-  const std::vector<LocalSize> legal = local_sizes_for(global, case_.bounds_checked, limits);
-  std::vector<std::optional<LocalSize>> sizes(legal.begin(), legal.end());
-  if (!needs_local_size()) {
-    sizes.emplace(sizes.begin());
-    return sizes;
+std::vector<Variable> KernelSpace::variables() const {
+  std::vector<Variable> variables;
+  variables.reserve(local_size_place() + 1);
+  for (const auto& [name, size] : case_.sizes) variables.push_back({{size}});
+  for (const Knob& knob : case_.params) variables.push_back({knob.values});
+  if (options_.ignores_launch) {
+    variables.push_back({{0}});
+    return variables;
   }
-  // The baseline is then a size that people choose by hand.
-  std::ranges::stable_sort(sizes, {}, [](const std::optional<LocalSize>& size) {
-    const auto [x, y, z] = size.value_or(LocalSize{});
-    return std::pair(std::abs(std::log2(static_cast<double>(x * y * z) / 64)),
-                     std::max({x, y + 1, z + 1}));
-  });
-  return sizes;
-}
-
-void KernelSpace::list_candidates(const std::vector<Params>& settings,
-                                  const KernelLimits& baseline) {
   const KernelProgram& program = case_.program;
-  const bool asks_each = baseline.required && program.local.empty();
-  if (asks_each && settings.size() > kMostBuildsToList) {
-    reject("field 'local': with reqd_work_group_size and more than {} settings, the case needs it",
-           kMostBuildsToList);
+  std::vector<size_t> needs = scope_of(program.local.empty() ? program.global : program.local);
+  std::erase(needs, local_size_place());
+  if (options_.required_size) {
+    needs.resize(local_size_place());
+    std::iota(needs.begin(), needs.end(), 0);
   }
-  // Each build has a limit of its own, which the search learns.
-  const KernelLimits device{static_cast<size_t>(runner_.device().limits.max_group_size),
-                            baseline.max_item_sizes};
-  std::string objection = "a size is not positive, or a constraint on the local size is never met";
-  for (const Params& params : settings) {
-    std::vector<std::optional<LocalSize>> sizes;
-    if (asks_each) {
-      // A setting that does not build stays in the list, so that its failure is recorded.
-      sizes = {baseline.required};
-      if (runner_.build({source_of(program, params)}).front().ok()) {
-        sizes = {kernel_limits(build(program, params).get(), runner_.device()).required};
-      }
-    } else if (program.local.empty()) {
-      sizes = free_local_sizes(params, candidates_.empty() ? baseline : device);
-    } else if (auto lws = in_context("field 'local'", [&] {
-                 return fixed_local_size(program, values_of({"", params}));
-               })) {
-      sizes = {lws};
-    }
-    for (const std::optional<LocalSize>& lws : sizes) {
-      LaunchConfig config{program.kernel, params, lws};
-      const Params values = values_of(config);
-      if (!meets_constraints(values, true)) continue;
-      const std::vector<size_t> global =
-          in_context("field 'global'", [&] { return sizes_of(program.global, values); });
-      if (global.empty()) continue;
-      const std::string reason =
-          range_objection(make_range(global, lws, case_.bounds_checked), device);
-      if (reason.empty()) candidates_.push_back(std::move(config));
-      if (!reason.empty()) objection = reason;
-    }
-    if (candidates_.size() > kMaxCandidates) {
-      reject(
-          "more than the limit of {} candidates; add constraints, which may use LWS_X, LWS_Y and "
-          "LWS_Z",
-          kMaxCandidates);
-    }
-  }
-  if (candidates_.empty()) reject("fields 'global' and 'local': no launch is legal: {}", objection);
+  variables.push_back(
+      {{}, [this](const Values& values) -> const Values& { return local_sizes(values); }, needs});
+  return variables;
 }
 
-void KernelSpace::set_arguments(cl_kernel kernel, const Params& values,
-                                const std::vector<cl_mem>& buffers) const {
-  for (cl_uint i = 0; i < case_.args.size(); ++i) {
-    const KernelArg& arg = case_.args[i];
-    in_context(fmt::format("field 'args': {}", argument_names_[i]), [&] {
-      if (arg.is_buffer()) return set_argument(kernel, i, buffers[i]);
-      if (const std::optional<Expression>& count = arg.local_count) {
-        if ((*count)(values) < 1) reject("its count, '{}', is not positive", count->text());
-        return check_cl(
-            cl().SetKernelArg(kernel, i, (*count)(values)*element_size(arg.type), nullptr),
-            "clSetKernelArg");
-      }
-      const std::vector<std::byte> bytes = scalar_bytes(arg, values);
-      const cl_int code = cl().SetKernelArg(kernel, i, bytes.size(), bytes.data());
-      if (code == CL_INVALID_ARG_SIZE)
-        reject("the kernel does not take {} bytes here", bytes.size());
-      check_cl(code, "clSetKernelArg");
+const Values& KernelSpace::local_sizes(const Values& values) const {
+  const KernelProgram& program = case_.program;
+  int64_t& only = only_local_size_[0] = kNoLocalSize;
+  if (options_.required_size) {
+    only = packed(options_.required_size(config_of(to_point(values)).params));
+  } else if (!program.local.empty()) {
+    const std::vector<size_t> sizes =
+        evaluate_sizes(program.local, values).value_or(std::vector<size_t>{});
+    LocalSize size{1, 1, 1};
+    std::ranges::copy(sizes, size.begin());
+    if (!sizes.empty()) only = packed(size);
+  } else {
+    // A global size that follows from the local size puts no bound on it.
+    const std::optional<std::vector<size_t>> global =
+        std::ranges::any_of(program.global, uses_local_size)
+            ? std::vector<size_t>(program.global.size(), 1024)
+            : evaluate_sizes(program.global, values);
+    if (global && !global->empty()) {
+      const auto [found, is_new] = local_sizes_.try_emplace(*global);
+      if (is_new) found->second = free_local_sizes(*global);
+      if (!found->second.empty()) return found->second;
+    }
+  }
+  return only_local_size_;
+}
+
+Values KernelSpace::free_local_sizes(std::span<const size_t> global) const {
+  KernelLimits limits = options_.device;
+  limits.max_group_size = std::min(limits.max_group_size, options_.largest_free_group);
+  std::vector<LocalSize> sizes = local_sizes_for(global, case_.bounds_checked, limits);
+  Values all;
+  if (needs_local_size(case_)) {
+    // The baseline is then a size that people choose by hand.
+    std::ranges::stable_sort(sizes, {}, [](const LocalSize& size) {
+      const auto [x, y, z] = size;
+      return std::pair(std::abs(std::log2(static_cast<double>(x * y * z) / 64)),
+                       std::max({x, y + 1, z + 1}));
     });
+  } else {
+    all.push_back(packed(std::nullopt));
   }
+  for (const LocalSize& size : sizes) all.push_back(packed(size));
+  return all;
 }
 
-KernelSpace::Launch KernelSpace::bind_program(const KernelProgram& program,
-                                              const LaunchConfig& config,
-                                              const std::vector<cl_mem>& buffers) const {
-  const Params values = values_of(config);
-  Launch launch{build(program, config.params),
-                make_range(sizes_of(program.global, values), config.lws, case_.bounds_checked)};
-  require_legal(launch.range, kernel_limits(launch.kernel.get(), runner_.device()));
-  set_arguments(launch.kernel.get(), values, buffers);
-  const auto local_bytes =
-      cl_query<int64_t>("clGetKernelWorkGroupInfo", cl().GetKernelWorkGroupInfo,
-                        launch.kernel.get(), runner_.device().handle, CL_KERNEL_LOCAL_MEM_SIZE);
-  if (local_bytes > runner_.device().limits.local_bytes) {
-    fail(StatusCode::kIllegalLaunch, "it needs {} bytes of local memory, more than the device has",
-         local_bytes);
+std::vector<size_t> KernelSpace::scope_of(std::span<const Expression> expressions) const {
+  std::vector<size_t> scope;
+  for (const Expression& expression : expressions) {
+    for (const size_t place : expression.places())
+      scope.push_back(std::min(place, local_size_place()));
   }
-  return launch;
+  std::ranges::sort(scope);
+  scope.erase(std::unique(scope.begin(), scope.end()), scope.end());
+  return scope;
 }
 
-KernelSpace::Launch KernelSpace::bind(const LaunchConfig& config,
-                                      const std::vector<cl_mem>& buffers) const {
-  if (std::ranges::find(candidates_, config) == candidates_.end()) fail_no_plan(config);
-  return bind_program(case_.program, config, buffers);
+std::optional<int64_t> KernelSpace::evaluate(const Expression& expression,
+                                             const Values& values) const {
+  const int64_t bits = values[local_size_place()];
+  unpacked_.assign(values.begin(), values.begin() + static_cast<ptrdiff_t>(local_size_place()));
+  for (size_t i = 0; i < 3; ++i)
+    unpacked_.push_back(bits > 0 ? static_cast<int64_t>(axis_of(bits, i)) : 1);
+  return expression.at(unpacked_);
 }
 
-KernelSpace::Launch KernelSpace::bind_reference(const std::vector<cl_mem>& buffers) const {
-  LaunchConfig config = candidates_.front();
-  if (!case_.reference) return bind(config, buffers);
-  const KernelProgram& reference = *case_.reference;
-  const std::optional<LocalSize> required =
-      kernel_limits(build(reference, config.params).get(), runner_.device()).required;
-  if (!reference.local.empty()) {
-    config.lws = fixed_local_size(reference, values_of(config));
-  } else if (required || !needs_local_size()) {
-    config.lws = required;
+// Holds no sizes if one is not positive, and is empty if an expression fails.
+std::optional<std::vector<size_t>> KernelSpace::evaluate_sizes(const std::vector<Expression>& sizes,
+                                                               const Values& values) const {
+  std::vector<size_t> found;
+  for (const Expression& expression : sizes) {
+    const std::optional<int64_t> size = evaluate(expression, values);
+    if (!size) return std::nullopt;
+    if (*size < 1) return std::vector<size_t>{};
+    found.push_back(*size);
   }
-  return bind_program(reference, config, buffers);
+  return found;
+}
+
+// "" for a legal launch. Empty if an expression fails.
+std::optional<std::string> KernelSpace::launch_objection(const Values& values) const {
+  const KernelProgram& program = case_.program;
+  const int64_t bits = values[local_size_place()];
+  const char* not_positive = "a size is not positive";
+  if (bits == kNoLocalSize && !program.local.empty()) {
+    return evaluate_sizes(program.local, values) ? std::optional(not_positive) : std::nullopt;
+  }
+  const std::optional<std::vector<size_t>> global = evaluate_sizes(program.global, values);
+  if (!global) return std::nullopt;
+  if (global->empty() || bits == kNoLocalSize) return not_positive;
+  return range_objection(make_range(*global, unpacked(bits), case_.bounds_checked),
+                         options_.device);
+}
+
+// It rules nothing out. It is there so that a bad expression shows before any tuning.
+Constraint KernelSpace::argument_check(size_t argument, const Expression& expression) const {
+  const KernelArg& arg = case_.args[argument];
+  return {scope_of({&expression, 1}),
+          [this, &arg, &expression](const Values& values) -> std::optional<bool> {
+            const std::optional<int64_t> value = evaluate(expression, values);
+            if (value && (arg.local_count || fits(static_cast<long double>(*value), arg.type)))
+              return true;
+            return std::nullopt;
+          },
+          [this, &arg, &expression, argument](const Values& values) {
+            in_context("field 'args': " + options_.argument_names[argument], [&] {
+              check_fits(static_cast<long double>(expression(named(values))), arg.type);
+            });
+          }};
+}
+
+// The case's own come first, in their order.
+std::vector<Constraint> KernelSpace::constraints() const {
+  std::vector<Constraint> all;
+  for (const Expression& expression : case_.constraints) {
+    const bool is_on_local_size = uses_local_size(expression);
+    all.push_back(
+        {scope_of({&expression, 1}),
+         [this, &expression, is_on_local_size](const Values& values) -> std::optional<bool> {
+           if (is_on_local_size &&
+               (options_.ignores_launch || values[local_size_place()] == kNoLocalSize))
+             return true;
+           const std::optional<int64_t> value =
+               is_on_local_size ? evaluate(expression, values) : expression.at(values);
+           return value ? std::optional(*value != 0) : std::nullopt;
+         },
+         [this, &expression](const Values& values) {
+           in_context("field 'constraints'", [&] { expression(named(values)); });
+         }});
+  }
+  if (options_.ignores_launch) return all;
+
+  std::vector<Expression> sizes = case_.program.global;
+  sizes.insert(sizes.end(), case_.program.local.begin(), case_.program.local.end());
+  std::vector<size_t> scope = scope_of(sizes);
+  if (std::ranges::count(scope, local_size_place()) == 0) scope.push_back(local_size_place());
+  all.push_back(
+      {scope,
+       [this](const Values& values) -> std::optional<bool> {
+         const std::optional<std::string> objection = launch_objection(values);
+         if (!objection) return std::nullopt;
+         if (!objection->empty()) last_objection_ = *objection;
+         return objection->empty();
+       },
+       [this](const Values& values) {
+         in_context("field 'local'", [&] { sizes_of(case_.program.local, named(values)); });
+         in_context("field 'global'", [&] { sizes_of(case_.program.global, named(values)); });
+       }});
+  for (size_t i = 0; i < case_.args.size(); ++i) {
+    const KernelArg& arg = case_.args[i];
+    if (arg.local_count) all.push_back(argument_check(i, *arg.local_count));
+    for (const KernelArg::Value& value : arg.values) {
+      if (value.expression) all.push_back(argument_check(i, *value.expression));
+    }
+  }
+  return all;
+}
+
+LaunchConfig KernelSpace::first() const {
+  const std::optional<Values> values = solver_.first().values;
+  if (!values) fail_as_empty();
+  return config_of(to_point(*values));
+}
+
+void KernelSpace::fail_as_empty() const {
+  std::vector<Constraint> all = constraints();
+  for (Constraint& one : all) {
+    // Whether it is undefined may depend on a constraint that has not been added yet.
+    one.is_met = [is_met = one.is_met](const Values& values) {
+      return std::optional(is_met(values).value_or(true));
+    };
+  }
+  std::vector<Constraint> so_far;
+  for (size_t i = 0; i < case_.constraints.size(); ++i) {
+    so_far.push_back(all[i]);
+    const ConstraintSolver::First found = ConstraintSolver(variables(), so_far).first();
+    if (found.values) continue;
+    const bool fails_alone = i == 0 || !ConstraintSolver(variables(), {all[i]}).first().values;
+    reject("field 'constraints': no combination of the parameters{} {} '{}'{}{}",
+           uses_local_size(case_.constraints[i]) ? " and local sizes" : "",
+           found.gave_up ? "was found that meets" : "meets", case_.constraints[i].text(),
+           fails_alone ? "" : " together with the constraints before it",
+           found.gave_up ? "; there are too many to try them all, so list fewer values" : "");
+  }
+  reject("fields 'global' and 'local': no launch is legal: {}", last_objection_);
+}
+
+bool KernelSpace::contains(const Point& point) const {
+  const Values values = to_values(point);
+  return is_candidate(case_, config_of(point)) &&
+         std::ranges::count(local_sizes(values), values[local_size_place()]) > 0 &&
+         solver_.allows(values, local_size_place());
+}
+
+std::vector<Point> KernelSpace::best_guesses() const {
+  return {point_of(options_.baseline).value_or(Point{})};
+}
+
+std::optional<Point> KernelSpace::random(std::mt19937_64& random) const {
+  return to_point(solver_.random(random));
+}
+
+void KernelSpace::for_each(const std::function<bool(const Point&)>& visit) const {
+  solver_.for_each([&](const Values& values) { return visit(to_point(values)); });
+}
+
+// Moves to the nearest local size that is allowed, if there is one.
+bool KernelSpace::fit_local_size(Values& values) const {
+  int64_t& size = values[local_size_place()];
+  const Values sizes = local_sizes(values);
+  if (std::ranges::count(sizes, size) > 0 && solver_.allows(values, local_size_place()))
+    return true;
+  const Point wanted = to_point(values);
+  std::pair<double, int64_t> nearest{INFINITY, size};
+  for (const int64_t other : sizes) {
+    size = other;
+    if (solver_.allows(values, local_size_place())) {
+      nearest = std::min(nearest, {local_size_distance(to_point(values), wanted), other});
+    }
+  }
+  size = nearest.second;
+  return std::isfinite(nearest.first);
+}
+
+// Constraints often tie two parameters, so that neither can change alone. This moves one other by a
+// step, if that makes the values a candidate.
+bool KernelSpace::repair(Values& values, size_t changed) const {
+  const auto is_allowed = [&](size_t place) {
+    return solver_.allows(values, place, local_size_place());
+  };
+  if (is_allowed(changed)) return fit_local_size(values);
+  for (size_t other = first_param(); other < local_size_place(); ++other) {
+    if (other == changed) continue;
+    const int64_t kept = values[other];
+    for (const int64_t value : values_near(sorted_values_[other - first_param()], kept, 1)) {
+      values[other] = value;
+      if (is_allowed(changed) && is_allowed(other) && fit_local_size(values)) return true;
+    }
+    values[other] = kept;
+  }
+  return false;
+}
+
+std::vector<Point> KernelSpace::neighbours(const Point& point) const {
+  const Values centre = to_values(point);
+  std::vector<Point> found;
+  Values values = centre;
+  for (const int64_t size : Values(local_sizes(centre))) {
+    values[local_size_place()] = size;
+    if (values != centre && solver_.allows(values, local_size_place()))
+      found.push_back(to_point(values));
+  }
+  if (found.size() > kMostNeighbourLocalSizes) {
+    std::ranges::stable_sort(found, {},
+                             [&](const Point& other) { return local_size_distance(other, point); });
+    found.resize(kMostNeighbourLocalSizes);
+  }
+  for (size_t place = first_param(); place < local_size_place(); ++place) {
+    for (const int64_t value :
+         values_near(sorted_values_[place - first_param()], centre[place], PTRDIFF_MAX)) {
+      values = centre;
+      values[place] = value;
+      if (repair(values, place)) found.push_back(to_point(values));
+    }
+  }
+  return found;
 }
 
 }  // namespace lwstune::internal

@@ -4,7 +4,7 @@
 
 #include "workloads/user/buffer_set.h"
 #include "workloads/user/elements.h"
-#include "workloads/user/kernel_space.h"
+#include "workloads/user/kernel_binder.h"
 
 namespace lwstune::internal {
 namespace {
@@ -12,38 +12,36 @@ namespace {
 class KernelWorkload final : public Workload {
  public:
   KernelWorkload(const KernelDescription& description, ClRunner& runner)
-      : runner_(runner), space_(description, runner), buffers_(runner, description.tolerance) {
+      : runner_(runner), binder_(description, runner), buffers_(runner, description.tolerance) {
     make_buffers();
     if (!buffers_.lacks_expected()) return;
     const std::string who = description.reference
                                 ? "the reference kernel"
                                 : fmt::format("the baseline ({})", to_string(default_candidate()));
-    const KernelSpace::Launch reference =
-        in_context(who, [&] { return space_.bind_reference(handles_); });
+    const KernelBinder::Launch reference =
+        in_context(who, [&] { return binder_.bind_reference(handles_); });
     buffers_.learn_expected(launch_of(reference), who);
   }
 
   SpeedBound speed_bound() const override { return SpeedBound::kNone; }
 
-  SearchSpace space() override { return {space_.candidates(), runner_.copies(), 1}; }
-  LaunchConfig default_candidate() override { return space_.candidates().front(); }
+  SpacePtr space() override { return binder_.space(); }
+  std::vector<LaunchConfig> copies() override { return runner_.copies(); }
+  LaunchConfig default_candidate() override { return binder_.baseline(); }
 
-  std::vector<Trial> build(const std::vector<LaunchConfig>& configs) override {
-    std::vector<KernelSource> kernels;
-    kernels.reserve(configs.size());
-    for (const LaunchConfig& config : configs) {
-      kernels.push_back(space_.source_of(space_.description().program, config.params));
-    }
-    std::vector<Trial> trials = runner_.build(kernels);
-    // A size that the case fixes is tried, and may be above what other builds allow.
-    for (Trial& trial : trials) {
-      if (!space_.description().program.local.empty()) trial.largest_group = 0;
-    }
-    return trials;
+  size_t compilers() const override { return 1; }
+  Trial build(const LaunchConfig& config) override {
+    return runner_.build(binder_.source_of(config.params));
   }
 
-  std::optional<ProgramSource> program(const LaunchConfig& config) override {
-    return space_.source_of(space_.description().program, config.params).program;
+  std::optional<ProgramSource> unbuilt_program(const LaunchConfig& config) override {
+    return runner_.unless_built(binder_.source_of(config.params).program);
+  }
+
+  void release(const LaunchConfig& config) override {
+    std::erase_if(launches_,
+                  [&](const auto& launch) { return launch.first.params == config.params; });
+    runner_.programs().erase(binder_.source_of(config.params).program);
   }
 
   Trial time(const LaunchConfig& config, int launches, Clock clock) override {
@@ -61,7 +59,7 @@ class KernelWorkload final : public Workload {
 
  private:
   void make_buffers() {
-    const std::vector<KernelArg>& args = space_.description().args;
+    const std::vector<KernelArg>& args = binder_.description().args;
     std::vector<int64_t> sizes;
     for (const KernelArg& arg : args) {
       if (arg.is_buffer())
@@ -76,7 +74,7 @@ class KernelWorkload final : public Workload {
       const KernelArg& arg = args[i];
       handles_.push_back(nullptr);
       if (!arg.is_buffer()) continue;
-      BufferSet::Buffer buffer{space_.argument_names()[i], arg.type, arg.is_written(),
+      BufferSet::Buffer buffer{binder_.argument_names()[i], arg.type, arg.is_written(),
                                arg.kind != KernelArg::Kind::kOut,
                                make_contents(arg.init, arg.type, arg.bytes, i)};
       if (!arg.expected.empty()) {
@@ -91,33 +89,29 @@ class KernelWorkload final : public Workload {
     runner_.fill(copy_from_.get(), std::byte{0x5a}, 0, copy_bytes_);
   }
 
-  const KernelSpace::Launch& bound(const LaunchConfig& config) {
+  const KernelBinder::Launch& bound(const LaunchConfig& config) {
     const auto found = launches_.find(config);
     if (found != launches_.end()) return found->second;
-    return launches_.emplace(config, space_.bind(config, handles_)).first->second;
+    return launches_.emplace(config, binder_.bind(config, handles_)).first->second;
   }
 
-  ClRunner::Launch launch_of(const KernelSpace::Launch& launch) {
+  ClRunner::Launch launch_of(const KernelBinder::Launch& launch) {
     return [this, &launch](cl_event* event) {
       enqueue(runner_.queue(), launch.kernel.get(), launch.range, event);
     };
   }
 
   ClRunner& runner_;
-  KernelSpace space_;
+  KernelBinder binder_;
   BufferSet buffers_;
   std::vector<cl_mem> handles_;
-  std::map<LaunchConfig, KernelSpace::Launch> launches_;
+  std::map<LaunchConfig, KernelBinder::Launch> launches_;
   int64_t copy_bytes_ = 0;
   Owned<cl_mem> copy_from_;
   Owned<cl_mem> copy_to_;
 };
 
 }  // namespace
-
-void validate_on_device(const KernelDescription& description, ClRunner& runner) {
-  const KernelSpace checked(description, runner);
-}
 
 std::unique_ptr<Workload> make_kernel_workload(const KernelDescription& description,
                                                ClRunner& runner) {

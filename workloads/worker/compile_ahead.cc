@@ -7,95 +7,154 @@ namespace lwstune::internal {
 CompileAhead::CompileAhead(const WorkerOptions& options, StartOf start_of)
     : start_of_(std::move(start_of)), worker_(options, [&](const Device& device) {
         limits_ = device.opencl.value_or(ClDevice{}).limits;
-        compilers_.emplace(device, options.jobs, options.stop);
+        pool_ = std::make_unique<CompilerPool>(device, options);
       }) {}
 
+void CompileAhead::validate(const Case& one) {
+  if (!one.needs_validation()) return;
+  // This is nearly all the baseline's build, which the search will find done.
+  const Stopwatch watch;
+  worker_.validate(one, Case::Scope::kDefault);
+  validation_seconds_[one.config_id] = watch.seconds();
+  worker_.validate(one, Case::Scope::kAllCandidates);
+}
+
 void CompileAhead::open(const CasePtr& one, std::span<const CasePtr> later) {
-  unpin_worker();
+  cancel_builds();
+  allow_compiling_beside_launches(false);
   // As many as could be compiled beside this one.
-  later = later.first(std::min(later.size(), compilers_->size() - 1));
+  later = later.first(std::min(later.size(), pool_->size() - 1));
+  const bool is_next = !later_.empty() && later_.front() == one;
+  later_defaults_ = is_next && later_defaults_ > 0 ? later_defaults_ - 1 : 0;
   later_.assign(later.begin(), later.end());
+  baseline_seconds_ = validation_seconds_[one->config_id];
+  pool_->run(Deadline(0));
   worker_.open(one);
+  copy_program_ = compilers() > 1 ? worker_.unbuilt_copy_program() : std::nullopt;
+  if (copy_program_) pool_->add(*copy_program_);
 }
 
-SearchSpace CompileAhead::space() {
-  SearchSpace space = worker_.space();
-  space.parallel_builds *= static_cast<int>(compilers_->size());
-  return space;
-}
-
-std::vector<Trial> CompileAhead::build(const std::vector<LaunchConfig>& configs) {
-  if (compilers_->size() == 1) return worker_.build(configs);
-  const std::vector<ProgramSource> wanted = worker_.unbuilt_programs(configs);
-  wait_for_compilers();
-  // The worker compiles a single program as fast.
-  if (std::vector<ProgramSource> round = round_for(wanted); round.size() > 1) {
-    compilers_->start(std::move(round));
-    compilers_->wait();
+std::vector<LaunchConfig> CompileAhead::copies() {
+  // Otherwise the worker compiles it at the first copy.
+  if (const std::optional<ProgramSource> program = std::exchange(copy_program_, {})) {
+    pool_->run(Deadline(0));
+    const std::string binary = pool_->take(*program).value_or(CompilerPool::Compiled{}).binary;
+    if (!binary.empty()) worker_.adopt(*program, binary);
   }
-  for (const ProgramSource& program : wanted) {
-    const std::string binary = compilers_->take_binary(program);
-    if (!binary.empty()) worker_.adopt(program, binary);
-  }
-  return worker_.build(configs);
+  return worker_.copies();
 }
 
-// Starts on the next case's first round, and keeps this one's launches off those cores.
-void CompileAhead::expect_no_more_builds(double shortest_ns) {
-  const Cores& spare = compilers_->spare_cores();
-  if (shortest_ns < kShortLaunchNs || later_.empty() || spare.empty()) return;
-  const Case& next = *later_.front();
-  const std::vector<ProgramSource> first =
-      next.first_programs(limits_, start_of_(next), compilers_->size());
-  if (first.empty()) return;
-  wait_for_compilers();
-  compilers_->start(round_for(first));
-  Cores timing = allowed_cores();
-  std::erase_if(timing, [&](int core) { return spare.contains(core); });
-  worker_.pin(timing);
-  beside_launches_ = true;
+void CompileAhead::queue_build(const LaunchConfig& config) {
+  const std::optional<ProgramSource> program =
+      compilers() > 1 ? worker_.unbuilt_program(config) : std::nullopt;
+  wanted_.push_back({config, program});
+  if (!program) return;
+  pool_->add(*program);
+  pool_->run(Deadline(0));
+}
+
+std::optional<FinishedBuild> CompileAhead::next_build(const Deadline& deadline) {
+  if (compilers() == 1 && !wanted_.empty()) {
+    LaunchConfig config = wanted_.front().config;
+    std::optional<FinishedBuild> build =
+        build_in_worker(std::move(config), deadline, std::exchange(baseline_seconds_, 0));
+    if (build) wanted_.pop_front();
+    return build;
+  }
+  pool_->run(Deadline(0));
+  while (true) {
+    if (std::optional<FinishedBuild> build = take_compiled()) return build;
+    if (wanted_.empty() || deadline.passed()) return std::nullopt;
+    // In case the pool has dropped a binary, or two candidates had one program.
+    for (const Wanted& wanted : wanted_) pool_->add(wanted.program.value_or(ProgramSource{}));
+    compile_later_defaults();
+    pool_->run(deadline);
+  }
+}
+
+std::optional<FinishedBuild> CompileAhead::take_compiled() {
+  for (auto at = wanted_.begin(); at != wanted_.end(); ++at) {
+    const std::optional<ProgramSource> program = at->program;
+    const std::optional<CompilerPool::Compiled> compiled =
+        program ? pool_->take(*program)
+                : CompilerPool::Compiled{.seconds = std::exchange(baseline_seconds_, 0)};
+    if (!compiled) continue;
+    LaunchConfig config = std::move(at->config);
+    wanted_.erase(at);
+    // A program's options may name a worker that has gone since. Its failure then says nothing.
+    if (!compiled->trial.ok() && worker_.unbuilt_program(config) == program) {
+      return FinishedBuild{config, compiled->trial, compiled->seconds};
+    }
+    const Stopwatch watch;
+    if (program && !compiled->binary.empty()) worker_.adopt(*program, compiled->binary);
+    return build_in_worker(std::move(config), {}, compiled->seconds + watch.seconds());
+  }
+  return std::nullopt;
+}
+
+std::optional<FinishedBuild> CompileAhead::build_in_worker(LaunchConfig config,
+                                                           const Deadline& deadline,
+                                                           double earlier_seconds) {
+  const Stopwatch watch;
+  const std::optional<Trial> trial = worker_.build_by(config, deadline);
+  if (!trial) return std::nullopt;
+  return FinishedBuild{std::move(config), *trial, earlier_seconds + watch.seconds()};
+}
+
+void CompileAhead::cancel_builds() {
+  for (const Wanted& wanted : std::exchange(wanted_, {})) {
+    if (wanted.program) pool_->abandon(*wanted.program);
+  }
+}
+
+// For compilers that would be idle while this case waits for a build.
+void CompileAhead::compile_later_defaults() {
+  for (; later_defaults_ < later_.size() && pool_->has_idle_compiler(); ++later_defaults_) {
+    if (const auto program = later_[later_defaults_]->default_program(limits_))
+      pool_->add(*program);
+  }
+}
+
+void CompileAhead::expect_launches(double shortest_ns) {
+  allow_compiling_beside_launches(shortest_ns >= kShortLaunchNs && !pool_->spare_cores().empty());
+}
+
+// Starts on the next case's first programs.
+void CompileAhead::expect_no_more_builds() {
+  if (!beside_launches_) return;
+  if (!later_.empty()) {
+    const Case& next = *later_.front();
+    for (const ProgramSource& program :
+         next.first_programs(limits_, start_of_(next), pool_->size()))
+      pool_->add(program);
+  }
+  pool_->run(Deadline(0));
 }
 
 Trial CompileAhead::time(const LaunchConfig& config, int launches, Clock clock) {
-  if (beside_launches_) {
+  // Loading a driver uses the device too.
+  if (beside_launches_ && !pool_->is_starting()) {
     Trial trial = worker_.time(config, launches, clock);
     // A candidate can be far shorter than was expected, and is then timed again without them.
     if (!trial.ok() || trial.ns >= kShortLaunchNs) return trial;
+    allow_compiling_beside_launches(false);
   }
-  wait_for_compilers();
+  pool_->pause();
   return worker_.time(config, launches, clock);
 }
 
+// A check's time only screens a candidate, and a slow one is taken again.
 Trial CompileAhead::check(const LaunchConfig& config) {
-  if (!beside_launches_) wait_for_compilers();
+  if (pool_->spare_cores().empty()) pool_->pause();
   return worker_.check(config);
 }
 
-// Compilers that `wanted` would leave idle take the later cases' defaults.
-std::vector<ProgramSource> CompileAhead::round_for(const std::vector<ProgramSource>& wanted) const {
-  std::vector<ProgramSource> round;
-  const auto has_room = [&] { return round.size() < compilers_->size(); };
-  const auto add = [&](const ProgramSource& program) {
-    if (has_room() && !compilers_->has_tried(program) && std::ranges::count(round, program) == 0)
-      round.push_back(program);
-  };
-  std::ranges::for_each(wanted, add);
-  for (const CasePtr& one : later_) {
-    if (round.empty() || !has_room()) break;
-    const std::optional<ProgramSource> program = one->default_program(limits_);
-    if (!program) break;
-    add(*program);
-  }
-  return round;
-}
-
-void CompileAhead::wait_for_compilers() {
-  compilers_->wait();
-  unpin_worker();
-}
-
-void CompileAhead::unpin_worker() {
-  if (std::exchange(beside_launches_, false)) worker_.pin(allowed_cores());
+// Keeps the launches off the compilers' cores meanwhile.
+void CompileAhead::allow_compiling_beside_launches(bool allowed) {
+  if (std::exchange(beside_launches_, allowed) == allowed) return;
+  Cores cores = allowed_cores();
+  if (allowed) std::erase_if(cores, [&](int core) { return pool_->spare_cores().contains(core); });
+  worker_.pin(cores);
 }
 
 }  // namespace lwstune::internal

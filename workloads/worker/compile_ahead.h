@@ -1,14 +1,13 @@
 // Decides what is compiled ahead of need, when, and on which cores. To the tuner it is a workload
-// whose builds are often ready sooner.
+// whose queued builds go on while it does other things.
 //
-// Compiling beside a launch saves time but can disturb it. So compilers are idle during launches,
-// unless those are long and the compilers have cores of their own.
+// Compiling beside a launch saves time but can disturb it. So compilers are paused for each timing,
+// unless launches are long and the compilers have cores of their own.
 #pragma once
 
 #include <span>
 
 #include "workloads/worker/compiler_pool.h"
-#include "workloads/worker/remote.h"
 
 namespace lwstune::internal {
 
@@ -19,29 +18,49 @@ class CompileAhead final : public Workload {
   // `start_of` says how a later case's search will begin.
   CompileAhead(const WorkerOptions& options, StartOf start_of);
 
-  RemoteWorkload& worker() { return worker_; }
+  const RemoteWorkload& worker() const { return worker_; }
 
+  // Fails, naming the case, for a user's kernel that does not compile or does not fit its case.
+  void validate(const Case& one);
   // `later` are the cases that come after it, in their order.
   void open(const CasePtr& one, std::span<const CasePtr> later);
 
   SpeedBound speed_bound() const override { return worker_.speed_bound(); }
-  SearchSpace space() override;
+  SpacePtr space() override { return worker_.space(); }
+  std::vector<LaunchConfig> copies() override;
   LaunchConfig default_candidate() override { return worker_.default_candidate(); }
-  std::vector<Trial> build(const std::vector<LaunchConfig>& configs) override;
-  void expect_no_more_builds(double shortest_ns) override;
+  size_t compilers() const override { return worker_.compilers() * pool_->size(); }
+  void release(const LaunchConfig& config) override { worker_.release(config); }
+  void queue_build(const LaunchConfig& config) override;
+  std::optional<FinishedBuild> next_build(const Deadline& deadline) override;
+  void cancel_builds() override;
+  void expect_launches(double shortest_ns) override;
+  void expect_no_more_builds() override;
   Trial time(const LaunchConfig& config, int launches, Clock clock) override;
   Trial check(const LaunchConfig& config) override;
 
  private:
-  std::vector<ProgramSource> round_for(const std::vector<ProgramSource>& wanted) const;
-  void wait_for_compilers();
-  void unpin_worker();
+  struct Wanted {
+    LaunchConfig config;
+    std::optional<ProgramSource> program;  // that the pool is compiling
+  };
+
+  std::optional<FinishedBuild> take_compiled();
+  std::optional<FinishedBuild> build_in_worker(LaunchConfig config, const Deadline& deadline,
+                                               double earlier_seconds);
+  void compile_later_defaults();
+  void allow_compiling_beside_launches(bool allowed);
 
   StartOf start_of_;
   ClLimits limits_;
-  std::optional<CompilerPool> compilers_;
+  std::unique_ptr<CompilerPool> pool_;
   RemoteWorkload worker_;  // after the two above, which its constructor sets
+  std::deque<Wanted> wanted_;
+  std::optional<ProgramSource> copy_program_;
   std::vector<CasePtr> later_;
+  size_t later_defaults_ = 0;                         // how many of those have had theirs queued
+  std::map<std::string, double> validation_seconds_;  // by config_id
+  double baseline_seconds_ = 0;
   bool beside_launches_ = false;
 };
 

@@ -1,50 +1,90 @@
-// Processes that compile programs side by side. Threads would not do: drivers compile under a lock.
+// Processes that compile programs from a queue, side by side. Threads would not do: drivers compile
+// under a lock, and a thread cannot be paused or given up.
 #pragma once
 
 #include <deque>
+#include <map>
 #include <memory>
 
 #include "base/cores.h"
 #include "workloads/devices.h"
-#include "workloads/worker/process.h"
+#include "workloads/worker/remote.h"
 
 namespace lwstune::internal {
 
 class CompilerPool {
  public:
-  // `jobs` is how many there are; 0 suits the machine and the device. If there are several they
-  // start now, so that their drivers load while the caller does other work.
-  CompilerPool(const Device& device, int jobs, std::function<bool()> stop);
-
-  size_t size() const { return processes_.size(); }
-  // That they stay on, and may use during a launch. Empty where there are none to spare.
-  const Cores& spare_cores() const { return spare_; }
-
-  // Gives each of the first compilers a program, and returns at once. All must be idle.
-  void start(std::vector<ProgramSource> round);
-  // Returns when all are idle.
-  void wait();
-
-  // Whether a compiler has tried it, and the outcome has not been taken.
-  bool has_tried(const ProgramSource& program) const;
-  // Empty if it has not been tried, or has failed. Its own build will then give the reason.
-  std::string take_binary(const ProgramSource& program);
-
- private:
   struct Compiled {
-    ProgramSource source;
-    std::string binary;
+    Trial trial{};
+    std::string binary{};  // empty for a program that failed, or that no compiler could try
+    double seconds = 0;
   };
 
-  void collect(size_t count, const std::function<void(size_t, const Json&)>& take);
+  // If there are several compilers they start now, so that their drivers load during other work.
+  CompilerPool(const Device& device, const WorkerOptions& options);
+  ~CompilerPool();
+  CompilerPool(const CompilerPool&) = delete;
+  CompilerPool& operator=(const CompilerPool&) = delete;
+
+  // With 1 there is no process: the worker compiles.
+  size_t size() const { return compilers_.size(); }
+  // The cores that they are pinned to, and may use during a launch. Empty where none can be spared.
+  const Cores& spare_cores() const { return spare_; }
+  bool has_idle_compiler() const;
+  bool is_starting() const;
+
+  // Does nothing for a program that is queued, running or compiled already.
+  void add(const ProgramSource& program);
+  // Empty until it has been compiled.
+  std::optional<Compiled> take(const ProgramSource& program);
+  // Takes it off the queue. If it is running, it is ended unless it is done soon.
+  void abandon(const ProgramSource& program);
+
+  // Lets the compilers run. Returns when any has ended a build, or at the deadline.
+  void run(const Deadline& deadline);
+  // Returns when no compiler uses a core. They go on at the next run().
+  void pause();
+
+ private:
+  struct Compiler {
+    enum class State { kOff, kStarting, kIdle, kBusy, kBroken };
+    State state = State::kOff;
+    std::unique_ptr<WorkerProcess> process{};
+    ProgramSource program{};
+    double allowed_seconds = 0;
+    double started = 0;      // by running_seconds()
+    double paused_then = 0;  // paused_seconds_ at the start
+
+    bool is_working() const { return state == State::kStarting || state == State::kBusy; }
+  };
+
+  double running_seconds() const { return age_.seconds() - paused_seconds_; }
+  size_t count(Compiler::State state) const;
+  void resume();
+  void start(Compiler& compiler);
+  void begin(Compiler& compiler, Compiler::State state, double allowed_seconds,
+             const Json& request);
+  void dispatch();
+  bool collect(int milliseconds);
+  void receive(Compiler& compiler);
+  bool end_overdue();
+  bool limit_memory();
+  void finish(ProgramSource program, Compiled compiled);
+  void end(Compiler& compiler, Trial why);
 
   std::string selector_;
+  double timeout_;
   std::function<bool()> stop_;
-  std::vector<std::unique_ptr<WorkerProcess>> processes_;
+  int64_t allowed_bytes_;
+  std::vector<Compiler> compilers_;
+  size_t most_running_;  // lowered when memory is short
   Cores spare_;
-  bool starting_ = false;
-  std::vector<ProgramSource> running_;  // one for each of the first processes
-  std::deque<Compiled> compiled_;       // the oldest first
+  std::deque<ProgramSource> queue_;
+  std::deque<std::pair<ProgramSource, Compiled>> compiled_;  // the oldest first
+  Stopwatch age_;
+  std::optional<Stopwatch> pause_;
+  double paused_seconds_ = 0;
+  Deadline next_memory_check_{0};
 };
 
 }  // namespace lwstune::internal

@@ -5,6 +5,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <cmath>
 #include <csignal>
 #include <cstring>
 
@@ -56,6 +58,11 @@ std::optional<Json> receive_message(int socket) {
   return message;
 }
 
+int poll_milliseconds(const Deadline& deadline) {
+  constexpr double kMostMilliseconds = 50;
+  return static_cast<int>(std::clamp(std::ceil(1e3 * deadline.left()), 0.0, kMostMilliseconds));
+}
+
 WorkerProcess::WorkerProcess() : output_(memory_file()) {
   auto [ours, theirs] = socket_pair();
   socket_ = std::move(ours);
@@ -69,7 +76,8 @@ WorkerProcess::WorkerProcess() : output_(memory_file()) {
 void WorkerProcess::send(const Json& request) { send_message(socket_.get(), request); }
 
 Json WorkerProcess::receive(const Deadline& deadline, const std::function<bool()>& stop) {
-  for (pollfd ready{socket_.get(), POLLIN, 0}; ready.revents == 0; poll(&ready, 1, 50)) {
+  for (pollfd ready{socket_.get(), POLLIN, 0}; ready.revents == 0;
+       poll(&ready, 1, poll_milliseconds(deadline))) {
     if (stop && stop()) throw Stopped();
     if (deadline.passed()) throw WorkerDied({Fault::kHang, "the driver stopped answering"});
   }

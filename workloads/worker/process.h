@@ -20,8 +20,8 @@ constexpr int kWorkerSocket = 3;
 bool send_message(int socket, const Json& message);
 std::optional<Json> receive_message(int socket);
 
-// The user or the budget has ended the run. It is no failure, so no handler of those catches it.
-struct Stopped {};
+// How long to wait for a socket before looking again at the deadline and for Ctrl-C.
+int poll_milliseconds(const Deadline& deadline);
 
 struct WorkerDied : std::exception {
   explicit WorkerDied(Trial how) : how(std::move(how)) {}
@@ -40,6 +40,7 @@ class WorkerProcess {
   Json receive(const Deadline& deadline, const std::function<bool()>& stop = {});
 
   int socket() const { return socket_.get(); }
+  Subprocess& subprocess() { return *process_; }  // NOLINT(bugprone-unchecked-optional-access)
 
  private:
   Trial failure_reason();

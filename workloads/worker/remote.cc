@@ -6,14 +6,25 @@
 namespace lwstune::internal {
 namespace {
 
-// For a build, or for preparing and comparing a large case. The worker times launches itself.
+// For the baseline's build, or for preparing and comparing a large case. The worker times launches
+// itself.
 constexpr double kReplyTimeoutSeconds = 300;
 
 [[noreturn]] void fail_with(const WorkerDied& death, const char* doing) {
   fail(StatusCode::kDeviceError, "while {}, the worker {}", doing, death.how.reason());
 }
 
+std::optional<ProgramSource> program_in(const Json& reply) {
+  if (!reply.contains("program")) return std::nullopt;
+  return reply["program"].get<ProgramSource>();
+}
+
 }  // namespace
+
+Trial timed_out_build(double timeout_seconds) {
+  return {Fault::kBuild,
+          fmt::format("given up after {:g} s; --build-timeout sets that", timeout_seconds)};
+}
 
 RemoteWorkload::RemoteWorkload(WorkerOptions options,
                                const std::function<void(const Device&)>& on_device)
@@ -45,10 +56,12 @@ void RemoteWorkload::start(const std::function<void(const Device&)>& on_device) 
   }
 }
 
-Json RemoteWorkload::exchange(const Json& request) {
+Json RemoteWorkload::exchange(const Json& request, std::optional<Deadline> deadline) {
+  const Deadline usual(std::max(kReplyTimeoutSeconds, options_.build_timeout) +
+                       3 * options_.timeout);
   try {
     process_->send(request);
-    return process_->receive(Deadline(kReplyTimeoutSeconds + 3 * options_.timeout), options_.stop);
+    return process_->receive(deadline.value_or(usual), options_.stop);
   } catch (const Error&) {
     throw;
   } catch (...) {
@@ -68,17 +81,17 @@ Json RemoteWorkload::ask_about_case(const Json& request) {
     try {
       return ask(request);
     } catch (const WorkerDied& death) {
-      if (attempt > 0) fail_with(death, "listing the candidates");
+      if (attempt > 0) fail_with(death, "describing the case");
     }
   }
 }
 
-void RemoteWorkload::validate(const Case& one) {
+void RemoteWorkload::validate(const Case& one, Case::Scope scope) {
   if (!one.needs_validation()) return;
   in_context(fmt::format("{} ({})", one.origin, one.config_id), [&] {
     if (!process_) start();
     try {
-      exchange({{"do", "validate"}, {"case", one.to_json()}});
+      exchange({{"do", "validate"}, {"case", one.to_json()}, {"scope", scope}});
     } catch (const WorkerDied& death) {
       fail_with(death, "compiling");
     }
@@ -91,7 +104,9 @@ void RemoteWorkload::open(const CasePtr& one) {
   while (!case_is_open_) {
     if (!process_) start();
     try {
-      speed_bound_ = exchange({{"do", "open"}, {"case", case_->to_json()}}).at("speed_bound");
+      const Json reply = exchange({{"do", "open"}, {"case", case_->to_json()}});
+      speed_bound_ = reply.at("speed_bound");
+      builds_ = reply.at("builds");
       case_is_open_ = true;
     } catch (const WorkerDied& death) {
       if (launched_.empty()) fail_with(death, "preparing the case and its reference output");
@@ -99,9 +114,12 @@ void RemoteWorkload::open(const CasePtr& one) {
   }
 }
 
-std::vector<ProgramSource> RemoteWorkload::unbuilt_programs(
-    const std::vector<LaunchConfig>& configs) {
-  return ask_about_case({{"do", "unbuilt"}, {"configs", to_wire(configs)}}).at("programs");
+std::optional<ProgramSource> RemoteWorkload::unbuilt_program(const LaunchConfig& config) {
+  return program_in(ask_about_case({{"do", "unbuilt"}, {"config", to_json(config)}}));
+}
+
+std::optional<ProgramSource> RemoteWorkload::unbuilt_copy_program() {
+  return program_in(ask_about_case({{"do", "unbuilt"}}));
 }
 
 // For a request that only a running worker needs to hear.
@@ -122,28 +140,39 @@ void RemoteWorkload::pin(const Cores& cores) {
   tell({{"do", "pin"}, {"cores", cores}});
 }
 
-SearchSpace RemoteWorkload::space() {
-  const Json reply = ask_about_case({{"do", "space"}});
-  return {configs_from_wire(reply.at("candidates")), configs_from_wire(reply.at("copies")),
-          reply.at("parallel_builds")};
+void RemoteWorkload::release(const LaunchConfig& config) {
+  if (case_is_open_) tell({{"do", "release"}, {"config", to_json(config)}});
+}
+
+SpacePtr RemoteWorkload::space() {
+  return case_->space_from_json(ask_about_case({{"do", "space"}}).at("space"));
+}
+
+std::vector<LaunchConfig> RemoteWorkload::copies() {
+  return configs_from_wire(ask_about_case({{"do", "copies"}}).at("copies"));
 }
 
 LaunchConfig RemoteWorkload::default_candidate() {
   return config_from_wire(ask_about_case({{"do", "default"}}));
 }
 
-std::vector<Trial> RemoteWorkload::build(const std::vector<LaunchConfig>& configs) {
-  std::vector<Trial> trials;
-  try {
-    const Json reply = ask({{"do", "build"}, {"configs", to_wire(configs)}});
-    for (const Json& trial : reply.at("trials")) trials.push_back(trial_from_wire(trial));
-  } catch (const WorkerDied& death) {
-    if (configs.size() == 1 && launched_.empty()) {
-      return {{Fault::kBuild, "the compiler " + death.how.reason()}};
+std::optional<Trial> RemoteWorkload::build_by(const LaunchConfig& config,
+                                              const Deadline& deadline) {
+  while (!deadline.passed()) {
+    if (!process_ || !case_is_open_) open(case_);
+    const Deadline timeout(options_.build_timeout);
+    try {
+      return trial_from_wire(exchange({{"do", "build"}, {"config", to_json(config)}},
+                                      Deadline(std::min(timeout.left(), deadline.left())))
+                                 .at("trial"));
+    } catch (const WorkerDied& death) {
+      if (timeout.passed()) return timed_out_build(options_.build_timeout);
+      // An earlier launch may have done the damage.
+      if (!deadline.passed() && launched_.empty())
+        return Trial{Fault::kBuild, "the compiler " + death.how.reason()};
     }
-    for (const LaunchConfig& config : configs) trials.push_back(build({config}).front());
   }
-  return trials;
+  return std::nullopt;
 }
 
 Trial RemoteWorkload::time(const LaunchConfig& config, int launches, Clock clock) {

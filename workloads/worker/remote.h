@@ -12,9 +12,12 @@ namespace lwstune::internal {
 struct WorkerOptions {
   std::string device;            // as choose_device() takes it
   double timeout = 20;           // for one launch, in seconds
+  double build_timeout = 300;    // for one build, in seconds
   int jobs = 0;                  // programs to compile at once; 0 suits the machine
   std::function<bool()> stop{};  // polled while waiting; true throws Stopped
 };
+
+Trial timed_out_build(double timeout_seconds);
 
 // A workload that runs in a worker process. When a candidate takes the worker down, that is the
 // candidate's result, and the next call starts another.
@@ -29,13 +32,13 @@ class RemoteWorkload final : public Workload {
   const std::vector<std::string>& advice() const { return advice_; }
 
   // Fails, naming the case, for a user's kernel that does not compile or does not fit its case.
-  void validate(const Case& one);
+  void validate(const Case& one, Case::Scope scope);
 
   // Frees the last case, and makes this workload `one`.
   void open(const CasePtr& one);
 
-  // The programs that the worker lacks for these candidates and for the copy.
-  std::vector<ProgramSource> unbuilt_programs(const std::vector<LaunchConfig>& configs);
+  // The program of the copies, if the worker lacks it.
+  std::optional<ProgramSource> unbuilt_copy_program();
   // Spares the worker a build.
   void adopt(const ProgramSource& program, const std::string& binary);
   // Keeps the thread that launches on these cores, in any later worker too.
@@ -43,9 +46,17 @@ class RemoteWorkload final : public Workload {
 
   SpeedBound speed_bound() const override { return speed_bound_; }
 
-  SearchSpace space() override;
+  SpacePtr space() override;
+  std::vector<LaunchConfig> copies() override;
   LaunchConfig default_candidate() override;
-  std::vector<Trial> build(const std::vector<LaunchConfig>& configs) override;
+  size_t compilers() const override { return builds_ ? 1 : 0; }
+  Trial build(const LaunchConfig& config) override {
+    return build_by(config, {}).value_or(Trial{});
+  }
+  // Empty if the deadline passes first. Giving a build up costs the worker.
+  std::optional<Trial> build_by(const LaunchConfig& config, const Deadline& deadline);
+  std::optional<ProgramSource> unbuilt_program(const LaunchConfig& config) override;
+  void release(const LaunchConfig& config) override;
   Trial time(const LaunchConfig& config, int launches, Clock clock) override;
   Trial check(const LaunchConfig& config) override;
 
@@ -55,7 +66,7 @@ class RemoteWorkload final : public Workload {
  private:
   void start(const std::function<void(const Device&)>& on_device = {});
   void tell(const Json& request);
-  Json exchange(const Json& request);
+  Json exchange(const Json& request, std::optional<Deadline> deadline = {});
   Json ask(const Json& request);
   Json ask_about_case(const Json& request);
   Trial launch(const LaunchConfig& config, Json request);
@@ -67,6 +78,7 @@ class RemoteWorkload final : public Workload {
   Cores cores_;  // empty until it is pinned
   CasePtr case_;
   SpeedBound speed_bound_ = SpeedBound::kNone;
+  bool builds_ = false;
   bool case_is_open_ = false;
   // The candidates that this worker has launched, as far as "none", "one" or "several".
   std::vector<LaunchConfig> launched_;

@@ -9,6 +9,7 @@
 #include <cmath>
 #include <csignal>
 #include <cstdlib>
+#include <fstream>
 
 #include "base/cores.h"
 #include "workloads/suite/case_kinds.h"
@@ -37,6 +38,8 @@ class Server {
         {"validate", &Server::validate},
         {"open", &Server::open},
         {"space", &Server::space},
+        {"copies", &Server::copies},
+        {"release", &Server::release},
         {"default", &Server::default_candidate},
         {"unbuilt", &Server::unbuilt},
         {"adopt", &Server::adopt},
@@ -71,37 +74,29 @@ class Server {
   }
 
   Json validate(const Json& request) {
-    case_from_json(request.at("case"))->validate(*target_);
+    case_from_json(request.at("case"))->validate(*target_, request.at("scope"));
     return Json::object();
   }
 
   Json open(const Json& request) {
     workload_.reset();
     workload_ = target_->open(*case_from_json(request.at("case")));
-    return {{"speed_bound", workload_->speed_bound()}};
+    return {{"speed_bound", workload_->speed_bound()}, {"builds", workload_->compilers() > 0}};
   }
 
-  Json space(const Json& /*request*/) {
-    const SearchSpace space = workload_->space();
-    return {{"candidates", to_wire(space.candidates)},
-            {"copies", to_wire(space.copies)},
-            {"parallel_builds", space.parallel_builds}};
-  }
+  Json space(const Json& /*request*/) { return {{"space", workload_->space()->to_json()}}; }
+
+  Json copies(const Json& /*request*/) { return {{"copies", to_wire(workload_->copies())}}; }
 
   Json default_candidate(const Json& /*request*/) {
     return to_json(workload_->default_candidate());
   }
 
   Json unbuilt(const Json& request) {
-    ClRunner& runner = *target_->opencl();
-    std::vector<ProgramSource> programs;
-    for (const LaunchConfig& config : configs_from_wire(request.at("configs"))) {
-      const std::optional<ProgramSource> program = workload_->program(config);
-      if (program && !runner.programs().contains(*program)) programs.push_back(*program);
-    }
-    // It is wanted next, and would otherwise be compiled on its own.
-    if (const auto copy = runner.unbuilt_copy_program()) programs.push_back(*copy);
-    return {{"programs", programs}};
+    const std::optional<ProgramSource> program =
+        request.contains("config") ? workload_->unbuilt_program(config_from_wire(request["config"]))
+                                   : target_->opencl()->unbuilt_copy_program();
+    return program ? Json{{"program", *program}} : Json::object();
   }
 
   // If the driver refuses the binary, the program is built from its source when it is needed.
@@ -113,11 +108,12 @@ class Server {
   }
 
   Json build(const Json& request) {
-    Json trials = Json::array();
-    for (const Trial& trial : workload_->build(configs_from_wire(request.at("configs")))) {
-      trials.push_back(to_wire(trial));
-    }
-    return {{"trials", trials}};
+    return {{"trial", to_wire(workload_->build(config_from_wire(request.at("config"))))}};
+  }
+
+  Json release(const Json& request) {
+    workload_->release(config_from_wire(request.at("config")));
+    return Json::object();
   }
 
   Json check(const Json& request) {
@@ -132,26 +128,29 @@ class Server {
   }
 
   Json start_compiler(const Json& request) {
-    compiler_for(request);
+    if (const Cores cores = request.at("cores"); !cores.empty()) pin_to(cores);
+    // If memory runs out, the system should end a compiler and nothing else.
+    std::ofstream("/proc/self/oom_score_adj") << 1000;
+    // A compiler launches nothing, and NVIDIA's contexts take thrice as long with the usual eight.
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 1);
+    cl_device_id device =
+        choose_device(request.at("device")).devices.front().opencl.value_or(ClDevice{}).handle;
+    compiled_ = std::make_unique<ProgramCache>(create_context(device).get(), device);
     return Json::object();
   }
 
-  ProgramCache& compiler_for(const Json& request) {
-    if (!compiled_) {
-      if (const Cores cores = request.at("cores"); !cores.empty()) pin_to(cores);
-      // A compiler launches nothing, and NVIDIA's contexts take thrice as long with the usual
-      // eight.
-      setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 1);
-      cl_device_id device =
-          choose_device(request.at("device")).devices.front().opencl.value_or(ClDevice{}).handle;
-      compiled_ = std::make_unique<ProgramCache>(create_context(device).get(), device);
-    }
-    compiled_->clear();
-    return *compiled_;
-  }
-
   Json compile(const Json& request) {
-    return {{"binary", compiler_for(request).binary(request.at("program"))}};
+    compiled_->clear();
+    const Stopwatch watch;
+    Json reply;
+    try {
+      reply["binary"] = compiled_->binary(request.at("program"));
+    } catch (const Error& error) {
+      if (error.code() != StatusCode::kBuildFailed) throw;
+      reply["log"] = error.what();
+    }
+    reply["seconds"] = watch.seconds();
+    return reply;
   }
 
   Device device_;

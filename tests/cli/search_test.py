@@ -1,0 +1,138 @@
+"""How far a search goes, and what a large space costs."""
+
+import csv
+import json
+import os
+import unittest
+
+from harness import CliTest, KernelTest, flatten, flatten_id
+
+COPY = "y[i] = x[i];"
+MIB = 1 << 20
+
+
+def parameters(count, values):
+    return {f"P{i}": list(range(1, values + 1)) for i in range(count)}
+
+
+class SpacesTest(KernelTest):
+    """On the machine's own OpenCL driver."""
+
+    def peak_bytes(self, *args):
+        """Of the largest of the command's processes."""
+        process = self.start(*args)
+        _, status, usage = os.wait4(process.pid, 0)
+        self.assertEqual(status, 0, process.stderr.read())
+        return usage.ru_maxrss * 1024
+
+    def test_bench_does_not_list_the_space(self):
+        # No machine could list these.
+        self.case(COPY, params=parameters(60, 2), local=[64])
+        self.assertIn(
+            "k_N=64/default", self.lwstune("bench", "suite.json", "--processes", 1).stdout
+        )
+
+    def test_a_trillion_settings_are_searched_in_little_memory(self):
+        self.case(COPY, params=parameters(12, 10), local=[64], constraints=["P0 + P11 != 2"])
+        peak = self.peak_bytes("tune", "suite.json", "--db", "db.json", "--mode", "rapid")
+        self.assertLess(peak, 600 * MIB)
+        self.assertEqual(self.entry()["candidates"], 99 * 10**10)
+        self.assertGreater(self.entry()["evaluated"], 12)
+
+    def test_a_few_valid_settings_among_a_million_are_all_tried(self):
+        values = list(range(1, 1025))
+        self.case(
+            COPY,
+            sizes={"N": 1024},
+            params={"LS": values, "WPT": values},
+            constraints=["N % WPT == 0", "(N / WPT) % LS == 0"],
+            local=["LS"],
+        )
+        self.assertIn("Every candidate was tried", self.tune("--mode", "exhaustive").stderr)
+        self.assertEqual((self.entry()["candidates"], self.entry()["evaluated"]), (66, 66))
+
+    def test_constraints_on_the_local_size_leave_the_budget_to_the_search(self):
+        self.case(
+            "i += 64 * (get_global_id(1) + 64 * get_global_id(2));" + COPY,
+            sizes={"N": 64**3},
+            params=parameters(5, 10),
+            constraints=["LWS_X == P0 * 8 && LWS_Y == P1 && LWS_Z == P2"],
+            **{"global": [64, 64, 64]},
+        )
+        self.tune("--mode", "rapid", "--budget", "10s")
+        self.assertGreater(self.entry()["evaluated"], 1)
+        self.assertEqual(self.entry()["lws"][0], 8 * self.entry()["params"]["P0"])
+
+    def test_a_slow_build_does_not_cost_the_case_its_entry(self):
+        # HEAVY=1 is right, and takes minutes to compile.
+        self.case(
+            "volatile float s = x[i];\n#if HEAVY\n"
+            "X8(X8(X8(X8(X8(X8(if (s > 7) s *= x[i];))))))\n#endif\ny[i] = s;",
+            prelude="#define X8(x) x x x x x x x x\n",
+            params={"HEAVY": [0, 1]},
+            local=[64],
+        )
+        self.tune("--mode", "exhaustive", "--budget", "8s")
+        self.assertEqual((self.entry()["params"], self.entry()["finished"]), ({"HEAVY": 0}, False))
+        self.tune("--mode", "exhaustive", "--build-timeout", "2s")
+        self.assertEqual((self.entry()["params"], self.entry()["finished"]), ({"HEAVY": 0}, True))
+        self.assertIn("--build-timeout", self.rejected()["k HEAVY=1 lws=64"])
+
+    def test_being_as_fast_as_a_copy_does_not_end_the_search_of_a_users_kernel(self):
+        self.case(COPY, params=parameters(1, 20), local=[64])
+        self.tune()
+        self.assertEqual(self.entry()["evaluated"], 20)
+
+
+class BudgetTest(CliTest):
+    """On the fake driver."""
+
+    def setUp(self):
+        super().setUp()
+        self.suite(flatten(4096))
+
+    def entry(self):
+        return self.entries()[flatten_id(4096)]
+
+    def test_a_budget_takes_any_mode_further(self):
+        self.use_fake()
+        result = self.tune("--mode", "rapid")
+        self.assertLess(self.entry()["evaluated"], self.entry()["candidates"] / 2)
+        self.assertRegex(result.stderr, r"\d+% of the candidates were tried. To try more")
+        self.assertIn("the best never improved", result.stderr)
+        result = self.tune("--mode", "rapid", "--budget", "1h", "--force")
+        self.assertEqual(self.entry()["evaluated"], self.entry()["candidates"])
+        self.assertIn("Every candidate was tried", result.stderr)
+
+    def test_a_larger_budget_continues(self):
+        self.use_fake(build_ms=400, spread=0.5)
+        result = self.tune("--budget", "3s", "--jobs", 1)
+        self.assertEqual(result.stderr.count("continues") + result.stderr.count("goes on"), 1)
+        tried = self.record()["searches"][flatten_id(4096)]["ratios"]
+        self.assertLess(len(tried), self.entry()["candidates"])
+        self.use_fake(spread=0.5)
+        result = self.tune("--budget", "1h")
+        self.assertRegex(result.stderr, r"last improved at candidate \d+, after")
+        self.assertEqual(self.entry()["evaluated"], self.entry()["candidates"])
+        launched = {line for line in self.read("log").splitlines() if line.startswith("launch")}
+        self.assertLess(len(launched), self.entry()["candidates"])
+
+    def test_a_recording_has_the_builds_times_and_simulates(self):
+        self.use_fake(build_ms=30, spread=0.5)
+        self.tune("--mode", "exhaustive", "--record", "times")
+        name = f"times/{flatten_id(4096)}.csv"
+        rows = list(csv.DictReader(self.read(name).splitlines()))
+        self.assertGreaterEqual(min(float(row["compile_ms"]) for row in rows), 30)
+        programs = {(r["variant"], r["items"], r["vec"]): float(r["compile_ms"]) for r in rows}
+        flags = ["--mode", "exhaustive", "--seeds", 2, "--json"]
+        one, four = (
+            json.loads(self.lwstune("simulate", name, *flags, "--jobs", jobs).stdout)
+            for jobs in (1, 4)
+        )
+        self.assertEqual((one["of_optimum"], one["evaluations"]), (1, len(rows)))
+        self.assertGreater(one["seconds"], sum(programs.values()) / 1000)
+        self.assertLess(four["seconds"], one["seconds"])
+
+
+if __name__ == "__main__":
+    unittest.main()

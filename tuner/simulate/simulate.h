@@ -1,0 +1,33 @@
+// Runs the tuner itself on a recorded landscape, with its stop rule and its compilers.
+#pragma once
+
+#include <cmath>
+
+#include "runtime/database/entry.h"
+#include "workloads/landscape/replay.h"
+
+namespace lwstune::internal {
+
+struct SimulationOptions {
+  Mode mode = Mode::kNormal;
+  size_t compilers = 1;
+  // With either of these, the search goes on until it is reached.
+  double budget_seconds = INFINITY;
+  std::optional<int64_t> evaluations{};
+  size_t seeds = 1;  // counted from 0
+};
+
+// Means over the seeds.
+struct Simulation {
+  // The best time over the winner's, which is 0 where there is no winner.
+  double of_optimum = 0;
+  // The same for as many rows, drawn at random.
+  double random_of_optimum = 0;
+  double seconds = 0;
+  double evaluations = 0;
+  std::vector<std::vector<Replay::Evaluation>> traces;  // for each seed
+};
+
+Simulation simulate(const Landscape& landscape, const SimulationOptions& options);
+
+}  // namespace lwstune::internal

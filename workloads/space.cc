@@ -1,0 +1,69 @@
+#include "workloads/space.h"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+namespace lwstune::internal {
+
+int64_t group_size_of(const Point& point) {
+  const auto size = local_size_of(point);
+  return size[0] * size[1] * size[2];
+}
+
+double local_size_distance(const Point& a, const Point& b) {
+  double distance = 0;
+  for (size_t i = 0; i < 3; ++i) {
+    const auto [least, most] = std::minmax(local_size_of(a)[i], local_size_of(b)[i]);
+    if (least == most) continue;
+    distance += least == 0 ? 1 : std::log2(static_cast<double>(most) / static_cast<double>(least));
+  }
+  return distance;
+}
+
+LaunchConfig Space::config_of(const Point& point) const {
+  LaunchConfig config{variants_[point[0]]};
+  for (size_t i = 0; i < params_.size(); ++i) {
+    if (point[1 + i] != kNoValue) config.params.emplace(params_[i], point[1 + i]);
+  }
+  if (group_size_of(point) > 0)
+    std::ranges::copy(local_size_of(point), config.lws.emplace().begin());
+  return config;
+}
+
+std::optional<Point> Space::point_of(const LaunchConfig& config) const {
+  Point point{std::ranges::find(variants_, config.variant) - variants_.begin()};
+  size_t known = 0;
+  for (const std::string& name : params_) {
+    const auto found = config.params.find(name);
+    point.push_back(found == config.params.end() ? kNoValue : found->second);
+    known += found == config.params.end() ? 0 : 1;
+  }
+  if (point[0] == std::ssize(variants_) || known != config.params.size()) return std::nullopt;
+  for (const size_t size : config.lws.value_or(LocalSize{}))
+    point.push_back(static_cast<int64_t>(size));
+  return point;
+}
+
+std::vector<Point> Space::sample(size_t count, std::mt19937_64& random) const {
+  // Draws from a space that is at least this many times the count seldom repeat.
+  constexpr size_t kSparseFactor = 2;
+  std::vector<Point> points;
+  if (size().is_exact && size().candidates <= static_cast<double>(kSparseFactor * count)) {
+    for_each([&](const Point& point) {
+      points.push_back(point);
+      return true;
+    });
+    std::ranges::shuffle(points, random);
+    points.resize(std::min(count, points.size()));
+    return points;
+  }
+  std::set<Point> drawn;
+  for (size_t tries = 0; points.size() < count && tries < kSparseFactor * count; ++tries) {
+    std::optional<Point> point = this->random(random);
+    if (point && drawn.insert(*point).second) points.push_back(*std::move(point));
+  }
+  return points;
+}
+
+}  // namespace lwstune::internal
