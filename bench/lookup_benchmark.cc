@@ -1,4 +1,4 @@
-// The run-time lookup against its two yardsticks: std::unordered_map, and parsing the same JSON.
+// The run-time lookup against its two references: std::unordered_map, and parsing the same JSON.
 
 #include <benchmark/benchmark.h>
 #include <nlohmann/json.hpp>
@@ -71,7 +71,7 @@ void load(benchmark::State& state) {
   while (state.KeepRunning()) require(Database().load(sample.path));
 }
 
-// From memory, so the yardstick does not pay for reading the file.
+// From memory, so the reference does not pay for reading the file.
 void nlohmann_parse(benchmark::State& state) {
   const Sample sample(state.range());
   const std::string text = read_file(sample.path, kMaxDatabaseBytes);

@@ -1,5 +1,5 @@
 // Runs jobs on another machine. Each result is stored here as it arrives, so a dropped link or a
-// reboot loses only the case in hand.
+// reboot loses only the current case.
 #pragma once
 
 #include "boards/job.h"

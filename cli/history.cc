@@ -47,7 +47,7 @@ void add_history(Command& root) {
   static std::string format = "text";
   static std::optional<std::string> threshold;
   Command command =
-      root.subcommand("history", "Find the run and commit at which each benchmark stepped",
+      root.subcommand("history", "Find the run and commit at which each benchmark's time changed",
                       "lwstune history results/history");
   command.option("dir", folder, "DIR", "a folder of results, at any depth");
   command.option("--threshold", threshold, "PERCENT", "the least step that counts (5%)");

@@ -28,7 +28,7 @@ void WorkOptions::add_to(Command& command) {
   command.option("--timeout", timeout, "TIME", "the longest that one launch may take (20s)");
   command.option("--cores", host.cores, "CORES", "big, little, all, or a list such as 4-5 (big)");
   command.option("--max-temp", max_temperature, "CELSIUS",
-                 "wait for the machine to cool above this");
+                 "pause while the temperature is above this");
   command.option("--sysfs", host.sysfs, "DIR", "where the cores and sensors are described (/sys)");
   command.option("--on", on, "[USER@]HOST", "run on this board, over ssh");
   command.option("--farm", farm, "FILE", "run on each kind of board among the hosts in this file");

@@ -159,8 +159,8 @@ class Comparer {
     machine_ = common;
     if (std::abs(common.value) < std::max(kLeastReportedMachineShift, least_ / 2)) return;
     comparison_.warnings.push_back(
-        fmt::format("the machine is {}, by the time of a plain copy; a kernel counts only as far "
-                    "as it differs from that",
+        fmt::format("the machine is {}, by the time of a plain copy; only the part of a kernel's "
+                    "change beyond that counts",
                     percent_change(common.value)));
   }
 

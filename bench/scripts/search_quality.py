@@ -1,17 +1,14 @@
 #!/usr/bin/env python3
 """Measures the tuner's choices on the default device, timing each afresh with `lwstune bench`.
 
-depth            `normal` against `exhaustive`, on cases drawn from `large` and `networks`
 nearest DB SUITE answers borrowed from DB against the default and against tuning SUITE itself
 draw             prints a suite of shapes as big as those of `large`, drawn by seed
 """
 
 import argparse
 import json
-import os
 import random
 import tempfile
-import time
 from pathlib import Path
 from typing import Any
 
@@ -20,43 +17,10 @@ from lwstune_cli import ROOT, bench, geometric_mean, lwstune, op_cases
 BRIEF = ["--benchmark_min_time=0.01", "--processes=3"]
 
 
-def tune_from_cold(suite: Path, db: Path, mode: str) -> tuple[float, dict[str, Any]]:
-    """The seconds that it took with empty compiler caches, and the entries."""
-    with tempfile.TemporaryDirectory() as cache:
-        os.environ.update(CUDA_CACHE_PATH=cache, POCL_CACHE_DIR=cache)
-        began = time.monotonic()
-        lwstune("tune", suite, "--db", db, "--mode", mode)
-        seconds = time.monotonic() - began
-    del os.environ["CUDA_CACHE_PATH"], os.environ["POCL_CACHE_DIR"]
-    return seconds, json.loads(db.read_text())["devices"][0]["entries"]
-
-
 def speed_ups(suite: Path, db: Path) -> dict[str, float]:
     """Over the default in the same run, so that two runs can be compared."""
     times = bench(suite, "--db", db, *BRIEF)
     return {name: roles["default"] / roles["tuned"] for name, roles in times.items()}
-
-
-def depth(seed: int, folder: Path) -> None:
-    draw = random.Random(seed)
-    cases = []
-    for name in ("large", "networks"):
-        cases += draw.sample(op_cases(ROOT / f"bench/suites/{name}.json"), 6)
-    suite = folder / "suite.json"
-    suite.write_text(json.dumps({"cases": cases}))
-    seconds, entries, gains = {}, {}, {}
-    for mode in ("normal", "exhaustive"):
-        seconds[mode], entries[mode] = tune_from_cold(suite, folder / mode, mode)
-        gains[mode] = speed_ups(suite, folder / mode)
-    slower = {name: gains["exhaustive"][name] / gain for name, gain in gains["normal"].items()}
-    for name, ratio in slower.items():
-        counts = (
-            f"{entries['normal'][name]['evaluated']} of {entries['exhaustive'][name]['evaluated']}"
-        )
-        print(f"{name:66} {ratio:.3f}  {counts} candidates")
-    mean, worst = geometric_mean(slower.values()), max(slower.values())
-    print(f"normal's time over exhaustive's: {mean:.3f}, at worst {worst:.3f}")
-    print(f"tuning took {seconds['normal']:.1f} s against {seconds['exhaustive']:.1f} s")
 
 
 def nearest(db: Path, suite: Path, own: Path) -> None:
@@ -95,7 +59,6 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     commands = parser.add_subparsers(dest="command", required=True)
-    commands.add_parser("depth").add_argument("--seed", type=int, default=0)
     commands.add_parser("draw").add_argument("--seed", type=int, default=0)
     borrowing = commands.add_parser("nearest")
     borrowing.add_argument("db", type=Path)
@@ -103,9 +66,7 @@ def main() -> None:
     borrowing.add_argument("--own", type=Path, help="keep SUITE's own winners here")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
-        if options.command == "depth":
-            depth(options.seed, Path(name))
-        elif options.command == "draw":
+        if options.command == "draw":
             print(json.dumps(draw_large(options.seed), indent=1))
         else:
             nearest(options.db, options.suite, options.own or Path(name) / "own.json")

@@ -18,7 +18,7 @@ struct Selection {
   std::string shard;                // "I/N"
 };
 
-// A case that stands twice counts once. Fails if the filter leaves none.
+// A case that appears twice counts once. Fails if the filter leaves none.
 std::vector<CasePtr> select_cases(const Selection& selection);
 
 }  // namespace lwstune::internal

@@ -15,7 +15,7 @@ class ChannelShuffle final : public PermuteOp {
  public:
   ChannelShuffle()
       : PermuteOp({"channel_shuffle",
-                   "deals the channels of G groups out in turn",
+                   "interleaves the channels of G groups",
                    {{"groups", "N", "the number of groups, above 1, which divides C"}}}) {}
 
   std::vector<int64_t> output_shape(const Op& op, const TensorInfo& in) const override {

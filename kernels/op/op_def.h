@@ -63,7 +63,7 @@ class OpDef {
   virtual ClSpace cl_space(const Problem& problem, const ClLimits& limits) const = 0;
   virtual CpuSpace cpu_space(const Problem& problem) const = 0;
 
-  // False for another case's winner that would be legal here, but owes its win to what this lacks.
+  // False for another case's winner that is legal here, but won by a fast path that does not apply.
   virtual bool is_worth_borrowing(const Problem& /*problem*/,
                                   const LaunchConfig& /*config*/) const {
     return true;

@@ -17,7 +17,7 @@ constexpr double kSmallestGain = 0.005;
 constexpr size_t kFirstEliminationRound = 6;
 // The standard deviation of a difference over that of one sample, the root of 2.
 constexpr double kDifferenceFactor = 1.4;
-// The copy is only a yardstick, so few of its forms race, and briefly: those whose logarithm is
+// The copy is only a reference, so few of its forms race, and briefly: those whose logarithm is
 // within this of the fastest.
 constexpr size_t kMostCopiesRaced = 3;
 constexpr double kCopyLogReach = 0.2;
@@ -62,7 +62,7 @@ double critical_t(size_t samples) {
 
 size_t race(Sampler& sampler, const std::vector<LaunchConfig>& entrants, const Deadline& deadline,
             std::mt19937_64& random) {
-  // Enough to drop a spike, and to part candidates that differ by a fraction of the noise.
+  // Enough to drop a spike, and to separate candidates that differ by a fraction of the noise.
   constexpr size_t kLeastRounds = 3;
   constexpr size_t kMostRounds = 200;
   std::vector<size_t> running = first_indices(entrants.size());
