@@ -202,7 +202,8 @@ void add_bench(Command& root) {
   command.integer("--processes", flags.processes, 1, 1000,
                   "fresh processes to repeat each case in (5)");
   command.flag("--cold", flags.cold, "empty the caches before each launch");
-  command.option("--commit", flags.commit, "TEXT", "the commit to record (that of the checkout you are in)");
+  command.option("--commit", flags.commit, "TEXT",
+                 "the commit to record (that of the checkout you are in)");
   command.option("--against", flags.against, "PROGRAM",
                  "take turns with another build of lwstune, and compare");
   command.option("--against-db", flags.against_database, "FILE",

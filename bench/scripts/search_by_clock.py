@@ -154,7 +154,7 @@ def main() -> None:
             if path.stem not in by_name:
                 found = measure(tuner, path, times, options.seeds)
                 by_name[path.stem] = [round(figure, 4) for figure in found]
-                saved.setdefault("seeds", {})[tuner] = options.seeds
+                saved.setdefault("seeds", {}).setdefault(tuner, {})[path.stem] = options.seeds
                 options.out.write_text(json.dumps(saved, indent=1) + "\n")
         means = numpy.mean(list(by_name.values()), axis=0)
         print(f"{tuner:24}", *(f"{mean:.3f}" for mean in means), flush=True)

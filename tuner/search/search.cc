@@ -38,8 +38,11 @@ constexpr size_t kLeaders = 12;
 constexpr size_t kTabuPatience = 40;
 constexpr int kTabuRadius = 2;
 constexpr size_t kMostTabuRegions = 16;
-// Only one fit in this many sees the tabu regions.
+// Only one fit in this many sees the tabu regions. After a few restarts, a better candidate is as
+// likely to lie inside them as outside.
 constexpr size_t kFitsForATabuOne = 4;
+constexpr size_t kEarlyTabuRegions = 2;
+constexpr size_t kLateFitsForATabuOne = 2;
 
 int differences(const Point& a, const Point& b) {
   int count = std::ranges::equal(local_size_of(a), local_size_of(b)) ? 0 : 1;
@@ -142,6 +145,20 @@ bool Search::is_refresh_due() const {
                                                                    : kStaleDivisor);
 }
 
+// Where all of the best's have been tried, those of the next best. Returns their keys.
+std::unordered_set<uint64_t> Search::add_neighbours_of_best(
+    const std::vector<const Observation*>& ranking) {
+  std::unordered_set<uint64_t> added;
+  for (const Observation* leader : std::span(ranking).first(std::min(ranking.size(), kLeaders))) {
+    if (!added.empty() || leader->value == 0) break;
+    for (const Point& point : space_.neighbours(leader->point)) {
+      open_.add(point);
+      if (!places_.contains(key_of(point))) added.insert(key_of(point));
+    }
+  }
+  return added;
+}
+
 void Search::refresh() {
   fitted_ = speeds_.size();
   since_fit_ = {};
@@ -149,7 +166,9 @@ void Search::refresh() {
   for (const Observation& one : builds_) examples.push_back({&one.features, one.value});
   build_model_ = Forest(std::exchange(examples, {}), kBuildTrees, random_);
 
-  const bool leaves_out_tabu = ++refreshes_ % kFitsForATabuOne != 0 && best(true) != nullptr;
+  const size_t fits =
+      tabu_centres_.size() > kEarlyTabuRegions ? kLateFitsForATabuOne : kFitsForATabuOne;
+  const bool leaves_out_tabu = ++refreshes_ % fits != 0 && best(true) != nullptr;
   const std::vector<const Observation*> seen = training_set(leaves_out_tabu);
   has_speed_model_ = seen.size() >= 2 && speeds_.size() >= kRandomEvaluations && seen[0]->value > 0;
   open_.renew();
@@ -159,10 +178,7 @@ void Search::refresh() {
     for (const Observation* one : seen)
       examples.push_back({&one->features, one->value / seen[0]->value});
     speed_model_ = Forest(std::move(examples), kSpeedTrees, random_);
-    for (const Point& point : space_.neighbours(seen[0]->point)) {
-      open_.add(point);
-      next_to_best.insert(key_of(point));
-    }
+    next_to_best = add_neighbours_of_best(seen);
     for (int i = 0; i < kLeadersForAFit && !sees_all(); ++i) {
       for (const Point& point :
            space_.neighbours(seen[random_() % std::min(seen.size(), kLeaders)]->point))

@@ -50,6 +50,8 @@ class Search {
   void follow_peak(size_t fresh);
   std::vector<const Observation*> training_set(bool leaves_out_tabu);
   bool is_refresh_due() const;
+  std::unordered_set<uint64_t> add_neighbours_of_best(
+      const std::vector<const Observation*>& ranking);
   void refresh();
   void score(size_t from, bool leaves_out_tabu);
 
