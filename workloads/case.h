@@ -43,12 +43,16 @@ class Case {
 
   // Whether it can have mistakes that only the device's compiler finds.
   virtual bool needs_validation() const { return false; }
-  // Fails for such a mistake in the default, or in any candidate. It launches nothing.
+  // Fails for such a mistake in the default, or in any candidate, and warns of likely ones. It
+  // launches nothing.
   enum class Scope { kDefault, kAllCandidates };
   virtual void validate(Target& /*target*/, Scope /*scope*/) const {}
   // Fails with kOutOfMemory for a case that does not fit, and with kWrongOutput for one that has no
   // reliable reference.
   virtual std::unique_ptr<Workload> open(Target& target) const = 0;
+  // The same case with another candidate as its default, since this one's could not run for the
+  // reason `why`. Null where there is none to try.
+  virtual CasePtr with_next_default(const std::string& /*why*/) const { return nullptr; }
 
   // Its workload's space, in another process.
   virtual SpacePtr space_from_json(const Json& value) const {

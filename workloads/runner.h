@@ -8,12 +8,15 @@
 
 namespace lwstune::internal {
 
+using Warn = std::function<void(const std::string&)>;
+
 // Set by a process that can afford to be killed.
 struct RunnerHooks {
   // Called before launches with their number, and with 0 when they have ended.
   std::function<void(int launches)> watch{};
   // Whether the caches are to be emptied before the launch that is about to be timed.
   std::function<bool()> cold = [] { return false; };
+  Warn warn = [](const std::string&) {};
 };
 
 class WatchedLaunches {

@@ -100,6 +100,8 @@ class Workload {
   virtual Trial time(const LaunchConfig& config, int launches, Clock clock) = 0;
   // Launches once on a poisoned output, and compares it and its surroundings with the reference.
   virtual Trial check(const LaunchConfig& config) = 0;
+  // After a search: warns of what its checks have shown, taken together.
+  virtual void review() {}
 
  private:
   std::deque<LaunchConfig> queued_;

@@ -22,7 +22,9 @@ class SuiteTimer {
 
  private:
   void run_process(const std::vector<CasePtr>& cases, int process) {
-    RemoteWorkload workload(worker_);
+    WorkerOptions options = worker_;
+    if (process == 0) options.warn = [this](const std::string& text) { observer_.warn(text); };
+    RemoteWorkload workload(options);
     if (process == 0) {
       context_ = describe_run(workload, host_);
       observer_.started(context_);

@@ -48,7 +48,8 @@ struct KernelTuning {
   bool bounds_checked = false;
   // Set this if a __local argument, or anything else, is only large enough for so many work items.
   size_t max_group_size = 0;
-  // Above 0, outputs of `dtype` agree when |a - b| <= tolerance * max(1, |b|). Else they are equal.
+  // Above 0, outputs of `dtype` may differ by this share of the element, or of a typical element if
+  // that is larger. Else they must be equal.
   double tolerance = 0;
   DataType dtype = DataType::kF32;
 };

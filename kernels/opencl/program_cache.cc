@@ -1,6 +1,7 @@
 #include "kernels/opencl/program_cache.h"
 
-#include <algorithm>
+#include <filesystem>
+#include <numeric>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -18,7 +19,42 @@ std::vector<Value> per_device(cl_program program, cl_program_info what) {
   return values;
 }
 
+// For as long as it lives, if a folder is given.
+class WorkingFolder {
+ public:
+  explicit WorkingFolder(const std::string& folder) {
+    if (folder.empty()) return;
+    before_ = std::filesystem::current_path();
+    std::filesystem::current_path(folder);
+  }
+  ~WorkingFolder() {
+    std::error_code ignored;
+    if (!before_.empty()) std::filesystem::current_path(before_, ignored);
+  }
+  WorkingFolder(const WorkingFolder&) = delete;
+  WorkingFolder& operator=(const WorkingFolder&) = delete;
+
+ private:
+  std::filesystem::path before_;
+};
+
 }  // namespace
+
+std::string binaries_of(cl_program program) {
+  const auto sizes = per_device<size_t>(program, CL_PROGRAM_BINARY_SIZES);
+  std::string all(std::accumulate(sizes.begin(), sizes.end(), size_t{0}), '\0');
+  std::vector<char*> targets;
+  targets.reserve(sizes.size());
+  char* next = all.data();
+  for (const size_t size : sizes) {
+    targets.push_back(size > 0 ? next : nullptr);
+    next += size;
+  }
+  check_cl(cl().GetProgramInfo(program, CL_PROGRAM_BINARIES, targets.size() * sizeof(char*),
+                               targets.data(), nullptr),
+           "clGetProgramInfo");
+  return all;
+}
 
 ProgramCache::ProgramCache(cl_context context, cl_device_id device)
     : device_(describe_cl_device(device)) {
@@ -39,18 +75,9 @@ Owned<cl_kernel> ProgramCache::create_kernel(const ProgramSource& source, const 
   return kernel;
 }
 
+// Only this cache's device was built for, so every other binary is empty.
 std::string ProgramCache::binary(const ProgramSource& source) {
-  const Program built = program(source);
-  const auto sizes = per_device<size_t>(built.get(), CL_PROGRAM_BINARY_SIZES);
-  // Only this cache's device was built for, so every other size is 0.
-  const auto largest = std::ranges::max_element(sizes);
-  std::string binary(*largest, '\0');
-  std::vector<char*> targets(sizes.size());
-  targets[largest - sizes.begin()] = binary.data();
-  check_cl(cl().GetProgramInfo(built.get(), CL_PROGRAM_BINARIES, targets.size() * sizeof(char*),
-                               targets.data(), nullptr),
-           "clGetProgramInfo");
-  return binary;
+  return binaries_of(program(source).get());
 }
 
 void ProgramCache::adopt_binary(const ProgramSource& source, const std::string& binary) {
@@ -89,6 +116,7 @@ ProgramCache::Program ProgramCache::program(const ProgramSource& source) {
     }
   }
   const char* text = source.text.c_str();
+  const WorkingFolder folder(source.folder);
   return build_and_keep(cl_create("clCreateProgramWithSource", cl().CreateProgramWithSource,
                                   context(), 1, &text, nullptr),
                         source);

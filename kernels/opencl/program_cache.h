@@ -10,6 +10,9 @@
 
 namespace lwstune::internal {
 
+// Those of all its devices, one after another.
+std::string binaries_of(cl_program program);
+
 // The programs built for one device in one context. Thread-safe.
 class ProgramCache {
  public:

@@ -8,6 +8,9 @@ namespace lwstune::internal {
 struct ProgramSource {
   std::string text;
   std::string options;
+  // To compile in, since drivers look for headers in the working folder first. That moves the whole
+  // process, so only a worker may set it.
+  std::string folder{};
 
   auto operator<=>(const ProgramSource&) const = default;
 };

@@ -11,6 +11,15 @@ test(
     ],
 )
 
+test(
+    name = "source_hash_test",
+    srcs = ["source_hash_test.cc"],
+    deps = [
+        "//tests:cases",
+        "//tuner:lookup",
+    ],
+)
+
 PUBLIC = [
     "autotune",
     "launch",

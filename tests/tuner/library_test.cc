@@ -111,13 +111,16 @@ class OwnKernel : public ::testing::Test {
  protected:
   static constexpr size_t kCount = 64;
 
-  void bind(const std::string& body, const std::string& attribute = "") {
+  void bind(const std::string& body, const std::string& attribute = "", bool from_binary = false) {
+    const ProgramSource source{"kernel " + attribute +
+                                   " void k(global uchar* y) { size_t i = get_global_id(0); " +
+                                   body + " }",
+                               ""};
     ProgramCache programs(cl_.handle.get(), cl_.device.handle);
-    kernel_ = programs.create_kernel(
-        {"kernel " + attribute + " void k(global uchar* y) { size_t i = get_global_id(0); " + body +
-             " }",
-         ""},
-        "k");
+    if (from_binary)
+      programs.adopt_binary(source,
+                            ProgramCache(cl_.handle.get(), cl_.device.handle).binary(source));
+    kernel_ = programs.create_kernel(source, "k");
     set_argument(kernel_.get(), 0, buffer_.get());
   }
   Status tune(const KernelTuning& tuning = {}, size_t global = kCount) {
@@ -141,6 +144,17 @@ class OwnKernel : public ::testing::Test {
   Owned<cl_mem> buffer_ = cl_.upload(all(5));
   Owned<cl_kernel> kernel_;
 };
+
+TEST_F(OwnKernel, AProgramFromABinaryDoesNotPassForAnother) {
+  bind("y[i] += 1;", "", true);
+  require(tune());
+  const Json first = entry();
+  require(tune());
+  EXPECT_EQ(entry(), first);
+  bind("y[i] += 2;", "", true);
+  require(tune());
+  EXPECT_NE(entry()["source_hash"], first["source_hash"]);
+}
 
 TEST_F(OwnKernel, IsTunedWithoutChangingItsBuffersAndLaunchedFromTheDatabase) {
   bind("y[i] += get_local_size(0) == 4 ? 2 : 1;");

@@ -226,6 +226,34 @@ TEST(Expression, FollowsC) {
   }
 }
 
+TEST(Expression, ComparisonsChain) {
+  for (const auto& [text, value] :
+       std::map<std::string, int64_t>{{"8 <= 2 * 2 <= 32", 0},
+                                      {"8 <= 4 * 4 <= 32", 1},
+                                      {"3 > 2 > 1", 1},
+                                      {"2 == 2 == 2", 1},
+                                      {"Z < 1 << 2 < 3", 0},
+                                      {"(3 > 2) > 1", 0},
+                                      {"Z < 1 == 2 < 3", 1},
+                                      {"Z || max(0, 3 > 2 > 1)", 1},
+                                      {"5 < 3 < 4 ? 7 : 1 < 2 < 3", 1}}) {
+    EXPECT_EQ(evaluate(text), value) << text;
+  }
+  EXPECT_THAT(error_of([] { evaluate(std::string(100000, '(') + "1" + std::string(100000, ')')); }),
+              HasSubstr("levels of parentheses"));
+}
+
+TEST(Expression, ForAFloatItKeepsFractions) {
+  for (const auto& [text, value] : std::map<std::string, double>{{"1 / N", 0.125},
+                                                                 {"-1.5f * N + .5", -11.5},
+                                                                 {"1e30 / 0x10", 1e30 / 16},
+                                                                 {"max(0.25, 1 / N)", 0.25},
+                                                                 {"1 / N < 0.5 ? 2.5 : 0", 2.5},
+                                                                 {"ceil_div(N, 3)", 3}}) {
+    EXPECT_EQ(Expression(text, {"N"}, Arithmetic::kFloating).value({{"N", 8}}), value) << text;
+  }
+}
+
 TEST(Expression, FailuresQuoteIt) {
   for (const auto& [text, reason] :
        std::map<std::string, std::string>{{"N / M", "unknown name 'M'"},

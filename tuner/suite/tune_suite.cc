@@ -205,6 +205,7 @@ class SuiteTuner {
     try {
       workload_.open(one, later);
       result = tune_case(workload_, options, progress_);
+      if (!options_.budget.passed()) workload_.review();
     } catch (const Error& error) {
       if (error.code() == StatusCode::kIoError) throw;
       outcome.state = CaseState::kNoneRan;
@@ -312,7 +313,9 @@ std::string landscape_file(const std::string& dir, const std::string& config_id)
 std::vector<CaseOutcome> tune_suite(const std::vector<CasePtr>& cases, const SuiteOptions& options,
                                     const WorkerOptions& worker, Host& host,
                                     TuneObserver& observer) {
-  return SuiteTuner(options, worker, host, observer).run(cases);
+  WorkerOptions warning = worker;
+  warning.warn = [&](const std::string& text) { observer.warn(text); };
+  return SuiteTuner(options, warning, host, observer).run(cases);
 }
 
 }  // namespace lwstune::internal

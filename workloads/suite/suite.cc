@@ -72,8 +72,8 @@ void add_kernel_cases(const Json& item, const std::string& file, const std::stri
   if (!sizes.is_object() && !sizes.is_null())
     reject("field 'sizes': it must give each name its values");
   const std::string folder = std::filesystem::path(file).parent_path();
+  Json one = item;
   for (const CaseFields& values : in_context("field 'sizes'", [&] { return sweep(sizes); })) {
-    Json one = item;
     one["sizes"] = values;
     cases.push_back(std::make_shared<KernelCase>(one, folder, origin));
   }

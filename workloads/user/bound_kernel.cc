@@ -3,9 +3,10 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "kernels/opencl/program_cache.h"
 #include "workloads/listed_space.h"
-#include "workloads/user/buffer_set.h"
 #include "workloads/user/local_sizes.h"
+#include "workloads/user/output_check.h"
 
 namespace lwstune::internal {
 namespace {
@@ -17,10 +18,12 @@ std::string name_of(cl_kernel kernel) {
 
 class BoundWorkload final : public Workload {
  public:
-  BoundWorkload(const BoundKernel& bound, ClRunner& runner, BufferSet& buffers)
+  BoundWorkload(const BoundKernel& bound, ClRunner& runner, BufferSet& buffers,
+                OutputCheck& outputs)
       : bound_(bound),
         runner_(runner),
         buffers_(buffers),
+        outputs_(outputs),
         limits_(kernel_limits(bound.kernel, runner.device())) {
     const size_t most = bound.tuning.max_group_size;
     if (most > 0) limits_.max_group_size = std::min(limits_.max_group_size, most);
@@ -45,7 +48,7 @@ class BoundWorkload final : public Workload {
     return as_trial([&] { return buffers_.time(launch_of(config), launches, clock); });
   }
   Trial check(const LaunchConfig& config) override {
-    return as_trial([&] { return buffers_.check(launch_of(config)); });
+    return as_trial([&] { return outputs_.check(launch_of(config)).trial; });
   }
 
   ClRunner::Launch launch_of(const LaunchConfig& config) {
@@ -59,6 +62,7 @@ class BoundWorkload final : public Workload {
   const BoundKernel& bound_;
   ClRunner& runner_;
   BufferSet& buffers_;
+  OutputCheck& outputs_;
   KernelLimits limits_;
   std::vector<LaunchConfig> candidates_;
 };
@@ -66,21 +70,37 @@ class BoundWorkload final : public Workload {
 void search(const BoundKernel& bound, ClRunner& runner,
             const std::vector<std::vector<std::byte>>& saved,
             const std::function<void(Workload&)>& use) {
-  BufferSet buffers(runner, bound.tuning.tolerance);
+  BufferSet buffers(runner);
+  OutputCheck outputs(buffers);
   const DataType type = bound.tuning.tolerance > 0 ? bound.tuning.dtype : DataType::kU8;
   for (size_t i = 0; i < saved.size(); ++i) {
     buffers.adopt({fmt::format("written buffer {}", i), type, true, true, saved[i]},
                   bound.written[i]);
+    // It may hold an earlier launch's output, so the change is no measure of an error.
+    outputs.add(i, {bound.tuning.tolerance});
   }
-  BoundWorkload workload(bound, runner, buffers);
+  BoundWorkload workload(bound, runner, buffers, outputs);
   const ClRunner::Launch baseline = workload.launch_of(workload.default_candidate());
   // Buffers that hold the result already would let a launch that writes nothing pass.
-  if (!buffers.is_changed_by(baseline)) {
+  buffers.run(baseline);
+  if (!buffers.any_written()) {
     for (size_t i = 0; i < saved.size(); ++i)
       buffers.set_initial(i, std::vector<std::byte>(saved[i].size()));
   }
-  buffers.learn_expected(baseline, "the kernel");
+  outputs.learn({baseline, "the kernel", true});
   use(workload);
+}
+
+// A program that was made from a binary, or linked, has no source, so its binary stands in.
+std::string text_of_program(cl_program program) {
+  size_t size = 0;
+  // Some drivers refuse the question for such a program.
+  if (cl().GetProgramInfo(program, CL_PROGRAM_SOURCE, 0, nullptr, &size) == CL_SUCCESS && size > 1)
+    return cl_query<std::string>("clGetProgramInfo", cl().GetProgramInfo, program,
+                                 CL_PROGRAM_SOURCE);
+  const std::string binary = binaries_of(program);
+  // With nothing to know it by, it matches no entry.
+  return binary.empty() ? fmt::format("unknown {}", std::random_device()()) : binary;
 }
 
 }  // namespace
@@ -107,11 +127,11 @@ void with_bound_kernel(const BoundKernel& bound, ClRunner& runner,
 std::string program_hash(cl_kernel kernel, cl_device_id device) {
   auto* program =
       cl_query<cl_program>("clGetKernelInfo", cl().GetKernelInfo, kernel, CL_KERNEL_PROGRAM);
-  return hash_text(fmt::format(
-      "{}\n{}\n{}", name_of(kernel),
-      cl_query<std::string>("clGetProgramBuildInfo", cl().GetProgramBuildInfo, program, device,
-                            CL_PROGRAM_BUILD_OPTIONS),
-      cl_query<std::string>("clGetProgramInfo", cl().GetProgramInfo, program, CL_PROGRAM_SOURCE)));
+  return hash_text(
+      fmt::format("{}\n{}\n{}", name_of(kernel),
+                  cl_query<std::string>("clGetProgramBuildInfo", cl().GetProgramBuildInfo, program,
+                                        device, CL_PROGRAM_BUILD_OPTIONS),
+                  text_of_program(program)));
 }
 
 }  // namespace lwstune::internal

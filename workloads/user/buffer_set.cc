@@ -1,9 +1,9 @@
 #include "workloads/user/buffer_set.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "workloads/host_memory.h"
-#include "workloads/user/elements.h"
 
 namespace lwstune::internal {
 namespace {
@@ -54,19 +54,41 @@ void BufferSet::restore() {
   }
 }
 
-std::string BufferSet::difference(const Slot& slot, const std::vector<std::byte>& wanted,
-                                  bool exact) {
-  const DataType type = exact ? DataType::kU8 : slot.buffer.type;
-  std::string found;
+double BufferSet::run(const ClRunner::Launch& launch, const Change& change) {
+  restore();
+  for (size_t i = 0; change && i < slots_.size(); ++i) {
+    std::vector<std::byte> contents = slots_[i].buffer.initial;
+    change(i, contents);
+    runner_.write(slots_[i].handle, 0, contents);
+  }
+  return runner_.run(launch);
+}
+
+void BufferSet::read(size_t index, const EachPiece& each_piece) {
+  const Slot& slot = slots_[index];
   int64_t offset = 0;
-  runner_.read(slot.handle, 0, std::ssize(wanted), [&](std::span<const std::byte> piece) {
-    if (found.empty()) {
-      found = disagreement(piece, &wanted[offset], type, exact ? 0 : tolerance_,
-                           offset / element_size(type));
-    }
-    offset += std::ssize(piece);
+  runner_.read(slot.handle, 0, std::ssize(slot.buffer.initial),
+               [&](std::span<const std::byte> piece) {
+                 each_piece(piece, offset);
+                 offset += std::ssize(piece);
+               });
+}
+
+std::vector<std::byte> BufferSet::contents(size_t index) {
+  std::vector<std::byte> all(slots_[index].buffer.initial.size());
+  read(index, [&](std::span<const std::byte> piece, int64_t offset) {
+    std::ranges::copy(piece, all.begin() + offset);
   });
-  return found;
+  return all;
+}
+
+bool BufferSet::has_changed(size_t index) {
+  bool changed = false;
+  read(index, [&](std::span<const std::byte> piece, int64_t offset) {
+    changed = changed ||
+              std::memcmp(piece.data(), &slots_[index].buffer.initial[offset], piece.size()) != 0;
+  });
+  return changed;
 }
 
 Trial BufferSet::stray_writes() {
@@ -84,7 +106,7 @@ Trial BufferSet::stray_writes() {
                             slot.buffer.name)};
       }
     }
-    if (!slot.buffer.written && !difference(slot, slot.buffer.initial, true).empty()) {
+    if (!slot.buffer.written && has_changed(i)) {
       return {Fault::kOverrun, fmt::format("into {}, whose role is in", slot.buffer.name)};
     }
   }
@@ -92,65 +114,10 @@ Trial BufferSet::stray_writes() {
 }
 
 bool BufferSet::any_written() {
-  return std::ranges::any_of(slots_, [this](const Slot& slot) {
-    return slot.buffer.written && !difference(slot, slot.buffer.initial, true).empty();
-  });
-}
-
-bool BufferSet::is_changed_by(const ClRunner::Launch& launch) {
-  restore();
-  runner_.run(launch);
-  return any_written();
-}
-
-bool BufferSet::lacks_expected() const {
-  return std::ranges::any_of(
-      slots_, [](const Slot& slot) { return slot.buffer.written && slot.buffer.expected.empty(); });
-}
-
-void BufferSet::learn_expected(const ClRunner::Launch& launch, const std::string& who) {
-  const bool changed = is_changed_by(launch);
-  if (const Trial stray = stray_writes(); !stray.ok())
-    fail(StatusCode::kWrongOutput, "{} {}", who, stray.reason());
-  bool has_numbers = false;
-  for (Slot& slot : slots_) {
-    std::vector<std::byte>& expected = slot.buffer.expected;
-    if (!slot.buffer.written) continue;
-    if (expected.empty()) {
-      runner_.read(slot.handle, 0, std::ssize(slot.buffer.initial),
-                   [&](std::span<const std::byte> piece) {
-                     expected.insert(expected.end(), piece.begin(), piece.end());
-                   });
-    }
-    has_numbers = has_numbers || !all_nan(expected, slot.buffer.type);
+  for (size_t i = 0; i < slots_.size(); ++i) {
+    if (slots_[i].buffer.written && has_changed(i)) return true;
   }
-  if (!changed || !has_numbers) {
-    fail(StatusCode::kWrongOutput,
-         "{} writes nothing, or only NaN, so no candidate can be checked; a buffer that it also "
-         "reads must be inout",
-         who);
-  }
-  // A race need not show at once.
-  for (int repeat = 0; repeat < 2; ++repeat) {
-    if (const Trial again = check(launch); !again.ok()) {
-      fail(StatusCode::kWrongOutput,
-           "{} does not reproduce its own output ({}); if it adds in any order, give a tolerance",
-           who, again.reason());
-    }
-  }
-}
-
-Trial BufferSet::check(const ClRunner::Launch& launch) {
-  restore();
-  const double ns = runner_.run(launch);
-  if (Trial stray = stray_writes(); !stray.ok()) return stray;
-  for (const Slot& slot : slots_) {
-    const std::string found = difference(slot, slot.buffer.expected, false);
-    if (found.empty()) continue;
-    if (!any_written()) return {Fault::kNoOutput};
-    return {Fault::kWrong, fmt::format("in {}, {}", slot.buffer.name, found)};
-  }
-  return {.ns = ns};
+  return false;
 }
 
 // A kernel that reads its own output must not run on it: the values could drift to where they are

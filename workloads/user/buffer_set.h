@@ -1,4 +1,4 @@
-// The buffers of a user's kernel: what they start from, and what they must hold after a launch.
+// The buffers of a user's kernel: what they start from, and the guards around them.
 #pragma once
 
 #include "lwstune/tensor.h"
@@ -14,10 +14,9 @@ class BufferSet {
     bool written = false;
     bool read = false;  // a written buffer that is also read is restored before every launch
     std::vector<std::byte> initial{};
-    std::vector<std::byte> expected{};  // empty until it is known
   };
 
-  BufferSet(ClRunner& runner, double tolerance) : runner_(runner), tolerance_(tolerance) {}
+  explicit BufferSet(ClRunner& runner) : runner_(runner) {}
 
   // Makes a buffer with guard bytes on both sides.
   cl_mem create(Buffer buffer);
@@ -25,19 +24,21 @@ class BufferSet {
   void adopt(Buffer buffer, cl_mem handle);
   void set_initial(size_t index, std::vector<std::byte> contents);
   size_t size() const { return slots_.size(); }
+  const Buffer& operator[](size_t index) const { return slots_[index].buffer; }
 
   void restore();
-
-  // Takes the launch's outputs as the expected ones, where none are given. Fails with kWrongOutput,
-  // naming `who`, if the launch overruns, writes nothing, or does not give them a second time.
-  void learn_expected(const ClRunner::Launch& launch, const std::string& who);
-  bool lacks_expected() const;
-
-  // Whether a launch changes any written buffer.
-  bool is_changed_by(const ClRunner::Launch& launch);
-
-  Trial check(const ClRunner::Launch& launch);
+  // One launch, from the initial contents as `change` leaves a copy of each. Returns its time.
+  using Change = std::function<void(size_t index, std::span<std::byte> contents)>;
+  double run(const ClRunner::Launch& launch, const Change& change = {});
   Trial time(const ClRunner::Launch& launch, int launches, Clock clock);
+
+  // These look at what a launch has left.
+  using EachPiece = std::function<void(std::span<const std::byte> piece, int64_t offset)>;
+  void read(size_t index, const EachPiece& each_piece);
+  std::vector<std::byte> contents(size_t index);
+  bool has_changed(size_t index);
+  bool any_written();
+  Trial stray_writes();
 
  private:
   struct Slot {
@@ -49,12 +50,8 @@ class BufferSet {
   };
 
   void keep_pristine(Slot& slot);
-  std::string difference(const Slot& slot, const std::vector<std::byte>& wanted, bool exact);
-  Trial stray_writes();
-  bool any_written();
 
   ClRunner& runner_;
-  double tolerance_;
   std::vector<Slot> slots_;
 };
 

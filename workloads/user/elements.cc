@@ -7,7 +7,6 @@
 
 #include "base/error.h"
 #include "base/files.h"
-#include "kernels/core/data_type.h"
 
 namespace lwstune::internal {
 namespace {
@@ -35,7 +34,8 @@ void store(Value value, std::byte* to) {
   std::memcpy(to, &value, sizeof value);
 }
 
-// A long double holds every value of every type exactly.
+}  // namespace
+
 long double load_element(const std::byte* from, const TypeTraits& type) {
   switch (type.dtype) {
     case DataType::kF16:
@@ -54,8 +54,6 @@ long double load_element(const std::byte* from, const TypeTraits& type) {
       return static_cast<int64_t>(bits << unused) >> unused;
   }
 }
-
-}  // namespace
 
 bool fits(long double value, DataType dtype) {
   const TypeTraits& type = traits(dtype);
@@ -120,28 +118,15 @@ std::vector<std::byte> make_contents(const Contents& contents, DataType dtype, i
   return data;
 }
 
-std::string disagreement(std::span<const std::byte> actual, const std::byte* expected,
-                         DataType dtype, double tolerance, int64_t first) {
-  if (std::memcmp(actual.data(), expected, actual.size()) == 0) return "";
+void perturb(std::span<std::byte> bytes, DataType dtype, uint64_t seed) {
+  if (!is_floating(dtype)) return;
   const TypeTraits& type = traits(dtype);
-  for (int64_t at = 0; at + type.size <= std::ssize(actual); at += type.size) {
-    const long double a = load_element(&actual[at], type);
-    const long double b = load_element(expected + at, type);
-    const bool near =
-        std::isfinite(b) && std::abs(a - b) <= tolerance * std::max(1.0L, std::abs(b));
-    if (near || a == b || (std::isnan(a) && std::isnan(b))) continue;
-    return fmt::format("element {} is {:.9g}, not {:.9g}", first + at / type.size,
-                       static_cast<double>(a), static_cast<double>(b));
+  std::mt19937_64 random(seed);
+  for (size_t at = 0; at + type.size <= bytes.size(); at += type.size) {
+    const auto value = static_cast<double>(load_element(&bytes[at], type));
+    if (random() % 2 == 0 && std::isfinite(value) && value != std::trunc(value))
+      bytes[at] ^= std::byte{1};
   }
-  return "";
-}
-
-bool all_nan(std::span<const std::byte> bytes, DataType dtype) {
-  const TypeTraits& type = traits(dtype);
-  for (int64_t at = 0; at + type.size <= std::ssize(bytes); at += type.size) {
-    if (!std::isnan(load_element(&bytes[at], type))) return false;
-  }
-  return true;
 }
 
 }  // namespace lwstune::internal

@@ -66,12 +66,51 @@ int read_integer(const char* text, int* position, double* value) {
   return 1;
 }
 
+// Whole numbers too, unless they are hexadecimal.
+int read_fraction(const char* text, int* position, double* value) {
+  const bool is_decimal =
+      (std::isdigit(text[0]) != 0 || text[0] == '.') && std::tolower(text[1]) != 'x';
+  if (!is_decimal) return 0;
+  const auto [end, error] = std::from_chars(text, text + std::strlen(text), *value);
+  if (error != std::errc()) return 0;
+  // As a kernel would have it.
+  *position += static_cast<int>(end - text) + (*end == 'f' ? 1 : 0);
+  return 1;
+}
+
+template <class Operation>
+double floating(double a, double b) {
+  return std::isnan(a) || std::isnan(b) ? NAN : static_cast<double>(Operation()(a, b));
+}
+
+// The others work on whole numbers either way.
+mu::fun_type2 floating_form(const std::string& name, mu::fun_type2 whole) {
+  static const std::map<std::string, mu::fun_type2> kForms{
+      {"+", floating<std::plus<>>},
+      {"-", floating<std::minus<>>},
+      {"*", floating<std::multiplies<>>},
+      {"/", +[](double a, double b) { return b == 0 ? NAN : a / b; }},
+      {"%", +[](double a, double b) { return std::fmod(a, b); }},
+      {"<", floating<std::less<>>},
+      {">", floating<std::greater<>>},
+      {"<=", floating<std::less_equal<>>},
+      {">=", floating<std::greater_equal<>>},
+      {"==", floating<std::equal_to<>>},
+      {"!=", floating<std::not_equal_to<>>},
+      {"min", floating<std::remove_const_t<decltype(std::ranges::min)>>},
+      {"max", floating<std::remove_const_t<decltype(std::ranges::max)>>}};
+  const auto found = kForms.find(name);
+  return found == kForms.end() ? whole : found->second;
+}
+
 }  // namespace
 
 class Expression::Parser final : public mu::ParserBase {
  public:
-  Parser() {
+  explicit Parser(Arithmetic arithmetic) : is_floating_(arithmetic == Arithmetic::kFloating) {
     AddValIdent(read_integer);
+    // The last to be added is asked first.
+    if (is_floating_) AddValIdent(read_fraction);
     InitCharSets();
     InitFun();
     InitOprt();
@@ -81,6 +120,10 @@ class Expression::Parser final : public mu::ParserBase {
   std::vector<std::pair<size_t, double*>> places;
 
  private:
+  mu::fun_type2 form_of(const std::string& name, mu::fun_type2 whole) const {
+    return is_floating_ ? floating_form(name, whole) : whole;
+  }
+
   void InitCharSets() override {
     DefineNameChars("0123456789_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ");
     DefineOprtChars("+-*/%<>=!&|");
@@ -90,10 +133,10 @@ class Expression::Parser final : public mu::ParserBase {
   void InitConst() override {}
 
   void InitFun() override {
-    DefineFun(
-        "min", +[](double a, double b) { return apply(a, b, std::ranges::min); });
-    DefineFun(
-        "max", +[](double a, double b) { return apply(a, b, std::ranges::max); });
+    DefineFun("min",
+              form_of("min", [](double a, double b) { return apply(a, b, std::ranges::min); }));
+    DefineFun("max",
+              form_of("max", [](double a, double b) { return apply(a, b, std::ranges::max); }));
     DefineFun("ceil_div", ceil_div);
     DefineFun(
         "round_up", +[](double a, double b) { return times(ceil_div(a, b), b); });
@@ -125,15 +168,21 @@ class Expression::Parser final : public mu::ParserBase {
     unsigned precedence = 0;
     for (const auto& level : loosest_first) {
       ++precedence;
-      for (const auto& [name, operation] : level) DefineOprt(name, operation, precedence);
+      for (const auto& [name, operation] : level)
+        DefineOprt(name, form_of(name, operation), precedence);
     }
   }
+
+  bool is_floating_;
 };
 
-Expression::Expression(std::string text, const std::vector<std::string>& names)
-    : text_(std::move(text)), parser_(std::make_shared<Parser>()) {
+Expression::Expression(std::string text, const std::vector<std::string>& names,
+                       Arithmetic arithmetic)
+    : text_(std::move(text)),
+      arithmetic_(arithmetic),
+      parser_(std::make_shared<Parser>(arithmetic)) {
   try {
-    parser_->SetExpr(text_);
+    parser_->SetExpr(with_chains_expanded(text_, comparisons_));
     const mu::varmap_type used = parser_->GetUsedVar();
     for (const auto& [name, address] : used) {
       if (std::ranges::count(names, name) == 0) {
@@ -147,14 +196,20 @@ Expression::Expression(std::string text, const std::vector<std::string>& names)
     parser_->Eval();
     if (parser_->GetNumResults() != 1) reject("'{}' is several expressions, not one", text_);
   } catch (const mu::ParserError& error) {
-    reject("'{}' is not an expression on whole numbers: {}", text_, error.GetMsg());
+    reject("'{}' is not an expression{}: {}", text_,
+           arithmetic == Arithmetic::kInteger ? " on whole numbers" : "", error.GetMsg());
   }
 }
 
-int64_t Expression::operator()(const Params& values) const {
+bool Expression::is_valid(double result) const {
+  return arithmetic_ == Arithmetic::kFloating ? std::isfinite(result)
+                                              : std::abs(result) <= kLargest;
+}
+
+double Expression::value(const Params& values) const {
   for (auto& [name, slot] : parser_->variables) slot = static_cast<double>(values.at(name));
   const double result = parser_->Eval();
-  if (std::abs(result) <= kLargest) return static_cast<int64_t>(result);
+  if (is_valid(result)) return result;
   std::string given;
   for (const auto& [name, value] : parser_->variables)
     given += fmt::format(", {} = {}", name, value);
@@ -162,10 +217,10 @@ int64_t Expression::operator()(const Params& values) const {
          given.empty() ? "" : " where" + given.substr(1));
 }
 
-std::optional<int64_t> Expression::at(std::span<const int64_t> values) const {
+std::optional<double> Expression::at(std::span<const int64_t> values) const {
   for (const auto& [place, slot] : parser_->places) *slot = static_cast<double>(values[place]);
   const double result = parser_->Eval();
-  if (std::abs(result) <= kLargest) return static_cast<int64_t>(result);
+  if (is_valid(result)) return result;
   return std::nullopt;
 }
 

@@ -40,11 +40,18 @@ inline std::string as_text(const Json& value) {
   return std::string(trimmed(value.get_ref<const std::string&>()));
 }
 
-inline Expression as_expression(const Json& value, const std::vector<std::string>& names) {
+inline double as_tolerance(const Json& value) {
+  const double share = value.is_number() ? value.get<double>() : parse_number(as_text(value));
+  if (!std::isfinite(share) || share < 0) reject("it must not be negative");
+  return share;
+}
+
+inline Expression as_expression(const Json& value, const std::vector<std::string>& names,
+                                Arithmetic arithmetic = Arithmetic::kInteger) {
   if (value.is_number_float() && value == std::trunc(value.get<double>())) {
     return {fmt::format("{:.0f}", value.get<double>()), names};
   }
-  return {value.is_number() ? compact_json(value) : as_text(value), names};
+  return {value.is_number() ? compact_json(value) : as_text(value), names, arithmetic};
 }
 
 }  // namespace lwstune::internal

@@ -21,7 +21,7 @@ class ArgParser {
   }
 
   KernelArg parse(const Json& item) {
-    check_fields(item, {"type", "value", "count", "role", "init", "expected", "name"});
+    check_fields(item, {"type", "value", "count", "role", "init", "expected", "tolerance", "name"});
     with_required_field(item, "type",
                         [&](const Json& value) { arg_.type = parse_dtype(as_text(value)); });
     if (item.contains("value")) {
@@ -52,6 +52,10 @@ class ArgParser {
     return role->second;
   }
 
+  Arithmetic arithmetic() const {
+    return is_floating(arg_.type) ? Arithmetic::kFloating : Arithmetic::kInteger;
+  }
+
   static long double exact_number(const Json& value) {
     if (value.is_number_unsigned()) return value.get<uint64_t>();
     return value.is_number_integer() ? static_cast<long double>(value.get<int64_t>())
@@ -68,7 +72,7 @@ class ArgParser {
         parsed.number = exact_number(value);
         check_fits(parsed.number, arg_.type);
       } else {
-        parsed.expression = as_expression(value, names_);
+        parsed.expression = as_expression(value, names_, arithmetic());
       }
     }
   }
@@ -85,11 +89,15 @@ class ArgParser {
       if (!arg_.is_written()) reject("only an out or inout buffer has one");
       arg_.expected = data_file(as_text(value));
     });
+    with_field(item, "tolerance", [&](const Json& value) {
+      if (!arg_.is_written()) reject("only an out or inout buffer has one");
+      arg_.tolerance = as_tolerance(value);
+    });
   }
 
   double bound(const Json& value) const {
     return value.is_number() ? value.get<double>()
-                             : static_cast<double>(as_expression(value, size_names_)(sizes_));
+                             : as_expression(value, size_names_, arithmetic()).value(sizes_);
   }
 
   Contents parse_range(const Json& range) const {
@@ -97,7 +105,7 @@ class ArgParser {
     Contents contents{Contents::Kind::kRange, bound(range[0]), bound(range[1])};
     if (contents.end <= contents.least) reject("the range is empty; it leaves its end out");
     check_fits(contents.least, arg_.type);
-    check_fits(contents.end - (traits(arg_.type).encoding == Encoding::kFloat ? 0 : 1), arg_.type);
+    check_fits(contents.end - (is_floating(arg_.type) ? 0 : 1), arg_.type);
     return contents;
   }
 

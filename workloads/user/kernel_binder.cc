@@ -8,15 +8,43 @@
 #include "workloads/user/signature.h"
 
 namespace lwstune::internal {
+namespace {
+
+// Where the first setting cannot run, this many are tried in their order, and then random ones: the
+// fault may lie in the parameter that changes last.
+constexpr size_t kNextSettings = 4;
+constexpr size_t kRandomSettings = 24;
+
+// One candidate for each, and none with the parameters of `first`.
+std::vector<LaunchConfig> other_settings(const KernelSpace& space, const LaunchConfig& first) {
+  std::vector<LaunchConfig> settings;
+  const auto add = [&](const Point& point) {
+    LaunchConfig config = space.config_of(point);
+    if (config.params != first.params &&
+        std::ranges::count(settings, config.params, &LaunchConfig::params) == 0)
+      settings.push_back(std::move(config));
+    return settings.size() < kNextSettings;
+  };
+  space.for_each(add);
+  std::mt19937_64 random(0);  // NOLINT(cert-msc51-cpp): every run must have the same baseline
+  for (const Point& point : space.sample(kRandomSettings, random)) {
+    Point left_to_driver = point;
+    std::fill(left_to_driver.end() - 3, left_to_driver.end(), 0);
+    add(space.contains(left_to_driver) ? left_to_driver : point);
+  }
+  return settings;
+}
+
+}  // namespace
 
 KernelBinder::KernelBinder(KernelDescription description, ClRunner& runner)
     : case_(std::move(description)), runner_(runner) {
-  const Params first = KernelSpace(case_, {.ignores_launch = true}).first().params;
-  const Owned<cl_kernel> kernel = build(case_.program, first);
+  built_ = first_that_builds();
+  const Owned<cl_kernel> kernel = build(case_.program, built_);
   argument_names_ = check_signature(kernel.get(), case_.program.kernel, case_.args);
   if (const std::optional<KernelProgram>& reference = case_.reference) {
     in_context("field 'reference'", [&] {
-      check_signature(build(*reference, first).get(), reference->kernel, case_.args);
+      check_signature(build(*reference, built_).get(), reference->kernel, case_.args);
     });
   }
   first_limits_ = kernel_limits(kernel.get(), runner.device());
@@ -29,8 +57,56 @@ KernelBinder::KernelBinder(KernelDescription description, ClRunner& runner)
            kMostBuildsToList);
   }
   options.largest_free_group = first_limits_.max_group_size;
-  baseline_ = KernelSpace(case_, std::move(options)).first();
+  const KernelSpace space(case_, std::move(options));
+  baseline_ = space.first();
   set_arguments(kernel.get(), values_of(case_, baseline_), std::vector<cl_mem>(case_.args.size()));
+  choose_baseline(space);
+}
+
+// If none does, the failure is the first's.
+Params KernelBinder::first_that_builds() const {
+  const KernelSpace settings(case_, {.ignores_launch = true});
+  const LaunchConfig first = settings.first();
+  const Status status = to_status([&] { build(case_.program, first.params); });
+  if (status.code() == StatusCode::kBuildFailed) {
+    for (const LaunchConfig& other : other_settings(settings, first)) {
+      if (runner_.build(source_of(other.params)).ok()) return other.params;
+    }
+  }
+  require(status);
+  return first.params;
+}
+
+// If none can run, the first stays, so that its failure is reported.
+void KernelBinder::choose_baseline(const KernelSpace& space) {
+  const auto status_of = [this](const LaunchConfig& config) {
+    return to_status([&] { bind(config, std::vector<cl_mem>(case_.args.size())); });
+  };
+  const Status first = status_of(baseline_);
+  if (first.ok() && case_.skipped_baselines == 0) return;
+  size_t usable = first.ok() ? 1 : 0;
+  for (const LaunchConfig& other : other_settings(space, baseline_)) {
+    if (!status_of(other).ok() || usable++ < case_.skipped_baselines) continue;
+    why_not_first_ = fmt::format("the first setting ({}) cannot run, so the baseline is {}: {}",
+                                 to_string(baseline_), to_string(other),
+                                 first.ok() ? case_.why_skipped : first.message());
+    baseline_ = other;
+    return;
+  }
+  if (case_.skipped_baselines > 0) reject("no other setting can run");
+}
+
+std::vector<std::string> KernelBinder::check_typedefs() const {
+  std::vector<std::string> warnings =
+      internal::check_typedefs(runner_, source_of(built_), case_.args);
+  if (const std::optional<KernelProgram>& reference = case_.reference) {
+    in_context("field 'reference'", [&] {
+      std::ranges::move(
+          internal::check_typedefs(runner_, source_of(*reference, built_), case_.args),
+          std::back_inserter(warnings));
+    });
+  }
+  return warnings;
 }
 
 KernelSpace::Options KernelBinder::space_options() const {
@@ -63,7 +139,8 @@ SpacePtr KernelBinder::space() const {
 }
 
 KernelSource KernelBinder::source_of(const KernelProgram& program, const Params& params) const {
-  return {{program.text, program.options + " " + build_options({"", params})}, program.kernel};
+  return {{program.text, program.options + " " + build_options({"", params}), program.build_folder},
+          program.kernel};
 }
 
 Owned<cl_kernel> KernelBinder::build(const KernelProgram& program, const Params& params) const {

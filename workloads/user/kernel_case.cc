@@ -7,9 +7,11 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "workloads/target.h"
+#include "workloads/user/case_lint.h"
 #include "workloads/user/kernel_binder.h"
 #include "workloads/user/kernel_description.h"
 #include "workloads/user/kernel_workload.h"
+#include "workloads/user/launch_rules.h"
 
 namespace lwstune::internal {
 namespace {
@@ -35,6 +37,20 @@ void move_absolute_paths(Json& value, const std::string& root) {
   } else if (value.is_string()) {
     value = with_root(value, root);
   }
+}
+
+// That release did not chain comparisons, and divided whole numbers for a float too. So its winner
+// for such a case was found for other work.
+bool means_other_than_in_0_2(const KernelDescription& description) {
+  LaunchConfig first;
+  for (const Knob& knob : description.params) first.params[knob.name] = knob.values.front();
+  const Params values = values_of(description, first);
+  return std::ranges::any_of(expressions_of(description, true), [&](const Expression* one) {
+    double value = 0;
+    if (one->arithmetic() == Arithmetic::kFloating)
+      std::ignore = to_status([&] { value = one->value(values); });
+    return one->comparisons().has_chain || value != std::trunc(value);
+  });
 }
 
 ClRunner& runner_of(Target& target) {
@@ -65,6 +81,7 @@ KernelCase::KernelCase(const Json& item, std::string folder, std::string origin)
       if (!file.empty()) rest += hash_text(read_file(files_.emplace_back(file), arg.bytes));
     }
   }
+  if (means_other_than_in_0_2(parsed)) rest += "chains and fractions";
   case_hash_ = hash_text(rest);
 }
 
@@ -74,14 +91,23 @@ KernelCase::KernelCase(const Json& value)
       folder_(value.at("folder")),
       source_hash_(value.at("source_hash")),
       case_hash_(value.at("case_hash")),
-      files_(value.at("files").get<std::vector<std::string>>()) {}
+      files_(value.at("files").get<std::vector<std::string>>()),
+      skipped_baselines_(value.at("skipped_baselines")),
+      why_skipped_(value.at("why_skipped")) {}
 
 CasePtr KernelCase::from_json(const Json& value) { return std::make_shared<KernelCase>(value); }
 
 Json KernelCase::to_json() const {
-  return {{"kind", kKind},           {"config_id", config_id}, {"origin", origin},
-          {"item", item_},           {"folder", folder_},      {"source_hash", source_hash_},
-          {"case_hash", case_hash_}, {"files", files_}};
+  return {{"kind", kKind},
+          {"config_id", config_id},
+          {"origin", origin},
+          {"item", item_},
+          {"folder", folder_},
+          {"source_hash", source_hash_},
+          {"case_hash", case_hash_},
+          {"files", files_},
+          {"skipped_baselines", skipped_baselines_},
+          {"why_skipped", why_skipped_}};
 }
 
 std::vector<std::string> KernelCase::folders() const {
@@ -104,14 +130,32 @@ CasePtr KernelCase::relocated(const std::string& root) const {
 }
 
 KernelDescription KernelCase::description() const {
-  return parse_kernel_description(parse_json(item_, origin), folder_);
+  KernelDescription parsed = parse_kernel_description(parse_json(item_, origin), folder_);
+  parsed.skipped_baselines = skipped_baselines_;
+  parsed.why_skipped = why_skipped_;
+  return parsed;
+}
+
+CasePtr KernelCase::with_next_default(const std::string& why) const {
+  // Each may take a launch's whole timeout.
+  constexpr size_t kMostSkipped = 6;
+  if (skipped_baselines_ == kMostSkipped) return nullptr;
+  auto next = std::make_shared<KernelCase>(*this);
+  if (next->skipped_baselines_++ == 0) next->why_skipped_ = why;
+  return next;
 }
 
 void KernelCase::validate(Target& target, Scope scope) const {
   ClRunner& runner = runner_of(target);
   const KernelBinder binder(description(), runner);
   // Counting the candidates evaluates their expressions.
-  if (scope == Scope::kAllCandidates) binder.space()->size();
+  if (scope == Scope::kAllCandidates) {
+    binder.space()->size();
+    return;
+  }
+  for (const auto& warnings : {lint_case(binder.description()), binder.check_typedefs()}) {
+    for (const std::string& text : warnings) target.hooks().warn(origin + ": " + text);
+  }
 }
 
 SpacePtr KernelCase::space_from_json(const Json& value) const {
@@ -121,7 +165,7 @@ SpacePtr KernelCase::space_from_json(const Json& value) const {
 
 std::unique_ptr<Workload> KernelCase::open(Target& target) const {
   ClRunner& runner = runner_of(target);
-  return make_kernel_workload(description(), runner);
+  return make_kernel_workload(description(), runner, target.hooks().warn);
 }
 
 }  // namespace lwstune::internal

@@ -28,6 +28,7 @@ class KernelCase final : public Case {
   CasePtr relocated(const std::string& root) const override;
   bool needs_validation() const override { return true; }
   void validate(Target& target, Scope scope) const override;
+  CasePtr with_next_default(const std::string& why) const override;
   SpacePtr space_from_json(const Json& value) const override;
   std::unique_ptr<Workload> open(Target& target) const override;
 
@@ -39,6 +40,8 @@ class KernelCase final : public Case {
   std::string source_hash_;
   std::string case_hash_;
   std::vector<std::string> files_;
+  size_t skipped_baselines_ = 0;
+  std::string why_skipped_;
 };
 
 }  // namespace lwstune::internal

@@ -9,6 +9,7 @@
 #include "base/files.h"
 #include "lwstune/lookup.h"
 #include "runtime/database/kernel_identity.h"
+#include "workloads/user/elements.h"
 #include "workloads/user/fields.h"
 #include "workloads/user/kernel_arg.h"
 
@@ -104,6 +105,7 @@ class CaseParser {
       const auto size = case_.sizes.find(as_text(value));
       if (size == case_.sizes.end()) reject("'{}' is not one of the sizes", as_text(value));
       defines_ += fmt::format(" -D{}={}", size->first, size->second);
+      case_.defined_sizes.push_back(size->first);
     }
   }
 
@@ -132,9 +134,17 @@ class CaseParser {
       // options.
       program.options =
           fmt::format("-cl-kernel-arg-info -DLWSTUNE_SOURCE_{}{}", program.hash, defines_);
-      if (source.find("include") != std::string::npos) {
+      if (traced.paths.size() > 1 || source.find("include") != std::string::npos) {
         program.options += include_option(path.parent_path());
         for (const std::string& folder : include_) program.options += include_option(folder);
+      }
+      if (traced.may_be_shadowed) {
+        program.build_folder = fs::absolute(path).parent_path();
+        // The other folders must not move with it.
+        for (const std::string& folder : traced.other_folders) {
+          if (std::error_code error; fs::is_directory(folder, error))
+            program.options += include_option(folder);
+        }
       }
       program.options += " " + options;
     });
@@ -183,10 +193,8 @@ class CaseParser {
       if (!value.is_boolean()) reject("it must be true or false");
       case_.bounds_checked = value;
     });
-    with_field(item_, "tolerance", [&](const Json& value) {
-      case_.tolerance = value.is_number() ? value.get<double>() : parse_number(as_text(value));
-      if (!std::isfinite(case_.tolerance) || case_.tolerance < 0) reject("it must not be negative");
-    });
+    with_field(item_, "tolerance",
+               [&](const Json& value) { case_.tolerance = as_tolerance(value); });
     std::string name = case_.program.kernel;
     with_field(item_, "name", [&](const Json& value) {
       name = as_text(value);
@@ -209,6 +217,32 @@ class CaseParser {
 };
 
 }  // namespace
+
+double tolerance_of(const KernelDescription& description, const KernelArg& output) {
+  if (output.tolerance) return *output.tolerance;
+  const bool has_floats = std::ranges::any_of(description.args, [](const KernelArg& arg) {
+    return arg.is_written() && is_floating(arg.type);
+  });
+  return has_floats && !is_floating(output.type) ? 0 : description.tolerance;
+}
+
+std::vector<const Expression*> expressions_of(const KernelDescription& description,
+                                              bool with_constraints) {
+  std::vector<const Expression*> all;
+  const auto add = [&](const std::vector<Expression>& list) {
+    for (const Expression& one : list) all.push_back(&one);
+  };
+  if (with_constraints) add(description.constraints);
+  add(description.program.global);
+  add(description.program.local);
+  for (const KernelArg& arg : description.args) {
+    if (arg.local_count) all.push_back(&*arg.local_count);
+    for (const KernelArg::Value& value : arg.values) {
+      if (value.expression) all.push_back(&*value.expression);
+    }
+  }
+  return all;
+}
 
 KernelDescription parse_kernel_description(const Json& item, const std::string& folder) {
   return CaseParser(item, folder).parse();

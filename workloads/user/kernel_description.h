@@ -39,6 +39,7 @@ struct KernelArg {
   int64_t bytes = 0;  // of a buffer
   Contents init{};
   std::string expected{};  // a file
+  std::optional<double> tolerance{};
 
   bool is_buffer() const { return kind != Kind::kScalar && kind != Kind::kLocal; }
   bool is_written() const { return kind == Kind::kOut || kind == Kind::kInOut; }
@@ -51,6 +52,7 @@ struct KernelProgram {
   std::string options;  // all but the parameters
   std::string hash;
   std::vector<std::string> files;  // the source, and what it includes
+  std::string build_folder;        // empty where the working folder can do no harm
   std::vector<Expression> global;
   std::vector<Expression> local;  // empty where the local size is free
 };
@@ -66,7 +68,17 @@ struct KernelDescription {
   bool bounds_checked = false;
   std::vector<KernelArg> args;
   double tolerance = 0;
+  std::vector<std::string> defined_sizes;  // those that reach the kernel
+  size_t skipped_baselines = 0;            // settings that build, but whose launch has failed
+  std::string why_skipped{};
 };
+
+// The argument's own, or else the case's. That is for the floats, where there are any.
+double tolerance_of(const KernelDescription& description, const KernelArg& output);
+
+// Of the launch, the arguments and, if asked for, the constraints.
+std::vector<const Expression*> expressions_of(const KernelDescription& description,
+                                              bool with_constraints);
 
 // Reads the files that the case names, but needs no device. A failure names the field.
 KernelDescription parse_kernel_description(const Json& item, const std::string& folder);

@@ -184,8 +184,8 @@ std::vector<size_t> KernelSpace::scope_of(std::span<const Expression> expression
   return scope;
 }
 
-std::optional<int64_t> KernelSpace::evaluate(const Expression& expression,
-                                             const Values& values) const {
+std::optional<double> KernelSpace::evaluate(const Expression& expression,
+                                            const Values& values) const {
   const int64_t bits = values[local_size_place()];
   unpacked_.assign(values.begin(), values.begin() + static_cast<ptrdiff_t>(local_size_place()));
   for (size_t i = 0; i < 3; ++i)
@@ -198,10 +198,10 @@ std::optional<std::vector<size_t>> KernelSpace::evaluate_sizes(const std::vector
                                                                const Values& values) const {
   std::vector<size_t> found;
   for (const Expression& expression : sizes) {
-    const std::optional<int64_t> size = evaluate(expression, values);
+    const std::optional<double> size = evaluate(expression, values);
     if (!size) return std::nullopt;
     if (*size < 1) return std::vector<size_t>{};
-    found.push_back(*size);
+    found.push_back(static_cast<size_t>(*size));
   }
   return found;
 }
@@ -226,15 +226,13 @@ Constraint KernelSpace::argument_check(size_t argument, const Expression& expres
   const KernelArg& arg = case_.args[argument];
   return {scope_of({&expression, 1}),
           [this, &arg, &expression](const Values& values) -> std::optional<bool> {
-            const std::optional<int64_t> value = evaluate(expression, values);
-            if (value && (arg.local_count || fits(static_cast<long double>(*value), arg.type)))
-              return true;
+            const std::optional<double> value = evaluate(expression, values);
+            if (value && (arg.local_count || fits(*value, arg.type))) return true;
             return std::nullopt;
           },
           [this, &arg, &expression, argument](const Values& values) {
-            in_context("field 'args': " + options_.argument_names[argument], [&] {
-              check_fits(static_cast<long double>(expression(named(values))), arg.type);
-            });
+            in_context("field 'args': " + options_.argument_names[argument],
+                       [&] { check_fits(expression.value(named(values)), arg.type); });
           }};
 }
 
@@ -249,7 +247,7 @@ std::vector<Constraint> KernelSpace::constraints() const {
            if (is_on_local_size &&
                (options_.ignores_launch || values[local_size_place()] == kNoLocalSize))
              return true;
-           const std::optional<int64_t> value =
+           const std::optional<double> value =
                is_on_local_size ? evaluate(expression, values) : expression.at(values);
            return value ? std::optional(*value != 0) : std::nullopt;
          },

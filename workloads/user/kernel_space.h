@@ -56,7 +56,7 @@ class KernelSpace final : public Space {
 
   std::vector<Constraint> constraints() const;
   std::vector<size_t> scope_of(std::span<const Expression> expressions) const;
-  std::optional<int64_t> evaluate(const Expression& expression, const Values& values) const;
+  std::optional<double> evaluate(const Expression& expression, const Values& values) const;
   std::optional<std::vector<size_t>> evaluate_sizes(const std::vector<Expression>& sizes,
                                                     const Values& values) const;
   std::optional<std::string> launch_objection(const Values& values) const;

@@ -1,32 +1,40 @@
 #include "workloads/user/kernel_workload.h"
 
-#include <numeric>
-
-#include "workloads/user/buffer_set.h"
+#include "workloads/host_memory.h"
+#include "workloads/user/baseline_votes.h"
 #include "workloads/user/elements.h"
 #include "workloads/user/kernel_binder.h"
 
 namespace lwstune::internal {
 namespace {
 
+// A search checks only the candidates that could win, and a wrong baseline is often the fastest. So
+// this many settings are checked anyway until one agrees with it, or this many if it leaves
+// elements unwritten.
+constexpr size_t kSettingsToConfirm = 5;
+constexpr size_t kSettingsToConfirmGaps = 32;
+
 class KernelWorkload final : public Workload {
  public:
-  KernelWorkload(const KernelDescription& description, ClRunner& runner)
-      : runner_(runner), binder_(description, runner), buffers_(runner, description.tolerance) {
+  KernelWorkload(const KernelDescription& description, ClRunner& runner, Warn warn)
+      : runner_(runner),
+        warn_([warn = std::move(warn), id = description.config_id](const std::string& text) {
+          warn(id + ": " + text);
+        }),
+        binder_(description, runner),
+        buffers_(runner),
+        outputs_(buffers_) {
     make_buffers();
-    if (!buffers_.lacks_expected()) return;
-    const std::string who = description.reference
-                                ? "the reference kernel"
-                                : fmt::format("the baseline ({})", to_string(default_candidate()));
-    const KernelBinder::Launch reference =
-        in_context(who, [&] { return binder_.bind_reference(handles_); });
-    buffers_.learn_expected(launch_of(reference), who);
+    if (outputs_.needs_reference()) learn_outputs();
+    if (!binder_.why_not_first().empty()) warn_(binder_.why_not_first());
   }
 
   SpeedBound speed_bound() const override { return SpeedBound::kNone; }
 
   SpacePtr space() override { return binder_.space(); }
-  std::vector<LaunchConfig> copies() override { return runner_.copies(); }
+  std::vector<LaunchConfig> copies() override {
+    return copy_from_ ? runner_.copies() : std::vector<LaunchConfig>{};
+  }
   LaunchConfig default_candidate() override { return binder_.baseline(); }
 
   size_t compilers() const override { return 1; }
@@ -45,6 +53,9 @@ class KernelWorkload final : public Workload {
   }
 
   Trial time(const LaunchConfig& config, int launches, Clock clock) override {
+    if (!ClRunner::is_copy(config) && wants_vote_of(config)) {
+      if (Trial trial = check(config); !trial.ok()) return trial;
+    }
     return as_trial([&] {
       if (!ClRunner::is_copy(config))
         return buffers_.time(launch_of(bound(config)), launches, clock);
@@ -54,39 +65,100 @@ class KernelWorkload final : public Workload {
   }
 
   Trial check(const LaunchConfig& config) override {
-    return as_trial([&] { return buffers_.check(launch_of(bound(config))); });
+    OutputCheck::Verdict verdict;
+    const Trial trial = as_trial([&] {
+      verdict = outputs_.check(launch_of(bound(config)));
+      return verdict.trial;
+    });
+    verdict.trial = trial;
+    if (votes_) votes_->count(config, verdict);
+    if (verdict.only_writes_more && votes_) {
+      fail(StatusCode::kWrongOutput,
+           "the baseline ({}) leaves {} elements of {} unwritten that {} writes, from element {}, "
+           "so it cannot judge the others; check 'global' and the parameters' names, or give a "
+           "'reference'",
+           to_string(binder_.baseline()), verdict.mismatch.count, buffers_[verdict.buffer].name,
+           to_string(config), verdict.mismatch.first.index);
+    }
+    if (trial.fault == Fault::kWrong) verdict.trial.detail += hint_for(verdict);
+    return verdict.trial;
+  }
+
+  void review() override {
+    if (const std::string doubt = votes_ ? votes_->doubt() : ""; !doubt.empty()) warn_(doubt);
   }
 
  private:
-  void make_buffers() {
-    const std::vector<KernelArg>& args = binder_.description().args;
-    std::vector<int64_t> sizes;
-    for (const KernelArg& arg : args) {
-      if (arg.is_buffer())
-        sizes.insert(sizes.end(), arg.kind == KernelArg::Kind::kInOut ? 2 : 1, arg.bytes);
-    }
-    const int64_t traffic = std::accumulate(sizes.begin(), sizes.end(), int64_t{0});
+  void learn_outputs() {
+    const KernelDescription& description = binder_.description();
+    const std::string name = description.reference
+                                 ? "the reference kernel"
+                                 : fmt::format("the baseline ({})", to_string(binder_.baseline()));
+    reference_ = in_context(name, [&] { return binder_.bind_reference(handles_); });
+    const std::string& text = description.reference.value_or(description.program).text;
+    const bool names_infinity =
+        text.find("INFINITY") != std::string::npos || text.find("HUGE_VAL") != std::string::npos;
+    for (const std::string& warning : outputs_.learn({launch_of(reference_), name, names_infinity}))
+      warn_(warning);
+    if (!description.reference) votes_.emplace(binder_.baseline(), description.tolerance);
+  }
+
+  bool wants_vote_of(const LaunchConfig& config) const {
+    if (!votes_ || votes_->has_voted(config)) return false;
+    if (outputs_.leaves_elements_unwritten()) return votes_->voters() < kSettingsToConfirmGaps;
+    return !votes_->is_confirmed() && votes_->voters() < kSettingsToConfirm;
+  }
+
+  std::string hint_for(const OutputCheck::Verdict& verdict) const {
+    if (verdict.only_writes_more) return "; the reference kernel leaves them unwritten";
+    if (exact_integers_.contains(verdict.buffer))
+      return "; the case's tolerance is for its floats, but an argument can have its own";
+    return "";
+  }
+
+  // The copy is only for comparison, so a case is not given up for it.
+  void make_copy_buffers(std::vector<int64_t> sizes, int64_t traffic) {
     copy_bytes_ = (traffic + 1) / 2;
     sizes.insert(sizes.end(), 2, copy_bytes_);
+    if (!to_status([&] { runner_.require_memory(sizes, 2 * traffic); }).ok()) return;
+    copy_from_ = create_buffer(runner_.programs().context(), copy_bytes_);
+    copy_to_ = create_buffer(runner_.programs().context(), copy_bytes_);
+    runner_.fill(copy_from_.get(), std::byte{0x5a}, 0, copy_bytes_);
+  }
+
+  void make_buffers() {
+    const KernelDescription& description = binder_.description();
+    const std::vector<KernelArg>& args = description.args;
+    std::vector<int64_t> sizes;
+    int64_t traffic = 0;
+    for (const KernelArg& arg : args) {
+      if (!arg.is_buffer()) continue;
+      sizes.push_back(arg.bytes + 2 * kGuardBytes);
+      if (arg.kind == KernelArg::Kind::kInOut) sizes.push_back(arg.bytes);
+      traffic += arg.bytes * (arg.kind == KernelArg::Kind::kInOut ? 2 : 1);
+    }
     runner_.require_memory(sizes, 2 * traffic);
+    make_copy_buffers(sizes, traffic);
 
     for (size_t i = 0; i < args.size(); ++i) {
       const KernelArg& arg = args[i];
       handles_.push_back(nullptr);
       if (!arg.is_buffer()) continue;
-      BufferSet::Buffer buffer{binder_.argument_names()[i], arg.type, arg.is_written(),
-                               arg.kind != KernelArg::Kind::kOut,
-                               make_contents(arg.init, arg.type, arg.bytes, i)};
+      const size_t index = buffers_.size();
+      handles_.back() = buffers_.create({binder_.argument_names()[i], arg.type, arg.is_written(),
+                                         arg.kind != KernelArg::Kind::kOut,
+                                         make_contents(arg.init, arg.type, arg.bytes, i)});
+      if (!arg.is_written()) continue;
+      std::vector<std::byte> expected;
       if (!arg.expected.empty()) {
-        buffer.expected = make_contents({.kind = Contents::Kind::kFile, .file = arg.expected},
-                                        arg.type, arg.bytes, 0);
+        expected = make_contents({.kind = Contents::Kind::kFile, .file = arg.expected}, arg.type,
+                                 arg.bytes, 0);
       }
-      handles_.back() = buffers_.create(std::move(buffer));
+      const double tolerance = tolerance_of(description, arg);
+      if (!arg.tolerance && tolerance < description.tolerance) exact_integers_.insert(index);
+      outputs_.add(index, {tolerance, arg.kind == KernelArg::Kind::kInOut}, std::move(expected));
     }
     buffers_.restore();
-    copy_from_ = create_buffer(runner_.programs().context(), copy_bytes_);
-    copy_to_ = create_buffer(runner_.programs().context(), copy_bytes_);
-    runner_.fill(copy_from_.get(), std::byte{0x5a}, 0, copy_bytes_);
   }
 
   const KernelBinder::Launch& bound(const LaunchConfig& config) {
@@ -102,8 +174,13 @@ class KernelWorkload final : public Workload {
   }
 
   ClRunner& runner_;
+  Warn warn_;
   KernelBinder binder_;
   BufferSet buffers_;
+  OutputCheck outputs_;
+  std::set<size_t> exact_integers_;  // buffers that the case's tolerance does not cover
+  KernelBinder::Launch reference_;
+  std::optional<BaselineVotes> votes_;  // where the baseline is the reference
   std::vector<cl_mem> handles_;
   std::map<LaunchConfig, KernelBinder::Launch> launches_;
   int64_t copy_bytes_ = 0;
@@ -114,8 +191,8 @@ class KernelWorkload final : public Workload {
 }  // namespace
 
 std::unique_ptr<Workload> make_kernel_workload(const KernelDescription& description,
-                                               ClRunner& runner) {
-  return std::make_unique<KernelWorkload>(description, runner);
+                                               ClRunner& runner, const Warn& warn) {
+  return std::make_unique<KernelWorkload>(description, runner, warn);
 }
 
 }  // namespace lwstune::internal

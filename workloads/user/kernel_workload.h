@@ -5,8 +5,9 @@
 
 namespace lwstune::internal {
 
-// Runs the reference. Fails with kWrongOutput where its output cannot be relied on.
+// Runs the reference. Fails with kWrongOutput where its output cannot be relied on; so may a later
+// check, if a candidate shows that.
 std::unique_ptr<Workload> make_kernel_workload(const KernelDescription& description,
-                                               ClRunner& runner);
+                                               ClRunner& runner, const Warn& warn);
 
 }  // namespace lwstune::internal

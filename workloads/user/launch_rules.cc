@@ -22,15 +22,8 @@ bool uses_local_size(const Expression& expression) {
 }
 
 bool needs_local_size(const KernelDescription& description) {
-  const auto depends = [](const KernelArg& arg) {
-    return (arg.local_count && uses_local_size(*arg.local_count)) ||
-           std::ranges::any_of(arg.values, [](const KernelArg::Value& value) {
-             return value.expression && uses_local_size(*value.expression);
-           });
-  };
-  return std::ranges::any_of(description.constraints, uses_local_size) ||
-         std::ranges::any_of(description.program.global, uses_local_size) ||
-         std::ranges::any_of(description.args, depends);
+  return std::ranges::any_of(expressions_of(description, true),
+                             [](const Expression* one) { return uses_local_size(*one); });
 }
 
 std::vector<size_t> sizes_of(const std::vector<Expression>& expressions, const Params& values) {
@@ -57,7 +50,7 @@ std::vector<std::byte> scalar_bytes(const KernelArg& arg, const Params& values) 
   std::vector<std::byte> bytes(size * (arg.values.size() == 3 ? 4 : arg.values.size()));
   for (size_t i = 0; i < arg.values.size(); ++i) {
     const auto& [number, expression] = arg.values[i];
-    const long double value = expression ? static_cast<long double>((*expression)(values)) : number;
+    const long double value = expression ? expression->value(values) : number;
     check_fits(value, arg.type);
     store_element(value, arg.type, &bytes[i * size]);
   }

@@ -38,6 +38,7 @@ class CompileAhead final : public Workload {
   void expect_no_more_builds() override;
   Trial time(const LaunchConfig& config, int launches, Clock clock) override;
   Trial check(const LaunchConfig& config) override;
+  void review() override { worker_.review(); }
 
  private:
   struct Wanted {

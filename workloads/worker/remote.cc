@@ -61,7 +61,11 @@ Json RemoteWorkload::exchange(const Json& request, std::optional<Deadline> deadl
                        3 * options_.timeout);
   try {
     process_->send(request);
-    return process_->receive(deadline.value_or(usual), options_.stop);
+    Json reply = process_->receive(deadline.value_or(usual), options_.stop);
+    for (const Json& text : member(reply, "warnings")) {
+      if (options_.warn && warned_.insert(text).second) options_.warn(text);
+    }
+    return reply;
   } catch (const Error&) {
     throw;
   } catch (...) {
@@ -100,6 +104,23 @@ void RemoteWorkload::validate(const Case& one, Case::Scope scope) {
 
 void RemoteWorkload::open(const CasePtr& one) {
   case_ = one;
+  const Status first = to_status([this] { open_as_is(); });
+  // The device has refused the default's launch, or that has ended the worker.
+  for (Status last = first; !last.ok(); last = to_status([this] { open_as_is(); })) {
+    const bool could_not_run =
+        last.code() == StatusCode::kDeviceError || last.code() == StatusCode::kIllegalLaunch;
+    const CasePtr next = could_not_run ? case_->with_next_default(first.message()) : nullptr;
+    if (!next) require(last.code() == StatusCode::kWrongOutput ? last : first);
+    case_ = next;
+    process_.reset();
+  }
+}
+
+void RemoteWorkload::review() {
+  if (case_is_open_) tell({{"do", "review"}});
+}
+
+void RemoteWorkload::open_as_is() {
   case_is_open_ = false;
   while (!case_is_open_) {
     if (!process_) start();

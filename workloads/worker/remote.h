@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 
 #include "base/cores.h"
 #include "workloads/case.h"
@@ -15,6 +16,7 @@ struct WorkerOptions {
   double build_timeout = 300;    // for one build, in seconds
   int jobs = 0;                  // programs to compile at once; 0 suits the machine
   std::function<bool()> stop{};  // polled while waiting; true throws Stopped
+  std::function<void(const std::string&)> warn{};  // called once with each of the worker's warnings
 };
 
 Trial timed_out_build(double timeout_seconds);
@@ -59,12 +61,14 @@ class RemoteWorkload final : public Workload {
   void release(const LaunchConfig& config) override;
   Trial time(const LaunchConfig& config, int launches, Clock clock) override;
   Trial check(const LaunchConfig& config) override;
+  void review() override;
 
   // One launch, after the caches have been emptied.
   Trial time_cold(const LaunchConfig& config, Clock clock);
 
  private:
   void start(const std::function<void(const Device&)>& on_device = {});
+  void open_as_is();
   void tell(const Json& request);
   Json exchange(const Json& request, std::optional<Deadline> deadline = {});
   Json ask(const Json& request);
@@ -75,6 +79,7 @@ class RemoteWorkload final : public Workload {
   std::unique_ptr<WorkerProcess> process_;
   Device device_;
   std::vector<std::string> advice_;
+  std::set<std::string> warned_;
   Cores cores_;  // empty until it is pinned
   CasePtr case_;
   SpeedBound speed_bound_ = SpeedBound::kNone;

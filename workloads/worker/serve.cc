@@ -37,6 +37,7 @@ class Server {
         {"pin", &Server::pin},
         {"validate", &Server::validate},
         {"open", &Server::open},
+        {"review", &Server::review},
         {"space", &Server::space},
         {"copies", &Server::copies},
         {"release", &Server::release},
@@ -48,7 +49,10 @@ class Server {
         {"time", &Server::time},
         {"start compiler", &Server::start_compiler},
         {"compile", &Server::compile}};
-    return (this->*kActions.at(request.at("do")))(request);
+    warnings_.clear();
+    Json reply = (this->*kActions.at(request.at("do")))(request);
+    if (!warnings_.empty()) reply["warnings"] = warnings_;
+    return reply;
   }
 
  private:
@@ -64,7 +68,8 @@ class Server {
     target_ = std::make_unique<Target>(
         device_,
         RunnerHooks{.watch = [timeout](int launches) { set_alarm(launches > 0 ? timeout : 0); },
-                    .cold = [this] { return cold_; }});
+                    .cold = [this] { return cold_; },
+                    .warn = [this](const std::string& text) { warnings_.push_back(text); }});
     return Json::object();
   }
 
@@ -82,6 +87,11 @@ class Server {
     workload_.reset();
     workload_ = target_->open(*case_from_json(request.at("case")));
     return {{"speed_bound", workload_->speed_bound()}, {"builds", workload_->compilers() > 0}};
+  }
+
+  Json review(const Json& /*request*/) {
+    workload_->review();
+    return Json::object();
   }
 
   Json space(const Json& /*request*/) { return {{"space", workload_->space()->to_json()}}; }
@@ -159,6 +169,7 @@ class Server {
   std::unique_ptr<ProgramCache> compiled_;
 
   bool cold_ = false;
+  std::vector<std::string> warnings_;  // for the next reply
 };
 
 }  // namespace

@@ -1,0 +1,89 @@
+// What one of a user's buffers must hold after a launch, and how near a candidate must come.
+//
+// The tolerance is a share of the size of the data: of the element, or of a typical element if that
+// is larger, since a sum that cancels is no more exact for being small. For a buffer that is
+// updated in place it is a share of the update. Errors that rounding alone explains pass too, up to
+// tolerance * max(1, |expected|).
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "lwstune/tensor.h"
+
+namespace lwstune::internal {
+
+using Bytes = std::span<const std::byte>;
+
+struct Tolerance {
+  double share = 0;
+  bool is_of_update = false;
+};
+
+struct Mismatch {
+  struct Element {
+    int64_t index = 0;
+    double actual = 0;
+    double expected = 0;
+  };
+
+  int64_t count = 0;
+  Element first{};
+  Element worst{};
+  double largest_error = 0;
+  bool may_be_rounding = true;  // if the kernel proves to be that sensitive
+  int64_t newly_written = 0;    // of the count: where the expected output was left unwritten
+
+  // "element 9 is 100, not 0.5; 3 of 64 differ, by up to 99.5 at element 9"
+  std::string describe(int64_t elements) const;
+};
+
+class ExpectedOutput {
+ public:
+  ExpectedOutput() = default;
+  // `before` is what a buffer that is also read held before the launch, and empty for any other. It
+  // must outlive this.
+  ExpectedOutput(std::vector<std::byte> values, Bytes before, DataType type, Tolerance tolerance);
+
+  Bytes values() const { return values_; }
+  int64_t elements() const;
+
+  // `piece` begins at the byte `offset` of the buffer.
+  void compare(Bytes piece, int64_t offset, Mismatch& mismatch) const;
+
+  // The kernel's own outputs differ by this much from run to run.
+  void allow_error(double error);
+  // The two outputs come from inputs that differ only in their last bits.
+  void allow_rounding_between(Bytes one, Bytes other);
+  void forget_rounding() { rounding_ = 0; }
+
+  // Both runs began with other contents. An element that kept them both times is unwritten.
+  void find_unwritten(Bytes initial, Bytes second_initial, Bytes second_output);
+  int64_t unwritten() const { return unwritten_count_; }
+
+  // Of the elements that the launch wrote.
+  struct Census {
+    int64_t written = 0;
+    int64_t not_finite = 0;
+    int64_t infinite = 0;
+    int64_t zeros = 0;
+  };
+  Census census() const;
+
+ private:
+  double loosest_allowance(double expected) const;
+  double allowance(double expected, double before) const;
+
+  std::vector<std::byte> values_;
+  Bytes before_;
+  DataType type_ = DataType::kU8;
+  double tolerance_ = 0;
+  double typical_value_ = 0;
+  double typical_update_ = 0;
+  double rounding_ = 0;
+  std::vector<bool> unwritten_;  // empty if all are written
+  int64_t unwritten_count_ = 0;
+};
+
+}  // namespace lwstune::internal

@@ -1,0 +1,228 @@
+#include "workloads/user/output_check.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "workloads/user/elements.h"
+
+namespace lwstune::internal {
+namespace {
+
+// Shares of a buffer. The first is above a half, which the logarithms of random inputs reach.
+constexpr double kRefusedNotFiniteShare = 0.6;
+constexpr double kSuspectNotFiniteShare = 0.1;
+constexpr double kSuspectUnwrittenShare = 0.25;
+// A buffer of fewer zeros may well be flags.
+constexpr int64_t kLeastSuspectZeros = 16;
+// A race need not show at once, and one output can be insensitive by luck.
+constexpr int kRepeats = 2;
+// Neither the poison nor a guard's byte.
+constexpr std::byte kSecondPoison{0x5a};
+
+bool exceeds(int64_t part, double share, int64_t whole) {
+  return static_cast<double>(part) > share * static_cast<double>(whole);
+}
+
+bool has_poisoned_element(Bytes values, DataType type) {
+  const auto size = static_cast<ptrdiff_t>(element_size(type));
+  return !std::ranges::search_n(values, size, kPoison).empty();
+}
+
+bool is_all_poison(Bytes values) {
+  return std::ranges::count(values, kPoison) == std::ssize(values);
+}
+
+}  // namespace
+
+void OutputCheck::add(size_t buffer, Tolerance tolerance, std::vector<std::byte> values) {
+  outputs_.emplace(buffer, Output{.tolerance = tolerance, .is_learned = values.empty()});
+  if (!values.empty()) expect(buffer, std::move(values));
+}
+
+void OutputCheck::expect(size_t buffer, std::vector<std::byte> values) {
+  const BufferSet::Buffer& described = buffers_[buffer];
+  Output& output = outputs_.at(buffer);
+  output.expected = ExpectedOutput(std::move(values), described.read ? described.initial : Bytes(),
+                                   described.type, output.tolerance);
+}
+
+bool OutputCheck::needs_reference() const {
+  return std::ranges::any_of(outputs_, [](const auto& one) { return one.second.is_learned; });
+}
+
+bool OutputCheck::leaves_elements_unwritten() const {
+  return std::ranges::any_of(outputs_,
+                             [](const auto& one) { return one.second.expected.unwritten() > 0; });
+}
+
+std::vector<std::string> OutputCheck::learn(Reference reference) {
+  reference_ = std::move(reference);
+  buffers_.run(reference_.launch);
+  if (const Trial stray = buffers_.stray_writes(); !stray.ok())
+    fail(StatusCode::kWrongOutput, "{} {}", reference_.name, stray.reason());
+  if (!buffers_.any_written()) {
+    fail(StatusCode::kWrongOutput,
+         "{} writes nothing, or only NaN, so no candidate can be checked; a buffer that it also "
+         "reads must be inout",
+         reference_.name);
+  }
+  for (const auto& [buffer, output] : outputs_) {
+    if (output.is_learned) expect(buffer, buffers_.contents(buffer));
+  }
+  find_unwritten();
+  std::vector<std::string> warnings = review();
+  require_repeatable();
+  return warnings;
+}
+
+// The poison is also a value that a kernel may write, such as -1.
+void OutputCheck::find_unwritten() {
+  std::vector<size_t> doubtful;
+  for (const auto& [index, output] : outputs_) {
+    const BufferSet::Buffer& buffer = buffers_[index];
+    if (output.is_learned && !buffer.read &&
+        has_poisoned_element(output.expected.values(), buffer.type) &&
+        is_all_poison(buffer.initial))
+      doubtful.push_back(index);
+  }
+  if (doubtful.empty()) return;
+  buffers_.run(reference_.launch, [&](size_t index, std::span<std::byte> contents) {
+    if (std::ranges::count(doubtful, index) > 0) std::ranges::fill(contents, kSecondPoison);
+  });
+  for (const size_t index : doubtful) {
+    const Bytes initial = buffers_[index].initial;
+    outputs_.at(index).expected.find_unwritten(initial, std::vector(initial.size(), kSecondPoison),
+                                               buffers_.contents(index));
+  }
+}
+
+// An output that proves nothing is a warning if another proves something.
+std::vector<std::string> OutputCheck::review() const {
+  bool has_input = false;
+  for (size_t i = 0; i < buffers_.size(); ++i) has_input = has_input || !buffers_[i].written;
+  std::vector<std::string> warnings;
+  std::string refusal;
+  bool proves_something = false;
+  for (const auto& [index, output] : outputs_) {
+    proves_something = proves_something || !output.is_learned;
+    if (!output.is_learned) continue;
+    const std::string& name = buffers_[index].name;
+    const ExpectedOutput& expected = output.expected;
+    if (exceeds(expected.unwritten(), kSuspectUnwrittenShare, expected.elements())) {
+      warnings.push_back(
+          fmt::format("{} leaves {} of the {} elements of {} unwritten; check 'global' and 'count'",
+                      reference_.name, expected.unwritten(), expected.elements(), name));
+    }
+    const auto [written, not_finite, infinite, zeros] = expected.census();
+    std::string finding;
+    bool is_useless = false;
+    if (exceeds(not_finite, kSuspectNotFiniteShare, written)) {
+      finding = fmt::format("{} of the {} elements that {} writes to {} are NaN or infinite",
+                            not_finite, written, reference_.name, name);
+      const bool is_meant = reference_.may_mean_infinity && not_finite < written;
+      is_useless = exceeds(not_finite - (is_meant ? infinite : 0), kRefusedNotFiniteShare, written);
+    } else if (written > 0 && zeros == written && has_input) {
+      finding = fmt::format("{} writes only zeros to {}", reference_.name, name);
+      is_useless = true;
+    }
+    proves_something = proves_something || (written > 0 && !is_useless);
+    if (is_useless && refusal.empty()) refusal = finding;
+    if (!finding.empty() && (not_finite > 0 || zeros >= kLeastSuspectZeros))
+      warnings.push_back(finding + ", so a wrong candidate could pass there");
+  }
+  if (!proves_something && !refusal.empty()) {
+    fail(StatusCode::kWrongOutput,
+         "{}, so no candidate can be checked; give other inputs with 'init', check the scalars, or "
+         "give 'expected'",
+         refusal);
+  }
+  return warnings;
+}
+
+void OutputCheck::require_repeatable() {
+  for (int repeat = 0; repeat < kRepeats; ++repeat) {
+    Verdict again = run_and_compare(reference_.launch);
+    // Each turn settles one buffer.
+    for (; again.trial.fault == Fault::kWrong && again.mismatch.may_be_rounding; again = compare())
+      outputs_.at(again.buffer).expected.allow_error(again.mismatch.largest_error);
+    if (!again.trial.ok()) {
+      fail(StatusCode::kWrongOutput,
+           "{} does not reproduce its own output ({}); if it adds in any order, give a tolerance",
+           reference_.name, again.trial.reason());
+    }
+  }
+}
+
+OutputCheck::Verdict OutputCheck::compare() {
+  Verdict verdict;
+  for (const auto& one : outputs_) {
+    const size_t index = one.first;
+    const ExpectedOutput& expected = one.second.expected;
+    Mismatch mismatch;
+    buffers_.read(index, [&](Bytes piece, int64_t at) { expected.compare(piece, at, mismatch); });
+    if (mismatch.count == 0) continue;
+    const bool writes_more = mismatch.newly_written == mismatch.count;
+    if (verdict.trial.ok() || !writes_more) {
+      verdict = {{Fault::kWrong, fmt::format("in {}, {}", buffers_[index].name,
+                                             mismatch.describe(expected.elements()))},
+                 index,
+                 mismatch,
+                 writes_more};
+    }
+    if (!writes_more) break;
+  }
+  return verdict;
+}
+
+OutputCheck::Verdict OutputCheck::run_and_compare(const ClRunner::Launch& launch) {
+  const double ns = buffers_.run(launch);
+  if (Trial stray = buffers_.stray_writes(); !stray.ok()) return {std::move(stray)};
+  Verdict verdict = compare();
+  if (!verdict.trial.ok()) {
+    if (!buffers_.any_written()) return {{Fault::kNoOutput}};
+    return verdict;
+  }
+  // However small an update is, no tolerance covers leaving it out.
+  for (const auto& [index, output] : outputs_) {
+    const BufferSet::Buffer& buffer = buffers_[index];
+    if (output.tolerance.share > 0 && output.tolerance.is_of_update &&
+        std::memcmp(output.expected.values().data(), buffer.initial.data(),
+                    buffer.initial.size()) != 0 &&
+        !buffers_.has_changed(index))
+      return {{Fault::kNoOutput, "to " + buffer.name}};
+  }
+  return {{.ns = ns}};
+}
+
+// Outputs that are small because their terms cancel are as inexact as those terms. That shows in
+// how far they move when the inputs change in their last bits.
+void OutputCheck::measure_rounding(const ClRunner::Launch& launch) {
+  buffers_.run(launch);
+  std::map<size_t, std::vector<std::byte>> plain;
+  for (const auto& [index, output] : outputs_) plain[index] = buffers_.contents(index);
+  for (int repeat = 0; repeat < kRepeats; ++repeat) {
+    buffers_.run(launch, [&](size_t index, std::span<std::byte> contents) {
+      if (!buffers_[index].written)
+        perturb(contents, buffers_[index].type, index * kRepeats + repeat);
+    });
+    for (auto& [index, output] : outputs_)
+      output.expected.allow_rounding_between(plain[index], buffers_.contents(index));
+  }
+  buffers_.restore();
+}
+
+OutputCheck::Verdict OutputCheck::check(const ClRunner::Launch& launch) {
+  Verdict verdict = run_and_compare(launch);
+  if (verdict.trial.fault != Fault::kWrong || !verdict.mismatch.may_be_rounding || knows_rounding_)
+    return verdict;
+  // Where all outputs were given, the candidate itself is the only kernel at hand.
+  knows_rounding_ = reference_.launch != nullptr;
+  measure_rounding(knows_rounding_ ? reference_.launch : launch);
+  verdict = run_and_compare(launch);
+  if (!knows_rounding_) {
+    for (auto& [index, output] : outputs_) output.expected.forget_rounding();
+  }
+  return verdict;
+}
+
+}  // namespace lwstune::internal
