@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "base/version.h"
 #include "boards/link.h"
 #include "boards/staged_files.h"
@@ -10,10 +11,20 @@
 
 namespace lwstune::internal {
 
+namespace {
+
+constexpr const char* kNeeds64BitDriver =
+    "the board's userland is 32-bit, and the bundle, which is 64-bit, cannot load a 32-bit OpenCL "
+    "driver. Install a 64-bit one, with the libraries that it needs, and name it with --env "
+    "LWSTUNE_OPENCL_LIBRARY=FILE; --device cpu needs none";
+
+}  // namespace
+
 Board::Board(const BoardOptions& options, const std::function<void(const std::string&)>& say)
     : host_(options.host), ssh_(options.host, options.ssh_config) {
   in_context(host_, [&] {
     const Ssh::Probe probe = ssh_.probe();
+    has_32_bit_userland_ = probe.has_32_bit_userland;
     bundle_ = bundle_for(probe.machine, options.bundle);
     if (std::ranges::count(probe.bundles, bundle_.hash) > 0) return;
     say(fmt::format("Sending the {} bundle to {}", probe.machine, host_));
@@ -21,7 +32,13 @@ Board::Board(const BoardOptions& options, const std::function<void(const std::st
   });
 }
 
-RunContext Board::as_seen_from_here(RunContext context) const {
+bool Board::may_miss_driver(const Job& job) const {
+  return has_32_bit_userland_ && lowercase(trimmed(job.run.worker.device)) != "cpu";
+}
+
+RunContext Board::as_seen_from_here(RunContext context, const Job& job) const {
+  if (context.device.backend == "cpu" && may_miss_driver(job))
+    context.warnings.emplace_back(kNeeds64BitDriver);
   context.description += " on " + host_;
   context.facts["board"] = host_;
   if (const std::string& theirs = context.facts["lwstune_version"]; theirs != version_text()) {
@@ -36,6 +53,7 @@ Json Board::run(const Job& job, RunObserver& observer, const Listener& listen) {
   const std::function<bool()>& stop = job.run.worker.stop;
   Link link(ssh_.serving(bundle_),
             {{"protocol", kBoardProtocol}, {"job", job_to_json(job)}, {"files", stage_files(job)}});
+  bool has_device = false;
   while (const std::optional<Json> event = link.next_event(stop)) {
     const std::string& name = event->begin().key();
     const Json& value = event->front();
@@ -45,10 +63,16 @@ Json Board::run(const Job& job, RunObserver& observer, const Listener& listen) {
     if (name == "error") {
       // The board's own disk is no fault of the user's input.
       const StatusCode code = value.at(0);
-      fail(code == StatusCode::kIoError ? StatusCode::kDeviceError : code, "{}: {}", host_,
-           value.at(1).get<std::string>());
+      const bool blames_userland =
+          code == StatusCode::kDeviceError && !has_device && may_miss_driver(job);
+      fail(code == StatusCode::kIoError ? StatusCode::kDeviceError : code, "{}: {}{}", host_,
+           value.at(1).get<std::string>(),
+           blames_userland ? std::string("\nnote: ") + kNeeds64BitDriver : "");
     }
-    if (name == "started") observer.started(as_seen_from_here(context_from_json(value)));
+    if (name == "started") {
+      has_device = true;
+      observer.started(as_seen_from_here(context_from_json(value), job));
+    }
     if (name == "warning") observer.warn(value);
     listen(name, value);
   }

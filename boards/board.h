@@ -29,11 +29,13 @@ class Board {
 
   // Returns what the "done" event holds. Throws Stopped.
   Json run(const Job& job, RunObserver& observer, const Listener& listen);
-  RunContext as_seen_from_here(RunContext context) const;
+  RunContext as_seen_from_here(RunContext context, const Job& job) const;
+  bool may_miss_driver(const Job& job) const;
 
   std::string host_;
   Ssh ssh_;
   Bundle bundle_;
+  bool has_32_bit_userland_ = false;
 };
 
 }  // namespace lwstune::internal

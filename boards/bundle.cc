@@ -97,7 +97,9 @@ Bundle bundle_for(const std::string& machine, const std::string& given) {
   uname(&system);
   if (given.empty() && machine == system.machine) return own_bundle();
   if (given.empty() && machine != "aarch64" && machine != "x86_64") {
-    fail(StatusCode::kDeviceError, "its processor is {}; there are bundles for aarch64 and x86_64",
+    fail(StatusCode::kDeviceError,
+         "its kernel is for {}; there are bundles only for 64-bit kernels, aarch64 and x86_64. A "
+         "32-bit userland on one of those can run them",
          machine);
   }
   const std::string name = fmt::format("lwstune-bundle-{}.tar.gz", machine);

@@ -137,6 +137,10 @@ class Farm {
         continue;
       }
       const RunContext context = context_from_json(answer["setting"]);
+      for (const std::string& note : context.notes)
+        say_(fmt::format("[{}] note: {}", hosts_[i], note));
+      for (const std::string& warning : context.warnings)
+        say_(fmt::format("[{}] warning: {}", hosts_[i], warning));
       const auto runs_there = [&](const CasePtr& one) {
         return one->runs_on(context.device.backend);
       };

@@ -10,7 +10,7 @@ namespace lwstune::internal {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkerOptions, device, timeout, build_timeout, jobs)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HostOptions, cores, max_temperature, sysfs)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunOptions, worker, host)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunOptions, worker, host, environment)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SuiteOptions, database, mode, seed, force, record_dir)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BenchPlan, repetitions, processes, min_time, warm_up, cold,
                                    wanted, done)
@@ -45,12 +45,14 @@ Json context_to_json(const RunContext& context) {
   return {{"device", to_json(context.device)},
           {"description", context.description},
           {"notes", context.notes},
-          {"facts", context.facts}};
+          {"facts", context.facts},
+          {"warnings", context.warnings}};
 }
 
 RunContext context_from_json(const Json& value) {
   return {device_from(value.at("device")).value_or(DeviceId{}), value.at("description"),
-          value.at("notes"), value.at("facts")};
+          value.at("notes"), value.at("facts"),
+          value.value("warnings", std::vector<std::string>())};
 }
 
 Json outcome_to_json(const CaseOutcome& outcome) {

@@ -7,7 +7,7 @@
 namespace lwstune::internal {
 
 // Both ends must have the same.
-constexpr int kBoardProtocol = 2;
+constexpr int kBoardProtocol = 3;
 // Begins each line that a board sends, since a login script may print others.
 constexpr std::string_view kEventMark = "@lwstune ";
 // A board stops when it has heard nothing for this long, so that a dead link leaves it idle.
@@ -18,6 +18,7 @@ constexpr size_t kJobSizeDigits = 16;
 struct RunOptions {
   WorkerOptions worker;
   HostOptions host;
+  std::map<std::string, std::string> environment{};  // set on a board, for its workers
 };
 
 struct Job {

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstring>
 #include <filesystem>
 
 #include "base/error.h"
@@ -123,6 +124,14 @@ class BoardLock {
   Descriptor lock_;
 };
 
+// Only workers load a driver. Each is a new program, so even the dynamic loader sees these.
+void set_environment(const std::map<std::string, std::string>& variables) {
+  for (const auto& [name, value] : variables) {
+    if (setenv(name.c_str(), value.c_str(), 1) != 0)
+      fail(StatusCode::kDeviceError, "--env: cannot set {}: {}", name, std::strerror(errno));
+  }
+}
+
 // Returns the outcomes of a tuning job.
 Json do_job(Job& job, const Json& files, const std::string& home) {
   Reporter reporter(job);
@@ -160,6 +169,7 @@ int serve_as_board(const char* home) {
       reject("the bundle is of another release; build it again with tools/bundle");
     }
     Job job = job_from_json(message.at("job"));
+    set_environment(job.run.environment);
     job.run.worker.stop = [&] { return input.has_gone() || job.suite.budget.passed(); };
     try {
       send_event("done", do_job(job, message.at("files"), home));

@@ -9,6 +9,18 @@
 
 namespace lwstune::internal {
 
+namespace {
+
+// A 64-bit kernel may tell a 32-bit userland that it is 32-bit too. `told` is what it says there,
+// and `real` what it says when asked past that. Only a 64-bit Arm kernel says armv8l.
+std::string kernel_machine(std::string_view told, std::string_view real) {
+  if (told == "armv8l" || (told.starts_with("arm") && real == "aarch64")) return "aarch64";
+  if (told.starts_with('i') && told.ends_with("86") && real == "x86_64") return "x86_64";
+  return std::string(told);
+}
+
+}  // namespace
+
 void check_host_name(const std::string& host) {
   std::string_view rest = host;
   if (rest.starts_with("ssh://")) rest.remove_prefix(6);
@@ -47,8 +59,13 @@ std::vector<std::string> Ssh::command(const std::string& script) const {
 }
 
 Ssh::Probe Ssh::probe() const {
-  const Finished said = run_to_end(command(fmt::format(
-      R"(echo; echo {}$(uname -s) $(uname -m) $(ls "$all" 2> /dev/null))", kEventMark)));
+  // Without getconf, the fifth byte of an ELF file is 1 for 32 bits, and 2 for 64.
+  const Finished said = run_to_end(command(
+      fmt::format(R"(real=$({{ linux64 uname -m || cat /proc/sys/kernel/arch; }} 2> /dev/null); )"
+                  R"(bits=$({{ getconf LONG_BIT || od -An -tu1 -j4 -N1 /bin/sh; }} 2> /dev/null); )"
+                  R"(echo; echo {}$(uname -s) $(uname -m) ${{real:-unknown}} ${{bits:-unknown}} )"
+                  R"($(ls "$all" 2> /dev/null))",
+                  kEventMark)));
   const size_t mark = said.out.rfind(kEventMark);
   if (said.code != 0 || mark == std::string::npos) {
     const bool unknown = said.err.find("Host key verification failed") != std::string::npos;
@@ -58,9 +75,12 @@ Ssh::Probe Ssh::probe() const {
   }
   const std::vector<std::string_view> words =
       split(split(std::string_view(said.out).substr(mark), "\r\n").front(), " ");
-  if (words.size() < 3 || words[1] != "Linux")
+  if (words.size() < 5 || words[1] != "Linux")
     fail(StatusCode::kDeviceError, "it does not run Linux");
-  return {std::string(words[2]), {words.begin() + 3, words.end()}};
+  const std::string machine = kernel_machine(words[2], words[3]);
+  return {machine,
+          machine.ends_with("64") && (words[4] == "32" || words[4] == "1"),
+          {words.begin() + 5, words.end()}};
 }
 
 void Ssh::install(const Bundle& bundle) const {

@@ -19,7 +19,8 @@ class Ssh {
   Ssh(std::string host, std::string config);
 
   struct Probe {
-    std::string machine;               // as `uname -m` gives it
+    std::string machine;               // the kernel's, as `uname -m` gives it to a 64-bit program
+    bool has_32_bit_userland;          // on a 64-bit kernel
     std::vector<std::string> bundles;  // the hashes of those that the board has
   };
   Probe probe() const;

@@ -14,7 +14,7 @@ BenchProgress::BenchProgress(const internal::Job& job, const internal::BenchJour
 }
 
 void BenchProgress::started(const internal::RunContext& context) {
-  announce_device(context.description, context.notes);
+  announce_run(context);
   if (journal_ != nullptr) journal_->begin(context);
   record.context = context;
 }

@@ -15,6 +15,35 @@ namespace lwstune::cli {
 
 using namespace internal;  // NOLINT(google-build-using-namespace)
 
+namespace {
+
+// As a shell takes them: the board's launcher is a script, and may drop any other.
+bool is_variable_name(std::string_view name) {
+  const auto is_plain = [](unsigned char c) {
+    return c < 128 && (std::isalnum(c) != 0 || c == '_');
+  };
+  return !name.empty() && std::ranges::all_of(name, is_plain) && std::isdigit(name[0]) == 0;
+}
+
+std::map<std::string, std::string> parse_environment(const std::vector<std::string>& settings) {
+  std::map<std::string, std::string> variables;
+  for (const std::string& setting : settings) {
+    const std::string name = setting.substr(0, setting.find('='));
+    if (!is_variable_name(name)) {
+      reject(
+          "--env: '{}' is not a variable's name, which has letters, digits and _, and does not "
+          "begin with a digit. Give NAME=VALUE, or NAME for its value here",
+          name);
+    }
+    const char* value = name == setting ? std::getenv(name.c_str()) : &setting[name.size() + 1];
+    if (value == nullptr) reject("--env: {0} is not set here; give {0}=VALUE", name);
+    variables[name] = value;
+  }
+  return variables;
+}
+
+}  // namespace
+
 void add_device_option(Command& command, std::string& device) {
   command.option("--device", device, "DEVICE",
                  "cpu, cl:N, or part of an OpenCL device's name (the first GPU)");
@@ -35,18 +64,23 @@ void WorkOptions::add_to(Command& command) {
   command.option("--ssh-config", ssh_config, "FILE", "for ssh, in place of your own");
   command.option("--bundle", bundle, "PATH",
                  "the bundle to send to a board, or a folder of bundles");
+  command.option("--env", environment, "NAME[=VALUE]",
+                 "set a variable for a board's driver, by default to its value here; repeatable");
 }
 
 RunOptions WorkOptions::run_options() const {
   if (on && farm) reject("give one of --on and --farm");
   if (!on && !farm && !(ssh_config + bundle).empty())
     reject("--ssh-config and --bundle go with --on or --farm");
+  if (!on && !farm && !environment.empty())
+    reject("--env goes with --on or --farm; for this machine, set the variable in your shell");
   if (on) in_context("--on", [&] { check_host_name(*on); });
   for (const std::string& path : {ssh_config, bundle}) {
     if (std::error_code error; !path.empty() && !std::filesystem::exists(path, error))
       reject("{}: there is no such file", path);
   }
-  RunOptions options{{device, parse_seconds(timeout, "--timeout")}, host};
+  RunOptions options{
+      {device, parse_seconds(timeout, "--timeout")}, host, parse_environment(environment)};
   if (!max_temperature) return options;
   std::string degrees = lowercase(trimmed(*max_temperature));
   for (const std::string_view unit : {"c", "°"}) {
@@ -124,6 +158,11 @@ double parse_seconds(const std::string& text, const char* flag) {
 void announce_device(const std::string& description, const std::vector<std::string>& advice) {
   for (const std::string& note : advice) say("note: " + note);
   say("Device: " + description);
+}
+
+void announce_run(const RunContext& context) {
+  announce_device(context.description, context.notes);
+  for (const std::string& warning : context.warnings) warn(warning);
 }
 
 void check_output(const std::string& output, const std::vector<std::string>& inputs) {

@@ -27,6 +27,7 @@ struct WorkOptions {
   std::optional<std::string> farm;
   std::string ssh_config;
   std::string bundle;
+  std::vector<std::string> environment;
 };
 
 internal::Mode parse_mode(const std::string& text);
@@ -41,6 +42,8 @@ std::string parse_choice(const std::string& text, const char* flag,
                          const std::vector<std::string>& choices);
 
 void announce_device(const std::string& description, const std::vector<std::string>& advice);
+// The same, and then the warnings.
+void announce_run(const internal::RunContext& context);
 
 // Fails unless `output` can be written and is none of the `inputs`.
 void check_output(const std::string& output, const std::vector<std::string>& inputs);

@@ -51,9 +51,7 @@ void ProgressBar::draw(const std::string& config_id, double done, size_t total) 
   shown_ = true;
 }
 
-void TuneProgress::started(const internal::RunContext& context) {
-  announce_device(context.description, context.notes);
-}
+void TuneProgress::started(const internal::RunContext& context) { announce_run(context); }
 
 void TuneProgress::progress(const std::string& config_id, double done, size_t total) {
   total_ = total;

@@ -131,6 +131,10 @@ class Comparer {
                                     {"build_mode", "build modes"},
                                     {"library_build_type", "builds of Google Benchmark"},
                                     {"cpu_governor", "CPU governors"},
+                                    {"gpu_governor", "GPU governors"},
+                                    {"memory_governor", "memory governors"},
+                                    {"gpu_clock_range_mhz", "GPU's clock limits in MHz"},
+                                    {"memory_clock_range_mhz", "memory's clock limits in MHz"},
                                     {"cpu_affinity", "cores"},
                                     {"cache_state", "cache states"}}) {
       const std::string old = base_.fact(key);

@@ -9,6 +9,7 @@
 #include "base/sysfs.h"
 #include "base/text.h"
 #include "boards/host/core_choice.h"
+#include "boards/host/names.h"
 
 namespace lwstune::internal {
 namespace {
@@ -19,23 +20,21 @@ constexpr double kCoolingSeconds = 120;
 // Above that lowest temperature, so that the next case does not wait for it again.
 constexpr double kCoolingMarginCelsius = 3;
 
-// Sensors that are not wired up give values such as -273 or 0.
-bool is_temperature(std::optional<int64_t> millidegrees) {
-  return millidegrees > -60000 && millidegrees < 200000 && millidegrees != 0;
-}
-
 // A fan is a cooling device too, but slows nothing.
 bool lowers_a_clock(const std::string& type) {
   const std::string name = lowercase(type);
-  return std::ranges::any_of(std::array{"freq", "processor", "powerclamp", "idle", "gpu"},
-                             [&](const char* part) { return name.find(part) != name.npos; }) &&
-         name.find("fan") == name.npos;
+  return contains_any(name, {"freq", "processor", "powerclamp", "idle", "gpu"}) &&
+         !contains_any(name, {"fan"});
 }
 
 }  // namespace
 
 SysfsHost::SysfsHost(HostOptions options)
-    : options_(std::move(options)), big_(big_cores(options_.sysfs)) {
+    : options_(std::move(options)),
+      big_(big_cores(options_.sysfs)),
+      devfreq_(options_.sysfs),
+      firmware_(options_.sysfs),
+      zones_(options_.sysfs) {
   // A container may have no /sys, but a folder that the user names must be there.
   if (std::error_code error; options_.sysfs != HostOptions().sysfs &&
                              !std::filesystem::is_directory(options_.sysfs, error)) {
@@ -46,19 +45,6 @@ SysfsHost::SysfsHost(HostOptions options)
   if (cores_ != allowed) pin_to(cores_);
 
   const std::string thermal = options_.sysfs + "/class/thermal";
-  for (const std::string& zone : sysfs_numbered(thermal, "thermal_zone")) {
-    sensors_.push_back(zone + "/temp");
-    int64_t passive = 0;
-    for (int trip = 0;; ++trip) {
-      const std::string point = fmt::format("{}/trip_point_{}", zone, trip);
-      const std::string type = sysfs_text(point + "_type");
-      if (type.empty()) break;
-      // Of two passive trips, the lower only wakes the governor.
-      const std::optional<int64_t> at = sysfs_number(point + "_temp");
-      if (type == "passive" && is_temperature(at)) passive = std::max(passive, *at);
-    }
-    if (passive > 0) passive_trips_.emplace_back(sensors_.back(), passive);
-  }
   for (const std::string& device : sysfs_numbered(thermal, "cooling_device")) {
     if (lowers_a_clock(sysfs_text(device + "/type")))
       cooling_states_.push_back(device + "/cur_state");
@@ -75,16 +61,6 @@ std::string SysfsHost::governor() const {
   return join(std::vector(names.begin(), names.end()), "+");
 }
 
-std::optional<double> SysfsHost::temperature() const {
-  std::optional<int64_t> hottest;
-  for (const std::string& sensor : sensors_) {
-    if (const auto reading = sysfs_number(sensor); is_temperature(reading)) {
-      hottest = std::max(hottest, reading);
-    }
-  }
-  return hottest ? std::optional(static_cast<double>(*hottest) / 1000) : std::nullopt;
-}
-
 std::vector<std::string> SysfsHost::notes() const {
   std::vector<std::string> notes;
   if (mixes_cores()) {
@@ -94,7 +70,28 @@ std::vector<std::string> SysfsHost::notes() const {
   if (options_.max_temperature > 0 && !temperature()) {
     notes.emplace_back("this machine gives no temperature, so --max-temp does nothing");
   }
+  if (const auto names = zones_.passed_over(); options_.max_temperature > 0 && !names.empty()) {
+    notes.push_back("--max-temp leaves out sensors that give a fixed value: " + join(names, ", "));
+  }
   return notes;
+}
+
+std::vector<std::string> SysfsHost::warnings(bool uses_gpu) const {
+  std::vector<std::string> warnings = devfreq_.warnings(uses_gpu);
+  const auto is_steady = [&](int core) {
+    const std::string folder = core_folder(options_.sysfs, core) + "/cpufreq";
+    const std::optional<int64_t> low = sysfs_number(folder + "/scaling_min_freq");
+    return is_steady_governor(sysfs_text(folder + "/scaling_governor")) ||
+           (low && low == sysfs_number(folder + "/scaling_max_freq"));
+  };
+  if (!std::ranges::all_of(cores_, is_steady)) {
+    warnings.push_back(fmt::format(
+        "the CPU's governor is {}, so times may be slow or vary; to hold the clock, write "
+        "'performance' to {}/devices/system/cpu/cpu*/cpufreq/scaling_governor",
+        governor(), options_.sysfs));
+  }
+  if (const std::optional<std::string> warning = firmware_.warning()) warnings.push_back(*warning);
+  return warnings;
 }
 
 int64_t SysfsHost::sum_over_cores(const char* file) const {
@@ -112,10 +109,11 @@ bool SysfsHost::throttled() {
   const int64_t clock_limit = sum_over_cores("/cpufreq/scaling_max_freq");
   highest_clock_limit_ = std::max(highest_clock_limit_, clock_limit);
   const auto is_on = [](const std::string& state) { return sysfs_number(state) > 0; };
-  const auto is_tripped = [](const auto& trip) { return sysfs_number(trip.first) >= trip.second; };
-  return new_events || clock_limit < highest_clock_limit_ ||
-         std::ranges::any_of(cooling_states_, is_on) ||
-         std::ranges::any_of(passive_trips_, is_tripped) ||
+  // These keep what they have seen, so each is asked every time.
+  const bool by_firmware = firmware_.throttled();
+  const bool by_devfreq = devfreq_.limit_has_fallen();
+  return new_events || by_firmware || by_devfreq || clock_limit < highest_clock_limit_ ||
+         std::ranges::any_of(cooling_states_, is_on) || zones_.past_passive_trip() ||
          (options_.max_temperature > 0 && temperature() > options_.max_temperature);
 }
 
@@ -127,17 +125,25 @@ void SysfsHost::cool_down(const std::function<void(const std::string&)>& warn,
   if (now <= limit) return;
   warn(fmt::format("it is {:.1f} C; waiting for {:.1f} C", now, limit));
   double lowest = now;
+  zones_.begin_watch();
   for (Deadline patience(kCoolingSeconds); now > limit && !(stop && stop());) {
     std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    zones_.watch();
     now = temperature().value_or(0);
     if (now <= lowest - kCoolingStepCelsius) {
       lowest = now;
       patience = Deadline(kCoolingSeconds);
     }
-    if (patience.passed()) {
+    if (!patience.passed()) continue;
+    const std::vector<std::string> stuck = zones_.pass_over_stuck(limit);
+    if (stuck.empty()) {
       coolest_reachable_ = now + kCoolingMarginCelsius;
       return warn(fmt::format("it stays at {:.1f} C; going on, with the samples flagged", now));
     }
+    warn("leaving out sensors whose value never changes: " + join(stuck, ", "));
+    // The others may still be cooling, unseen behind those.
+    lowest = now = temperature().value_or(0);
+    patience = Deadline(kCoolingSeconds);
   }
 }
 

@@ -1,6 +1,9 @@
 // The host as Linux describes it under /sys.
 #pragma once
 
+#include "boards/host/devfreq.h"
+#include "boards/host/pi_firmware.h"
+#include "boards/host/thermal_zones.h"
 #include "tuner/suite/host.h"
 
 namespace lwstune::internal {
@@ -13,8 +16,10 @@ class SysfsHost final : public Host {
   const Cores& cores() const override { return cores_; }
   bool mixes_cores() const override { return !big_.empty(); }
   std::string governor() const override;
-  std::optional<double> temperature() const override;
+  std::map<std::string, std::string> clocks() const override { return devfreq_.facts(); }
+  std::optional<double> temperature() const override { return zones_.hottest(); }
   std::vector<std::string> notes() const override;
+  std::vector<std::string> warnings(bool uses_gpu) const override;
   bool throttled() override;
   void cool_down(const std::function<void(const std::string&)>& warn,
                  const std::function<bool()>& stop) override;
@@ -25,8 +30,9 @@ class SysfsHost final : public Host {
   HostOptions options_;
   Cores big_;
   Cores cores_;
-  std::vector<std::string> sensors_;
-  std::vector<std::pair<std::string, int64_t>> passive_trips_;  // a sensor, and where it throttles
+  Devfreq devfreq_;
+  PiFirmware firmware_;
+  ThermalZones zones_;
   std::vector<std::string> cooling_states_;
   int64_t throttle_events_ = 0;
   int64_t highest_clock_limit_ = 0;

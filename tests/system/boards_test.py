@@ -1,11 +1,13 @@
 """--on and --farm, through the system's ssh and GNU Parallel."""
 
 import json
+import os
 import shutil
 import signal
+import subprocess
 import unittest
 
-from harness import ROOT, CliTest, flatten, flatten_id
+from harness import FAKE_DRIVER, ROOT, CliTest, flatten, flatten_id
 from sshd import Sshd, family_of, make_key
 
 SIZES = [4096 * i for i in range(1, 13)]
@@ -34,6 +36,10 @@ class BoardTest(CliTest):
             line = f"[127.0.0.1]:{board.port} {board.public_key}"
             self.write("known_hosts", self.read("known_hosts") + line)
         return board
+
+    def fake_program(self, name, script):
+        self.write(f"bin/{name}", f"#!/bin/sh\n{script}\n")
+        (self.folder / "bin" / name).chmod(0o755)
 
     def finished(self):
         if not (self.folder / "db.json").exists():
@@ -135,13 +141,66 @@ class OneBoard(BoardTest):
         self.assertEqual(self.read("known_hosts"), before)
 
     def test_another_processor_needs_its_bundle(self):
-        self.write("bin/uname", '#!/bin/sh\n[ "$1" = -m ] && echo $MACHINE || echo Linux\n')
-        (self.folder / "bin/uname").chmod(0o755)
+        self.fake_program("uname", '[ "$1" = -m ] && echo $MACHINE || echo Linux')
         self.one.log_in_with(f"export PATH={self.folder}/bin:$PATH MACHINE=armv7l")
         self.assertIn("armv7l", self.tune(*self.on, code=3).stderr)
-        self.one.log_in_with(f"export PATH={self.folder}/bin:$PATH MACHINE=aarch64")
-        said = self.tune(*self.on, "--bundle", "bin", code=2).stderr
-        self.assertIn("tools/bundle aarch64", said)
+        for machine in ("aarch64", "armv8l"):
+            self.one.log_in_with(f"export PATH={self.folder}/bin:$PATH MACHINE={machine}")
+            said = self.tune(*self.on, "--bundle", "bin", code=2).stderr
+            self.assertIn("tools/bundle aarch64", said)
+
+    def test_a_32_bit_userland_runs_the_bundle_and_is_told_of_its_driver(self):
+        self.suite(flatten(4096))
+        self.fake_program("getconf", "echo 32")
+        path = f"{self.folder}/bin:{os.environ['PATH']}"
+        # Under linux32 the kernel gives its 32-bit name.
+        self.one.log_in_with(
+            f"export PATH={path} OCL_ICD_VENDORS={self.folder}/bin\n"
+            'exec linux32 sh -c "$SSH_ORIGINAL_COMMAND"'
+        )
+        why = "cannot load a 32-bit OpenCL driver"
+        self.assertIn(why, self.tune(*self.on, "--device=cl:0", code=3).stderr)
+        # With no 64-bit C library there, the program starts only through the bundle's own loader.
+        (bundle,) = self.one.home.glob(".cache/lwstune/bundles/*")
+        (bundle / "bin/lwstune").chmod(0o644)
+        self.assertEqual(self.tune(*self.on, "--mode=rapid").stderr.count(why), 1)
+        self.assertEqual(self.record()["backend"], "cpu")
+        self.assertNotIn(why, self.tune(*self.on, "--device=cpu").stderr)
+        said = self.tune(*self.on, f"--env=LWSTUNE_OPENCL_LIBRARY={FAKE_DRIVER}").stderr
+        self.assertNotIn(why, said)
+        self.assertEqual(self.record()["backend"], "opencl")
+
+        command = [bundle / "lwstune", "--version"]
+        by_hand = subprocess.run(command, env={"PATH": path}, capture_output=True, check=True)
+        self.assertIn(why, by_hand.stderr.decode())
+        (bundle / "runtime/ld.so").chmod(0o644)
+        self.assertIn("It needs a 64-bit kernel", self.tune(*self.on, code=3).stderr)
+
+    def test_variables_reach_the_driver_as_they_are(self):
+        self.suite(flatten(4096))
+        self.one.log_in_with(f"export OCL_ICD_VENDORS={self.folder}/one LWSTUNE_FAKE=overruled")
+        driver = """a=b 'c' "d" $HOME $(echo e) `f` \\ ; ! [g,h]"""
+        self.env["LWSTUNE_FAKE"] = json.dumps({"driver": driver}, indent=1)
+        libraries = self.folder / os.fsdecode(b"caf\xc3\xa9, and not UTF-8 \xff")
+        libraries.mkdir()
+        shutil.copy(FAKE_DRIVER, libraries / "libmali.so")
+        found = [f"--env=LD_LIBRARY_PATH={libraries}", "--env", "PATH="]
+        for flags in (
+            ["--env", "LWSTUNE_FAKE"],
+            ["--env", "LWSTUNE_FAKE=first", "--env", "LWSTUNE_FAKE=" + self.env["LWSTUNE_FAKE"]],
+        ):
+            command = ["bench", *found, *flags, "suite.json", "--processes=1", "--out=out.json"]
+            self.lwstune(*command, *self.on)
+            self.assertEqual(json.loads(self.read("out.json"))["context"]["device_driver"], driver)
+
+    def test_the_boards_clocks_come_back(self):
+        self.suite(flatten(4096))
+        self.write("sys/class/devfreq/fb000000.gpu/governor", "simple_ondemand\n")
+        flags = ["--sysfs", self.folder / "sys", "--processes=1", "--out=out.json"]
+        said = self.lwstune("bench", "suite.json", *flags, *self.on).stderr
+        self.assertIn("warning: the GPU's governor is simple_ondemand", said)
+        context = json.loads(self.read("out.json"))["context"]
+        self.assertEqual(context["gpu_governor"], "simple_ondemand")
 
 
 class Farm(BoardTest):
@@ -158,6 +217,18 @@ class Farm(BoardTest):
         a, b, c = (board.sizes_launched() for board in self.boards)
         self.assertTrue(a and b)
         self.assertEqual((sorted([*a, *b]), sorted(c)), (SIZES, SIZES))
+
+    def test_variables_reach_the_survey_and_the_shards_and_warnings_come_back(self):
+        self.suite(flatten(4096, 8192))
+        self.boards[2].use_fake(driver="2.0")
+        self.write("sys/class/devfreq/dmc/governor", "dmc_ondemand\n")
+        driver = "it's {} $HOME"
+        script = json.dumps({"driver": driver}, indent=1)
+        flags = ["--env", f"LWSTUNE_FAKE={script}", "--sysfs", self.folder / "sys"]
+        said = self.tune(*flags, *self.farm).stderr
+        (device,) = json.loads(self.read("db.json"))["devices"]
+        self.assertEqual((device["driver"], len(device["entries"])), (driver, 2))
+        self.assertEqual(said.count("[b] warning: the memory's governor is dmc_ondemand"), 1)
 
     def test_the_shards_of_a_board_that_dies_go_to_the_others(self):
         for board in self.boards:

@@ -1,8 +1,9 @@
-// The machine that the device is in: its cores, its temperature, and whether it is throttled.
-// boards/host/ reads these from the system.
+// The machine that the device is in: its cores, clocks and temperature, and whether it is
+// throttled. boards/host/ reads these from the system.
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -27,10 +28,14 @@ class Host {
   virtual bool mixes_cores() const = 0;
   // Of those cores; empty where the system does not say.
   virtual std::string governor() const = 0;
+  // The GPU's and the memory's governors and clocks, by their names in the context of results.
+  virtual std::map<std::string, std::string> clocks() const = 0;
   // Of the hottest sensor.
   virtual std::optional<double> temperature() const = 0;
   // What the user should know of the cores and the sensors.
   virtual std::vector<std::string> notes() const = 0;
+  // What may spoil the times: a governor that moves a clock, or throttling that has begun.
+  virtual std::vector<std::string> warnings(bool uses_gpu) const = 0;
 
   // Whether it is throttled or above the limit now, or has been throttled since the last call.
   virtual bool throttled() = 0;

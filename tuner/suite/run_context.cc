@@ -30,7 +30,9 @@ RunContext describe_run(const RemoteWorkload& workload, const Host& host) {
   if (const std::optional<double> degrees = host.temperature()) {
     context.facts["temperature_c"] = fmt::format("{:.1f}", *degrees);
   }
+  context.facts.merge(host.clocks());
   for (const std::string& note : host.notes()) context.notes.push_back(note);
+  context.warnings = host.warnings(device.backend != "cpu");
   return context;
 }
 

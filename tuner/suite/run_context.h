@@ -14,6 +14,7 @@ struct RunContext {
   std::string description;
   std::vector<std::string> notes;
   std::map<std::string, std::string> facts;  // for the context of results
+  std::vector<std::string> warnings{};
 };
 
 RunContext describe_run(const RemoteWorkload& workload, const Host& host);
