@@ -188,7 +188,7 @@ class MeaningTest(KernelTest):
                 2,
                 "made of float, but the suite says s32",
             ),
-            ("source x, global float* y", ints, 2, "made of float"),
+            ("source x, global float* y", ints, 2, "the suite says s32"),
             ("global bits* x, global float* y", good, 0, "made of int, but the suite says f32"),
             ("source x, global real* y, pair p", [*good, {"type": "s32", "value": 3}], 0, ""),
         ]:

@@ -157,7 +157,10 @@ TEST_F(OwnKernel, AProgramFromABinaryDoesNotPassForAnother) {
 }
 
 TEST_F(OwnKernel, IsTunedWithoutChangingItsBuffersAndLaunchedFromTheDatabase) {
-  bind("y[i] += get_local_size(0) == 4 ? 2 : 1;");
+  // The wrong one is the fastest, so it is checked even where checks are slow.
+  bind(
+      "if (get_local_size(0) == 4) ++y[i]; else for (volatile int j = 0; j < 2000; ++j) {} "
+      "++y[i];");
   require(tune({.budget = Seconds(1000)}));
   EXPECT_EQ(contents(), all(5));
   EXPECT_THAT(entry()["rejected"]["k lws=4"], HasSubstr("wrong output"));
