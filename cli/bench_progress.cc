@@ -59,6 +59,8 @@ int report_benchmarks(const std::vector<internal::CasePtr>& cases,
                       failure));
     }
     if (summary.host_clock) warn(one->config_id + ": bad timestamps; timed by the host clock");
+    if (summary.lacks_copy)
+      say(fmt::format("note: {}: no copy fits in memory beside it", one->config_id));
     if (summary.throttled > 0) {
       warn(fmt::format("{}: the machine was throttled in {} repetitions", one->config_id,
                        summary.throttled));
@@ -69,7 +71,8 @@ int report_benchmarks(const std::vector<internal::CasePtr>& cases,
     }
   }
   if (with_table) board.print();
-  return skipped == cases.size() ? kDeviceFailed : code;
+  if (skipped > 0 && skipped == cases.size()) warn("every case was skipped, so nothing was timed");
+  return code;
 }
 
 }  // namespace lwstune::cli

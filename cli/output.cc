@@ -83,7 +83,9 @@ void Scoreboard::add(const std::string& config_id, double default_ns, double tun
 
 void Scoreboard::print() const {
   table_.print();
-  if (speed_ups_.empty() || shares_.empty()) return;
+  if (speed_ups_.empty()) return;
+  if (shares_.empty())
+    return cli::print(fmt::format("Geometric mean: speed-up {:.2f}x", geometric_mean(speed_ups_)));
   cli::print(fmt::format("Geometric mean: speed-up {:.2f}x, share of copy {:.3f} (worst {:.2f})",
                          geometric_mean(speed_ups_), geometric_mean(shares_),
                          std::ranges::min(shares_)));

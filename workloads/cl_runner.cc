@@ -1,9 +1,11 @@
 #include "workloads/cl_runner.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "base/numbers.h"
 #include "base/stopwatch.h"
+#include "base/text.h"
 #include "workloads/host_memory.h"
 
 namespace lwstune::internal {
@@ -13,6 +15,11 @@ constexpr int64_t kStagingBytes = 4 * kMiB;
 constexpr std::string_view kCopySource =
 #include "workloads/copy.cl.inc"
     ;
+constexpr std::string_view kClockProbeSource =
+#include "workloads/clock_probe.cl.inc"
+    ;
+// A driver that lists this extension models its times, and does not spend them.
+constexpr std::string_view kSimulatedTime = "cl_lwstune_simulated_time";
 // A space cannot be in a kernel's name, so no candidate has these.
 constexpr const char* kDriverCopy = "driver copy";
 constexpr const char* kKernelCopy = "kernel copy";
@@ -26,10 +33,10 @@ cl_ulong timestamp(cl_event event, cl_profiling_info which) {
   return code == CL_SUCCESS ? time : 0;
 }
 
-Owned<cl_event> launch_with_event(const ClRunner::Launch& launch) {
-  cl_event event = nullptr;
-  launch(&event);
-  return Owned<cl_event>(event);
+// For the runner's own kernels, which take any size.
+size_t small_group(cl_kernel kernel, const ClDevice& device) {
+  const KernelLimits limits = kernel_limits(kernel, device);
+  return std::bit_floor(std::min({size_t{64}, limits.max_group_size, limits.max_item_sizes[0]}));
 }
 
 }  // namespace
@@ -38,7 +45,9 @@ ClRunner::ClRunner(cl_context context, cl_device_id device, RunnerHooks hooks)
     : hooks_(std::move(hooks)),
       programs_(context, device),
       queue_(create_profiling_queue(context, device)),
-      staging_(create_buffer(context, kStagingBytes, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR)) {
+      staging_(create_buffer(context, kStagingBytes, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR)),
+      clock_check_(has_extension(device, kSimulatedTime)),
+      events_slow_batches_(lowercase(programs_.device().id.vendor).starts_with("nvidia")) {
   cl_int code = CL_SUCCESS;
   mapped_ = cl().EnqueueMapBuffer(queue(), staging_.get(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
                                   kStagingBytes, 0, nullptr, nullptr, &code);
@@ -80,7 +89,7 @@ std::optional<ProgramSource> ClRunner::unless_built(const ProgramSource& program
   return program;
 }
 
-double ClRunner::run(const Launch& launch) { return time_as_is(launch, 1, Clock::kDevice).ns; }
+double ClRunner::run(const Launch& launch) { return by_device_clock(watched(launch, 1)).ns; }
 
 // By a kernel, since the driver's own copy may go round the caches.
 void ClRunner::evict_caches() {
@@ -95,33 +104,71 @@ void ClRunner::evict_caches() {
     fill(buffer.get(), std::byte{1}, 0, bytes);
     evictors_.push_back(std::move(buffer));
   }
-  const size_t group = std::min<size_t>(64, device().limits.max_item_sizes[0]);
+  const size_t group = small_group(copy_kernel(1), device());
   run(copy({kKernelCopy, {{"items", 1}}, LocalSize{group, 1, 1}}, evictors_[0].get(),
            evictors_[1].get(), bytes));
 }
 
 Trial ClRunner::time(const Launch& launch, int launches, Clock clock) {
   if (hooks_.cold()) evict_caches();
-  return time_as_is(launch, launches, clock);
+  const LaunchTimes times = watched(launch, launches);
+  if (clock == Clock::kHost) return {.ns = times.host_ns / launches};
+  Trial trial = by_device_clock(times);
+  if (!trial.ok() || !clock_check_.is_in_doubt()) return trial;
+  probe_clock();
+  return by_device_clock(times);
 }
 
-Trial ClRunner::time_as_is(const Launch& launch, int launches, Clock clock) {
-  const WatchedLaunches watched(hooks_, launches);
-  const Stopwatch host;
-  const Owned<cl_event> first = launch_with_event(launch);
-  for (int i = 2; i < launches; ++i) launch(nullptr);
-  const Owned<cl_event> later = launches > 1 ? launch_with_event(launch) : nullptr;
-  check_cl(cl().Finish(queue()), "clFinish");
-  if (clock == Clock::kHost) return {.ns = host.seconds() * 1e9 / launches};
+LaunchTimes ClRunner::watched(const Launch& launch, int launches) {
+  const WatchedLaunches watch(hooks_, launches);
+  return launch_and_wait(launch, launches);
+}
 
-  cl_event last = later ? later.get() : first.get();
-  const cl_ulong start = timestamp(first.get(), CL_PROFILING_COMMAND_START);
-  const cl_ulong end = timestamp(last, CL_PROFILING_COMMAND_END);
-  const cl_ulong last_start = timestamp(last, CL_PROFILING_COMMAND_START);
-  if (start == 0 || last_start < start || end <= last_start) {
-    return {Fault::kBadClock, fmt::format("an event starts at {} and ends at {}", last_start, end)};
+LaunchTimes ClRunner::launch_and_wait(const Launch& launch, int launches) {
+  std::vector<Owned<cl_event>> events;
+  events.reserve(launches);
+  const Stopwatch host;
+  for (int i = 0; i < launches; ++i) {
+    // On NVIDIA's driver a launch with an event takes longer, which a batch is meant to avoid, and
+    // one that is ended takes the later ones with it.
+    if (events_slow_batches_ && i > 0 && i < launches - 1) {
+      launch(nullptr);
+      continue;
+    }
+    cl_event event = nullptr;
+    launch(&event);
+    events.emplace_back(event);
   }
-  return {.ns = static_cast<double>(end - start) / launches};
+  check_cl(cl().Finish(queue()), "clFinish");
+  const double host_ns = host.seconds() * 1e9;
+  for (const Owned<cl_event>& event : events) require_completed(event.get());
+  return {launches, host_ns, timestamp(events.front().get(), CL_PROFILING_COMMAND_START),
+          timestamp(events.back().get(), CL_PROFILING_COMMAND_START),
+          timestamp(events.back().get(), CL_PROFILING_COMMAND_END)};
+}
+
+Trial ClRunner::by_device_clock(const LaunchTimes& times) {
+  if (std::string objection = clock_check_.objection(times); !objection.empty())
+    return {Fault::kBadClock, std::move(objection)};
+  return {.ns = static_cast<double>(times.end - times.start) / times.launches};
+}
+
+void ClRunner::probe_clock() {
+  Owned<cl_kernel> kernel;
+  Owned<cl_mem> out;
+  const auto probe = [&](size_t work_items) {
+    if (!kernel) {
+      kernel = programs_.create_kernel({std::string(kClockProbeSource), ""}, "clock_probe");
+      out = create_buffer(programs_.context(), sizeof(cl_uint));
+      set_argument(kernel.get(), 0, out.get());
+    }
+    const NdRange range{.global = {work_items, 1, 1},
+                        .local = LocalSize{small_group(kernel.get(), device()), 1, 1}};
+    return launch_and_wait([&](cl_event* event) { enqueue(queue(), kernel.get(), range, event); },
+                           1);
+  };
+  // A probe that cannot run is no fault of the candidate, and no evidence against the clock.
+  std::ignore = to_status([&] { clock_check_.settle(probe); });
 }
 
 void ClRunner::fill(cl_mem buffer, std::byte value, int64_t offset, int64_t bytes) {
@@ -194,6 +241,7 @@ ClRunner::Launch ClRunner::copy(const LaunchConfig& config, cl_mem from, cl_mem 
   if (!config.lws) {
     return [this, from, to, bytes](cl_event* event) { copy_buffer(from, to, bytes, event); };
   }
+  if (bytes / 16 > UINT32_MAX) fail(StatusCode::kIllegalLaunch, "too much for the copy kernel");
   const int64_t items = config.params.at("items");
   cl_kernel kernel = copy_kernel(items);
   NdRange range{.local = config.lws};
@@ -203,7 +251,8 @@ ClRunner::Launch ClRunner::copy(const LaunchConfig& config, cl_mem from, cl_mem 
   return [this, kernel, range, from, to, bytes](cl_event* event) {
     set_argument(kernel, 0, from);
     set_argument(kernel, 1, to);
-    set_argument<cl_ulong>(kernel, 2, bytes);
+    set_argument(kernel, 2, static_cast<cl_uint>(bytes / 16));
+    set_argument(kernel, 3, static_cast<cl_uint>(bytes % 16));
     enqueue(queue(), kernel, range, event);
   };
 }

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "kernels/opencl/launch.h"
+#include "workloads/clock_check.h"
 #include "workloads/runner.h"
 
 namespace lwstune::internal {
@@ -32,7 +33,8 @@ class ClRunner {
   Trial build(const KernelSource& kernel);
   std::optional<ProgramSource> unless_built(const ProgramSource& program) const;
 
-  // One launch. Its nanoseconds, or 0 where the device does not say.
+  // These two fail with kDeviceError if the driver ends a launch.
+  // One launch. Its nanoseconds, or 0 where the device's clock cannot be believed.
   double run(const Launch& launch);
   Trial time(const Launch& launch, int launches, Clock clock);
 
@@ -54,7 +56,10 @@ class ClRunner {
  private:
   cl_kernel copy_kernel(int64_t items);
   void evict_caches();
-  Trial time_as_is(const Launch& launch, int launches, Clock clock);
+  LaunchTimes launch_and_wait(const Launch& launch, int launches);
+  LaunchTimes watched(const Launch& launch, int launches);
+  Trial by_device_clock(const LaunchTimes& times);
+  void probe_clock();
 
   RunnerHooks hooks_;
   ProgramCache programs_;
@@ -64,6 +69,8 @@ class ClRunner {
   void* mapped_ = nullptr;
   std::map<int64_t, Owned<cl_kernel>> copy_kernels_;
   std::vector<Owned<cl_mem>> evictors_;
+  ClockCheck clock_check_;
+  bool events_slow_batches_;
 };
 
 }  // namespace lwstune::internal

@@ -3,11 +3,13 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <iterator>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "kernels/opencl/library.h"
 #include "lwstune/cpu.h"
+#include "workloads/icd_advice.h"
 
 namespace lwstune::internal {
 namespace {
@@ -44,17 +46,18 @@ Device cpu_device() { return {"cpu", cpu_device_id()}; }
 
 DeviceList list_devices() {
   DeviceList list;
-  const Status loaded = to_status([&] {
-    for (const ClDevice& device : cl_devices()) {
-      list.devices.push_back({fmt::format("cl:{}", list.devices.size()), device.id, device});
-    }
-  });
+  std::vector<ClDevice> found;
+  const Status loaded = to_status([&] { found = cl_devices(); });
+  for (const ClDevice& device : found) {
+    list.devices.push_back({fmt::format("cl:{}", list.devices.size()), device.id, device});
+  }
   if (list.devices.empty()) {
     list.advice.push_back(fmt::format(
         "There is no OpenCL device{}. These libraries were looked for: {}; LWSTUNE_OPENCL_LIBRARY "
         "names another. {}",
         loaded.ok() ? "" : " (" + loaded.message() + ")", cl_library_names(), kWhatToInstall));
   }
+  std::ranges::move(icd_advice(found), std::back_inserter(list.advice));
   advise_on_nvidia(list, loaded.ok());
   list.devices.push_back(cpu_device());
   return list;

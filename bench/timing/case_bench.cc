@@ -19,13 +19,20 @@ CaseBench::CaseBench(const CasePtr& one, const Database& database, const BenchPl
   }
   workload.open(one);
   choose(one, database);
+  with_good_clock([&] {
+    if (plan.warm_up > 0) take_turns(plan.warm_up);
+  });
+}
+
+void CaseBench::with_good_clock(const std::function<void()>& step) {
   try {
-    warm_up();
+    if (!std::exchange(is_warm_, true)) warm_up();
+    step();
   } catch (const CandidateFailed&) {
     clock_ = Clock::kHost;
     warm_up();
+    step();
   }
-  if (plan.warm_up > 0) take_turns(plan.warm_up);
 }
 
 void CaseBench::choose(const CasePtr& one, const Database& database) {
@@ -48,21 +55,28 @@ void CaseBench::choose(const CasePtr& one, const Database& database) {
   tuned.source = to_string(answer);
 }
 
-// Throws only for a bad clock.
+// In each process anew: one unlucky choice for all would look like a slower machine.
+void CaseBench::choose_copy(Sampler& sampler) {
+  Subject& subject = subjects_[static_cast<size_t>(Role::kCopy)];
+  const std::vector<LaunchConfig> copies = workload_.copies();
+  if (copies.empty()) {
+    subject = {.source = std::string(kNoRoomForCopy)};
+    return;
+  }
+  subject.source = "fastest copy";
+  const std::optional<LaunchConfig> copy = fastest_copy(sampler, copies, {}, random_);
+  subject.config = copy.value_or(LaunchConfig{});
+  subject.trial = copy ? Trial{} : Trial{Fault::kRefused, "no way to copy works"};
+}
+
+// This and take_turns() throw CandidateFailed only for a bad clock.
 void CaseBench::warm_up() {
   Sampler sampler(workload_, clock_);
   for (const Role role : kRoles) {
     Subject& subject = subjects_[static_cast<size_t>(role)];
-    if (role == Role::kCopy) {
-      // In each process anew: one unlucky choice for all would look like a slower machine.
-      const std::optional<LaunchConfig> copy =
-          fastest_copy(sampler, workload_.copies(), {}, random_);
-      subject.config = copy.value_or(LaunchConfig{});
-      subject.source = "fastest copy";
-      if (!copy) subject.trial = {Fault::kRefused, "no way to copy works"};
-    }
     try {
-      if (subject.trial.ok()) sampler.warm_up(subject.config);
+      if (role == Role::kCopy) choose_copy(sampler);
+      if (subject.trial.ok() && subject.source != kNoRoomForCopy) sampler.warm_up(subject.config);
     } catch (const CandidateFailed& failure) {
       if (failure.trial.fault == Fault::kBadClock) throw;
       subject.trial = failure.trial;
@@ -74,14 +88,18 @@ void CaseBench::warm_up() {
 }
 
 void CaseBench::take_turns(double seconds) {
+  constexpr size_t kLeastBatches = 5;
   // Emptying the caches takes far longer than a short launch.
-  constexpr size_t kLeastColdLaunches = 5;
   constexpr double kMostWallTimeFactor = 10;
-  const Deadline cold_deadline(kMostWallTimeFactor * seconds);
+  // Otherwise only a clock that barely moves comes near this.
+  constexpr double kMostWarmWallTimeFactor = 100;
+  constexpr double kLeastWarmWallSeconds = 5;
+  const Deadline deadline(plan_.cold ? kMostWallTimeFactor * seconds
+                                     : kLeastWarmWallSeconds + kMostWarmWallTimeFactor * seconds);
   const auto has_enough = [&](const Subject* subject) {
     if (!subject->wanted || !subject->trial.ok()) return true;
     const std::vector<double>& batches = subject->batches;
-    if (plan_.cold && batches.size() >= kLeastColdLaunches && cold_deadline.passed()) return true;
+    if (batches.size() >= kLeastBatches && deadline.passed()) return true;
     return !batches.empty() &&
            std::reduce(batches.begin(), batches.end()) * launches_ >= seconds * 1e9;
   };
@@ -93,19 +111,22 @@ void CaseBench::take_turns(double seconds) {
   while (std::erase_if(running, has_enough), !running.empty()) {
     std::ranges::shuffle(running, random_);
     for (Subject* subject : running) {
-      subject->trial = plan_.cold ? workload_.time_cold(subject->config, clock_)
-                                  : workload_.time(subject->config, launches_, clock_);
+      Trial trial = plan_.cold ? workload_.time_cold(subject->config, clock_)
+                               : workload_.time(subject->config, launches_, clock_);
+      if (trial.fault == Fault::kBadClock) throw CandidateFailed(subject->config, trial);
+      subject->trial = std::move(trial);
       subject->batches.push_back(subject->trial.ns);
     }
   }
 }
 
 void CaseBench::measure(CaseTiming& timing) {
-  take_turns(plan_.min_time);
+  with_good_clock([this] { take_turns(plan_.min_time); });
   timing.host_clock = clock_ == Clock::kHost;
   for (const Role role : kRoles) {
     const Subject& subject = subjects_[static_cast<size_t>(role)];
     RoleTiming& result = timing.roles[static_cast<size_t>(role)];
+    if (subject.source == kNoRoomForCopy) result.source = subject.source;
     if (!subject.wanted) continue;
     result = {.launch = to_string(subject.config), .source = subject.source};
     if (subject.trial.ok()) {

@@ -27,6 +27,9 @@ class CaseBench {
   };
 
   void choose(const CasePtr& one, const Database& database);
+  // Runs `step`. If that finds the device's clock wrong, warms up and runs it by the host's.
+  void with_good_clock(const std::function<void()>& step);
+  void choose_copy(Sampler& sampler);
   void warm_up();
   void take_turns(double seconds);
 
@@ -34,6 +37,7 @@ class CaseBench {
   RemoteWorkload& workload_;
   std::array<Subject, kRoles.size()> subjects_;
   Clock clock_ = Clock::kDevice;
+  bool is_warm_ = false;
   int launches_ = 1;  // in a batch
   std::mt19937_64 random_;
 };

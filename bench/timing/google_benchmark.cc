@@ -54,10 +54,11 @@ class Transcript final : public benchmark::BenchmarkReporter {
 // The last argument counts the benchmark's repetitions.
 using Body = std::function<void(benchmark::State&, const std::string& config_id, Role, int)>;
 
-size_t run_library(const std::vector<CasePtr>& cases, const Body& body, Transcript& display,
-                   Transcript& file) {
+size_t run_library(const std::vector<CasePtr>& cases, const BenchRecord& record, const Body& body,
+                   Transcript& display, Transcript& file) {
   for (const CasePtr& one : cases) {
     for (const Role role : kRoles) {
+      if (role == Role::kCopy && record.summary(one->config_id).lacks_copy) continue;
       auto run = [&body, &one, role, calls = 0](benchmark::State& state) mutable {
         body(state, one->config_id, role, calls++);
       };
@@ -151,7 +152,7 @@ std::optional<BenchPlan> GoogleBenchmark::plan(std::vector<CasePtr>& cases, int 
     plan.repetitions = std::max(plan.repetitions, call + 1);
     state.SkipWithError("");
   };
-  if (run_library(cases, note, display, file) == 0) {
+  if (run_library(cases, {}, note, display, file) == 0) {
     reject("--benchmark_filter matches no benchmark");
   }
   if (plan.wanted.empty()) {
@@ -195,10 +196,13 @@ GoogleBenchmark::Output GoogleBenchmark::play_back(const std::vector<CasePtr>& c
   };
   Transcript display(display_format_);
   Transcript file(file_format_);
-  run_library(cases, play, display, file);
+  run_library(cases, record, play, display, file);
   const auto finished = [&](const Transcript& transcript, const std::string& format) {
-    return format == "json" ? complete_results(transcript.text(), record, form_)
-                            : transcript.text();
+    if (format != "json") return transcript.text();
+    // The library writes nothing if the filter leaves only copies that had no room.
+    const std::string text = transcript.text();
+    return complete_results(text.starts_with('{') ? text : R"({"context": {}, "benchmarks": []})",
+                            record, form_);
   };
   return {finished(display, display_format_), finished(file, file_format_)};
 }

@@ -37,7 +37,11 @@ std::string BenchRecord::failure(const std::string& config_id, Role role) const 
 CaseSummary BenchRecord::summary(const std::string& config_id) const {
   CaseSummary summary{config_id};
   const std::vector<const CaseTiming*> repetitions = repetitions_of(config_id);
+  summary.lacks_copy = std::ranges::any_of(repetitions, [](const CaseTiming* timing) {
+    return timing->of(Role::kCopy).source == kNoRoomForCopy;
+  });
   for (const Role role : kRoles) {
+    if (role == Role::kCopy && summary.lacks_copy) continue;
     if (const std::string reason = failure(config_id, role); !reason.empty()) {
       if (std::ranges::count(summary.failures, reason) == 0) summary.failures.push_back(reason);
       continue;

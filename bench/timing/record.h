@@ -14,6 +14,7 @@ struct CaseSummary {
   bool bad_output = false;
   bool too_large = false;
   bool host_clock = false;
+  bool lacks_copy = false;
   size_t throttled = 0;  // repetitions
 };
 

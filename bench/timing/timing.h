@@ -23,6 +23,9 @@ struct BenchPlan {
 std::string benchmark_name(const std::string& config_id, Role role);
 std::string repetition_key(const std::string& config_id, int repetition);
 
+// The `source` of a copy that was left out, since it does not fit beside its case.
+inline constexpr std::string_view kNoRoomForCopy = "no room";
+
 struct RoleTiming {
   double ns = 0;  // of one launch; 0 where it failed or was not wanted
   int64_t launches = 0;

@@ -48,6 +48,11 @@ Defines window_defines(const Im2ColGeometry& g, int64_t unit) {
   defines.set("OUT_N", g.out_image_stride / per_unit).set("OUT_ROW", g.out_row_stride / per_unit);
   defines.set("OUT_COLUMN", g.out_column_stride).set("OUT_DENSE", g.out_dense);
   defines.set("PAD_BYTE", g.pad_byte).set("BIAS", g.bias).set("ONE", static_cast<int64_t>(g.one));
+  // For without_int64().
+  if (unit == 8) {
+    defines.set("ONE_LOW", static_cast<int32_t>(g.one));
+    defines.set("ONE_HIGH", static_cast<int32_t>(g.one >> 32));
+  }
   return defines;
 }
 

@@ -21,6 +21,7 @@ std::string error_name(cl_int code) {
     LWSTUNE_NAME(CL_OUT_OF_RESOURCES)
     LWSTUNE_NAME(CL_OUT_OF_HOST_MEMORY)
     LWSTUNE_NAME(CL_BUILD_PROGRAM_FAILURE)
+    LWSTUNE_NAME(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
     LWSTUNE_NAME(CL_INVALID_VALUE)
     LWSTUNE_NAME(CL_INVALID_DEVICE)
     LWSTUNE_NAME(CL_INVALID_CONTEXT)
@@ -72,6 +73,13 @@ std::string cl_library_path() {
 
 void check_cl(cl_int code, const char* call) {
   if (code != CL_SUCCESS) fail(status_code(code), "{} failed: {}", call, error_name(code));
+}
+
+void require_completed(cl_event launch) {
+  const auto status = cl_query<cl_int>("clGetEventInfo", cl().GetEventInfo, launch,
+                                       CL_EVENT_COMMAND_EXECUTION_STATUS);
+  if (status < 0)
+    fail(StatusCode::kDeviceError, "the driver ended the launch: {}", error_name(status));
 }
 
 void warn_cl(cl_int code, const char* call) {

@@ -29,6 +29,7 @@ namespace lwstune::internal {
   X(GetCommandQueueInfo)        \
   X(GetDeviceIDs)               \
   X(GetDeviceInfo)              \
+  X(GetEventInfo)               \
   X(GetEventProfilingInfo)      \
   X(GetKernelArgInfo)           \
   X(GetKernelInfo)              \
@@ -59,6 +60,9 @@ const ClApi& cl();
 std::string cl_library_path();
 
 void check_cl(cl_int code, const char* call);
+// For a launch that has been waited for. A driver that ends one, at its watchdog or on a page
+// fault, may say so only in the event.
+void require_completed(cl_event launch);
 // For destructors, which cannot fail: writes to standard error.
 void warn_cl(cl_int code, const char* call);
 

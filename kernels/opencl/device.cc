@@ -2,6 +2,8 @@
 
 #include <CL/cl_ext.h>
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "base/text.h"
 
@@ -20,6 +22,15 @@ std::string name_info(cl_device_id device, cl_device_info what) {
     if (c < ' ' || c > '~') c = '?';
   }
   return name;
+}
+
+// Empty where the driver will not say, which is no reason to lose the device.
+std::string optional_info(cl_device_id device, cl_device_info what) {
+  try {
+    return info<std::string>(device, what);
+  } catch (const Error&) {
+    return "";
+  }
 }
 
 LocalSize max_item_sizes(cl_device_id device) {
@@ -46,7 +57,14 @@ ClDevice describe_cl_device(cl_device_id handle) {
                  .local_bytes = info<int64_t>(handle, CL_DEVICE_LOCAL_MEM_SIZE)},
       .memory_bytes = info<int64_t>(handle, CL_DEVICE_GLOBAL_MEM_SIZE),
       .max_buffer_bytes = info<int64_t>(handle, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
-      .shares_host_memory = info<cl_bool>(handle, CL_DEVICE_HOST_UNIFIED_MEMORY) != CL_FALSE};
+      .shares_host_memory = info<cl_bool>(handle, CL_DEVICE_HOST_UNIFIED_MEMORY) != CL_FALSE,
+      .has_int64 = trimmed(optional_info(handle, CL_DEVICE_PROFILE)) != "EMBEDDED_PROFILE" ||
+                   has_extension(handle, "cles_khr_int64")};
+}
+
+bool has_extension(cl_device_id device, std::string_view name) {
+  const std::string extensions = optional_info(device, CL_DEVICE_EXTENSIONS);
+  return std::ranges::count(split(extensions, " "), name) > 0;
 }
 
 std::vector<ClDevice> cl_devices() {
@@ -60,7 +78,7 @@ std::vector<ClDevice> cl_devices() {
   std::vector<ClDevice> devices;
   for (cl_platform_id platform : platforms) {
     const cl_int found = cl().GetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count);
-    if (found == CL_DEVICE_NOT_FOUND) continue;
+    if (found == CL_DEVICE_NOT_FOUND || (found == CL_SUCCESS && count == 0)) continue;
     check_cl(found, "clGetDeviceIDs");
     std::vector<cl_device_id> handles(count);
     check_cl(cl().GetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, handles.data(), nullptr),

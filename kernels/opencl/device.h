@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string_view>
 #include <vector>
 
 #include "kernels/opencl/api.h"
@@ -24,9 +25,11 @@ struct ClDevice {
   int64_t memory_bytes = 0;
   int64_t max_buffer_bytes = 0;
   bool shares_host_memory = false;
+  bool has_int64 = true;
 };
 
 ClDevice describe_cl_device(cl_device_id handle);
+bool has_extension(cl_device_id device, std::string_view name);
 
 // In the loader's order. Fails where there is no OpenCL library.
 std::vector<ClDevice> cl_devices();

@@ -43,11 +43,17 @@ class PlannedKernel {
   void enqueue(cl_command_queue queue, cl_event* event) const;
 
  private:
+  void bind_start(cl_uint index, int64_t start);
+
   Owned<cl_kernel> kernel_;
   NdRange range_;
+  bool has_int64_;
 };
 
-// The first variant's preferred configuration, with the local size cut to what its kernel allows.
+// With the local size cut to what the built kernel allows.
+LaunchConfig fitted_cl_config(ProgramCache& programs, const ClSpace& space, LaunchConfig config);
+
+// The first variant's preferred configuration, fitted likewise.
 LaunchConfig default_cl_config(ProgramCache& programs, const ClSpace& space);
 
 }  // namespace lwstune::internal

@@ -42,6 +42,8 @@ std::string program_text(std::initializer_list<std::string_view> parts) {
   return text;
 }
 
+bool is_built_in_program(std::string_view text) { return text.starts_with(kPrelude); }
+
 bool needs_wide_indices(int64_t largest) { return largest >= (int64_t{1} << 31); }
 
 int64_t tile_budget(const ClLimits& limits) {

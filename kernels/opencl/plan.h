@@ -40,6 +40,8 @@ using ClSpace = Variants<ClPlan>;
 
 // Joins the shared prelude and `parts`.
 std::string program_text(std::initializer_list<std::string_view> parts);
+// Whether `text` came from program_text().
+bool is_built_in_program(std::string_view text);
 
 // Whether indices up to `largest` need 64 bits, which GPUs emulate.
 bool needs_wide_indices(int64_t largest);

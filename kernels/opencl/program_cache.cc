@@ -4,6 +4,8 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "kernels/opencl/plan.h"
+#include "kernels/opencl/without_int64.h"
 
 namespace lwstune::internal {
 namespace {
@@ -21,7 +23,9 @@ std::vector<Value> per_device(cl_program program, cl_program_info what) {
 }  // namespace
 
 ProgramCache::ProgramCache(cl_context context, cl_device_id device)
-    : device_(describe_cl_device(device)) {
+    : ProgramCache(context, describe_cl_device(device)) {}
+
+ProgramCache::ProgramCache(cl_context context, ClDevice device) : device_(std::move(device)) {
   check_cl(cl().RetainContext(context), "clRetainContext");
   context_.reset(context);
 }
@@ -88,7 +92,10 @@ ProgramCache::Program ProgramCache::program(const ProgramSource& source) {
       return cached->second;
     }
   }
-  const char* text = source.text.c_str();
+  const std::string fitted = !device_.has_int64 && is_built_in_program(source.text)
+                                 ? without_int64(source.text)
+                                 : source.text;
+  const char* text = fitted.c_str();
   return build_and_keep(cl_create("clCreateProgramWithSource", cl().CreateProgramWithSource,
                                   context(), 1, &text, nullptr),
                         source);

@@ -14,6 +14,7 @@ namespace lwstune::internal {
 class ProgramCache {
  public:
   ProgramCache(cl_context context, cl_device_id device);
+  ProgramCache(cl_context context, ClDevice device);
 
   cl_context context() const { return context_.get(); }
   const ClDevice& device() const { return device_; }

@@ -12,7 +12,15 @@ Script Script::from_environment() {
   const auto json = nlohmann::json::parse(text != nullptr ? text : "{}");
   Script script;
   script.driver = json.value("driver", "1.0");
-  script.sleep = json.value("sleep", false);
+  script.clock = json.value("clock", "");
+  script.sleep = json.value("sleep", !script.clock.empty());
+  script.lies_from = json.value("lies_from", 0);
+  script.wait_ms = json.value("wait_ms", 0);
+  script.ends_at = json.value("ends_at", 0);
+  script.group_limit = json.value("group_limit", 256);
+  script.memory_kib = json.value("memory_kib", 256 << 10);
+  script.embedded = json.value("embedded", false);
+  script.no_device = json.value("no_device", false);
   script.build_ms = json.value("build_ms", 0);
   script.log_ = json.value("log", "");
   script.log_cores_ = json.value("log_cores", false);

@@ -6,6 +6,15 @@
 //   ramp     the clock rises from half speed over this many samples
 //   drop_at  the clock loses 30% at this sample
 //   sleep    launches really take their time
+//   clock    launches take their time, and the driver does not declare its times simulated. They
+//            are "true", "counter" (2 and 3), "constant" (1 us), "slow" (a thousandth) or "fast"
+//            (a hundred times); `lies_from` is the first sample for which they are not true
+//   wait_ms  clFinish takes this long, as on a busy host
+//   ends_at  the driver ends this launch of a context, counted from 1
+//   group_limit  CL_KERNEL_WORK_GROUP_SIZE (256)
+//   memory_kib   the device's memory (256 MiB)
+//   embedded     the embedded profile: its compiler refuses 64-bit integers
+//   no_device    the platform has no device
 //   build_ms a build takes this long, and logs "compiling" for each millisecond
 //   driver   the version that the device reports
 //   log      a file that gets a line for each build and launch
@@ -14,7 +23,8 @@
 //
 // The faults of a build are build, build_crash, build_hang and build_hog, which holds 256 MiB for a
 // second. Those of a launch are refuse, hang, crash, exit, overrun, corrupt_input, nothing, wrong,
-// zero_events, reversed_events and missing_events.
+// ended (with the right output, and a negative status), zero_events, reversed_events and
+// missing_events.
 #pragma once
 
 #include <random>
@@ -39,6 +49,7 @@ class Script {
 
   // A sample is everything up to a clFinish.
   void next_sample();
+  double samples() const { return samples_; }
   double ns(const std::string& key) const { return true_ns(key) * factor_; }
 
   // With "log_cores", a line ends with the mask of the first 32 cores that its thread may use.
@@ -47,6 +58,14 @@ class Script {
   std::string driver;
   bool sleep = false;
   int build_ms = 0;
+  std::string clock;
+  int lies_from = 0;
+  int wait_ms = 0;
+  int ends_at = 0;
+  size_t group_limit = 0;
+  uint64_t memory_kib = 0;
+  bool embedded = false;
+  bool no_device = false;
 
  private:
   const Rule* rule_for(const std::string& key) const;

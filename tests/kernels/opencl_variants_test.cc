@@ -1,9 +1,11 @@
 // Runs on whichever device the loader lists first: PoCL, Oclgrind or a GPU.
 #include <gtest/gtest.h>
 
+#include <regex>
 #include <set>
 
 #include "kernels/opencl/launch.h"
+#include "kernels/opencl/without_int64.h"
 #include "tests/support/cl_fixture.h"
 #include "tests/support/golden.h"
 #include "tests/support/random_case.h"
@@ -115,6 +117,40 @@ TEST(OpenClVariants, MatchTheReferenceWithWideIndices) {
       kernel.bind(in.get(), 0, out.get(), 0);
       kernel.enqueue(cl.queue.get(), nullptr);
       EXPECT_TRUE(cl.download(out.get()) == data.expected) << text << " " << plan.kernel;
+    }
+  }
+}
+
+TEST(WithoutInt64, NoUseIsLeftInAnyOp) {
+  const std::regex wide(R"(\b(u?long\d*|\w+_u?long\w*|upsample|double\d*|\d\w*[lL][uU]?)\b)");
+  for (const OpDef* op : all_ops()) {
+    const std::string code =
+        std::regex_replace(without_int64(op->cl_source()), std::regex("//.*"), "");
+    std::smatch found;
+    EXPECT_FALSE(std::regex_search(code, found, wide)) << op->summary().name << ": " << found.str();
+  }
+}
+
+TEST(WithoutInt64, EveryVariantMatchesTheReference) {
+  const ClFixture& cl = shared_cl();
+  ClDevice embedded = cl.device;
+  embedded.has_int64 = false;
+  ProgramCache programs(cl.handle.get(), embedded);
+  Random random(4);
+  // Runs of 49 bytes are spliced at every offset, and a bias of 8 bytes comes in two halves.
+  for (const char* text : {"op=channel_shuffle shape=3x12x7x7 groups=4 dtype=u8",
+                           "op=im2col shape=2x3x9x11 kernel=3x3 bias=true dtype=f64"}) {
+    const Problem problem = parse_problem(fields_of(text));
+    const CaseData data(problem, random, guard_bytes(cl));
+    for (const ClVariant& variant : problem.def->cl_space(problem, cl.device.limits)) {
+      const Owned<cl_mem> in = cl.upload(data.input);
+      const Owned<cl_mem> out = cl.upload(data.poisoned);
+      PlannedKernel kernel(programs, plan_for(ClSpace{variant}, variant.preferred),
+                           variant.preferred.lws);
+      kernel.bind(in.get(), 0, out.get(), 0);
+      kernel.enqueue(cl.queue.get(), nullptr);
+      EXPECT_TRUE(cl.download(out.get()) == data.expected)
+          << text << " " << variant.preferred.variant;
     }
   }
 }

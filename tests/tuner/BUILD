@@ -1,6 +1,17 @@
 load("//tools/rules:rules.bzl", "test")
 
 test(
+    name = "clock_test",
+    srcs = ["clock_test.cc"],
+    data = ["//tests/fake_driver:libfake_opencl.so"],
+    deps = [
+        "//tests:cases",
+        "//tuner:autotune",
+        "//workloads",
+    ],
+)
+
+test(
     name = "library_test",
     srcs = ["library_test.cc"],
     env = {"POCL_WORK_GROUP_SPECIALIZATION": "0"},

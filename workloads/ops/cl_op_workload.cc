@@ -11,11 +11,13 @@ class ClOpWorkload final : public Workload {
  public:
   ClOpWorkload(const Problem& problem, ClRunner& runner)
       : runner_(runner),
-        layout_(problem),
+        layout_(problem,
+                [&](const OpLayout& layout) {
+                  runner.require_memory({layout.in_bytes, layout.out_bytes},
+                                        layout.in_bytes + layout.checked_bytes);
+                }),
         space_(problem.def->cl_space(problem, runner.device().limits)),
         expected_(layout_.checked_bytes) {
-    runner.require_memory({layout_.in_bytes, layout_.out_bytes},
-                          layout_.in_bytes + layout_.checked_bytes);
     in_ = create_buffer(runner.programs().context(), layout_.in_bytes);
     out_ = create_buffer(runner.programs().context(), layout_.out_bytes);
     auto input = std::make_shared<HostBuffer>(layout_.in_bytes);
@@ -33,7 +35,9 @@ class ClOpWorkload final : public Workload {
   SpacePtr space() override {
     return std::make_shared<ListedSpace>(cl_candidates(space_, runner_.device().limits));
   }
-  std::vector<LaunchConfig> copies() override { return runner_.copies(); }
+  std::vector<LaunchConfig> copies() override {
+    return layout_.copy_bytes > 0 ? runner_.copies() : std::vector<LaunchConfig>{};
+  }
 
   LaunchConfig default_candidate() override {
     try {

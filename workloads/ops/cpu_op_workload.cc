@@ -18,12 +18,14 @@ class CpuOpWorkload final : public Workload {
  public:
   CpuOpWorkload(const Problem& problem, RunnerHooks hooks)
       : hooks_(std::move(hooks)),
-        layout_(problem),
+        layout_(problem,
+                [](const OpLayout& layout) {
+                  require_host_memory(layout.in_bytes + layout.out_bytes + layout.checked_bytes);
+                }),
         space_(problem.def->cpu_space(problem)),
         in_(layout_.in_bytes, HostBuffer::Pages::kOrdinary),
         out_(layout_.out_bytes, HostBuffer::Pages::kOrdinary),
         expected_(layout_.checked_bytes) {
-    require_host_memory(layout_.in_bytes + layout_.out_bytes + layout_.checked_bytes);
     layout_.fill_input(in_.bytes());
     layout_.fill_expected(in_.data(), expected_.bytes());
     std::memset(out_.data(), 0, layout_.out_bytes);
@@ -37,6 +39,7 @@ class CpuOpWorkload final : public Workload {
 
   std::vector<LaunchConfig> copies() override {
     std::vector<LaunchConfig> copies;
+    if (layout_.copy_bytes == 0) return copies;
     for (const int64_t threads : thread_counts())
       copies.push_back({kMemcpy, {{"threads", threads}}});
     return copies;

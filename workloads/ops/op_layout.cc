@@ -34,7 +34,8 @@ void for_each_page(std::span<std::byte> bytes, Body body) {
 
 }  // namespace
 
-OpLayout::OpLayout(Problem original) : problem(std::move(original)) {
+OpLayout::OpLayout(Problem original, const std::function<void(const OpLayout&)>& require_room)
+    : problem(std::move(original)) {
   const int64_t size = element_size(problem.in.dtype);
   problem.in.start = start_bytes(problem.in) % 128 / size;
   problem.out.start = (kGuardBytes + start_bytes(problem.out) % 128) / size;
@@ -44,8 +45,14 @@ OpLayout::OpLayout(Problem original) : problem(std::move(original)) {
   checked_bytes = start_bytes(problem.out) + span_bytes(problem.out) + kGuardBytes;
   require_host_memory(checked_bytes);
   copy_bytes = ceil_div(problem.def->needed_input_bytes(problem) + dense_bytes(problem.out), 2);
-  in_bytes = std::max(start_bytes(problem.in) + span_bytes(problem.in), copy_bytes);
+  const int64_t input_end = start_bytes(problem.in) + span_bytes(problem.in);
+  in_bytes = std::max(input_end, copy_bytes);
   out_bytes = std::max(checked_bytes, copy_bytes);
+  if (to_status([&] { require_room(*this); }).ok()) return;
+  copy_bytes = 0;
+  in_bytes = input_end;
+  out_bytes = checked_bytes;
+  require_room(*this);
 }
 
 void OpLayout::fill_input(std::span<std::byte> input) const {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <span>
 
 #include "kernels/op/op_def.h"
@@ -13,14 +14,15 @@ namespace lwstune::internal {
 // A built-in case, laid out for tuning. No byte of a right output equals the poison, so a byte that
 // is not written, or is written where it should not be, always shows.
 struct OpLayout {
-  explicit OpLayout(Problem original);
+  // `require_room` fails unless a layout's buffers fit. The copy is left out if only it does not.
+  OpLayout(Problem original, const std::function<void(const OpLayout&)>& require_room);
 
   void fill_input(std::span<std::byte> input) const;
   void fill_expected(const std::byte* input, std::span<std::byte> expected) const;
 
   Problem problem;  // the starts keep their alignment, and the output's lies past a guard
   std::byte poison;
-  int64_t copy_bytes;
+  int64_t copy_bytes;     // 0 if there is no copy
   int64_t checked_bytes;  // the output with its guards
   int64_t in_bytes;       // these two leave room for the copy as well
   int64_t out_bytes;

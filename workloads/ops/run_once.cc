@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "base/error.h"
+#include "kernels/access.h"
 #include "lwstune/runtime.h"
 #include "workloads/cl_runner.h"
 #include "workloads/host_memory.h"
@@ -64,7 +65,9 @@ RunResult run_on_opencl(const ClDevice& device, Problem& problem, const std::str
   ClOp op;
   Answer answer;
   if (forced.any()) {
-    const LaunchConfig config = completed(forced, problem.def->cl_space(problem, device.limits));
+    const ClSpace space = problem.def->cl_space(problem, device.limits);
+    LaunchConfig config = completed(forced, space);
+    if (!forced.lws) config = fitted_cl_config(Access::programs(context), space, config);
     require(op.configure(context, problem.op, problem.in, problem.out, &config));
   } else {
     require(configure_tuned(op, database, context, problem.op, problem.in, problem.out, &answer));
@@ -73,7 +76,7 @@ RunResult run_on_opencl(const ClDevice& device, Problem& problem, const std::str
   const Owned<cl_mem> in = create_buffer(handle.get(), std::ssize(input));
   const Owned<cl_mem> out = create_buffer(handle.get(), out_bytes);
   runner.write(in.get(), 0, std::as_bytes(std::span(input)));
-  require(op.run(runner.queue(), in.get(), out.get()));
+  runner.run([&](cl_event* event) { require(op.run(runner.queue(), in.get(), out.get(), event)); });
   std::string output;
   output.reserve(out_bytes);
   runner.read(out.get(), 0, out_bytes, [&](std::span<const std::byte> piece) {
