@@ -27,7 +27,10 @@ exports_files(
         ],
         # One build for each kernel, not one for each local size.
         env = {"POCL_WORK_GROUP_SPECIALIZATION": "0"},
-        tags = ["needs-oclgrind"] if name == "oclgrind_test" else [],
+        tags = {
+            "oclgrind_test": ["needs-oclgrind"],
+            "rusticl_test": ["needs-rusticl"],
+        }.get(name, []),
     )
     for name in [file[:-len(".py")] for file in glob(["*_test.py"])]
 ]

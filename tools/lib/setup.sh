@@ -2,6 +2,7 @@
 # Sourced by the scripts in tools/. It moves to the top of the tree.
 
 cd "$(dirname "${BASH_SOURCE[0]}")/../.." || exit
+source tools/lib/rusticl.sh
 
 BUILD_PACKAGES=(
   g++ bazel-bootstrap bazel-rules-cc bazel-rules-java bazel-skylib
@@ -70,15 +71,22 @@ need() {
 
 # run_tests PATTERN [BAZEL_OPTION...]
 # A test that is tagged needs-PROGRAM gets the package of that name, or is skipped where there is
-# none. With LWSTUNE_SKIP_NOTHING set, that is a failure.
+# none. With LWSTUNE_SKIP_NOTHING set, that is a failure. needs-rusticl gets that driver's path, in
+# LWSTUNE_RUSTICL.
 run_tests() {
-  local tools tool filters='' skipped=()
+  local tools tool rusticl filters='' skipped=()
   tools=$(run_bazel query --noshow_progress --output=build "attr(tags, needs-, tests($1))" |
     sed -n 's/.*"needs-\([^"]*\)".*/\1/p' | sort -u)
   for tool in $tools; do
     if command -v "$tool" > /dev/null; then continue; fi
     # Lists that have dpkg but not the tool are taken at their word, which spares a sudo each time.
-    if may_install && { is_offered "$tool" || [ -z "$(apt-cache madison dpkg)" ]; }; then
+    if [ "$tool" = rusticl ]; then
+      if may_install && [ -z "$(apt-cache madison dpkg)" ]; then install_offered || true; fi
+      if rusticl=$(find_rusticl); then
+        set -- "$1" "--test_env=LWSTUNE_RUSTICL=$rusticl" "${@:2}"
+        continue
+      fi
+    elif may_install && { is_offered "$tool" || [ -z "$(apt-cache madison dpkg)" ]; }; then
       install_offered "$tool" || true
     fi
     if command -v "$tool" > /dev/null; then continue; fi
