@@ -16,8 +16,9 @@ constexpr double kLongestTickNs = 20e3;
 // A clock matches the host's once it accounts for this share of a wait. One that counts ticks of
 // 24 MHz, or microseconds, never does.
 constexpr double kLeastShareOfHost = 1.0 / 8;
-// The first launch often includes a build, and a single short one is mostly overhead.
-constexpr int kSamplesBeforeProbe = 3;
+// The first launch often includes a build, a single short one is mostly overhead, and a busy host
+// delays any. No search or benchmark ends on fewer samples than this.
+constexpr int kSamplesBeforeProbe = 10;
 
 // The probe grows from microseconds on a CPU to milliseconds on the largest GPU.
 constexpr size_t kLeastProbeItems = 64;
