@@ -38,20 +38,30 @@ library(
     hdrs = ["statistics.h"],
 )
 
-# Apart, so that a library that starts no process links no code that could.
 library(
-    name = "system",
+    name = "cores",
     srcs = [
+        "clusters.cc",
         "cores.cc",
-        "subprocess.cc",
         "sysfs.cc",
     ],
     hdrs = [
+        "clusters.h",
         "cores.h",
-        "subprocess.h",
         "sysfs.h",
     ],
-    deps = [":io"],
+    deps = [":base"],
+)
+
+# Apart, so that a library that starts no process links no code that could.
+library(
+    name = "system",
+    srcs = ["subprocess.cc"],
+    hdrs = ["subprocess.h"],
+    deps = [
+        ":cores",
+        ":io",
+    ],
 )
 
 genrule(

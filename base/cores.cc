@@ -58,6 +58,13 @@ Cores allowed_cores() {
   return cores;
 }
 
+bool is_pinned_within(const Cores& cores) {
+  cpu_set_t mask;
+  if (sched_getaffinity(0, sizeof mask, &mask) != 0) return false;
+  return std::ranges::count_if(cores, [&](int core) { return CPU_ISSET(core, &mask); }) ==
+         CPU_COUNT(&mask);
+}
+
 void pin_to(const Cores& cores) {
   cpu_set_t mask;
   CPU_ZERO(&mask);

@@ -16,6 +16,8 @@ Cores parse_cores(const std::string& list);
 Cores cores_apart_from_two(const Cores& allowed, const std::string& sysfs);
 
 Cores allowed_cores();
+// Whether this thread may run on none but these. Allocates nothing.
+bool is_pinned_within(const Cores& cores);
 // For this thread, and the threads and processes that it starts.
 void pin_to(const Cores& cores);
 

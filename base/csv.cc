@@ -1,41 +1,48 @@
 #include "base/csv.h"
 
-#include <algorithm>
-
 #include "base/error.h"
 #include "base/text.h"
 
 namespace lwstune::internal {
 
-std::vector<CsvRow> parse_csv(std::string_view text, std::string_view separators) {
+CsvReader::CsvReader(std::string_view text, std::string_view separators)
+    : rest_(text), line_end_(text.find('\n') == std::string_view::npos ? '\r' : '\n') {
   if (text.find('\0') != std::string_view::npos) reject("not text in UTF-8: it holds NUL bytes");
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
-  std::vector<std::string_view> lines =
-      split(text, text.find('\n') == std::string_view::npos ? "\r" : "\n");
-  for (std::string_view& line : lines) {
-    if (trimmed(line).starts_with('#')) line = "";
-  }
+  if (rest_.starts_with("\xEF\xBB\xBF")) rest_.remove_prefix(3);
   const auto in_use = [&](char separator) {
-    return std::ranges::any_of(lines, [&](std::string_view line) {
-      return line.find(separator) != std::string_view::npos;
-    });
+    if (rest_.find(separator) == std::string_view::npos) return false;
+    for (std::string_view lines = rest_; !lines.empty();) {
+      if (take_line(lines).find(separator) != std::string_view::npos) return true;
+    }
+    return false;
   };
   while (separators.size() > 1 && !in_use(separators.front())) separators.remove_prefix(1);
+  separator_ = separators.front();
+}
 
-  std::vector<CsvRow> rows;
-  for (size_t i = 0; i < lines.size(); ++i) {
-    CsvRow row{i + 1, {}};
-    for (std::string_view cell : split(lines[i], separators.substr(0, 1))) {
-      cell = trimmed(cell);
+std::string_view CsvReader::take_line(std::string_view& text) const {
+  const std::string_view line = take_until(text, line_end_);
+  return trimmed(line).starts_with('#') ? "" : line;
+}
+
+std::optional<CsvRow> CsvReader::next() {
+  while (!rest_.empty()) {
+    CsvRow row{++line_, {}};
+    std::string_view line = take_line(rest_);
+    for (size_t column = 0; !line.empty(); ++column) {
+      std::string_view cell = trimmed(take_until(line, separator_));
       if (cell.size() >= 2 && cell.front() == '"' && cell.back() == '"') {
         cell = trimmed(cell.substr(1, cell.size() - 2));
       }
-      row.cells.emplace_back(cell);
+      if (cell.empty()) continue;
+      if (column >= kMaxCsvColumns)
+        reject("line {}: past the limit of {} columns", line_, kMaxCsvColumns);
+      row.cells.resize(column);
+      row.cells.push_back(cell);
     }
-    while (!row.cells.empty() && row.cells.back().empty()) row.cells.pop_back();
-    if (!row.cells.empty()) rows.push_back(std::move(row));
+    if (!row.cells.empty()) return row;
   }
-  return rows;
+  return std::nullopt;
 }
 
 }  // namespace lwstune::internal

@@ -1,12 +1,18 @@
 #include "base/files.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
+#include <charconv>
+#include <csignal>
 #include <cstring>
+#include <ctime>
 #include <filesystem>
+#include <map>
+#include <set>
 
 #include "base/error.h"
 
@@ -15,19 +21,41 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool is_special(const std::string& path) {
-  struct stat info {};
-  return stat(path.c_str(), &info) == 0 && !S_ISREG(info.st_mode) && !S_ISDIR(info.st_mode);
-}
+constexpr std::string_view kTemporaryEnding = ".tmp";
+// No write takes this long, so the writer's thread id has since gone to another.
+constexpr time_t kAbandonedSeconds = 600;
 
 std::string temporary_for(const std::string& target) {
-  return fmt::format("{}.{}.tmp", target, gettid());
+  return fmt::format("{}.{}{}", target, gettid(), kTemporaryEnding);
 }
 
-Descriptor create(const std::string& file, const std::string& shown_as) {
-  Descriptor created(open(file.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
-  if (created.get() < 0) fail_io(shown_as, "write");
-  return created;
+// Locked, to show writers in other containers and on other hosts that it is in use.
+Descriptor create_temporary(const std::string& name, const std::string& shown_as, mode_t mode) {
+  unlink(name.c_str());
+  Descriptor file(open(name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode));
+  if (file.get() < 0) fail_io(shown_as, "write");
+  flock(file.get(), LOCK_EX);
+  return file;
+}
+
+// The thread id in a name that temporary_for() gives one of `targets`, or 0.
+pid_t writer_of(std::string_view name, const std::set<std::string, std::less<>>& targets) {
+  if (!name.ends_with(kTemporaryEnding)) return 0;
+  name.remove_suffix(kTemporaryEnding.size());
+  const size_t dot = name.rfind('.');
+  if (dot == std::string_view::npos || !targets.contains(name.substr(0, dot))) return 0;
+  pid_t writer = 0;
+  const auto [end, error] = std::from_chars(name.begin() + dot + 1, name.end(), writer);
+  return error == std::errc() && end == name.end() && writer > 0 ? writer : 0;
+}
+
+bool is_abandoned(const std::string& temporary, pid_t writer) {
+  struct stat info {};
+  if (lstat(temporary.c_str(), &info) != 0 || !S_ISREG(info.st_mode)) return false;
+  const bool writer_lives = kill(writer, 0) == 0 || errno != ESRCH;
+  if (writer_lives && std::time(nullptr) - info.st_mtime < kAbandonedSeconds) return false;
+  const Descriptor file(open(temporary.c_str(), O_RDONLY | O_CLOEXEC));
+  return flock(file.get(), LOCK_SH | LOCK_NB) == 0;
 }
 
 }  // namespace
@@ -89,26 +117,57 @@ std::string real_path(const std::string& path) {
   return target;
 }
 
+bool is_special_file(const std::string& path) {
+  struct stat info {};
+  return stat(path.c_str(), &info) == 0 && !S_ISREG(info.st_mode) && !S_ISDIR(info.st_mode);
+}
+
+void copy_owner_and_mode(const std::string& model, const Descriptor& file, unsigned more_mode) {
+  struct stat info {};
+  if (stat(model.c_str(), &info) != 0) return;
+  // Only root may give a file away, but any member of a group may give it that group.
+  if (fchown(file.get(), info.st_uid, info.st_gid) != 0)
+    std::ignore = fchown(file.get(), static_cast<uid_t>(-1), info.st_gid);
+  fchmod(file.get(), info.st_mode | more_mode);
+}
+
+void clear_old_temporaries(const std::vector<std::string>& paths) {
+  std::map<fs::path, std::set<std::string, std::less<>>> folders;
+  for (const std::string& path : paths) {
+    const fs::path target = real_path(path);
+    folders[target.parent_path() / "."].insert(target.filename());
+  }
+  for (const auto& [folder, names] : folders) {
+    std::error_code error;
+    for (fs::directory_iterator file(folder, error); file != end(file); file.increment(error)) {
+      const pid_t writer = writer_of(file->path().filename().native(), names);
+      if (writer != 0 && is_abandoned(file->path(), writer)) unlink(file->path().c_str());
+    }
+  }
+}
+
 void check_writable(const std::string& path) {
   if (path.empty()) fail(StatusCode::kIoError, "the name of the file to write is empty");
   std::error_code error;
   if (fs::is_directory(path, error)) fail(StatusCode::kIoError, "{}: it is a directory", path);
   if (access(path.c_str(), W_OK) != 0 && errno != ENOENT) fail_io(path, "write");
-  if (is_special(path)) return;
+  if (is_special_file(path)) return;
+  clear_old_temporaries({path});
   const std::string probe = temporary_for(real_path(path));
-  create(probe, path);
+  create_temporary(probe, path, 0600);
   unlink(probe.c_str());
 }
 
 void replace_file(const std::string& path, std::string_view bytes) {
-  if (is_special(path)) {
-    if (!write_all(create(path, path).get(), bytes)) fail_io(path, "write");
+  if (is_special_file(path)) {
+    const Descriptor file(open(path.c_str(), O_WRONLY | O_CLOEXEC));
+    if (file.get() < 0 || !write_all(file.get(), bytes)) fail_io(path, "write");
     return;
   }
   const std::string target = real_path(path);
   const std::string temporary = temporary_for(target);
-  const Descriptor file = create(temporary, path);
-  if (struct stat old{}; stat(target.c_str(), &old) == 0) fchmod(file.get(), old.st_mode);
+  const Descriptor file = create_temporary(temporary, path, file_size(target) < 0 ? 0666 : 0600);
+  copy_owner_and_mode(target, file);
   if (!write_all(file.get(), bytes) || fsync(file.get()) != 0 ||
       rename(temporary.c_str(), target.c_str()) != 0) {
     const int reason = errno;

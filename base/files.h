@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 namespace lwstune::internal {
 
@@ -44,11 +45,21 @@ bool write_all(int fd, std::string_view bytes);
 // Where a path leads after any symbolic links. The file need not exist.
 std::string real_path(const std::string& path);
 
-// Fails now if replace_file() could not succeed. Leaves nothing behind.
+// A pipe, a socket or a device.
+bool is_special_file(const std::string& path);
+
+// Gives `file` the owner, group and mode of `model`, as far as this user may, if `model` exists.
+void copy_owner_and_mode(const std::string& model, const Descriptor& file, unsigned more_mode = 0);
+
+// Removes the temporary files that killed writers of these files have left.
+void clear_old_temporaries(const std::vector<std::string>& paths);
+
+// Fails now if replace_file() could not succeed. Leaves nothing behind, and clears old temporary
+// files.
 void check_writable(const std::string& path);
 
 // Readers see the old contents or the new, whatever happens to the process or the disk. Devices and
-// pipes are simply written to.
+// pipes are simply written to. The file keeps its owner and mode.
 void replace_file(const std::string& path, std::string_view bytes);
 
 }  // namespace lwstune::internal

@@ -51,6 +51,12 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
   }
 }
 
+std::string_view take_until(std::string_view& text, char separator) {
+  const std::string_view part = text.substr(0, text.find(separator));
+  text.remove_prefix(std::min(text.size(), part.size() + 1));
+  return part;
+}
+
 std::string join(std::span<const std::string> parts, std::string_view separator) {
   return fmt::to_string(fmt::join(parts, separator));
 }

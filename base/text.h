@@ -11,6 +11,8 @@ namespace lwstune::internal {
 std::string_view trimmed(std::string_view text);
 std::string lowercase(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, std::string_view separators);
+// Takes the first part off `text`, with its separator. For text with too many parts to list.
+std::string_view take_until(std::string_view& text, char separator);
 std::string join(std::span<const std::string> parts, std::string_view separator);
 std::string join(std::span<const int64_t> numbers, std::string_view separator);
 

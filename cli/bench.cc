@@ -13,6 +13,8 @@
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/output.h"
+#include "cli/overwrite_guard.h"
+#include "cli/piped_database.h"
 #include "cli/verdict.h"
 
 namespace lwstune::cli {
@@ -54,7 +56,9 @@ class BenchCommand {
              select_cases(flags.work.selection),
              {flags.database}} {
     check_flags();
-    if (!flags.database.empty()) require(database_.load(flags.database));
+    if (flags.database.empty()) return;
+    job_.suite.database = piped_.rereadable(flags.database);
+    require(database_.load(job_.suite.database));
   }
 
   int run() {
@@ -89,14 +93,19 @@ class BenchCommand {
       reject("--against and --farm need results as JSON");
     if (work.farm && out_.empty())
       reject("--farm needs --out, a folder for the results and the report");
-    if (work.farm) return prepare_folder(out_, "--out");
-    if (out_.empty()) return;
-    std::vector<std::string> inputs = work.selection.suites;
+    if (work.farm) {
+      prepare_folder(out_, "--out");
+      check_own_output(out_ + "/report.html", FileKind::kOther);
+    } else if (!out_.empty()) {
+      check_own_output(out_, FileKind::kResults);
+    }
+  }
+
+  void check_own_output(const std::string& file, FileKind kind) const {
+    std::vector<std::string> inputs = inputs_of(flags_.work, job_.cases);
     inputs.insert(inputs.end(), {flags_.database, flags_.against_database.value_or(""),
                                  flags_.against.value_or("")});
-    for (const CasePtr& one : job_.cases)
-      std::ranges::copy(one->files(), std::back_inserter(inputs));
-    check_output(out_, inputs);
+    check_output(file, kind, inputs);
   }
 
   GoogleBenchmark::Output publish(BenchRecord& record, const std::string& file) const {
@@ -131,8 +140,9 @@ class BenchCommand {
   int on_board() {
     Board board(flags_.work.board(), say);
     const bool has_file = !out_.empty() && !out_.starts_with("/dev/");
-    const BenchJournal journal((has_file ? out_ : "lwstune-bench") + ".partial",
-                               run_identity(job_, *flags_.work.on));
+    const std::string partial = (has_file ? out_ : "lwstune-bench") + ".partial";
+    check_own_output(partial, FileKind::kOther);
+    const BenchJournal journal(partial, run_identity(job_, *flags_.work.on));
     BenchProgress progress(job_, &journal);
     job_.plan.done = progress.record.repetition_keys();
     if (!job_.plan.done.empty())
@@ -155,7 +165,9 @@ class BenchCommand {
         code = worse_exit(code, kDeviceFailed);
         continue;
       }
-      publish(record, files.emplace_back(fmt::format("{}/{}.json", out_, kind.name)));
+      files.push_back(fmt::format("{}/{}.json", out_, kind.name));
+      check_own_output(files.back(), FileKind::kResults);
+      publish(record, files.back());
       print(fmt::format("{}: {}", kind.context.device.name, files.back()));
       code = worse_exit(code, report_benchmarks(job_.cases, record, true));
       kind.journal->remove();
@@ -171,7 +183,8 @@ class BenchCommand {
     for (const std::string& flag : flags_.library_flags) {
       if (flag.starts_with("--benchmark_filter=")) arguments.push_back(flag);
     }
-    const std::string database = flags_.against_database.value_or(flags_.database);
+    const std::string database =
+        flags_.against_database ? piped_.rereadable(*flags_.against_database) : job_.suite.database;
     if (!database.empty()) arguments.push_back("--db=" + database);
     for (const std::string& argument : flags_.work.as_arguments()) arguments.push_back(argument);
     BaselineBinary baseline(*flags_.against, arguments, job_.plan, job_.run.host);
@@ -185,6 +198,7 @@ class BenchCommand {
   GoogleBenchmark library_;
   std::string out_;
   Job job_;
+  PipedDatabases piped_;
   Database database_;
 };
 

@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/output.h"
+#include "cli/overwrite_guard.h"
 #include "runtime/acl/acl_file.h"
 #include "runtime/database/store.h"
 
@@ -20,13 +21,14 @@ int import_rows(const std::string& csv, const std::string& database) {
   rewrite_database(database,
                    [&](Json& document) { report = import_acl_file(document, text, csv); });
   for (const std::string& warning : report.warnings) say("warning: " + warning);
+  warn_of_orphans(database, warn);
   say(fmt::format("Imported {} rows into {}", report.added, database));
   return kDone;
 }
 
 int export_rows(const std::string& database, const std::string& csv) {
   const Json document = load_document(database);
-  check_output(csv, {database});
+  check_output(csv, FileKind::kOther, {database});
   if (member(document, "imported").empty()) {
     reject(
         "{}: it has no imported rows, and lwstune's own entries mean nothing to Arm Compute "

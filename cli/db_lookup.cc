@@ -8,6 +8,8 @@
 #include "cli/output.h"
 #include "kernels/problem.h"
 #include "lwstune/lookup.h"
+#include "runtime/database/cluster.h"
+#include "runtime/database/lookup_access.h"
 #include "runtime/database/similarity.h"
 #include "runtime/database/store.h"
 #include "workloads/devices.h"
@@ -54,7 +56,10 @@ std::optional<DeviceId> device_to_ask(const Json& document, const LookupFlags& o
   if (recorded.empty()) return std::nullopt;
   for (const Device& present : list_devices().devices) {
     const auto is_present = [&](const DeviceId& device) {
-      return same_hardware(device, present.id);
+      const std::optional<Cluster> cluster = cluster_of(device);
+      return cluster
+                 ? same_hardware(cluster->device, present.id) && is_pinned_within(cluster->cores)
+                 : same_hardware(device, present.id);
     };
     if (std::ranges::any_of(recorded, is_present)) return present.id;
   }
@@ -68,14 +73,18 @@ std::optional<DeviceId> device_to_ask(const Json& document, const LookupFlags& o
   return first;
 }
 
-// Empty for a user's kernel whose suite was not given.
-std::string current_hash(const LookupFlags& options, const DeviceId& device) {
-  const std::string& config_id = options.config_id;
-  if (!options.suite.empty()) {
-    for (const CasePtr& one : select_cases({{options.suite}})) {
-      if (one->config_id == config_id) return one->source_hash(device.backend);
-    }
-  }
+// Null without --suite.
+CasePtr case_in_suite(const LookupFlags& options) {
+  if (options.suite.empty()) return nullptr;
+  const std::vector<CasePtr> cases = select_cases({{options.suite}});
+  const auto found = std::ranges::find(cases, options.config_id, &Case::config_id);
+  if (found != cases.end()) return *found;
+  reject("--suite: {} has no case {}; its first is {}", options.suite, options.config_id,
+         cases.front()->config_id);
+}
+
+// Empty for a user's kernel.
+std::string op_hash(const std::string& config_id, const DeviceId& device) {
   for (const OpDef* def : all_ops()) {
     if (config_id.starts_with(def->summary().name + "_") &&
         config_id.find('=') == std::string::npos) {
@@ -99,12 +108,14 @@ Json answer_json(const Answer& answer, const LookupFlags& options,
 }
 
 int look_up(const LookupFlags& options) {
-  const std::optional<DeviceId> device = device_to_ask(load_document(options.file), options);
-  Database database;
-  require(database.load(options.file));
+  const Json document = load_with_warnings(options.file, warn);
+  const CasePtr one = case_in_suite(options);
+  const std::optional<DeviceId> device = device_to_ask(document, options);
+  const Database database = LookupAccess::from_document(document);
   Answer answer;
   if (device) {
-    const std::string hash = current_hash(options, *device);
+    const std::string hash =
+        one ? one->source_hash(device->backend) : op_hash(options.config_id, *device);
     answer = options.nearest ? database.find_usable(*device, options.config_id, hash,
                                                     [](const LaunchConfig&) { return true; })
                              : database.find(*device, options.config_id, hash);

@@ -4,6 +4,7 @@
 #include "cli/db_text.h"
 #include "cli/output.h"
 #include "runtime/acl/acl_file.h"
+#include "runtime/database/record.h"
 #include "runtime/database/store.h"
 
 namespace lwstune::cli {
@@ -27,6 +28,16 @@ void show_record(const Json& record) {
                entry->date.substr(0, 10), to_string(entry->config)});
   }
   table.print();
+  for (const auto& item : member(record, kOtherEntries).items()) {
+    for (const Json* other : entries_of_other_origin(record, item.key())) {
+      const std::optional<Entry> entry = entry_from(*other);
+      if (!entry) continue;
+      const std::string version = origin_of(*other).device_version;
+      print(fmt::format("{}: also, for source {}{}: {}", item.key(),
+                        entry->source_hash.substr(0, 8), version.empty() ? "" : " on " + version,
+                        to_string(entry->config)));
+    }
+  }
   for (const auto& item : member(record, "searches").items()) {
     print(fmt::format("{}: a search was cut short after {} candidates", item.key(),
                       member(item.value(), "ratios").size()));
@@ -34,7 +45,7 @@ void show_record(const Json& record) {
 }
 
 int show(const std::string& file) {
-  const Json document = load_document(file);
+  const Json document = load_with_warnings(file, warn);
   const Json& imported = member(document, "imported");
   if (document["devices"].empty() && imported.empty()) print("The database is empty.");
   for (const Json& record : document["devices"]) {

@@ -126,20 +126,6 @@ void announce_device(const std::string& description, const std::vector<std::stri
   say("Device: " + description);
 }
 
-void check_output(const std::string& output, const std::vector<std::string>& inputs) {
-  check_writable(output);
-  for (const std::string& input : inputs) {
-    std::error_code missing;
-    if (std::filesystem::is_regular_file(input, missing) &&
-        std::filesystem::equivalent(input, output, missing)) {
-      reject("{}: it is an input too, and would be overwritten", output);
-    }
-  }
-  if (file_size(output) > 0 && to_status([&] { load_document(output); }).ok()) {
-    reject("{}: it is a tuning database, and would be overwritten", output);
-  }
-}
-
 void prepare_folder(const std::string& folder, const char* flag) {
   std::error_code error;
   std::filesystem::create_directories(folder, error);

@@ -42,9 +42,6 @@ std::string parse_choice(const std::string& text, const char* flag,
 
 void announce_device(const std::string& description, const std::vector<std::string>& advice);
 
-// Fails unless `output` can be written and is none of the `inputs`.
-void check_output(const std::string& output, const std::vector<std::string>& inputs);
-
 // Makes it, and fails unless files can be written in it.
 void prepare_folder(const std::string& folder, const char* flag);
 

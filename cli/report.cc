@@ -6,6 +6,7 @@
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/output.h"
+#include "cli/overwrite_guard.h"
 
 namespace lwstune::cli {
 
@@ -25,7 +26,7 @@ void add_report(Command& root) {
       for (const std::string& file : internal::files_under(path, {".json", ".csv"}))
         inputs.push_back(file);
     }
-    check_output(out, inputs);
+    check_output(out, FileKind::kOther, inputs);
     internal::replace_file(out, internal::make_report(paths, warn));
     say("Wrote " + out);
     return kDone;

@@ -7,6 +7,7 @@
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/output.h"
+#include "cli/overwrite_guard.h"
 #include "kernels/problem.h"
 #include "workloads/ops/run_once.h"
 
@@ -77,7 +78,7 @@ int run(const RunFlags& options) {
   }
   const Problem problem = in_context("run " + options.op, [&] { return parse_problem(fields); });
   const ForcedLaunch forced = forced_launch(options);
-  check_output(options.output, {options.input, options.database});
+  check_output(options.output, FileKind::kOther, {options.input, options.database});
   Database database;
   if (!options.database.empty()) require(database.load(options.database));
   std::string input = read_input(options.input, problem);

@@ -82,7 +82,7 @@ void add_simulate(Command& root) {
       root.subcommand("simulate", "Run the tuner on recorded times, by a simulated clock",
                       "lwstune simulate landscape.csv --budget 5m --jobs 8 --seeds 50");
   command.option("landscape", options.file, "CSV",
-                 "a column for each parameter, compile_ms if it is known, then time_ms");
+                 "a column for each parameter, time_ms, and compile_ms if it is known");
   command.option("--mode", options.mode, "MODE", "rapid, normal or exhaustive (normal)");
   command.integer("--jobs", options.jobs, 1, 64, "programs to compile at once (1)");
   command.option("--budget", options.budget, "TIME", "search for this long, such as 90s or 2h");

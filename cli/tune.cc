@@ -9,7 +9,9 @@
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/output.h"
+#include "cli/overwrite_guard.h"
 #include "cli/progress.h"
+#include "runtime/database/journal.h"
 #include "runtime/database/store.h"
 
 namespace lwstune::cli {
@@ -121,6 +123,20 @@ int run_tuning(const Job& job, const WorkOptions& work) {
   return report_tuning(outcomes, job, false);
 }
 
+void prepare_recording(const Job& job, const WorkOptions& work) {
+  const SuiteOptions& suite = job.suite;
+  std::vector<std::string> inputs = inputs_of(work, job.cases);
+  inputs.insert(inputs.end(), {suite.database, journal_path(suite.database)});
+  const OverwriteGuard guard(inputs);
+  guard.check(suite.record_dir, FileKind::kOther);
+  std::vector<std::string> files;
+  for (const CasePtr& one : job.cases)
+    guard.check(files.emplace_back(landscape_file(suite.record_dir, one->config_id)),
+                FileKind::kLandscape);
+  prepare_folder(suite.record_dir, "--record");
+  clear_old_temporaries(files);
+}
+
 int tune(const TuneFlags& options) {
   Job job{Job::Kind::kTune, options.work.run_options(), {}, options.suite};
   SuiteOptions& suite = job.suite;
@@ -138,12 +154,13 @@ int tune(const TuneFlags& options) {
       reject("--record keeps one device's times, so it does not go with --farm");
   }
   open_for_writing(suite.database);
-  if (!suite.record_dir.empty()) prepare_folder(suite.record_dir, "--record");
+  if (!suite.record_dir.empty()) prepare_recording(job, options.work);
 
   catch_signals();
   const int code = run_tuning(job, options.work);
   // Scripts can count on a database after a run that went well, even one that tuned nothing.
   if (code == kDone && file_size(suite.database) <= 0) rewrite_database(suite.database);
+  warn_of_orphans(suite.database, warn);
   return code;
 }
 

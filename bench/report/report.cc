@@ -81,14 +81,16 @@ class ReportBuilder {
 
   void add_file(const std::string& path) {
     const std::filesystem::path name(path);
-    if (lowercase(name.extension().string()) == ".csv") {
-      Json& map =
-          landscapes_.emplace_back(heat_map(parse_landscape(read_file(path, kMaxCsvBytes), path)));
+    const bool is_csv = lowercase(name.extension().string()) == ".csv";
+    // A pipe has no extension, and can be read only once.
+    const bool is_pipe = is_special_file(path);
+    std::string text = read_file(path, is_csv ? kMaxCsvBytes : kMaxResultsBytes);
+    const auto has = [&](std::string_view mark) { return text.find(mark) != std::string::npos; };
+    if (is_csv || (is_pipe && !has("{") && std::ssize(text) <= kMaxCsvBytes)) {
+      Json& map = landscapes_.emplace_back(heat_map(parse_landscape(text, path)));
       map["name"] = name.stem().string();
-    } else if (std::string text = read_file(path, kMaxResultsBytes);
-               text.find("\"lwstune-db\"") != std::string::npos &&
-               text.find("\"benchmarks\"") == std::string::npos) {
-      add_database(load_document(path));
+    } else if (has("\"lwstune-db\"") && !has("\"benchmarks\"")) {
+      add_database(is_pipe ? parse_document(text, path) : load_with_warnings(path, warn_));
     } else {
       add_results(parse_results(std::move(text), path), path);
     }

@@ -1,6 +1,7 @@
 // The host as Linux describes it under /sys.
 #pragma once
 
+#include "base/clusters.h"
 #include "tuner/suite/host.h"
 
 namespace lwstune::internal {
@@ -12,6 +13,7 @@ class SysfsHost final : public Host {
 
   const Cores& cores() const override { return cores_; }
   bool mixes_cores() const override { return !big_.empty(); }
+  std::string cluster() const override { return cluster_name(cores_, options_.sysfs); }
   std::string governor() const override;
   std::optional<double> temperature() const override;
   std::vector<std::string> notes() const override;

@@ -14,8 +14,9 @@
 namespace lwstune {
 
 namespace internal {
+struct LookupAccess;
 struct LookupTables;
-}
+}  // namespace internal
 
 enum class Match {
   kExact,    // tuned for this case, device, driver and source
@@ -55,7 +56,8 @@ class Database {
   Status load(const std::string& path);
 
   // An exact or a stale answer, or a miss. Allocates nothing. An empty `source_hash` matches any.
-  // The caller checks that the answer is legal for its kernel.
+  // The caller checks that the answer is legal for its kernel. On a CPU with big and little cores,
+  // the answer is for those that the calling thread is pinned to.
   Answer find(const DeviceId& device, std::string_view config_id,
               std::string_view source_hash = {}) const;
 
@@ -72,6 +74,7 @@ class Database {
   LookupCounts counts() const;
 
  private:
+  friend struct internal::LookupAccess;
   std::shared_ptr<const internal::LookupTables> tables_;
 };
 

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "kernels/core/device_version.h"
 
 namespace lwstune::internal {
 namespace {
@@ -22,6 +23,14 @@ std::string name_info(cl_device_id device, cl_device_info what) {
   return name;
 }
 
+DeviceId identify(cl_device_id device, int64_t compute_units) {
+  DeviceId id{"opencl", name_info(device, CL_DEVICE_NAME), name_info(device, CL_DEVICE_VENDOR),
+              name_info(device, CL_DRIVER_VERSION), compute_units};
+  // A device that gives no version string is still of use.
+  std::ignore = to_status([&] { note_device_version(id, name_info(device, CL_DEVICE_VERSION)); });
+  return id;
+}
+
 LocalSize max_item_sizes(cl_device_id device) {
   std::vector<size_t> sizes(info<cl_uint>(device, CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS));
   check_cl(cl().GetDeviceInfo(device, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizes.size() * sizeof(size_t),
@@ -37,8 +46,7 @@ ClDevice describe_cl_device(cl_device_id handle) {
   const int64_t compute_units = info<cl_uint>(handle, CL_DEVICE_MAX_COMPUTE_UNITS);
   return {
       .handle = handle,
-      .id = {"opencl", name_info(handle, CL_DEVICE_NAME), name_info(handle, CL_DEVICE_VENDOR),
-             name_info(handle, CL_DRIVER_VERSION), compute_units},
+      .id = identify(handle, compute_units),
       .limits = {.gpu = (info<cl_device_type>(handle, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU) != 0,
                  .compute_units = compute_units,
                  .max_group_size = info<int64_t>(handle, CL_DEVICE_MAX_WORK_GROUP_SIZE),

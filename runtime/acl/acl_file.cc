@@ -11,7 +11,7 @@ namespace lwstune::internal {
 namespace {
 
 // A key must survive a round trip, and must not be a formula to a spreadsheet.
-void check_key(const std::string& key) {
+void check_key(std::string_view key) {
   const auto plain = [](char c) { return c >= ' ' && c <= '~' && c != ';' && c != '"'; };
   if (key.empty() || (std::isalnum(static_cast<unsigned char>(key[0])) == 0 && key[0] != '_') ||
       !std::ranges::all_of(key, plain)) {
@@ -22,9 +22,10 @@ void check_key(const std::string& key) {
 // "lws", "lws wbsm", or empty if the row is not a header.
 std::string header_of(const CsvRow& row) {
   std::vector<std::string> words;
-  const std::string text = lowercase(join(row.cells, " "));
-  for (const std::string_view word : split(text, " \t")) {
-    if (!word.empty()) words.emplace_back(word);
+  for (const std::string_view cell : row.cells) {
+    for (const std::string_view word : split(cell, " \t")) {
+      if (!word.empty()) words.push_back(lowercase(word));
+    }
   }
   const std::string header = join(words, " ");
   return header == "lws" || header == "lws wbsm" ? header : "";
@@ -55,19 +56,22 @@ int64_t position_of(const Json& row) {
 }  // namespace
 
 ImportReport import_acl_file(Json& document, std::string_view text, const std::string& name) {
-  std::vector<CsvRow> rows = in_context(name, [&] { return parse_csv(text, ";\t,"); });
-  const std::string header = rows.empty() ? "" : header_of(rows.front());
-  if (!header.empty()) rows.erase(rows.begin());
-  if (rows.empty()) reject("{}: it has no rows", name);
+  CsvReader reader = in_context(name, [&] { return CsvReader(text, ";\t,"); });
+  const auto next_row = [&] { return in_context(name, [&] { return reader.next(); }); };
+  std::optional<CsvRow> next = next_row();
+  const std::string header = next ? header_of(*next) : "";
+  if (!header.empty()) next = next_row();
+  if (!next) reject("{}: it has no rows", name);
 
   Json& imported = document["imported"];
   int64_t position = 0;
   for (const Json& row : imported) position = std::max(position, position_of(row));
   ImportReport report;
-  for (const CsvRow& row : rows) {
+  for (; next; next = next_row()) {
+    const CsvRow& row = *next;
     const std::string where = fmt::format("{}: line {}", name, row.line);
     Json parsed = in_context(where, [&] { return parse_row(row, header); });
-    const std::string& key = row.cells[0];
+    const std::string key(row.cells[0]);
     if (imported.contains(key)) {
       report.warnings.push_back(fmt::format("{}: {} came earlier as {}, which counts", where, key,
                                             acl_values(imported[key])));

@@ -9,6 +9,7 @@ library(
     hdrs = glob(["*.h"]),
     deps = [
         "//base",
+        "//base:cores",
         "//base:io",
         "//include:headers",
         "//kernels/core",

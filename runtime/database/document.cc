@@ -3,6 +3,8 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
+#include "kernels/core/device_version.h"
+#include "runtime/database/record.h"
 
 namespace lwstune::internal {
 namespace {
@@ -28,9 +30,12 @@ void check_document(const Json& document) {
   for (const Json& record : document["devices"]) {
     ++number;
     if (!device_from(record)) {
-      reject("device {} needs a backend, name, vendor, driver and compute_units", number);
+      reject(
+          "device {} needs text in backend, name, vendor and driver, and a whole number in "
+          "compute_units",
+          number);
     }
-    for (const char* key : {"entries", "searches"}) {
+    for (const char* key : {"entries", "searches", kOtherEntries, kOtherSearches}) {
       if (!is_object_or_absent(member(record, key))) {
         reject("\"{}\" of device {} is not an object", key, number);
       }
@@ -39,68 +44,54 @@ void check_document(const Json& document) {
 }
 
 // Records are kept sorted by device.
+auto place_of(auto& records, const DeviceId& device) {
+  return std::partition_point(records.begin(), records.end(),
+                              [&](const Json& record) { return device_from(record) < device; });
+}
+
+Json empty_record(const DeviceId& device) {
+  Json record = to_json(device);
+  record["entries"] = Json::object();
+  return record;
+}
+
 Json& record_for(Json& document, const DeviceId& device) {
   auto& records = document["devices"].get_ref<Json::array_t&>();
-  auto place = std::partition_point(records.begin(), records.end(), [&](const Json& record) {
-    return device_from(record) < device;
-  });
-  if (place == records.end() || device_from(*place) != device) {
-    place = records.insert(place, to_json(device));
-    (*place)["entries"] = Json::object();
-  }
-  return *place;
+  const auto place = place_of(records, device);
+  if (place != records.end() && device_from(*place) == device) return *place;
+  return *records.insert(place, empty_record(device));
 }
 
-bool later_by_bytes(const Json& a, const Json& b) { return compact_json(a) > compact_json(b); }
-
-bool further_along(const Json& a, const Json& b) {
-  const auto rank = [](const Json& search) {
-    return std::pair(member(search, "ratios").size(), compact_json(search));
-  };
-  return rank(a) > rank(b);
-}
-
-// Of two values under one key, `wins` picks the one that stays.
-void merge_members(Json& into, Json from, bool (*wins)(const Json&, const Json&)) {
+// Of two values under one key, the later by bytes stays.
+void merge_members(Json& into, Json from) {
   if (into.empty()) {
     if (!from.is_null()) into = std::move(from);
     return;
   }
   for (auto item = from.begin(); item != from.end(); ++item) {
     const auto old = into.find(item.key());
-    if (old == into.end() || wins(*item, *old)) into[item.key()] = std::move(*item);
+    if (old == into.end() || compact_json(*item) > compact_json(*old))
+      into[item.key()] = std::move(*item);
   }
 }
 
-// Merges the member `key` of `from` on its own terms, and takes it out of `from`.
-void merge_table(Json& into, Json& from, const char* key, bool (*wins)(const Json&, const Json&)) {
-  if (!member(from, key).empty()) merge_members(into[key], std::move(from[key]), wins);
-  from.erase(key);
-}
-
-void absorb(Json& document, Json other) {
-  for (Json& record : other["devices"]) {
-    Json& target = record_for(document, device_from(record).value_or(DeviceId{}));
-    merge_table(target, record, "entries", outranks);
-    merge_table(target, record, "searches", further_along);
-    merge_members(target, std::move(record), later_by_bytes);
+// Takes the records out of `documents`, and joins those of each device.
+Json merged_records(std::vector<Json>& documents) {
+  std::map<DeviceId, std::vector<Json>> by_device;
+  for (Json& document : documents) {
+    for (Json& record : document["devices"]) {
+      std::vector<Json>& records = by_device[device_from(record).value_or(DeviceId{})];
+      records.push_back(std::move(record));
+    }
+    document.erase("devices");
   }
-  other.erase("devices");
-  merge_table(document, other, "imported", later_by_bytes);
-  merge_members(document, std::move(other), later_by_bytes);
-}
-
-void put_entry(Json& slot, Json entry, bool force) {
-  // An entry for other source is replaced, however deep its search was.
-  const bool same_work = !slot.is_null() &&
-                         text_of(slot, "source_hash") == text_of(entry, "source_hash") &&
-                         text_of(slot, "case_hash") == text_of(entry, "case_hash");
-  keep_unknown_fields(slot, entry);
-  // Dates have whole seconds, so within one the later writer stands for the newer.
-  Json older = slot;
-  if (same_work && older.is_object() && text_of(older, "date") == text_of(entry, "date"))
-    older["date"] = "";
-  if (force || !same_work || outranks(entry, older)) slot = std::move(entry);
+  Json merged = Json::array();
+  for (auto& [device, records] : by_device) {
+    Json& target = merged.emplace_back(empty_record(device));
+    merge_cases(target, records);
+    for (Json& record : records) merge_members(target, std::move(record));
+  }
+  return merged;
 }
 
 }  // namespace
@@ -110,47 +101,66 @@ Json empty_document() {
 }
 
 Json parse_document(std::string_view text, const std::string& name) {
-  Json parsed = parse_json(text, name);
-  in_context(name, [&] { check_document(parsed); });
-  Json document = empty_document();
-  absorb(document, std::move(parsed));
-  return document;
+  std::vector<Json> parsed;
+  parsed.push_back(parse_json(text, name));
+  in_context(name, [&] { check_document(parsed.front()); });
+  return merge_documents(std::move(parsed));
 }
 
 const Json& find_record(const Json& document, const DeviceId& device) {
-  for (const Json& record : document["devices"]) {
-    if (device_from(record) == device) return record;
-  }
   static const Json missing;
-  return missing;
+  const auto& records = document["devices"].get_ref<const Json::array_t&>();
+  const auto place = place_of(records, device);
+  return place != records.end() && device_from(*place) == device ? *place : missing;
 }
 
 Json to_json(const Update& update) {
-  return {{"device", to_json(update.device)},
-          {"config_id", update.config_id},
-          {"entry", update.entry ? to_json(*update.entry, update.device) : Json()},
-          {"search", update.progress ? to_json(*update.progress) : Json()},
-          {"force", update.force},
-          {"erase", update.erase}};
+  Json value{{"device", to_json(update.device)},
+             {"config_id", update.config_id},
+             {"entry", update.entry ? to_json(*update.entry, update.device) : Json()},
+             {"search", update.progress ? to_json(*update.progress) : Json()},
+             {"force", update.force},
+             {"erase", update.erase}};
+  const std::string version = device_version(update.device);
+  if (update.entry) set_device_version(value["entry"], version);
+  if (update.progress && !version.empty()) value["search"]["device_version"] = version;
+  return value;
 }
 
-void apply_update(Json& document, const Json& update) {
+Json promotion(const DeviceId& device, const std::string& config_id, const Json& entry) {
+  return {{"device", to_json(device)}, {"config_id", config_id}, {"promote", entry}};
+}
+
+bool apply_update(Json& document, const Json& update) {
   const std::optional<DeviceId> device = device_from(member(update, "device"));
   const std::string id = text_of(update, "config_id");
-  if (!device || id.empty()) return;
+  if (!device || id.empty()) return false;
   Json& record = record_for(document, *device);
-  if (member(update, "erase") == true) record["entries"].erase(id);
-  if (const Json& entry = member(update, "entry"); entry.is_object()) {
-    put_entry(record["entries"][id], entry, member(update, "force") == true);
+  if (update.contains("promote")) {
+    promote_entry(record, id, update["promote"]);
+    return true;
   }
-  if (const Json& search = member(update, "search"); search.is_object()) {
-    record["searches"][id] = search;
-  } else if (record.contains("searches")) {
-    record["searches"].erase(id);
-    if (record["searches"].empty()) record.erase("searches");
-  }
+  if (member(update, "erase") == true) erase_entry(record, id);
+  if (const Json& entry = member(update, "entry"); entry.is_object())
+    put_entry(record, id, entry, member(update, "force") == true);
+  put_search(record, id, member(update, "search"));
+  return true;
 }
 
-void merge_into(Json& document, const Json& other) { absorb(document, other); }
+Json merge_documents(std::vector<Json> documents) {
+  Json merged = empty_document();
+  merged["devices"] = merged_records(documents);
+  for (Json& document : documents) {
+    if (!member(document, "imported").empty())
+      merge_members(merged["imported"], std::move(document["imported"]));
+    document.erase("imported");
+    merge_members(merged, std::move(document));
+  }
+  return merged;
+}
+
+void merge_into(Json& document, const Json& other) {
+  document = merge_documents(std::vector<Json>{document, other});
+}
 
 }  // namespace lwstune::internal

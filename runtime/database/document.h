@@ -29,11 +29,15 @@ struct Update {
   bool erase = false;  // the stored winner has proved wrong, and there is no other
 };
 
+// With the device's version string, if this process knows it.
 Json to_json(const Update& update);
-// Applying one twice changes nothing more. One that is not well-formed is ignored.
-void apply_update(Json& document, const Json& update);
+// The update that makes `entry`, one of a case's other entries, its first.
+Json promotion(const DeviceId& device, const std::string& config_id, const Json& entry);
+// Applying one twice changes nothing more. Returns false, and ignores it, if it is not well-formed.
+bool apply_update(Json& document, const Json& update);
 
 // The same bytes for any order or grouping of merges.
+Json merge_documents(std::vector<Json> documents);
 void merge_into(Json& document, const Json& other);
 
 }  // namespace lwstune::internal

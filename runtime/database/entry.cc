@@ -190,17 +190,17 @@ SearchProgress progress_from(const Json& value) {
 bool outranks(const Json& a, const Json& b) {
   const auto rank = [](const Json& entry) {
     return std::tuple(config_from(entry).has_value(), is_finished(entry),
-                      mode_named(text_of(entry, "mode")), text_of(entry, "date"),
-                      compact_json(entry));
+                      mode_named(text_of(entry, "mode")), text_of(entry, "date"));
   };
-  return rank(a) > rank(b);
+  const std::strong_ordering order = rank(a) <=> rank(b);
+  return std::is_eq(order) ? compact_json(a) > compact_json(b) : std::is_gt(order);
 }
 
 void keep_unknown_fields(const Json& old, Json& fresh) {
   if (!old.is_object()) return;
   for (const auto& [key, value] : old.items()) {
-    constexpr std::array<std::string_view, 7> kOptional{
-        "case_hash", "clock", "cores", "drift", "lws", "rejected", "throttled"};
+    constexpr std::array<std::string_view, 8> kOptional{
+        "case_hash", "clock", "cores", "device_version", "drift", "lws", "rejected", "throttled"};
     if (std::ranges::count(kOptional, key) == 0) fresh.emplace(key, value);
   }
 }

@@ -8,6 +8,10 @@
 #include <unordered_map>
 
 #include "base/error.h"
+#include "kernels/core/device_version.h"
+#include "runtime/database/cluster.h"
+#include "runtime/database/lookup_access.h"
+#include "runtime/database/record.h"
 #include "runtime/database/similarity.h"
 #include "runtime/database/store.h"
 
@@ -19,6 +23,8 @@ struct Winner {
   std::string source_hash;
   std::string date;
   bool near_default;  // tuning gained little here
+  size_t version_hash;
+  bool is_of_other_source;  // than its case's first entry
 };
 
 struct IdHash {
@@ -28,9 +34,38 @@ struct IdHash {
 
 using Winners = std::unordered_map<std::string, Winner, IdHash, std::equal_to<>>;
 
+// A record gives a table of its cases' first entries, one of their second entries, and so on.
 struct DeviceTable {
   DeviceId device;
-  Winners winners;
+  std::optional<Cluster> cluster;
+  size_t depth;
+  Winners winners{};
+  const std::atomic<size_t>* present_version = nullptr;  // null if no winner has a version
+
+  bool serves(const DeviceId& asked) const {
+    return same_hardware(device, asked) ||
+           (cluster && same_hardware(cluster->device, asked) && is_pinned_within(cluster->cores));
+  }
+
+  bool driver_changed(const DeviceId& asked, const Winner& winner) const {
+    if (device.driver != asked.driver) return true;
+    if (winner.version_hash == 0) return false;
+    const size_t present = present_version->load(std::memory_order_relaxed);
+    return present != 0 && present != winner.version_hash;
+  }
+
+  // Null if there is none. A caller that gives no hash is taken to have the first entry's source.
+  const Winners::value_type* find(const DeviceId& asked, std::string_view config_id,
+                                  std::string_view hash) const {
+    if (!serves(asked)) return nullptr;
+    const auto entry = winners.find(config_id);
+    if (entry == winners.end() || (hash.empty() && entry->second.is_of_other_source))
+      return nullptr;
+    return &*entry;
+  }
+
+  // The lower comes first, where answers are otherwise as good.
+  std::pair<bool, size_t> rank() const { return {!cluster, depth}; }
 };
 
 // An atomic increment would double the cost of a hit. So each of a program's first threads counts
@@ -86,23 +121,26 @@ struct RankedAnswer {
   std::string_view date{};
   double distance = 0;
   bool near_default = false;
+  std::pair<bool, size_t> table_rank{};
 
   bool operator<(const RankedAnswer& other) const {
-    return std::tie(distance, answer.source_changed, answer.driver_changed, other.date,
+    return std::tie(distance, answer.source_changed, answer.driver_changed, table_rank, other.date,
                     answer.config_id) < std::tie(other.distance, other.answer.source_changed,
-                                                 other.answer.driver_changed, date,
-                                                 other.answer.config_id);
+                                                 other.answer.driver_changed, other.table_rank,
+                                                 date, other.answer.config_id);
   }
 };
 
-RankedAnswer ranked_answer(const Winners::value_type& entry, bool driver_changed,
-                           std::string_view hash) {
+RankedAnswer ranked_answer(const DeviceTable& table, const Winners::value_type& entry,
+                           const DeviceId& device, std::string_view hash) {
+  const bool driver_changed = table.driver_changed(device, entry.second);
   const bool source_changed = !hash.empty() && hash != entry.second.source_hash;
   return {{driver_changed || source_changed ? Match::kStale : Match::kExact, &entry.second.config,
            entry.first, driver_changed, source_changed},
           entry.second.date,
           0,
-          entry.second.near_default};
+          entry.second.near_default,
+          table.rank()};
 }
 
 bool is_near_default(const Json& entry) {
@@ -112,26 +150,43 @@ bool is_near_default(const Json& entry) {
          fallback < kLeastTuningGain * tuned.get<double>();
 }
 
-DeviceTable table_of(const Json& record) {
-  DeviceTable table{device_from(record).value_or(DeviceId{}), {}};
+void add_winner(DeviceTable& table, const std::string& config_id, const Json& entry,
+                const Json& first_entry) {
+  std::optional<LaunchConfig> config = config_from(entry);
+  if (!config) return;
+  Origin origin = origin_of(entry);
+  const size_t version = hash_device_version(origin.device_version);
+  if (version != 0 && table.present_version == nullptr)
+    table.present_version = &device_version_hash(table.device);
+  const bool is_of_other_source =
+      table.depth > 0 && origin.source_hash != text_of(first_entry, "source_hash");
+  table.winners.emplace(
+      config_id, Winner{*std::move(config), std::move(origin.source_hash), text_of(entry, "date"),
+                        is_near_default(entry), version, is_of_other_source});
+}
+
+std::vector<DeviceTable> tables_of(const Json& record) {
+  const DeviceId device = device_from(record).value_or(DeviceId{});
+  std::vector<DeviceTable> tables{{device, cluster_of(device), 0}};
   const Json& entries = record["entries"];
-  table.winners.reserve(entries.size());
+  tables[0].winners.reserve(entries.size());
   for (auto entry = entries.begin(); entry != entries.end(); ++entry) {
-    if (std::optional<LaunchConfig> config = config_from(*entry)) {
-      table.winners.emplace(entry.key(), Winner{*std::move(config), text_of(*entry, "source_hash"),
-                                                text_of(*entry, "date"), is_near_default(*entry)});
+    add_winner(tables[0], entry.key(), *entry, *entry);
+    size_t depth = 0;
+    for (const Json& other : member(member(record, kOtherEntries), entry.key())) {
+      if (++depth == tables.size()) tables.push_back({device, tables[0].cluster, depth});
+      add_winner(tables[depth], entry.key(), other, *entry);
     }
   }
-  return table;
+  return tables;
 }
 
 std::vector<RankedAnswer> own_answers(const LookupTables& tables, const DeviceId& device,
                                       std::string_view config_id, std::string_view hash) {
   std::vector<RankedAnswer> answers;
   for (const DeviceTable& table : tables.devices) {
-    const auto entry = table.winners.find(config_id);
-    if (entry == table.winners.end() || !same_hardware(table.device, device)) continue;
-    answers.push_back(ranked_answer(*entry, table.device.driver != device.driver, hash));
+    if (const auto* entry = table.find(device, config_id, hash))
+      answers.push_back(ranked_answer(table, *entry, device, hash));
   }
   std::sort(answers.begin(), answers.end());
   return answers;
@@ -142,12 +197,11 @@ std::vector<RankedAnswer> borrowed_answers(const LookupTables& tables, const Dev
   const CaseProfile profile(config_id);
   std::vector<RankedAnswer> answers;
   for (const DeviceTable& table : tables.devices) {
-    if (!same_hardware(table.device, device)) continue;
+    if (table.depth > 0 || !table.serves(device)) continue;
     for (const auto& entry : table.winners) {
       const std::optional<double> distance = profile.distance_to(entry.first);
       if (!distance || entry.first == config_id) continue;
-      RankedAnswer& ranked =
-          answers.emplace_back(ranked_answer(entry, table.device.driver != device.driver, hash));
+      RankedAnswer& ranked = answers.emplace_back(ranked_answer(table, entry, device, hash));
       ranked.answer.match = Match::kNearest;
       ranked.distance = *distance;
     }
@@ -165,6 +219,17 @@ std::vector<RankedAnswer> borrowed_answers(const LookupTables& tables, const Dev
 }
 
 }  // namespace
+
+Database LookupAccess::from_document(const Json& document) {
+  auto tables = std::make_shared<LookupTables>();
+  for (const Json& record : document["devices"])
+    std::ranges::move(tables_of(record), std::back_inserter(tables->devices));
+  std::ranges::stable_sort(tables->devices, {}, &DeviceTable::rank);
+  Database database;
+  database.tables_ = std::move(tables);
+  return database;
+}
+
 }  // namespace internal
 
 using namespace internal;  // NOLINT(google-build-using-namespace)
@@ -180,26 +245,20 @@ std::string to_string(const Answer& answer) {
 Database::Database() : tables_(std::make_shared<LookupTables>()) {}
 
 Status Database::load(const std::string& path) {
-  return to_status([&] {
-    const Json document = load_document(path);
-    auto tables = std::make_shared<LookupTables>();
-    for (const Json& record : document["devices"]) tables->devices.push_back(table_of(record));
-    tables_ = std::move(tables);
-  });
+  return to_status([&] { *this = LookupAccess::from_document(load_document(path)); });
 }
 
 Answer Database::find(const DeviceId& device, std::string_view config_id,
                       std::string_view source_hash) const {
   RankedAnswer best;
   for (const DeviceTable& table : tables_->devices) {
-    if (!same_hardware(table.device, device)) continue;
-    const auto entry = table.winners.find(config_id);
-    if (entry == table.winners.end()) continue;
-    const bool driver_changed = table.device.driver != device.driver;
-    if (!driver_changed && (source_hash.empty() || source_hash == entry->second.source_hash)) {
+    const auto* entry = table.find(device, config_id, source_hash);
+    if (entry == nullptr) continue;
+    if (!table.driver_changed(device, entry->second) &&
+        (source_hash.empty() || source_hash == entry->second.source_hash)) {
       return tables_->counted({Match::kExact, &entry->second.config, entry->first});
     }
-    const RankedAnswer ranked = ranked_answer(*entry, driver_changed, source_hash);
+    const RankedAnswer ranked = ranked_answer(table, *entry, device, source_hash);
     if (!best.answer || ranked < best) best = ranked;
   }
   return tables_->counted(best.answer);

@@ -2,13 +2,9 @@
 
 #include <fcntl.h>
 #include <nlohmann/json.hpp>
-#include <sys/file.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/error.h"
-#include "base/files.h"
-#include "base/text.h"
+#include "runtime/database/journal.h"
 
 namespace lwstune::internal {
 namespace {
@@ -18,90 +14,96 @@ constexpr int64_t kSmallFileBytes = 256 * int64_t{1024};
 // A larger one when it is only this many times its journal, so that saving takes linear time.
 constexpr int64_t kFileToJournalRatio = 4;
 
-std::string journal_path(const std::string& path) { return real_path(path) + ".journal"; }
+struct LoadedDatabase {
+  Json document;
+  size_t journal_updates = 0;
+  Json orphan{};  // as a database, the updates of a journal that was begun for another file
+};
 
-std::string read_journal(const std::string& path) {
-  const std::string name = journal_path(path);
-  const Descriptor file(open(name.c_str(), O_RDONLY | O_CLOEXEC));
-  if (file.get() < 0 && (errno == ENOENT || errno == ENOTDIR)) return "";
-  return read_all(file, name, kMaxDatabaseBytes);
-}
-
-Json load(const std::string& path, bool may_be_new) {
+LoadedDatabase load(const std::string& path, bool may_be_new) {
   // The journal first: if a writer folds it in meanwhile, the file has its updates.
   const std::string journal = read_journal(path);
-  Json document = may_be_new && file_size(path) <= 0
-                      ? empty_document()
-                      : parse_document(read_file(path, kMaxDatabaseBytes), path);
-  for (const std::string_view line : split(journal, "\n")) {
-    if (line.empty()) continue;
-    try {
-      apply_update(document, parse_json(line, path));
-    } catch (const Error&) {
-      // A writer was killed in the middle of this line, so the update was never reported as saved.
-      continue;
-    }
+  const bool is_new = may_be_new && file_size(path) <= 0;
+  const std::string text = is_new ? "" : read_file(path, kMaxDatabaseBytes);
+  LoadedDatabase loaded{is_new ? empty_document() : parse_document(text, path)};
+  if (journal.empty()) return loaded;
+  if (journal_belongs(journal, text)) {
+    loaded.journal_updates = replay_journal(journal, loaded.document);
+    return loaded;
   }
-  return document;
+  // A journal that has been folded in, but not yet removed, changes nothing.
+  Json changed = loaded.document;
+  replay_journal(journal, changed);
+  if (changed != loaded.document) {
+    loaded.orphan = empty_document();
+    replay_journal(journal, loaded.orphan);
+  }
+  return loaded;
 }
 
-class LockedJournal {
- public:
-  explicit LockedJournal(const std::string& path) : path_(path), name_(journal_path(path)) {
-    // The holder removes the file, so a lock counts only if the file is still there.
-    for (struct stat info{}; info.st_nlink == 0;) {
-      file_ = Descriptor(open(name_.c_str(), O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0666));
-      if (file_.get() < 0) fail_io(name_, "write");
-      while (flock(file_.get(), LOCK_EX) != 0) {
-        if (errno != EINTR) fail_io(name_, "lock");
-      }
-      if (fstat(file_.get(), &info) != 0) fail_io(name_, "lock");
-    }
-  }
-  ~LockedJournal() {
-    if (folded_ || size() == 0) unlink(name_.c_str());
-  }
-  LockedJournal(const LockedJournal&) = delete;
-  LockedJournal& operator=(const LockedJournal&) = delete;
+std::string orphan_path(const std::string& path, int number) {
+  return fmt::format("{}.orphan-{}", real_path(path), number);
+}
 
-  int64_t size() const { return file_size(name_); }
+void set_aside(const std::string& path, const Json& orphan) {
+  int number = 1;
+  while (file_size(orphan_path(path, number)) >= 0) ++number;
+  const std::string name = orphan_path(path, number);
+  replace_file(name, pretty_json(orphan));
+  copy_owner_and_mode(journal_path(path), Descriptor(open(name.c_str(), O_RDONLY | O_CLOEXEC)));
+}
 
-  void append(const std::string& line) const {
-    // The first newline ends whatever a killed writer left.
-    if (!write_all(file_.get(), "\n" + line + "\n") || fdatasync(file_.get()) != 0) {
-      fail_io(path_, "write");
-    }
+void fold(const std::string& path, LockedJournal& journal, const std::function<void(Json&)>& edit) {
+  LoadedDatabase loaded = load(path, true);
+  if (edit) edit(loaded.document);
+  const std::string text = pretty_json(loaded.document);
+  if (std::ssize(text) > kMaxDatabaseBytes) {
+    fail(StatusCode::kIoError, "{}: it would pass the limit of {} bytes", path, kMaxDatabaseBytes);
   }
-
-  void fold(const std::function<void(Json&)>& edit) {
-    Json document = load(path_, true);
-    if (edit) edit(document);
-    const std::string text = pretty_json(document);
-    if (std::ssize(text) > kMaxDatabaseBytes) {
-      fail(StatusCode::kIoError, "{}: it would pass the limit of {} bytes", path_,
-           kMaxDatabaseBytes);
-    }
-    replace_file(path_, text);
-    folded_ = true;
-  }
-
- private:
-  std::string path_;
-  std::string name_;
-  Descriptor file_;
-  bool folded_ = false;
-};
+  clear_old_temporaries({path});
+  if (!loaded.orphan.is_null()) set_aside(path, loaded.orphan);
+  replace_file(path, text);
+  journal.discard();
+}
 
 }  // namespace
 
-Json load_document(const std::string& path) { return load(path, false); }
+Json load_document(const std::string& path) { return load(path, false).document; }
+
+Json load_with_warnings(const std::string& path, const Warn& warn) {
+  LoadedDatabase loaded = load(path, false);
+  if (loaded.journal_updates > 0) {
+    warn(fmt::format(
+        "{1} holds {2} update{3} that {0} lacks, and is read with it. Copy the two together, or "
+        "join them: lwstune db merge {0} --out {0}",
+        path, journal_path(path), loaded.journal_updates, loaded.journal_updates == 1 ? "" : "s"));
+  }
+  if (!loaded.orphan.is_null()) {
+    warn(fmt::format(
+        "{1} is not applied, since {0} was replaced or edited after it was begun. The next command "
+        "that writes {0} sets its entries aside, in a database of their own",
+        path, journal_path(path)));
+  }
+  warn_of_orphans(path, warn);
+  return std::move(loaded.document);
+}
+
+void warn_of_orphans(const std::string& path, const Warn& warn) {
+  for (int number = 1; file_size(orphan_path(path, number)) >= 0; ++number) {
+    warn(fmt::format(
+        "{1} was left by an earlier {0}, and its entries are now in {2}. Delete that file, or "
+        "first take them back: lwstune db merge {2} --out {0}",
+        path, journal_path(path), orphan_path(path, number)));
+  }
+}
 
 Json open_for_writing(const std::string& path) {
   check_writable(path);
-  if (struct stat info{}; stat(path.c_str(), &info) == 0 && !S_ISREG(info.st_mode)) {
+  if (is_special_file(path))
     fail(StatusCode::kIoError, "{}: a database must be a regular file", path);
-  }
-  return load(path, true);
+  if (const std::string owner = journal_owner(path); !owner.empty() && file_size(path) <= 0)
+    reject("{}: that is the name of the journal of {}", path, owner);
+  return load(path, true).document;
 }
 
 void save_update(const std::string& path, const Update& update) {
@@ -110,13 +112,17 @@ void save_update(const std::string& path, const Update& update) {
 
 void save_update(const std::string& path, const Json& update) {
   LockedJournal journal(path);
-  journal.append(compact_json(update));
+  if (!journal.can_append())
+    return fold(path, journal, [&](Json& document) { apply_update(document, update); });
+  journal.append(update);
   const int64_t bytes = file_size(path);
-  if (bytes < kSmallFileBytes || journal.size() * kFileToJournalRatio > bytes) journal.fold({});
+  if (bytes < kSmallFileBytes || journal.size() * kFileToJournalRatio > bytes)
+    fold(path, journal, {});
 }
 
 void rewrite_database(const std::string& path, const std::function<void(Json&)>& edit) {
-  LockedJournal(path).fold(edit);
+  LockedJournal journal(path);
+  fold(path, journal, edit);
 }
 
 void settle_database(const std::string& path) {

@@ -1,7 +1,8 @@
 // The database on disk. The file is only ever replaced whole. While a large one is being tuned,
 // updates go to FILE.journal, a line each, and are folded in when that has grown to a quarter of
 // the file, so saving costs the same for each entry however many there are. The journal is also the
-// lock between writers. Readers take no lock, and replay it.
+// lock between writers. Readers take no lock, and replay it. A journal that has outlived its
+// database is not replayed, and the next writer turns it into a database of its own, FILE.orphan-N.
 #pragma once
 
 #include <functional>
@@ -11,6 +12,11 @@
 namespace lwstune::internal {
 
 Json load_document(const std::string& path);
+
+using Warn = std::function<void(const std::string&)>;
+// The same, and tells of a journal or of orphans beside the file.
+Json load_with_warnings(const std::string& path, const Warn& warn);
+void warn_of_orphans(const std::string& path, const Warn& warn);
 
 // For a writer: a file that is missing or empty is a new database. Fails, before any work is done,
 // if the file cannot be written or is not a database.

@@ -88,6 +88,7 @@ cl_int device_info(cl_device_id /*device*/, cl_uint what, size_t size, void* val
   return answer({{CL_DEVICE_NAME, text("Fake GPU")},
                  {CL_DEVICE_VENDOR, text("lwstune")},
                  {CL_DRIVER_VERSION, text(script.driver)},
+                 {CL_DEVICE_VERSION, text(script.device_version)},
                  {CL_DEVICE_TYPE, raw<cl_device_type>(CL_DEVICE_TYPE_GPU)},
                  {CL_DEVICE_MAX_COMPUTE_UNITS, raw<cl_uint>(4)},
                  {CL_DEVICE_MAX_WORK_GROUP_SIZE, raw<size_t>(1024)},

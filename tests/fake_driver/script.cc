@@ -12,6 +12,7 @@ Script Script::from_environment() {
   const auto json = nlohmann::json::parse(text != nullptr ? text : "{}");
   Script script;
   script.driver = json.value("driver", "1.0");
+  script.device_version = json.value("device_version", "OpenCL 1.2");
   script.sleep = json.value("sleep", false);
   script.build_ms = json.value("build_ms", 0);
   script.log_ = json.value("log", "");

@@ -7,7 +7,7 @@
 //   drop_at  the clock loses 30% at this sample
 //   sleep    launches really take their time
 //   build_ms a build takes this long, and logs "compiling" for each millisecond
-//   driver   the version that the device reports
+//   driver   the driver's version; `device_version` is the device's own version string
 //   log      a file that gets a line for each build and launch
 //   rules    [{"when": [words], "ns": time, "fault": name}]; the first whose words are all in the
 //            key applies. A key is like "direct VEC=16 ITEMS=2 lws=64 bytes=4096".
@@ -45,6 +45,7 @@ class Script {
   void log(const std::string& line) const;
 
   std::string driver;
+  std::string device_version;
   bool sleep = false;
   int build_ms = 0;
 

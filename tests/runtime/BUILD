@@ -11,6 +11,16 @@ test(
     ],
 )
 
+test(
+    name = "records_test",
+    srcs = ["records_test.cc"],
+    deps = [
+        "//runtime/database",
+        "//tests:allocations",
+        "//tests:cases",
+    ],
+)
+
 PUBLIC = [
     "autotune",
     "launch",

@@ -1,6 +1,15 @@
 load("//tools/rules:rules.bzl", "test")
 
 test(
+    name = "landscape_test",
+    srcs = ["landscape_test.cc"],
+    deps = [
+        "//tests:cases",
+        "//workloads/landscape",
+    ],
+)
+
+test(
     name = "space_test",
     srcs = ["space_test.cc"],
     deps = [

@@ -7,6 +7,7 @@ library(
     name = "in_process",
     srcs = glob(["*.cc"]),
     deps = [
+        "//base:cores",
         "//base:io",
         "//include:headers",
         "//kernels",

@@ -5,9 +5,13 @@
 #include <mutex>
 #include <set>
 
+#include "base/clusters.h"
 #include "base/files.h"
 #include "kernels/access.h"
+#include "kernels/core/device_version.h"
 #include "kernels/problem.h"
+#include "runtime/database/cluster.h"
+#include "runtime/database/record.h"
 #include "runtime/database/store.h"
 #include "runtime/launch/queue_device.h"
 #include "tuner/case/tune_case.h"
@@ -36,14 +40,15 @@ class AutotuneState {
              Autotuner::Seconds budget, const Usable& usable, const WithWorkload& with_workload) {
     const std::lock_guard lock(mutex_);
     const Json& record = find_record(document_, device);
-    const std::optional<Entry> known = entry_from(member(member(record, "entries"), config_id));
-    const bool current = known && known->source_hash == hash && usable(known->config);
+    const std::optional<Entry> known = stored_entry(device, config_id, hash);
+    const bool current = known && usable(known->config);
     if (current && (known->finished || searched_.contains({device, config_id}))) return;
 
     const CaseOptions options{.start = {warm_start_for(document_, device, config_id)},
                               .deadline = Deadline(budget.count()),
                               .source_hash = hash};
-    SearchProgress progress = progress_from(member(member(record, "searches"), config_id));
+    SearchProgress progress =
+        progress_from(find_search(record, config_id, {hash, "", device_version(device)}));
     std::optional<Entry> entry;
     with_workload(
         [&](Workload& workload) { entry = tune_case(workload, options, progress).entry; });
@@ -69,6 +74,21 @@ class AutotuneState {
   }
 
  private:
+  // The rest of a suite's case is not known here, so any case_hash will do.
+  std::optional<Entry> stored_entry(const DeviceId& device, const std::string& config_id,
+                                    const std::string& hash) const {
+    for (const Json* entry : entries_of(find_record(document_, device), config_id)) {
+      const Origin origin = origin_of(*entry);
+      if (origin.matches({hash, origin.case_hash, device_version(device)}))
+        return entry_from(*entry);
+    }
+    // 0.2.0 had one record for both clusters.
+    const std::optional<Cluster> cluster = cluster_of(device);
+    if (!cluster) return std::nullopt;
+    return entry_from(
+        find_entry(find_record(document_, cluster->device), config_id, {hash, "", ""}));
+  }
+
   std::mutex mutex_;
   std::string path_;
   Json document_ = empty_document();
@@ -108,7 +128,8 @@ Status Autotuner::configure(CpuOp& target, const Op& op, const TensorInfo& input
   return to_status([&] {
     const Problem problem = make_problem(op, input, output);
     state_->tuned(
-        cpu_device_id(), problem.config_id, source_hash(*problem.def, "cpu"), budget,
+        on_cluster(cpu_device_id(), cluster_name(allowed_cores(), "/sys")), problem.config_id,
+        source_hash(*problem.def, "cpu"), budget,
         [&](const LaunchConfig& config) {
           return target.configure(op, input, output, &config).ok();
         },

@@ -25,6 +25,8 @@ class Host {
   virtual const Cores& cores() const = 0;
   // Whether the machine has big and little ones.
   virtual bool mixes_cores() const = 0;
+  // The cluster_name() of its cores.
+  virtual std::string cluster() const = 0;
   // Of those cores; empty where the system does not say.
   virtual std::string governor() const = 0;
   // Of the hottest sensor.

@@ -7,6 +7,9 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "kernels/core/device_version.h"
+#include "runtime/database/cluster.h"
+#include "runtime/database/record.h"
 #include "runtime/database/store.h"
 #include "tuner/case/warm_start.h"
 #include "workloads/worker/compile_ahead.h"
@@ -37,7 +40,7 @@ class SuiteTuner {
         stop_(worker.stop),
         host_(host),
         workload_(worker, [this](const Case& one) { return start_of(one); }),
-        device_(workload_.worker().device()),
+        device_(on_cluster(workload_.worker().device(), host.cluster())),
         observer_(observer),
         document_(open_for_writing(options.database)) {
     observer.started(describe_run(workload_.worker(), host_));
@@ -48,12 +51,8 @@ class SuiteTuner {
     std::vector<size_t> pending;
     for (const CasePtr& one : cases) {
       CaseOutcome& outcome = outcomes.emplace_back(CaseOutcome{one->config_id});
-      outcome.entry = entry_from(stored("entries", one->config_id));
-      if (outcome.entry && (outcome.entry->source_hash != one->source_hash(device_.backend) ||
-                            outcome.entry->case_hash != one->case_hash())) {
-        outcome.entry.reset();
-      }
-      if (is_done(outcome)) {
+      outcome.entry = entry_from(current_entry(*one));
+      if (is_done(*one, outcome)) {
         outcome.state = CaseState::kKept;
       } else {
         pending.push_back(outcomes.size() - 1);
@@ -64,6 +63,7 @@ class SuiteTuner {
     try {
       // A mistake in any user's kernel ends the run before the database is touched.
       for (const size_t i : pending) workload_.validate(*cases[i]);
+      for (const CasePtr& one : cases) promote_current_entry(*one);
       // Time that some cases did not need goes to those with candidates left: first to those that
       // have not converged, and at last also to those that are at their speed bound.
       StopAt stop_at = has_budget() ? StopAt::kSpeedBound : StopAt::kConvergence;
@@ -115,15 +115,42 @@ class SuiteTuner {
     return member(member(find_record(document_, device_), table), config_id);
   }
 
-  bool is_done(const CaseOutcome& outcome) const {
+  Origin origin_now(const Case& one) const {
+    return {one.source_hash(device_.backend), one.case_hash(), device_version(device_)};
+  }
+
+  const Json& current_entry(const Case& one) const {
+    const Origin origin = origin_now(one);
+    const Json& entry = find_entry(find_record(document_, device_), one.config_id, origin);
+    const std::optional<Cluster> cluster = cluster_of(device_);
+    if (!entry.is_null() || !cluster) return entry;
+    // 0.2.0 had one record for both clusters.
+    const Json& shared = find_entry(find_record(document_, cluster->device), one.config_id, origin);
+    const std::string cores = text_of(shared, "cores");
+    return cores.empty() || cores == format_cores(host_.cores()) ? shared : entry;
+  }
+
+  const Json& current_search(const Case& one) const {
+    return find_search(find_record(document_, device_), one.config_id, origin_now(one));
+  }
+
+  // A lookup without a hash takes a case's first entry, which a merge may have chosen otherwise.
+  void promote_current_entry(const Case& one) {
+    if (stored(kOtherEntries, one.config_id).is_null()) return;
+    const Json& entry = current_entry(one);
+    if (!entry.is_null() && entry != stored("entries", one.config_id))
+      save(promotion(device_, one.config_id, entry));
+  }
+
+  bool is_done(const Case& one, const CaseOutcome& outcome) const {
     const std::optional<Entry>& entry = outcome.entry;
     if (options_.force || !entry || !entry->finished || entry->mode < options_.mode) return false;
-    // Four big cores and four little ones are one device record.
+    // Cores of one record need not be alike.
     if (host_.mixes_cores() && device_.backend == "cpu" && !entry->cores.empty() &&
         entry->cores != format_cores(host_.cores())) {
       return false;
     }
-    const Json& search = stored("searches", outcome.config_id);
+    const Json& search = current_search(one);
     // A budget takes a converged search further. A forced one that was cut short left the old entry
     // in place.
     if (member(search, "converged") == true ? has_budget()
@@ -133,11 +160,10 @@ class SuiteTuner {
            file_size(landscape_file(options_.record_dir, outcome.config_id)) > 0;
   }
 
-  void save(const Update& update) {
-    const Json value = to_json(update);
-    save_update(options_.database, value);
-    apply_update(document_, value);
-    observer_.saved(value);
+  void save(const Json& update) {
+    save_update(options_.database, update);
+    apply_update(document_, update);
+    observer_.saved(update);
   }
 
   void cool_down() {
@@ -172,7 +198,7 @@ class SuiteTuner {
       check_temperature();
       if (!checkpoint.passed()) return;
       const Stopwatch watch;
-      save({device_, one->config_id, {}, progress_});
+      save(to_json(Update{device_, one->config_id, {}, progress_}));
       checkpoint = Deadline(std::max(kCheckpointSeconds, watch.seconds() / kMostCheckpointShare));
     };
     options.on_best = [this](const Entry& entry) { best_so_far_ = entry; };
@@ -197,7 +223,7 @@ class SuiteTuner {
     throttled_ = host_.throttled();
 
     const bool afresh = options_.force && outcome.state == CaseState::kNotReached;
-    progress_ = afresh ? SearchProgress{} : progress_from(stored("searches", one->config_id));
+    progress_ = afresh ? SearchProgress{} : progress_from(current_search(*one));
     current_ = &outcome;
     best_so_far_.reset();
     const CaseOptions options = case_options(one, stop_at, deadline);
@@ -235,7 +261,7 @@ class SuiteTuner {
       outcome.state = CaseState::kTuned;
       describe_search(outcome, true);
     }
-    save(update);
+    save(to_json(update));
   }
 
   void describe_search(CaseOutcome& outcome, bool can_go_on) const {
@@ -278,7 +304,8 @@ class SuiteTuner {
                             split(progress_.rejected.begin()->second, "\n").front());
     }
     // With no entry this only clears a checkpoint, so that the next run tries everything again.
-    if (result.entry || update.erase || !stored("searches", one->config_id).is_null()) save(update);
+    if (result.entry || update.erase || !stored("searches", one->config_id).is_null())
+      save(to_json(update));
     if (!options_.record_dir.empty() && !result.landscape.candidates.empty()) {
       replace_file(landscape_file(options_.record_dir, one->config_id),
                    format_landscape(result.landscape));

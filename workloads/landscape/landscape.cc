@@ -1,6 +1,7 @@
 #include "workloads/landscape/landscape.h"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <set>
@@ -12,93 +13,157 @@
 namespace lwstune::internal {
 namespace {
 
-constexpr size_t kMaxColumns = 64;
 constexpr size_t kMaxRows = 1000000;
+// A space finds a variant by going through them all. A column with more is read as a parameter.
+constexpr size_t kMaxVariants = 1000;
+// In front of a parameter that has the name of one of the format's own columns.
+constexpr const char* kParameterPrefix = "param:";
 
-double parse_decimal(std::string text) {
+bool is_reserved_column(std::string_view name) {
+  constexpr std::array kNames{"variant", "lws_x", "lws_y", "lws_z", "compile_ms", "time_ms"};
+  return std::ranges::count(kNames, lowercase(name)) > 0;
+}
+
+// "Time (ms)" and "TIME MS" are time_ms.
+std::string plain_name(std::string_view name) {
+  std::string plain = lowercase(name);
+  std::erase_if(plain, [](char c) { return c == '(' || c == ')'; });
+  std::ranges::replace(plain, ' ', '_');
+  return plain;
+}
+
+double parse_decimal(std::string_view cell) {
+  std::string text(cell);
   // A comma can be in a cell only where the separator is another, as it is where commas are points.
   if (text.find('.') == std::string::npos) std::ranges::replace(text, ',', '.');
   return parse_number(text);
 }
 
-std::optional<double> parse_time(const std::string& text) {
+std::optional<double> parse_time(std::string_view text) {
   if (lowercase(text) == "failed") return std::nullopt;
-  const double time = parse_decimal(text);
+  const double time = in_context("time_ms", [&] { return parse_decimal(text); });
   if (!std::isfinite(time) || time <= 0) reject("a time of {} is not positive", text);
   return time;
 }
 
-double parse_build_time(const std::string& text) {
+double parse_build_time(std::string_view text) {
   if (text.empty() || lowercase(text) == "failed") return 0;
   const double time = in_context("compile_ms", [&] { return parse_decimal(text); });
   if (!std::isfinite(time) || time < 0) reject("compile_ms: {} is not a time", text);
   return time;
 }
 
-std::optional<double> number_in(const std::string& text) {
+std::optional<double> number_in(std::string_view text) {
   double value = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
   if (error != std::errc() || end != text.data() + text.size() || !std::isfinite(value)) return {};
   return value;
 }
 
-void read_column(const std::vector<CsvRow>& rows, size_t column, Landscape& landscape) {
-  using Value = std::pair<double, std::string>;
+void read_column(const std::vector<CsvRow>& rows, size_t column, const std::string& name,
+                 Landscape& landscape) {
+  using Value = std::pair<double, std::string_view>;
   const auto value_of = [&](const CsvRow& row) {
     const std::optional<double> number = number_in(row.cells[column]);
     return number ? Value{*number, ""} : Value{0.5, row.cells[column]};
   };
   std::map<Value, int64_t> codes;
-  for (size_t i = 1; i < rows.size(); ++i) codes[value_of(rows[i])];
+  for (const CsvRow& row : rows) codes[value_of(row)];
   const bool whole = std::ranges::all_of(codes, [](const auto& code) {
     return code.first.first == std::trunc(code.first.first) && std::abs(code.first.first) < 1e15;
   });
   int64_t next = 0;
   for (auto& [value, code] : codes) code = whole ? static_cast<int64_t>(value.first) : next++;
 
-  const std::string& name = rows[0].cells[column];
-  for (size_t i = 1; i < rows.size(); ++i) {
-    LaunchConfig& config = landscape.candidates[i - 1];
-    if (name == "variant") {
+  const std::string parameter = name == "variant" ? kParameterPrefix + name : name;
+  for (size_t i = 0; i < rows.size(); ++i) {
+    LaunchConfig& config = landscape.candidates[i];
+    if (name == "variant" && codes.size() <= kMaxVariants) {
       config.variant = rows[i].cells[column];
     } else {
-      config.params[name] = codes[value_of(rows[i])];
+      config.params[parameter] = codes[value_of(rows[i])];
     }
   }
 }
 
-Landscape from_rows(std::vector<CsvRow> rows) {
-  // Whatever stands above the header, such as a title, is not data.
-  const auto header = std::ranges::find_if(rows, [](const CsvRow& row) {
-    return row.cells.size() >= 2 && lowercase(row.cells.back()) == "time_ms";
-  });
-  if (header == rows.end()) reject("no header: it names the parameters, and then time_ms");
-  rows.erase(rows.begin(), header);
-  const std::vector<std::string>& names = rows[0].cells;
-  if (names.size() > kMaxColumns || rows.size() > kMaxRows + 1) {
-    reject("past the limit of {} columns and {} rows", kMaxColumns, kMaxRows);
+// 0.2.0 recorded a parameter under its bare name, even if one of its own columns had that name.
+// Of those, "variant" came before the parameters and the rest after them.
+void prefix_repeated_parameters(std::vector<std::string>& names) {
+  if (names.front() != "variant" || names.back() != "time_ms") return;
+  for (auto name = names.begin() + 1; name != names.end(); ++name) {
+    const bool repeats = *name == "variant" || std::count(name + 1, names.end(), *name) > 0;
+    if (repeats && is_reserved_column(*name)) name->insert(0, kParameterPrefix);
   }
-  if (std::set(names.begin(), names.end()).size() != names.size())
-    reject("a column's name repeats");
+}
 
-  const auto builds =
-      static_cast<size_t>(std::ranges::find(names, "compile_ms", lowercase) - names.begin());
+// The format's own columns may be spelt loosely, unless another column has the exact name.
+std::vector<std::string> column_names(const CsvRow& header) {
+  std::vector<std::string> names(header.cells.begin(), header.cells.end());
+  for (auto name = names.rbegin(); name != names.rend(); ++name) {
+    const std::string plain = plain_name(*name);
+    if (is_reserved_column(plain) && std::ranges::count(names, plain) == 0) *name = plain;
+  }
+  prefix_repeated_parameters(names);
+  for (const std::string& name : names) {
+    if (std::ranges::count(names, name) > 1)
+      reject("line {}: a column's name repeats: '{}'", header.line, name);
+  }
+  return names;
+}
 
-  Landscape landscape{std::vector<LaunchConfig>(rows.size() - 1), {}};
-  for (size_t i = 1; i < rows.size(); ++i) {
-    in_context(fmt::format("line {}", rows[i].line), [&] {
-      const std::vector<std::string>& cells = rows[i].cells;
-      if (cells.size() != names.size())
+// The columns' names, and the rows below them. Whatever stands above, such as a title, is not data.
+// The header decides the separator, since a title or a remark may hold any.
+std::pair<std::vector<std::string>, CsvReader> find_table(std::string_view text) {
+  for (const char* separator : {";", "\t", ","}) {
+    if (text.find(separator) == std::string_view::npos) continue;
+    CsvReader reader(text, separator);
+    while (const std::optional<CsvRow> row = reader.next()) {
+      if (row->cells.size() >= 2 && std::ranges::count(row->cells, "time_ms", plain_name) > 0)
+        return {column_names(*row), reader};
+    }
+  }
+  reject("no header: it names the parameters and time_ms");
+}
+
+// Keeps none of the rows.
+void check_row_limit(CsvReader reader) {
+  for (size_t rows = 0; reader.next();) {
+    if (++rows > kMaxRows) reject("past the limit of {} rows", kMaxRows);
+  }
+}
+
+Landscape from_text(std::string_view text) {
+  auto table = find_table(text);
+  const std::vector<std::string>& names = table.first;
+  CsvReader& reader = table.second;
+  check_row_limit(reader);
+  const auto column_of = [&](const char* name) {
+    return static_cast<size_t>(std::ranges::find(names, name) - names.begin());
+  };
+  const size_t times = column_of("time_ms");
+  const size_t builds = column_of("compile_ms");
+
+  Landscape landscape;
+  std::vector<CsvRow> rows;
+  while (std::optional<CsvRow> row = reader.next()) {
+    std::vector<std::string_view>& cells = row->cells;
+    // A build time may be left empty, in the last column too.
+    if (cells.size() == builds && builds + 1 == names.size()) cells.emplace_back();
+    in_context(fmt::format("line {}", row->line), [&] {
+      if (cells.size() < names.size()) reject("no value for '{}'", names[cells.size()]);
+      if (cells.size() > names.size())
         reject("{} values for {} columns", cells.size(), names.size());
-      landscape.times_ms.push_back(parse_time(cells.back()));
+      landscape.times_ms.push_back(parse_time(cells[times]));
       if (builds < cells.size()) landscape.builds_ms.push_back(parse_build_time(cells[builds]));
     });
+    rows.push_back(*std::move(row));
   }
-  for (size_t column = 0; column + 1 < names.size(); ++column) {
-    if (column != builds) read_column(rows, column, landscape);
-  }
-  if (std::ranges::count(landscape.times_ms, std::optional<double>()) == std::ssize(rows) - 1) {
+  if (std::ranges::count(landscape.times_ms, std::optional<double>()) == std::ssize(rows)) {
     reject("no row has a time");
+  }
+  landscape.candidates.resize(rows.size());
+  for (size_t column = 0; column < names.size(); ++column) {
+    if (column != times && column != builds) read_column(rows, column, names[column], landscape);
   }
   return landscape;
 }
@@ -106,7 +171,7 @@ Landscape from_rows(std::vector<CsvRow> rows) {
 }  // namespace
 
 Landscape parse_landscape(std::string_view text, const std::string& name) {
-  return in_context(name, [&] { return from_rows(parse_csv(text, ";\t,")); });
+  return in_context(name, [&] { return from_text(text); });
 }
 
 std::string format_landscape(const Landscape& landscape) {
@@ -117,7 +182,8 @@ std::string format_landscape(const Landscape& landscape) {
     has_lws = has_lws || config.lws;
   }
   std::string text = "variant,";
-  for (const std::string& name : params) text += name + ",";
+  for (const std::string& name : params)
+    text += (is_reserved_column(name) ? kParameterPrefix : "") + name + ",";
   if (has_lws) text += "lws_x,lws_y,lws_z,";
   text += landscape.builds_ms.empty() ? "time_ms\n" : "compile_ms,time_ms\n";
 

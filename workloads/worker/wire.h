@@ -3,6 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "kernels/core/device_version.h"
 #include "runtime/database/entry.h"
 #include "workloads/devices.h"
 #include "workloads/workload.h"
@@ -17,12 +18,14 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ClDevice, limits, memory_bytes, max_buffer_by
 
 // Without its handle, which means nothing in another process.
 inline Json to_wire(const Device& device) {
-  return {device.selector, to_json(device.id), device.opencl ? Json(*device.opencl) : Json()};
+  return {device.selector, to_json(device.id), device.opencl ? Json(*device.opencl) : Json(),
+          device_version(device.id)};
 }
 
 inline Device device_from_wire(const Json& wire) {
   Device device{wire.at(0), device_from(wire.at(1)).value_or(DeviceId{})};
   if (!wire.at(2).is_null()) device.opencl = wire[2].get<ClDevice>();
+  note_device_version(device.id, wire.at(3));
   return device;
 }
 

@@ -1,0 +1,51 @@
+// One device's record in a database.
+//
+// A merge cannot know which source is today's, or which driver a board has. So a case has one entry
+// in `entries`, and may have more in `other_entries`; likewise `searches` and `other_searches`.
+#pragma once
+
+#include <vector>
+
+#include "runtime/database/entry.h"
+
+namespace lwstune::internal {
+
+constexpr const char* kOtherEntries = "other_entries";
+constexpr const char* kOtherSearches = "other_searches";
+
+// What an entry was tuned for, besides its case and its record's device.
+struct Origin {
+  std::string source_hash;
+  std::string case_hash;
+  std::string device_version;  // empty where it is not known, and then it matches any
+
+  bool matches(const Origin& other) const;
+  auto operator<=>(const Origin&) const = default;
+};
+
+Origin origin_of(const Json& entry);
+void set_device_version(Json& entry, const std::string& version);
+
+// The one in `entries` first, and then the better founded.
+std::vector<const Json*> entries_of(const Json& record, const std::string& config_id);
+
+// Those that are for another source or version of the device than any before them.
+std::vector<const Json*> entries_of_other_origin(const Json& record, const std::string& config_id);
+
+// Null where there is none.
+const Json& find_entry(const Json& record, const std::string& config_id, const Origin& origin);
+const Json& find_search(const Json& record, const std::string& config_id, const Origin& origin);
+
+// The result of a search. It replaces entries for other source, but not those for another version
+// of the device. Unless forced, it does not replace one of its own origin that outranks it.
+void put_entry(Json& record, const std::string& config_id, Json entry, bool force);
+// Makes one of the other entries the case's first. Nothing is dropped.
+void promote_entry(Json& record, const std::string& config_id, const Json& entry);
+void erase_entry(Json& record, const std::string& config_id);
+// A null one erases.
+void put_search(Json& record, const std::string& config_id, const Json& search);
+
+// Takes the four tables out of each of `records`.
+void merge_cases(Json& into, std::vector<Json>& records);
+
+}  // namespace lwstune::internal
