@@ -45,9 +45,6 @@ void announce_device(const std::string& description, const std::vector<std::stri
 // The same, and then the warnings.
 void announce_run(const internal::RunContext& context);
 
-// Fails unless `output` can be written and is none of the `inputs`.
-void check_output(const std::string& output, const std::vector<std::string>& inputs);
-
 // Makes it, and fails unless files can be written in it.
 void prepare_folder(const std::string& folder, const char* flag);
 

@@ -1,6 +1,7 @@
 // The host as Linux describes it under /sys.
 #pragma once
 
+#include "base/clusters.h"
 #include "boards/host/devfreq.h"
 #include "boards/host/pi_firmware.h"
 #include "boards/host/thermal_zones.h"
@@ -15,6 +16,7 @@ class SysfsHost final : public Host {
 
   const Cores& cores() const override { return cores_; }
   bool mixes_cores() const override { return !big_.empty(); }
+  std::string cluster() const override { return cluster_name(cores_, options_.sysfs); }
   std::string governor() const override;
   std::map<std::string, std::string> clocks() const override { return devfreq_.facts(); }
   std::optional<double> temperature() const override { return zones_.hottest(); }

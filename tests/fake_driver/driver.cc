@@ -91,6 +91,7 @@ cl_int device_info(cl_device_id /*device*/, cl_uint what, size_t size, void* val
       {{CL_DEVICE_NAME, text("Fake GPU")},
        {CL_DEVICE_VENDOR, text("lwstune")},
        {CL_DRIVER_VERSION, text(script.driver)},
+       {CL_DEVICE_VERSION, text(script.device_version)},
        {CL_DEVICE_TYPE, raw<cl_device_type>(CL_DEVICE_TYPE_GPU)},
        {CL_DEVICE_PROFILE, text(script.embedded ? "EMBEDDED_PROFILE" : "FULL_PROFILE")},
        {CL_DEVICE_EXTENSIONS, text(script.clock.empty() ? "cl_lwstune_simulated_time" : "")},

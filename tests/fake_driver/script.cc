@@ -12,6 +12,7 @@ Script Script::from_environment() {
   const auto json = nlohmann::json::parse(text != nullptr ? text : "{}");
   Script script;
   script.driver = json.value("driver", "1.0");
+  script.device_version = json.value("device_version", "OpenCL 1.2");
   script.clock = json.value("clock", "");
   script.sleep = json.value("sleep", !script.clock.empty());
   script.lies_from = json.value("lies_from", 0);

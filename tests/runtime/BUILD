@@ -12,6 +12,16 @@ test(
 )
 
 test(
+    name = "records_test",
+    srcs = ["records_test.cc"],
+    deps = [
+        "//runtime/database",
+        "//tests:allocations",
+        "//tests:cases",
+    ],
+)
+
+test(
     name = "source_hash_test",
     srcs = ["source_hash_test.cc"],
     deps = [

@@ -26,6 +26,8 @@ class Host {
   virtual const Cores& cores() const = 0;
   // Whether the machine has big and little ones.
   virtual bool mixes_cores() const = 0;
+  // The cluster_name() of its cores.
+  virtual std::string cluster() const = 0;
   // Of those cores; empty where the system does not say.
   virtual std::string governor() const = 0;
   // The GPU's and the memory's governors and clocks, by their names in the context of results.
