@@ -163,6 +163,7 @@ void Search::refresh() {
   fitted_ = speeds_.size();
   since_fit_ = {};
   std::vector<Forest::Example> examples;
+  examples.reserve(builds_.size());
   for (const Observation& one : builds_) examples.push_back({&one.features, one.value});
   build_model_ = Forest(std::exchange(examples, {}), kBuildTrees, random_);
 
