@@ -8,6 +8,7 @@
 #include "tests/support/scratch.h"
 #include "tuner/case/tune_case.h"
 #include "tuner/simulate/simulate.h"
+#include "workloads/listed_space.h"
 #include "workloads/user/expression.h"
 
 namespace lwstune::testing {
@@ -142,6 +143,55 @@ TEST(Simulate, LearnsInAnExhaustiveSearchToo) {
   const Simulation result = simulate(
       with_builds(bowl(), 1), {.mode = Mode::kExhaustive, .budget_seconds = 100, .seeds = 4});
   EXPECT_GT(result.of_optimum, 0.95);
+}
+
+// Every launch is as short as the copy, except that one local size of the default's program is
+// faster for its first samples.
+class LuckyLaunch final : public Workload {
+ public:
+  explicit LuckyLaunch(int lucky_samples) : lucky_samples_(lucky_samples) {}
+
+  SpeedBound speed_bound() const override { return SpeedBound::kCopy; }
+  SpacePtr space() override {
+    std::vector<LaunchConfig> candidates;
+    for (int64_t program = 0; program < 40; ++program) {
+      for (const size_t size : {32, 64})
+        candidates.push_back({"k", {{"p", program}}, LocalSize{size, 1, 1}});
+    }
+    return std::make_shared<ListedSpace>(candidates);
+  }
+  std::vector<LaunchConfig> copies() override { return {{"copy"}}; }
+  LaunchConfig default_candidate() override { return {"k", {{"p", 0}}, LocalSize{32, 1, 1}}; }
+  size_t compilers() const override { return 8; }
+  Trial build(const LaunchConfig& /*config*/) override {
+    ++builds;
+    clock_.advance(0.1);
+    return {};
+  }
+  Trial time(const LaunchConfig& config, int launches, Clock /*clock*/) override {
+    const bool is_lucky =
+        config == LaunchConfig{"k", {{"p", 0}}, LocalSize{64, 1, 1}} && lucky_samples_-- > 0;
+    clock_.advance(5e-6 * launches);
+    return {.ns = is_lucky ? 4000.0 : 5000.0};
+  }
+  Trial check(const LaunchConfig& /*config*/) override { return {.ns = 5000}; }
+
+  int builds = 0;
+
+ private:
+  int lucky_samples_;
+  SimulatedClock clock_;
+};
+
+TEST(Search, OnlyALastingGainOverTheCopyReopensIt) {
+  const auto builds = [](int lucky_samples) {
+    LuckyLaunch workload(lucky_samples);
+    SearchProgress progress;
+    tune_case(workload, {}, progress);
+    return workload.builds;
+  };
+  EXPECT_EQ(builds(3), 1);
+  EXPECT_GT(builds(1000000), 8);
 }
 
 TEST(Landscape, BuildTimesAreNoParameter) {

@@ -15,6 +15,8 @@ constexpr double kLeastCostSeconds = 1e-6;
 constexpr double kBuildTimeMargin = 1.3;
 // Of the winners of earlier runs, this many are built and checked again, so that they can race.
 constexpr size_t kEarlierWinners = 3;
+// Of the bound's time.
+constexpr double kClearlyBelowBound = 0.95;
 
 }  // namespace
 
@@ -56,6 +58,10 @@ Exploration::Exploration(const Space& space, Programs& programs, TrialHistory& h
 
 void Exploration::run(const Deadline& deadline) {
   while (true) {
+    // Short launches come in bursts of faster and slower ones. A best that seems to beat the bound
+    // reopens the whole search, so it must not be luck.
+    if (std::exp(drift_.level()) < kShortLaunchNs)
+      screening_.confirm_below(kClearlyBelowBound * start_.bound_ratio);
     progress_.seconds = earlier_seconds_ + watch_.seconds();
     const SearchState now = state();
     const bool is_past_design = std::ranges::none_of(taken_, [this](const Point& point) {

@@ -34,10 +34,29 @@ Screening::Screening(const Space& space, TrialHistory& history, Sampler& sampler
       drift_(drift),
       checks_all_(checks_all),
       on_ratio_(std::move(on_ratio)) {
-  for (const auto& [point, record] : history.records()) {
-    if (record.is_verified) best_ratio_ = std::min(best_ratio_, record.ratio.value_or(1));
+  find_best();
+}
+
+Point Screening::find_best() {
+  Point best;
+  best_ratio_ = 1;
+  for (const auto& [point, record] : history_.records()) {
+    if (!record.is_verified || record.ratio.value_or(1) >= best_ratio_) continue;
+    best_ratio_ = record.ratio.value_or(1);
+    best = point;
   }
   best_before_block_ = best_ratio_;
+  return best;
+}
+
+void Screening::confirm_below(double ratio) {
+  if (best_ratio_ >= std::min(ratio, confirmed_ratio_)) return;
+  read_drift();
+  for (Point best = find_best();
+       best_ratio_ < std::min(ratio, 1.0) && confirmed_.insert(best).second; best = find_best()) {
+    record(best, drift_.paired_ratio(space_.config_of(best)));
+  }
+  confirmed_ratio_ = best_ratio_;
 }
 
 void Screening::evaluate(const Point& point) {

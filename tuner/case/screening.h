@@ -1,6 +1,8 @@
 // Gives one candidate after another a rough time, relative to the control's.
 #pragma once
 
+#include <set>
+
 #include "tuner/case/trial_history.h"
 #include "tuner/measure/drift_tracker.h"
 
@@ -22,6 +24,9 @@ class Screening {
   // For a candidate that an earlier run has timed.
   void verify(const Point& point);
 
+  // While the best is below `ratio`, times it again in turns with the control, once for each.
+  void confirm_below(double ratio);
+
   // Reads the control's time again, and corrects those taken since the last reading.
   void read_drift();
   // The same, unless that would take too large a share of the time.
@@ -33,6 +38,8 @@ class Screening {
   double rough_time(const Point& point, double ns);
   void record(const Point& point, double ratio);
   void record_block();
+  // Sets the best ratio from the history, and returns whose it is.
+  Point find_best();
 
   const Space& space_;
   TrialHistory& history_;
@@ -41,7 +48,9 @@ class Screening {
   bool checks_all_;
   OnRatio on_ratio_;
   double best_ratio_ = 1;
-  double best_before_block_ = 1;                 // the block's own times may yet be corrected
+  double best_before_block_ = 1;  // the block's own times may yet be corrected
+  std::set<Point> confirmed_;
+  double confirmed_ratio_ = 1;                   // the best, when that was last confirmed
   std::vector<std::pair<Point, double>> block_;  // logarithms of the times since the last reading
   Stopwatch since_reading_;
 };

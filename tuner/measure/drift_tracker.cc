@@ -21,6 +21,8 @@ constexpr double kCandidateNs = 0.02e9;
 // Three let a trimmed mean drop a spike.
 constexpr double kLeastSamples = 3;
 constexpr double kMostSamples = 9;
+// Enough for a paired ratio to be nearer the truth than the luckiest of many rough times.
+constexpr size_t kPairs = 12;
 // A trimmed mean's standard error over a plain one's.
 constexpr double kTrimmingFactor = 1.2;
 // A reading is a jump if it is this many standard errors, and this share more, from the level.
@@ -84,6 +86,15 @@ double DriftTracker::update() {
   level_ = jumped_ ? reading : before + (reading - before) / kSmoothingReadings;
   note(level_);
   return jumped_ ? std::max(before, reading) : level_;
+}
+
+double DriftTracker::paired_ratio(const LaunchConfig& config) {
+  std::vector<double> gaps(kPairs);
+  for (double& gap : gaps) {
+    gap = sampler_.sample(config);
+    gap -= sampler_.sample(control_);
+  }
+  return std::exp(trimmed_mean(gaps).value);
 }
 
 void DriftTracker::note(double level) {

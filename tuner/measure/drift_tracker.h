@@ -27,6 +27,8 @@ class DriftTracker {
   // Takes a new reading. Returns the level against which to judge the times taken since the last
   // one: after a jump the slower of the two, so that a good candidate is not lost to it.
   double update();
+  // A candidate's time over the control's, from samples that take turns.
+  double paired_ratio(const LaunchConfig& config);
   // Whether the last reading was a jump.
   bool jumped() const { return jumped_; }
   // Counts a reading that was taken elsewhere towards the drift.
