@@ -8,3 +8,12 @@ program(
         "//tuner:lookup",
     ],
 )
+
+program(
+    name = "space_benchmark",
+    srcs = ["space_benchmark.cc"],
+    deps = [
+        "//workloads/suite",
+        "//workloads/user",
+    ],
+)

@@ -85,11 +85,18 @@ void OverwriteGuard::check(const std::string& output, FileKind kind) const {
 
 std::vector<std::string> inputs_of(const WorkOptions& work, const std::vector<CasePtr>& cases) {
   std::vector<std::string> inputs{work.farm.value_or(""), work.ssh_config, work.bundle};
+  const auto add_files_of = [&](const std::vector<CasePtr>& some) {
+    for (const CasePtr& one : some) std::ranges::copy(one->files(), std::back_inserter(inputs));
+  };
   for (const std::string& suite : work.selection.suites) {
-    if (std::ranges::count(built_in_suites(), suite, &BuiltInSuite::name) == 0)
-      inputs.push_back(suite);
+    if (std::ranges::count(built_in_suites(), suite, &BuiltInSuite::name) > 0) continue;
+    inputs.push_back(suite);
+    // The files of the cases that are left out are the user's too. A pipe cannot be read again.
+    const bool leaves_some_out = !work.selection.filter.empty() || !work.selection.shard.empty();
+    if (std::error_code error; leaves_some_out && std::filesystem::is_regular_file(suite, error))
+      add_files_of(select_cases({.suites = {suite}}));
   }
-  for (const CasePtr& one : cases) std::ranges::copy(one->files(), std::back_inserter(inputs));
+  add_files_of(cases);
   return inputs;
 }
 

@@ -117,7 +117,12 @@ def plot(figures: Figures, minutes: list[float], path: Path) -> None:
     )
     for name, axis in zip([*names, "mean"], axes.flat, strict=False):
         for tuner, by_name in figures.items():
-            values = by_name.get(name) or numpy.mean(list(by_name.values()), axis=0)
+            # A landscape that a tuner lacks counts as solved, which can only flatter it.
+            known = [by_name.get(one, [1.0] * len(minutes)) for one in names]
+            values = numpy.mean(known, axis=0) if name == "mean" else by_name.get(name)
+            if values is None:
+                axis.plot([], [])
+                continue
             style: dict[str, Any] = {"color": "black", "lw": 2.5} if tuner == "lwstune" else {}
             axis.semilogx(minutes, values, marker=".", label=tuner, **style)
         axis.set_xticks(minutes, [f"{x:g}" for x in minutes])

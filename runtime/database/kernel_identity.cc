@@ -88,8 +88,9 @@ class IncludeTracer {
       if (include) follow(*include);
       const bool is_computed = include && include->name.empty();
       has_computed_include_ = has_computed_include_ || is_computed;
-      if (is_computed || line.find("define") != std::string_view::npos)
-        macros_.append(" ").append(line);
+      const size_t define = line.find("define");
+      if (is_computed || define != std::string_view::npos) macros_.append(" ").append(line);
+      builds_names_ = builds_names_ || line.find('#', define) != std::string_view::npos;
     }
   }
 
@@ -125,21 +126,27 @@ class IncludeTracer {
   void follow_macros() {
     traced_.may_be_shadowed = true;
     bool found = false;
+    std::set<fs::path> subfolders{""};
     for (const std::string_view word : words_in(macros_, "./-")) {
       // A compiled program may well have a macro's name.
       if (fs::path(word).has_extension()) found = follow({word, false}) || found;
+      if (!word.starts_with('/') && !word.starts_with('.'))
+        subfolders.insert({word, fs::path(word).parent_path()});
     }
-    if (found && macros_.find("##") == std::string::npos) return;
-    // The name is put together from parts.
+    if (found && !builds_names_) return;
     for (const fs::path& folder : folders_) {
-      std::error_code error;
-      std::set<fs::path> headers;
-      for (const fs::directory_entry& entry : fs::directory_iterator(folder / ".", error)) {
-        if (entry.is_regular_file(error) && looks_like_source(entry.path()))
-          headers.insert(folder / entry.path().filename());
-      }
-      for (const fs::path& header : headers) add(header);
+      for (const fs::path& subfolder : subfolders) add_headers_in(folder / subfolder);
     }
+  }
+
+  void add_headers_in(const fs::path& folder) {
+    std::error_code error;
+    std::set<fs::path> headers;
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder / ".", error)) {
+      if (entry.is_regular_file(error) && looks_like_source(entry.path()))
+        headers.insert(folder / entry.path().filename());
+    }
+    for (const fs::path& header : headers) add(header);
   }
 
   std::vector<fs::path> files_;
@@ -148,6 +155,7 @@ class IncludeTracer {
   std::string hashed_;
   std::string macros_;  // the text that could name a file
   bool has_computed_include_ = false;
+  bool builds_names_ = false;  // a macro uses # or ##
   KernelFiles traced_;
 };
 

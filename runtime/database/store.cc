@@ -89,7 +89,11 @@ Json load_with_warnings(const std::string& path, const Warn& warn) {
 }
 
 void warn_of_orphans(const std::string& path, const Warn& warn) {
-  for (int number = 1; file_size(orphan_path(path, number)) >= 0; ++number) {
+  // Some may have been deleted.
+  constexpr int kLongestGap = 16;
+  for (int number = 1, last_found = 0; number <= last_found + kLongestGap; ++number) {
+    if (file_size(orphan_path(path, number)) < 0) continue;
+    last_found = number;
     warn(fmt::format(
         "{1} was left by an earlier {0}, and its entries are now in {2}. Delete that file, or "
         "first take them back: lwstune db merge {2} --out {0}",

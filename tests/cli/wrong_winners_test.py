@@ -35,8 +35,36 @@ class ChecksTest(KernelTest):
             rejected[1], r"element 1 is .*, not .*; \d+ of 64 differ, by up to \S+e-07"
         )
 
+    def test_large_elements_excuse_no_error_in_small_ones(self):
+        body = "y[i] = i % 2 ? x[i] : P ? 0 : 1e-6f * x[i];"
+        self.assertEqual(list(self.settings(body, [0, 1], sizes={"N": 1024}, tolerance=1e-5)), [1])
+
+    def test_a_count_may_not_be_off_by_its_whole_update(self):
+        fields = {"signature": "global const float* x, global uint* y", "tolerance": 1e-5}
+        args = [buffer("in"), buffer("inout", "u32")]
+        body = "if (P == 0 || i < 16) y[i] += x[i] > 0;"
+        self.assertEqual(list(self.settings(body, [0, 1], args=args, **fields)), [1])
+
+    def test_rounding_passes_in_kernels_that_have_no_float_input(self):
+        total = "float s = 0; for (int j = 0; j < 256; ++j) s += x[i * 256 + (P ? 255 - j : j)]"
+        for signature, args, rest in [
+            (
+                "global float* x",
+                [buffer("inout", count="N * 256")],
+                "; for (int j = 0; j < 256; ++j) x[i * 256 + j] -= s / 256;",
+            ),
+            (
+                "global const uchar* x, global float* y",
+                [buffer("in", "u8", "N * 256"), buffer("out")],
+                " / 255.f; y[i] = s / 256 - 0.5f;",
+            ),
+        ]:
+            fields = {"signature": signature, "args": args, "tolerance": 1e-5}
+            self.assertEqual(self.settings(total + rest, [0, 1], **fields), {})
+
     def test_a_sum_in_another_order_passes(self):
-        row = "float s = 0; for (int j = 0; j < 4096; ++j) s += TERM(x[i * 4096 + (P ? 4095 - j : j)]);"
+        row = """float s = 0;
+          for (int j = 0; j < 4096; ++j) s += TERM(x[i * 4096 + (P ? 4095 - j : j)]);"""
         args = [buffer("in", count="N * 4096"), buffer("out")]
         for term in ("v", "v * 1e-6f", "v * 1e6f"):
             with self.subTest(term):
@@ -57,7 +85,7 @@ class ChecksTest(KernelTest):
           if (P == 0) y[i] -= 1e-5f * x[i];
           if (P == 2) y[i] -= 0.5e-5f * x[i];
           if (P == 3 && i % 2) y[i] -= 1e-5f * x[i];
-          if (P == 4) { y[i] -= 0.5e-5f * x[i]; ((volatile global float*)y)[i] -= 0.5e-5f * x[i]; }"""
+          for (int j = 0; P == 4 && j < 2; ++j) ((volatile global float*)y)[i] -= 0.5e-5f * x[i];"""
         args = [buffer("in"), buffer("inout")]
         rejected = self.settings(body, [0, 1, 2, 3, 4], args=args, tolerance=1e-4)
         self.assertEqual(sorted(rejected), [1, 2, 3])
@@ -92,7 +120,11 @@ class ChecksTest(KernelTest):
     def test_a_baseline_that_may_mean_it_gets_at_most_a_warning(self):
         self.write("zeros.bin", bytes(256))
         alone = {"signature": "global float* y", "args": [buffer("out")]}
+        in_place = {"args": [buffer("in"), buffer("inout")]}
         for body, fields, warning in [
+            ("if (x[i] <= 0) y[i] = 0;", in_place, ""),
+            ("if (x[i] <= 0) y[i] = -INFINITY;", in_place, "NaN or infinite"),
+            ("y[i] *= 0;", {**alone, "args": [buffer("inout")]}, "only zeros"),
             ("y[i] = log(x[i]);", {}, "NaN or infinite"),
             ("y[i] = i % 8 ? -INFINITY : x[i];", {}, "NaN or infinite"),
             ("if (i < 32) y[i] = x[i];", {}, "leaves 32 of the 64 elements"),
@@ -134,13 +166,26 @@ class MeaningTest(KernelTest):
         scalar = {"type": "f32", "value": ["1 / N", "0.5 * (N + 1)"]}
         args = [buffer("out", expected="want.bin"), scalar]
         self.case("y[i] = s.x + s.y;", "global float* y, float2 s", args=args, local=[16])
-        self.tune()
+        self.assertNotIn("floating point", self.tune().stderr)
+        scalar["value"] = ["1 / N", "(N + 1) / 2"]
+        self.case("y[i] = s.x + s.y;", "global float* y, float2 s", args=args, local=[16])
+        self.assertIn("it is 32.5 and not 32", self.tune().stderr)
+
+    def test_the_source_of_a_case_that_is_left_out_is_no_output(self):
+        self.case(COPY)
+        ops = self.suite({"op": "flatten", "shape": "1x1x1x16"}, name="ops.json")
+        flags = ["--filter", "flatten", "--out", "my kernels/k.cl"]
+        self.lwstune("bench", ops, "suite.json", *flags, code=2)
+        self.assertIn(COPY, self.read("my kernels/k.cl"))
 
     def test_parameters_that_change_nothing_are_warned_of(self):
         prelude = """
+          #include "tile.h"
           #ifndef GUARD_H
           #define GUARD_H
-          #define TILE 4
+          #ifndef UNROL
+          #define UNROL 1
+          #endif
           #ifndef VEC
           #define VEC 1
           #endif
@@ -153,6 +198,7 @@ class MeaningTest(KernelTest):
           #ifdef QUICK
           #endif
         """
+        self.write("my kernels/tile.h", "#ifndef TILE_H\n#define TILE_H\n#define TILE 4\n#endif\n")
         names = ["TILE", "UNROL", "FAST", "QUICK", "VEC", "ROWS", "GROUP"]
         self.case(
             "y[i] = x[i] * (TILE + 0 * VEC * ROWS);",

@@ -37,6 +37,17 @@ TEST(SourceHash, AHeaderInAngleBracketsIsNotOnlyLookedForBesideItsIncluder) {
   EXPECT_NE(hash_of("#include \"sub/outer.h\""), before);
 }
 
+TEST(SourceHash, CoversAHeaderWhoseNameIsPutTogether) {
+  const std::string source =
+      "#define COMMON \"h.h\"\n#include COMMON\n#define Q(x) #x\n#define S(x) Q(x)\n#include "
+      "S(impl/NAME.h)";
+  written("h.h", "");
+  written("impl/fast.h", "1");
+  const std::string before = hash_of(source, "-DNAME=fast");
+  written("impl/fast.h", "2");
+  EXPECT_NE(hash_of(source, "-DNAME=fast"), before);
+}
+
 TEST(SourceHash, LeavesOutOtherFiles) {
   written("h.h", "");
   for (const char* source :

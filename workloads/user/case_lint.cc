@@ -3,10 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <list>
 #include <set>
+#include <utility>
 
+#include "base/error.h"
 #include "base/text.h"
 #include "runtime/database/kernel_identity.h"
+#include "workloads/user/launch_rules.h"
 
 namespace lwstune::internal {
 namespace {
@@ -16,28 +20,42 @@ using Names = std::set<std::string, std::less<>>;
 // How the source uses each name.
 class MacroUses {
  public:
-  // `given` are the macros that the build defines.
-  explicit MacroUses(Names given) : defined_(std::move(given)) {}
-
-  void read(const std::string& source) {
-    const std::string code = without_comments(source);
-    for (const std::string_view line : split(code, "\n")) {
-      const std::vector<std::string_view> words = words_in(line);
-      if (trimmed(line).starts_with('#') && !words.empty()) {
-        read_directive(words[0], std::span(words).subspan(1));
-      } else {
-        for (const std::string_view word : words) read_values.emplace(word);
-      }
-    }
+  // `given` are the macros that the build defines. The source is the first of `files`.
+  MacroUses(Names given, const std::vector<std::string>& files)
+      : defined_(std::move(given)), unread_(files.begin(), files.end()) {
+    while (!unread_.empty()) read(unread_.begin());
   }
 
   Names read_values;
-  Names tested;      // only for whether they are defined
-  Names overridden;  // where nothing can keep the source from it
+  std::multiset<std::string> tested;  // only for whether they are defined
+  Names overridden;                   // where nothing can keep the source from it
 
  private:
   // Of a conditional's present branch.
   enum class Taken { kYes, kNo, kMaybe };
+
+  void read(std::list<std::string>::iterator file) {
+    const std::string code = without_comments(read_kernel_source(*file));
+    unread_.erase(file);
+    for (const std::string_view line : split(code, "\n")) {
+      const std::vector<std::string_view> words = words_in(line);
+      if (!trimmed(line).starts_with('#') || words.empty()) {
+        for (const std::string_view word : words) read_values.emplace(word);
+      } else if (const auto header = header_named_in(line); header != unread_.end()) {
+        read(header);
+      } else {
+        read_directive(words[0], std::span(words).subspan(1));
+      }
+    }
+  }
+
+  std::list<std::string>::iterator header_named_in(std::string_view line) {
+    const std::vector<std::string_view> parts = split(line, "\"<>");
+    if (parts.size() < 3 || parts[0].find("include") == std::string_view::npos)
+      return unread_.end();
+    return std::ranges::find_if(unread_,
+                                [&](const std::string& path) { return path.ends_with(parts[1]); });
+  }
 
   Taken is_defined(std::string_view name) const {
     const bool may_be_the_drivers = name.starts_with("__") || lowercase(name).starts_with("cl");
@@ -51,6 +69,10 @@ class MacroUses {
 
   void read_directive(std::string_view directive, std::span<const std::string_view> words) {
     const std::string name(words.empty() ? "" : words[0]);
+    // A test that only guards a default value says nothing of the parameter's use.
+    if (std::exchange(last_ifndef_, directive == "ifndef" ? name : "") == name &&
+        directive == "define" && tested.contains(name))
+      tested.erase(tested.find(name));
     if (directive == "ifdef" || directive == "ifndef") {
       branches_.push_back(directive == "ifdef" ? is_defined(name) : opposite(is_defined(name)));
       tested.insert(name);
@@ -69,13 +91,38 @@ class MacroUses {
       if (is_certain && !read_values.contains(name)) overridden.insert(name);
       defined_.insert(name);
     }
-    for (size_t i = sets ? 1 : 0; i < words.size(); ++i)
-      (i > 0 && words[i - 1] == "defined" ? tested : read_values).emplace(words[i]);
+    for (size_t i = sets ? 1 : 0; i < words.size(); ++i) {
+      if (i > 0 && words[i - 1] == "defined") {
+        tested.emplace(words[i]);
+      } else {
+        read_values.emplace(words[i]);
+      }
+    }
   }
 
   Names defined_;
+  std::list<std::string> unread_;
   std::vector<Taken> branches_;
+  std::string last_ifndef_;
 };
+
+// "1 / N" can only mean a fraction, but "(N + 63) / 64" may mean a count.
+std::string doubt_about_division(const Expression& expression, const Params& values) {
+  if (expression.arithmetic() != Arithmetic::kFloating) return "";
+  std::vector<std::string> names;
+  for (const auto& [name, value] : values) names.push_back(name);
+  std::string doubt;
+  // One with a fraction in it is no expression on whole numbers.
+  std::ignore = to_status([&] {
+    const double whole = Expression(expression.text(), names).value(values);
+    if (whole == 0 || whole == expression.value(values)) return;
+    doubt = fmt::format(
+        "'{}' is computed in floating point, so it is {:.9g} and not {}; for a whole quotient use "
+        "ceil_div, or else write a divisor with a decimal point",
+        expression.text(), expression.value(values), whole);
+  });
+  return doubt;
+}
 
 }  // namespace
 
@@ -87,8 +134,7 @@ std::vector<std::string> lint_case(const KernelDescription& description) {
   }
   Names given = in_options;
   for (const Knob& knob : description.params) given.insert(knob.name);
-  MacroUses uses(given);
-  for (const std::string& file : description.program.files) uses.read(read_kernel_source(file));
+  const MacroUses uses(given, description.program.files);
 
   std::vector<std::string> warnings;
   const std::vector<const Expression*> launch = expressions_of(description, false);
@@ -121,6 +167,9 @@ std::vector<std::string> lint_case(const KernelDescription& description) {
           fmt::format("the source defines the size {} itself, which overrides its value", name));
   }
   for (const Expression* expression : expressions_of(description, true)) {
+    if (std::string doubt = doubt_about_division(*expression, first_values(description));
+        !doubt.empty())
+      warnings.push_back(std::move(doubt));
     if (!expression->comparisons().mixes_kinds) continue;
     warnings.push_back(
         fmt::format("in '{}', == or != takes the result of the other comparison, as in C; use && "

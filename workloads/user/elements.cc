@@ -118,15 +118,18 @@ std::vector<std::byte> make_contents(const Contents& contents, DataType dtype, i
   return data;
 }
 
-void perturb(std::span<std::byte> bytes, DataType dtype, uint64_t seed) {
-  if (!is_floating(dtype)) return;
+bool perturb(std::span<std::byte> bytes, DataType dtype, uint64_t seed) {
+  if (!is_floating(dtype)) return false;
+  bool changed = false;
   const TypeTraits& type = traits(dtype);
   std::mt19937_64 random(seed);
   for (size_t at = 0; at + type.size <= bytes.size(); at += type.size) {
     const auto value = static_cast<double>(load_element(&bytes[at], type));
-    if (random() % 2 == 0 && std::isfinite(value) && value != std::trunc(value))
-      bytes[at] ^= std::byte{1};
+    if (random() % 2 == 0 || !std::isfinite(value) || value == std::trunc(value)) continue;
+    bytes[at] ^= std::byte{1};
+    changed = true;
   }
+  return changed;
 }
 
 }  // namespace lwstune::internal

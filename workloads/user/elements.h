@@ -25,7 +25,7 @@ std::vector<std::byte> make_contents(const Contents& contents, DataType type, in
                                      uint64_t seed);
 
 // Changes the last bit of about half of the floating-point numbers. Whole numbers stay, since they
-// may be indices.
-void perturb(std::span<std::byte> bytes, DataType type, uint64_t seed);
+// may be indices. Returns whether any has changed.
+bool perturb(std::span<std::byte> bytes, DataType type, uint64_t seed);
 
 }  // namespace lwstune::internal

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <climits>
 #include <cmath>
 #include <cstring>
 
@@ -24,6 +25,13 @@ constexpr double kLeastUpdateUlps = 2;
 // a threshold flips. Another order of operations moves them by up to this factor more.
 constexpr double kSensitivityQuantile = 0.9;
 constexpr double kSensitivityFactor = 64;
+constexpr int kDoublingsInAMagnitude = 4;
+constexpr size_t kLeastSamplesOfAMagnitude = 16;
+// Where that cannot be measured, terms are taken to be up to 1, but their rounding to be at most
+// this share of a typical element.
+constexpr double kMostUnmeasuredRoundingShare = 1.0 / 64;
+// An integer may be rounded the other way, unless that is much of its update.
+constexpr double kLeastUpdateForRounding = 4;
 
 // 0 for integers.
 double epsilon_of(DataType type) {
@@ -39,26 +47,38 @@ double epsilon_of(DataType type) {
   }
 }
 
-// Of |a - b| over a sample of the elements, where an empty `b` is all zeros. Values that are not
-// finite are left out, and so are zeros unless `counts_zeros`.
-double quantile_of_gaps(Bytes a, Bytes b, DataType dtype, double quantile, bool counts_zeros) {
+int magnitude_of(double value) {
+  return value == 0 ? INT_MIN
+                    : static_cast<int>(std::floor(std::logb(value) / kDoublingsInAMagnitude));
+}
+
+// Odd, so that it does not keep to one column.
+size_t sampling_step(size_t elements) { return elements / kSampledElements | 1; }
+
+double quantile_of(std::vector<double> values, double quantile) {
+  if (values.empty()) return 0;
+  const auto at =
+      values.begin() + static_cast<ptrdiff_t>(quantile * static_cast<double>(values.size()));
+  std::ranges::nth_element(values, at);
+  return *at;
+}
+
+// Of |a - b| over a sample of the elements, where an empty `b` is all zeros. Zeros and values that
+// are not finite are left out.
+double typical_gap(Bytes a, Bytes b, DataType dtype) {
   const TypeTraits& type = traits(dtype);
   const size_t elements = a.size() / type.size;
   std::vector<double> gaps;
-  // Odd, so that it does not keep to one column. Sparse data is then read whole.
-  for (const size_t step : {elements / kSampledElements | 1, size_t{1}}) {
+  // Sparse data is read whole.
+  for (const size_t step : {sampling_step(elements), size_t{1}}) {
     for (size_t i = 0; i < elements && gaps.size() < 2 * kSampledElements; i += step) {
       const long double other = b.empty() ? 0 : load_element(&b[i * type.size], type);
       const auto gap = static_cast<double>(std::abs(load_element(&a[i * type.size], type) - other));
-      if (std::isfinite(gap) && (counts_zeros || gap > 0)) gaps.push_back(gap);
+      if (std::isfinite(gap) && gap > 0) gaps.push_back(gap);
     }
     if (!gaps.empty()) break;
   }
-  if (gaps.empty()) return 0;
-  const auto at =
-      gaps.begin() + static_cast<ptrdiff_t>(quantile * static_cast<double>(gaps.size()));
-  std::ranges::nth_element(gaps, at);
-  return *at;
+  return quantile_of(std::move(gaps), kTypicalQuantile);
 }
 
 }  // namespace
@@ -75,9 +95,8 @@ ExpectedOutput::ExpectedOutput(std::vector<std::byte> values, Bytes before, Data
                                Tolerance tolerance)
     : values_(std::move(values)), before_(before), type_(type), tolerance_(tolerance.share) {
   if (tolerance_ == 0) return;
-  typical_value_ = quantile_of_gaps(values_, {}, type, kTypicalQuantile, false);
-  if (tolerance.is_of_update)
-    typical_update_ = quantile_of_gaps(values_, before, type, kTypicalQuantile, false);
+  typical_value_ = typical_gap(values_, {}, type);
+  if (tolerance.is_of_update) typical_update_ = typical_gap(values_, before, type);
 }
 
 int64_t ExpectedOutput::elements() const { return std::ssize(values_) / element_size(type_); }
@@ -87,8 +106,16 @@ double ExpectedOutput::loosest_allowance(double expected) const {
                   std::min(tolerance_, kRoundingUlps * epsilon_of(type_)) * typical_value_);
 }
 
+double ExpectedOutput::rounding_of(double expected) const {
+  const auto found = sensitivity_.find(magnitude_of(expected));
+  const double sensitivity = found == sensitivity_.end() ? usual_sensitivity_ : found->second;
+  const bool may_round =
+      !is_floating(type_) && (typical_update_ == 0 || typical_update_ >= kLeastUpdateForRounding);
+  return std::max({rounding_, kSensitivityFactor * sensitivity, may_round ? 1.0 : 0.0});
+}
+
 double ExpectedOutput::allowance(double expected, double before) const {
-  const double least = is_floating(type_) ? rounding_ : std::max(1.0, rounding_);
+  const double least = rounding_of(expected);
   if (typical_update_ == 0 || !std::isfinite(before)) {
     // Zeros have no size to judge by.
     if (typical_value_ == 0) return INFINITY;
@@ -133,10 +160,39 @@ void ExpectedOutput::allow_error(double error) {
   rounding_ = std::max(rounding_, kMargin * error);
 }
 
-void ExpectedOutput::allow_rounding_between(Bytes one, Bytes other) {
-  rounding_ =
-      std::max(rounding_, kSensitivityFactor *
-                              quantile_of_gaps(one, other, type_, kSensitivityQuantile, true));
+void ExpectedOutput::allow_rounding_between(Bytes plain, Bytes perturbed, Bytes perturbed_before) {
+  const TypeTraits& type = traits(type_);
+  std::map<int, std::vector<double>> by_magnitude;
+  std::vector<double> all;
+  const size_t step = sampling_step(elements()) * type.size;
+  for (size_t at = 0; at + type.size <= values_.size(); at += step) {
+    long double moved = load_element(&perturbed[at], type) - load_element(&plain[at], type);
+    // What is only carried through is no rounding.
+    if (!before_.empty())
+      moved -= load_element(&perturbed_before[at], type) - load_element(&before_[at], type);
+    const auto expected = static_cast<double>(load_element(&values_[at], type));
+    if (!std::isfinite(moved) || !std::isfinite(expected)) continue;
+    all.push_back(static_cast<double>(std::abs(moved)));
+    by_magnitude[magnitude_of(expected)].push_back(all.back());
+  }
+  usual_sensitivity_ =
+      std::max(usual_sensitivity_, quantile_of(std::move(all), kSensitivityQuantile));
+  for (const auto& [magnitude, gaps] : by_magnitude) {
+    if (gaps.size() < kLeastSamplesOfAMagnitude) continue;
+    double& sensitivity = sensitivity_[magnitude];
+    sensitivity = std::max(sensitivity, quantile_of(gaps, kSensitivityQuantile));
+  }
+}
+
+void ExpectedOutput::allow_usual_rounding() {
+  const double typical = typical_update_ > 0 ? typical_update_ : typical_value_;
+  rounding_ = std::max(rounding_, std::min(kRoundingUlps * epsilon_of(type_),
+                                           kMostUnmeasuredRoundingShare * typical));
+}
+
+void ExpectedOutput::forget_rounding() {
+  rounding_ = usual_sensitivity_ = 0;
+  sensitivity_.clear();
 }
 
 void ExpectedOutput::find_unwritten(Bytes initial, Bytes second_initial, Bytes second_output) {
@@ -155,8 +211,11 @@ ExpectedOutput::Census ExpectedOutput::census() const {
   for (int64_t i = 0, count = elements(); i < count; ++i) {
     const std::byte* element = &values_[i * type.size];
     if (!unwritten_.empty() && unwritten_[i]) continue;
-    if (!before_.empty() && std::memcmp(element, &before_[i * type.size], type.size) == 0) continue;
     const auto value = static_cast<double>(load_element(element, type));
+    if (!before_.empty() && std::memcmp(element, &before_[i * type.size], type.size) == 0) {
+      census.kept += std::isfinite(value) && value != 0 ? 1 : 0;
+      continue;
+    }
     ++census.written;
     census.not_finite += std::isfinite(value) ? 0 : 1;
     census.infinite += std::isinf(value) ? 1 : 0;

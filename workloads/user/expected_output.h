@@ -6,6 +6,7 @@
 // tolerance * max(1, |expected|).
 #pragma once
 
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -54,9 +55,12 @@ class ExpectedOutput {
 
   // The kernel's own outputs differ by this much from run to run.
   void allow_error(double error);
-  // The two outputs come from inputs that differ only in their last bits.
-  void allow_rounding_between(Bytes one, Bytes other);
-  void forget_rounding() { rounding_ = 0; }
+  // The second output comes from inputs that differ only in their last bits, as does what this
+  // buffer held before, if it is read.
+  void allow_rounding_between(Bytes plain, Bytes perturbed, Bytes perturbed_before);
+  // For a kernel whose rounding cannot be measured, since it reads no fractions.
+  void allow_usual_rounding();
+  void forget_rounding();
 
   // Both runs began with other contents. An element that kept them both times is unwritten.
   void find_unwritten(Bytes initial, Bytes second_initial, Bytes second_output);
@@ -68,11 +72,13 @@ class ExpectedOutput {
     int64_t not_finite = 0;
     int64_t infinite = 0;
     int64_t zeros = 0;
+    int64_t kept = 0;  // of the others: finite, and not 0
   };
   Census census() const;
 
  private:
   double loosest_allowance(double expected) const;
+  double rounding_of(double expected) const;
   double allowance(double expected, double before) const;
 
   std::vector<std::byte> values_;
@@ -82,7 +88,10 @@ class ExpectedOutput {
   double typical_value_ = 0;
   double typical_update_ = 0;
   double rounding_ = 0;
-  std::vector<bool> unwritten_;  // empty if all are written
+  // By the magnitude of the expected value, so that large elements excuse no error in small ones.
+  std::map<int, double> sensitivity_;
+  double usual_sensitivity_ = 0;  // for the magnitudes that are rare
+  std::vector<bool> unwritten_;   // empty if all are written
   int64_t unwritten_count_ = 0;
 };
 

@@ -42,9 +42,7 @@ void move_absolute_paths(Json& value, const std::string& root) {
 // That release did not chain comparisons, and divided whole numbers for a float too. So its winner
 // for such a case was found for other work.
 bool means_other_than_in_0_2(const KernelDescription& description) {
-  LaunchConfig first;
-  for (const Knob& knob : description.params) first.params[knob.name] = knob.values.front();
-  const Params values = values_of(description, first);
+  const Params values = first_values(description);
   return std::ranges::any_of(expressions_of(description, true), [&](const Expression* one) {
     double value = 0;
     if (one->arithmetic() == Arithmetic::kFloating)

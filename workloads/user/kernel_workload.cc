@@ -113,6 +113,8 @@ class KernelWorkload final : public Workload {
     if (verdict.only_writes_more) return "; the reference kernel leaves them unwritten";
     if (exact_integers_.contains(verdict.buffer))
       return "; the case's tolerance is for its floats, but an argument can have its own";
+    if (verdict.mismatch.may_be_rounding)
+      return "; 'tolerance' is a share of the data's size, so raise it if this is rounding";
     return "";
   }
 

@@ -16,6 +16,12 @@ Params values_of(const KernelDescription& description, const LaunchConfig& confi
   return values;
 }
 
+Params first_values(const KernelDescription& description) {
+  LaunchConfig first;
+  for (const Knob& knob : description.params) first.params[knob.name] = knob.values.front();
+  return values_of(description, first);
+}
+
 bool uses_local_size(const Expression& expression) {
   return std::ranges::any_of(kLocalSizeNames,
                              [&](const char* name) { return expression.uses(name); });

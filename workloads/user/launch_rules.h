@@ -7,6 +7,8 @@ namespace lwstune::internal {
 
 // The sizes, the parameters and the local size, by name.
 Params values_of(const KernelDescription& description, const LaunchConfig& config);
+// With the first value of each parameter, whatever the constraints say.
+Params first_values(const KernelDescription& description);
 
 bool uses_local_size(const Expression& expression);
 // Whether any expression uses it. The driver's own choice is then no candidate, since it cannot be

@@ -113,17 +113,20 @@ std::vector<std::string> OutputCheck::review() const {
           fmt::format("{} leaves {} of the {} elements of {} unwritten; check 'global' and 'count'",
                       reference_.name, expected.unwritten(), expected.elements(), name));
     }
-    const auto [written, not_finite, infinite, zeros] = expected.census();
+    const auto [written, not_finite, infinite, zeros, kept] = expected.census();
     std::string finding;
     bool is_useless = false;
     if (exceeds(not_finite, kSuspectNotFiniteShare, written)) {
       finding = fmt::format("{} of the {} elements that {} writes to {} are NaN or infinite",
                             not_finite, written, reference_.name, name);
-      const bool is_meant = reference_.may_mean_infinity && not_finite < written;
+      const bool is_meant =
+          reference_.may_mean_infinity && (not_finite < written || kept > 0 || !has_input);
       is_useless = exceeds(not_finite - (is_meant ? infinite : 0), kRefusedNotFiniteShare, written);
-    } else if (written > 0 && zeros == written && has_input) {
+    } else if (written > 0 && zeros == written && kept == 0 &&
+               (has_input || buffers_[index].read)) {
       finding = fmt::format("{} writes only zeros to {}", reference_.name, name);
-      is_useless = true;
+      // Without an input, it may be there to clear the buffer.
+      is_useless = has_input;
     }
     proves_something = proves_something || (written > 0 && !is_useless);
     if (is_useless && refusal.empty()) refusal = finding;
@@ -200,13 +203,20 @@ void OutputCheck::measure_rounding(const ClRunner::Launch& launch) {
   buffers_.run(launch);
   std::map<size_t, std::vector<std::byte>> plain;
   for (const auto& [index, output] : outputs_) plain[index] = buffers_.contents(index);
+  bool is_perturbed = false;
   for (int repeat = 0; repeat < kRepeats; ++repeat) {
+    std::map<size_t, std::vector<std::byte>> before;
     buffers_.run(launch, [&](size_t index, std::span<std::byte> contents) {
-      if (!buffers_[index].written)
-        perturb(contents, buffers_[index].type, index * kRepeats + repeat);
+      const BufferSet::Buffer& buffer = buffers_[index];
+      if (!buffer.read) return;
+      is_perturbed = perturb(contents, buffer.type, index * kRepeats + repeat) || is_perturbed;
+      if (buffer.written) before[index].assign(contents.begin(), contents.end());
     });
     for (auto& [index, output] : outputs_)
-      output.expected.allow_rounding_between(plain[index], buffers_.contents(index));
+      output.expected.allow_rounding_between(plain[index], buffers_.contents(index), before[index]);
+  }
+  for (auto& [index, output] : outputs_) {
+    if (!is_perturbed) output.expected.allow_usual_rounding();
   }
   buffers_.restore();
 }

@@ -94,7 +94,7 @@ bool is_misread(const BaseType& base, const KernelArg& arg) {
       return value.expression || value.number != 0;
     });
   }
-  return is_floating(base.dtype) && traits(arg.type).size > 1 &&
+  return is_floating(base.dtype) && !is_floating(arg.type) && traits(arg.type).size > 1 &&
          (arg.kind == KernelArg::Kind::kIn || arg.kind == KernelArg::Kind::kInOut) &&
          arg.init.kind != Contents::Kind::kFile;
 }
