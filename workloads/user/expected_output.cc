@@ -84,8 +84,11 @@ double typical_gap(Bytes a, Bytes b, DataType dtype) {
 }  // namespace
 
 std::string Mismatch::describe(int64_t elements) const {
-  std::string text = fmt::format("element {} is {:.9g}, not {:.9g}; {} of {} differ", first.index,
-                                 first.actual, first.expected, count, elements);
+  // Enough for a float, or else for a double or a large integer.
+  const int digits =
+      fmt::format("{:.9g}", first.actual) == fmt::format("{:.9g}", first.expected) ? 17 : 9;
+  std::string text = fmt::format("element {} is {:.{}g}, not {:.{}g}; {} of {} differ", first.index,
+                                 first.actual, digits, first.expected, digits, count, elements);
   if (largest_error > 0)
     text += fmt::format(", by up to {:.3g} at element {}", largest_error, worst.index);
   return text;
