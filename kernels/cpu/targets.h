@@ -4,7 +4,8 @@
 #if defined(__x86_64__)
 // The kernels need a byte shuffle, which came with SSSE3, and gain nothing from SSE4.
 #define HWY_BASELINE_TARGETS HWY_SSSE3
-#define HWY_DISABLED_TARGETS (HWY_SSE4 | HWY_SCALAR | HWY_EMU128)
+// The target's name is part of the device's identity, so a newer Highway must not add to them.
+#define HWY_DISABLED_TARGETS (~(HWY_SSSE3 | HWY_AVX2 | HWY_AVX3))
 #else
 // Every 64-bit Arm processor has NEON. Highway's run-time check would also ask for AES, which some
 // boards lack.
