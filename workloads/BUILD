@@ -17,6 +17,7 @@ library(
         "//base:io",
         "//include:headers",
         "//kernels/opencl",
+        "//runtime/database",
         "//third_party:dl",
     ],
 )

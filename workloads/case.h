@@ -9,6 +9,7 @@
 
 #include "base/json.h"
 #include "kernels/opencl/device.h"
+#include "runtime/database/recipe.h"
 #include "workloads/initial_design.h"
 #include "workloads/listed_space.h"
 #include "workloads/workload.h"
@@ -18,6 +19,12 @@ namespace lwstune::internal {
 class Case;
 class Target;
 using CasePtr = std::shared_ptr<const Case>;
+
+// Of one launch, as the suite states it. 0 where it does not.
+struct Work {
+  double flops = 0;
+  double bytes = 0;
+};
 
 class Case {
  public:
@@ -35,6 +42,20 @@ class Case {
   virtual bool is_worth_borrowing(const LaunchConfig& config) const = 0;
   virtual bool runs_on(const std::string& backend) const = 0;
 
+  virtual Work work() const { return {}; }
+  // A candidate's parameters, and its name, as a person knows them. Any candidate has both.
+  virtual ParamValues values_of(const LaunchConfig& config) const {
+    return {config.params.begin(), config.params.end()};
+  }
+  std::string label(const LaunchConfig& config) const {
+    return label_of(config, values_of(config));
+  }
+  // For a legal candidate that an application launches itself.
+  virtual std::optional<Recipe> recipe_of(const LaunchConfig& /*config*/,
+                                          const ClLimits& /*limits*/) const {
+    return std::nullopt;
+  }
+
   // The sources and data that it names, and the folders that its paths lead through.
   virtual std::vector<std::string> files() const { return {}; }
   virtual std::vector<std::string> folders() const { return {}; }
@@ -47,8 +68,11 @@ class Case {
   // launches nothing.
   enum class Scope { kDefault, kAllCandidates };
   virtual void validate(Target& /*target*/, Scope /*scope*/) const {}
-  // Fails with kOutOfMemory for a case that does not fit, and with kWrongOutput for one that has no
-  // reliable reference.
+  // Builds each variant's default, finds all the mistakes that validate() does, and counts the
+  // candidates. Fails with kOutOfMemory for a case that this device must skip.
+  virtual Space::Size check(Target& target) const { return open(target)->space()->size(); }
+  // Fails with kOutOfMemory for a case that does not fit the device, and with kWrongOutput for one
+  // that has no reliable reference.
   virtual std::unique_ptr<Workload> open(Target& target) const = 0;
   // The same case with another candidate as its default, since this one's could not run for the
   // reason `why`. Null where there is none to try.

@@ -6,6 +6,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "lwstune/lookup.h"
 #include "workloads/target.h"
 #include "workloads/user/case_lint.h"
 #include "workloads/user/kernel_binder.h"
@@ -65,7 +66,10 @@ KernelCase::KernelCase(const Json& item, std::string folder, std::string origin)
   config_id = parsed.config_id;
   source_hash_ = parsed.program.hash;
   files_ = parsed.program.files;
+  work_ = {parsed.flops, parsed.bytes};
   Json work = item;
+  work.erase("flops");
+  work.erase("bytes");
   // Where the source lies is no part of the work, and its text has a hash of its own.
   work.erase("source");
   work.erase("include");
@@ -90,6 +94,7 @@ KernelCase::KernelCase(const Json& value)
       source_hash_(value.at("source_hash")),
       case_hash_(value.at("case_hash")),
       files_(value.at("files").get<std::vector<std::string>>()),
+      work_{value.at("flops"), value.at("bytes")},
       skipped_baselines_(value.at("skipped_baselines")),
       why_skipped_(value.at("why_skipped")) {}
 
@@ -104,6 +109,8 @@ Json KernelCase::to_json() const {
           {"source_hash", source_hash_},
           {"case_hash", case_hash_},
           {"files", files_},
+          {"flops", work_.flops},
+          {"bytes", work_.bytes},
           {"skipped_baselines", skipped_baselines_},
           {"why_skipped", why_skipped_}};
 }
@@ -154,6 +161,25 @@ void KernelCase::validate(Target& target, Scope scope) const {
   for (const auto& warnings : {lint_case(binder.description()), binder.check_typedefs()}) {
     for (const std::string& text : warnings) target.hooks().warn(origin + ": " + text);
   }
+}
+
+Space::Size KernelCase::check(Target& target) const {
+  validate(target, Scope::kDefault);
+  return KernelBinder(description(), runner_of(target)).space()->size();
+}
+
+std::optional<Recipe> KernelCase::recipe_of(const LaunchConfig& config,
+                                            const ClLimits& /*limits*/) const {
+  const KernelDescription parsed = description();
+  const NdRange range =
+      make_range(sizes_of(parsed.program.global, internal::values_of(parsed, config)), config.lws,
+                 parsed.bounds_checked);
+  return Recipe{values_of(config),
+                {parse_json(item_, origin).at("source")},
+                build_options(config),
+                {{parsed.program.kernel,
+                  {range.global.begin(), range.global.begin() + range.dimensions},
+                  config.lws}}};
 }
 
 SpacePtr KernelCase::space_from_json(const Json& value) const {

@@ -23,11 +23,15 @@ class KernelCase final : public Case {
   // Nothing has checked this kernel's output under another case's winner.
   bool is_worth_borrowing(const LaunchConfig& /*config*/) const override { return false; }
   bool runs_on(const std::string& backend) const override { return backend == "opencl"; }
+  Work work() const override { return work_; }
+  std::optional<Recipe> recipe_of(const LaunchConfig& config,
+                                  const ClLimits& limits) const override;
   std::vector<std::string> files() const override { return files_; }
   std::vector<std::string> folders() const override;
   CasePtr relocated(const std::string& root) const override;
   bool needs_validation() const override { return true; }
   void validate(Target& target, Scope scope) const override;
+  Space::Size check(Target& target) const override;
   CasePtr with_next_default(const std::string& why) const override;
   SpacePtr space_from_json(const Json& value) const override;
   std::unique_ptr<Workload> open(Target& target) const override;
@@ -40,6 +44,7 @@ class KernelCase final : public Case {
   std::string source_hash_;
   std::string case_hash_;
   std::vector<std::string> files_;
+  Work work_;
   size_t skipped_baselines_ = 0;
   std::string why_skipped_;
 };

@@ -38,9 +38,9 @@ class CaseParser {
   CaseParser(const Json& item, const std::string& folder) : item_(item), folder_(folder) {}
 
   KernelDescription parse() {
-    check_fields(
-        item_, {"source", "kernel", "name", "sizes", "define", "params", "constraints", "global",
-                "local", "bounds_checked", "options", "include", "args", "reference", "tolerance"});
+    check_fields(item_, {"source", "kernel", "name", "sizes", "define", "params", "constraints",
+                         "global", "local", "bounds_checked", "options", "include", "args",
+                         "reference", "tolerance", "flops", "bytes"});
     with_field(item_, "sizes", [&](const Json& sizes) {
       for (const auto& size : sizes.items())
         case_.sizes[declare(size.key())] = whole_number(size.value());
@@ -195,6 +195,11 @@ class CaseParser {
     });
     with_field(item_, "tolerance",
                [&](const Json& value) { case_.tolerance = as_tolerance(value); });
+    const auto amount = [&](const Json& value) {
+      return as_expression(value, names_, Arithmetic::kFloating).value(case_.sizes);
+    };
+    with_field(item_, "flops", [&](const Json& value) { case_.flops = amount(value); });
+    with_field(item_, "bytes", [&](const Json& value) { case_.bytes = amount(value); });
     std::string name = case_.program.kernel;
     with_field(item_, "name", [&](const Json& value) {
       name = as_text(value);

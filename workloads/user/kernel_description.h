@@ -68,6 +68,8 @@ struct KernelDescription {
   bool bounds_checked = false;
   std::vector<KernelArg> args;
   double tolerance = 0;
+  double flops = 0;
+  double bytes = 0;
   std::vector<std::string> defined_sizes;  // those that reach the kernel
   size_t skipped_baselines = 0;            // settings that build, but whose launch has failed
   std::string why_skipped{};
