@@ -51,11 +51,16 @@ std::vector<std::string> folders_in(const std::string& options) {
 
 class IncludeTracer {
  public:
-  IncludeTracer(const std::string& path, const std::string& options,
+  IncludeTracer(const std::vector<std::string>& paths, const std::string& options,
                 const std::vector<std::string>& include)
-      : files_{path}, hashed_(trimmed(options)), macros_(options) {
+      : files_(paths.begin(), paths.end()), hashed_(trimmed(options)), macros_(options) {
     traced_.other_folders = folders_in(options);
-    folders_.assign(2, fs::path(path).parent_path());
+    folders_.emplace_back();
+    for (const fs::path& source : files_) {
+      if (std::find(folders_.begin() + 1, folders_.end(), source.parent_path()) == folders_.end())
+        folders_.push_back(source.parent_path());
+    }
+    has_several_source_folders_ = folders_.size() > 2;
     folders_.insert(folders_.end(), include.begin(), include.end());
     folders_.insert(folders_.end(), traced_.other_folders.begin(), traced_.other_folders.end());
     traced_.other_folders.emplace_back(".");
@@ -106,7 +111,7 @@ class IncludeTracer {
         traced_.may_be_shadowed = true;
       found = true;
       add(folder / name);
-      if (include.takes_first_match) break;
+      if (include.takes_first_match && !has_several_source_folders_) break;
     }
     if (!found && is_in_working_folder) add(name);
     return found || is_in_working_folder;
@@ -154,6 +159,8 @@ class IncludeTracer {
   std::vector<fs::path> folders_;  // the including file's first
   std::string hashed_;
   std::string macros_;  // the text that could name a file
+  // Which header is found first then depends on which of the sources are compiled together.
+  bool has_several_source_folders_ = false;
   bool has_computed_include_ = false;
   bool builds_names_ = false;  // a macro uses # or ##
   KernelFiles traced_;
@@ -224,9 +231,15 @@ std::vector<std::string_view> words_in(std::string_view text, std::string_view o
   return words;
 }
 
+KernelFiles trace_kernel_source(const std::vector<std::string>& paths, const std::string& options,
+                                const std::vector<std::string>& include) {
+  if (paths.empty()) reject("a kernel needs at least one source");
+  return IncludeTracer(paths, options, include).trace();
+}
+
 KernelFiles trace_kernel_source(const std::string& path, const std::string& options,
                                 const std::vector<std::string>& include) {
-  return IncludeTracer(path, options, include).trace();
+  return trace_kernel_source(std::vector{path}, options, include);
 }
 
 }  // namespace internal
