@@ -33,6 +33,16 @@ library(
 )
 
 library(
+    name = "gzip",
+    srcs = ["gzip.cc"],
+    hdrs = ["gzip.h"],
+    deps = [
+        ":base",
+        "//third_party:zlib",
+    ],
+)
+
+library(
     name = "statistics",
     srcs = ["statistics.cc"],
     hdrs = ["statistics.h"],

@@ -102,11 +102,15 @@ std::vector<CaseOutcome> Board::tune(const Job& job, TuneObserver& observer) {
     if (event == "update") save_update(job.suite.database, value);
     if (event == "progress") observer.progress(value.at(0), value.at(1), value.at(2));
     if (event == "case") observer.case_ended(note(value));
-    if (event != "landscape" || job.suite.record_dir.empty()) return;
+    if (event != "recording") return;
     // A board may name no file here but its cases' own.
     const std::string config_id = value.at(0);
     if (std::ranges::count(job.cases, config_id, &Case::config_id) == 0) return;
-    replace_file(landscape_file(job.suite.record_dir, config_id), value.at(1).get<std::string>());
+    for (const auto format : RecordingFolders::kFormats) {
+      const std::string file = job.suite.recordings.file_of(format, config_id);
+      if (value.at(1) == format && !file.empty())
+        replace_file(file, value.at(2).get<std::string>());
+    }
   };
   try {
     for (const Json& value : run(job, observer, listen)) note(value);

@@ -11,7 +11,8 @@ namespace lwstune::internal {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkerOptions, device, timeout, build_timeout, jobs)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HostOptions, cores, max_temperature, sysfs)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunOptions, worker, host, environment)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SuiteOptions, database, mode, seed, force, record_dir)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RecordingFolders, folders)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SuiteOptions, database, mode, seed, force, recordings)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BenchPlan, repetitions, processes, min_time, warm_up, cold,
                                    wanted, done)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RoleTiming, ns, launches, launch, source, failure)

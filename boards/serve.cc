@@ -77,11 +77,15 @@ class Reporter final : public TuneObserver, public BenchObserver {
     send_event("progress", {config_id, done, total});
   }
 
-  void case_ended(const CaseOutcome& outcome) override {
-    const std::string file = landscape_file(job_.suite.record_dir, outcome.config_id);
-    if (!job_.suite.record_dir.empty() && file_size(file) > 1) {
-      send_event("landscape", {outcome.config_id, read_file(file, INT64_MAX)});
+  void recorded(const std::string& config_id) override {
+    for (const auto format : RecordingFolders::kFormats) {
+      const std::string file = job_.suite.recordings.file_of(format, config_id);
+      if (file_size(file) > 1)
+        send_event("recording", {config_id, format, read_file(file, INT64_MAX)});
     }
+  }
+
+  void case_ended(const CaseOutcome& outcome) override {
     send_event("case", outcome_to_json(outcome));
   }
 

@@ -34,10 +34,8 @@ Json stage_files(const Job& job) {
       if (bytes.is_null()) bytes = read_file(file, INT64_MAX);
     }
     for (const std::string& folder : one->folders()) folders.insert(fs::current_path() / folder);
-    if (!job.suite.record_dir.empty() &&
-        file_size(landscape_file(job.suite.record_dir, one->config_id)) > 0) {
+    if (!job.suite.recordings.empty() && job.suite.recordings.has(one->config_id))
       recorded.push_back(one->config_id);
-    }
   }
   const bool has_database = !job.suite.database.empty();
   const auto read = job.kind == Job::Kind::kTune ? open_for_writing : load_document;
@@ -64,12 +62,13 @@ void unpack_staged_files(const Json& files, const std::string& folder, Job& job)
 
   job.suite.database = folder + "/database.json";
   replace_file(job.suite.database, files.at("database").get_ref<const std::string&>());
-  if (job.suite.record_dir.empty()) return;
-  job.suite.record_dir = folder + "/landscapes";
-  fs::create_directories(job.suite.record_dir);
-  // The tuner asks only whether a case has one.
-  for (const Json& id : files.at("recorded"))
-    replace_file(landscape_file(job.suite.record_dir, id), "\n");
+  RecordingFolders& recordings = job.suite.recordings;
+  for (const auto format : RecordingFolders::kFormats) {
+    if (recordings.folders[format].empty()) continue;
+    fs::create_directories(recordings.folders[format] = folder + "/landscapes");
+    // The tuner asks only whether a case has one.
+    for (const Json& id : files.at("recorded")) replace_file(recordings.file_of(format, id), "\n");
+  }
 }
 
 }  // namespace lwstune::internal

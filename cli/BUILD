@@ -30,6 +30,7 @@ library(
         "//runtime/acl",
         "//tuner/simulate",
         "//tuner/suite",
+        "//workloads/landscape/formats",
         "//workloads/ops",
         "//workloads/worker",
     ],

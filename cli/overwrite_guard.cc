@@ -53,7 +53,9 @@ FileKind kind_of_file(const std::string& path) {
     return FileKind::kDatabase;
   }
   if (has(R"("benchmarks":[)")) return FileKind::kResults;
-  if (has(R"("cases":[)")) return FileKind::kSuite;
+  if (has(R"("cases":[)") || has(R"("kernelspecification":{)")) return FileKind::kSuite;
+  if (has(R"("tune_params_keys":[)")) return FileKind::kTunerCache;
+  if (has(R"("results":[)") && has(R"("invalidity":)")) return FileKind::kT4;
   const bool has_times = has(",time_ms") || has(";time_ms") || has("time_ms,") || has("time_ms;");
   return has_times && !has("real_time") ? FileKind::kLandscape : FileKind::kOther;
 }
@@ -61,6 +63,8 @@ FileKind kind_of_file(const std::string& path) {
 const char* kind_text(FileKind kind) {
   if (kind == FileKind::kDatabase) return "a tuning database, or part of one";
   if (kind == FileKind::kResults) return "a results file";
+  if (kind == FileKind::kT4) return "a file of T4 results";
+  if (kind == FileKind::kTunerCache) return "a cache file of Kernel Tuner's";
   return kind == FileKind::kSuite ? "a suite" : "a landscape";
 }
 

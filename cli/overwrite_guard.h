@@ -10,15 +10,15 @@
 
 namespace lwstune::cli {
 
-enum class FileKind { kOther, kDatabase, kSuite, kResults, kLandscape };
+enum class FileKind { kOther, kDatabase, kSuite, kResults, kLandscape, kT4, kTunerCache };
 
 class OverwriteGuard {
  public:
   // The files that the command reads, or will make. Empty names are passed over.
   explicit OverwriteGuard(const std::vector<std::string>& inputs);
 
-  // Fails if `output` is an input under any name, is a database's journal, or holds one of
-  // lwstune's formats, whole or not, other than the `kind` that is to be written.
+  // Fails if `output` is an input under any name, is a database's journal, or holds a format
+  // that lwstune reads, whole or not, other than the `kind` that is to be written.
   void check(const std::string& output, FileKind kind) const;
 
  private:

@@ -3,12 +3,11 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "base/csv.h"
-#include "base/files.h"
 #include "base/json.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/output.h"
+#include "workloads/landscape/formats/landscape_file.h"
 
 namespace lwstune::cli {
 namespace {
@@ -48,7 +47,7 @@ int run_simulation(const SimulateFlags& options) {
                         .seeds = static_cast<size_t>(options.seeds)};
   if (options.budget) how.budget_seconds = parse_seconds(*options.budget, "--budget");
   if (options.evaluations > 0) how.evaluations = options.evaluations;
-  const Landscape landscape = parse_landscape(read_file(options.file, kMaxCsvBytes), options.file);
+  const Landscape landscape = load_landscape(options.file, warn);
   const Simulation result = simulate(landscape, how);
   const Json trace = options.trace ? trace_of(result, landscape) : Json();
   if (options.json) {
@@ -65,7 +64,7 @@ int run_simulation(const SimulateFlags& options) {
                       compact_json(step["params"]), compact_json(step["time_ms"])));
   }
   if (landscape.builds_ms.empty())
-    say("The landscape has no compile_ms column, so builds take no time.");
+    say("The landscape has no compile times (compile_ms), so builds take no time.");
   print(
       fmt::format("{:.0f} evaluations of {} candidates in {}, {} seeds: {:.3f} of the optimum "
                   "(random search {:.3f})",
@@ -81,8 +80,8 @@ void add_simulate(Command& root) {
   Command command =
       root.subcommand("simulate", "Run the tuner on recorded times, by a simulated clock",
                       "lwstune simulate landscape.csv --budget 5m --jobs 8 --seeds 50");
-  command.option("landscape", options.file, "CSV",
-                 "a column for each parameter, time_ms, and compile_ms if it is known");
+  command.option("landscape", options.file, "FILE",
+                 "a CSV landscape, T4 results or a Kernel Tuner cache, plain or gzipped");
   command.option("--mode", options.mode, "MODE", "rapid, normal or exhaustive (normal)");
   command.integer("--jobs", options.jobs, 1, 64, "programs to compile at once (1)");
   command.option("--budget", options.budget, "TIME", "search for this long, such as 90s or 2h");

@@ -124,17 +124,37 @@ int run_tuning(const Job& job, const WorkOptions& work) {
   return report_tuning(outcomes, job, false);
 }
 
+struct RecordedFormat {
+  RecordingFolders::Format format;
+  const char* flag;
+  FileKind kind;
+};
+
+// Those that were asked for.
+std::vector<RecordedFormat> recorded_formats(const SuiteOptions& suite) {
+  std::vector<RecordedFormat> formats{{RecordingFolders::kCsv, "--record", FileKind::kLandscape},
+                                      {RecordingFolders::kT4, "--t4", FileKind::kT4}};
+  std::erase_if(formats, [&](const RecordedFormat& one) {
+    return suite.recordings.folders[one.format].empty();
+  });
+  return formats;
+}
+
 void prepare_recording(const Job& job, const WorkOptions& work) {
   const SuiteOptions& suite = job.suite;
   std::vector<std::string> inputs = inputs_of(work, job.cases);
   inputs.insert(inputs.end(), {suite.database, journal_path(suite.database)});
   const OverwriteGuard guard(inputs);
-  guard.check(suite.record_dir, FileKind::kOther);
+  const auto formats = recorded_formats(suite);
   std::vector<std::string> files;
-  for (const CasePtr& one : job.cases)
-    guard.check(files.emplace_back(landscape_file(suite.record_dir, one->config_id)),
-                FileKind::kLandscape);
-  prepare_folder(suite.record_dir, "--record");
+  for (const RecordedFormat& one : formats) {
+    guard.check(suite.recordings.folders[one.format], FileKind::kOther);
+    for (const CasePtr& tuned : job.cases)
+      guard.check(files.emplace_back(suite.recordings.file_of(one.format, tuned->config_id)),
+                  one.kind);
+  }
+  for (const RecordedFormat& one : formats)
+    prepare_folder(suite.recordings.folders[one.format], one.flag);
   clear_old_temporaries(files);
 }
 
@@ -151,11 +171,11 @@ int tune(const TuneFlags& options) {
   job.cases = select_cases(options.work.selection);
   if (options.work.farm) {
     options.work.hosts();
-    if (!suite.record_dir.empty())
-      reject("--record keeps one device's times, so it does not go with --farm");
+    for (const RecordedFormat& one : recorded_formats(suite))
+      reject("{} keeps one device's times, so it does not go with --farm", one.flag);
   }
   open_for_writing(suite.database);
-  if (!suite.record_dir.empty()) prepare_recording(job, options.work);
+  if (!suite.recordings.empty()) prepare_recording(job, options.work);
 
   catch_signals();
   const int code = run_tuning(job, options.work);
@@ -182,8 +202,10 @@ void add_tune(Command& root) {
   command.integer("--jobs", options.jobs, 1, 64,
                   "programs to compile at once (for a GPU, as cores and memory allow)");
   command.flag("--force", options.suite.force, "tune cases that the database has already");
-  command.option("--record", options.suite.record_dir, "DIR",
+  command.option("--record", options.suite.recordings.folders[RecordingFolders::kCsv], "DIR",
                  "write each case's times as a CSV file");
+  command.option("--t4", options.suite.recordings.folders[RecordingFolders::kT4], "DIR",
+                 "write each case's trials as T4 results");
   command.action([] { return tune(options); });
 }
 

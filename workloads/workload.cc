@@ -3,21 +3,32 @@
 #include <array>
 
 namespace lwstune::internal {
+namespace {
+
+constexpr std::array kFaultNames{"ok",
+                                 "not legal",
+                                 "failed to build",
+                                 "refused",
+                                 "hung",
+                                 "crashed",
+                                 "exited",
+                                 "wrote outside its output",
+                                 "wrote nothing",
+                                 "wrong output",
+                                 "bad timestamps"};
+
+}  // namespace
 
 std::string Trial::reason() const {
-  constexpr std::array kNames{"ok",
-                              "not legal",
-                              "failed to build",
-                              "refused",
-                              "hung",
-                              "crashed",
-                              "exited",
-                              "wrote outside its output",
-                              "wrote nothing",
-                              "wrong output",
-                              "bad timestamps"};
-  const std::string name = kNames.at(static_cast<size_t>(fault));
+  const std::string name = kFaultNames.at(static_cast<size_t>(fault));
   return detail.empty() ? name : name + ": " + detail;
+}
+
+Fault fault_named_in(std::string_view reason) {
+  for (size_t i = 1; i < kFaultNames.size(); ++i) {
+    if (reason.starts_with(kFaultNames[i])) return static_cast<Fault>(i);
+  }
+  return Fault::kRefused;
 }
 
 std::optional<FinishedBuild> Workload::next_build(const Deadline& deadline) {

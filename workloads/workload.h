@@ -48,6 +48,9 @@ struct Trial {
   std::string reason() const;
 };
 
+// Of the trial that gave this reason(). kRefused for any other text.
+Fault fault_named_in(std::string_view reason);
+
 struct FinishedBuild {
   LaunchConfig config;
   Trial trial;

@@ -30,6 +30,7 @@ exports_files(
         tags = {
             "oclgrind_test": ["needs-oclgrind"],
             "rusticl_test": ["needs-rusticl"],
+            "tuning_schemas_test": ["needs-tuning-schemas"],
         }.get(name, []),
     )
     for name in [file[:-len(".py")] for file in glob(["*_test.py"])]

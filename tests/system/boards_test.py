@@ -66,12 +66,17 @@ class OneBoard(BoardTest):
 
     def test_it_sends_the_bundle_once_and_merges_what_it_finds(self):
         self.tune("--device", "cpu", "--shard", "1/12")
-        first = self.tune(*self.on, "--record", "times")
+        first = self.tune(*self.on, "--record", "times", "--t4", "t4")
         self.assertIn("Sending the", first.stderr)
         self.assertRegex(first.stderr, "Device: .*Fake GPU.* on one")
         devices = json.loads(self.read("db.json"))["devices"]
         self.assertEqual([len(device["entries"]) for device in devices], [1, 12])
         self.assertEqual({path.stem for path in self.folder.glob("times/*.csv")}, IDS)
+        for name in IDS:
+            recorded = json.loads(self.read(f"t4/{name}.t4.json"))
+            self.assertEqual(
+                len(recorded["results"]), self.read(f"times/{name}.csv").count("\n") - 1
+            )
 
         second = self.lwstune("bench", "suite.json", "--db=db.json", "--out=out.json", *self.on)
         self.assertNotIn("Sending", second.stderr)

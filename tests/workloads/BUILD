@@ -10,6 +10,15 @@ test(
 )
 
 test(
+    name = "landscape_formats_test",
+    srcs = ["landscape_formats_test.cc"],
+    deps = [
+        "//tests:cases",
+        "//workloads/landscape/formats",
+    ],
+)
+
+test(
     name = "space_test",
     srcs = ["space_test.cc"],
     deps = [

@@ -10,7 +10,7 @@ prepare_cross() {
   local root=$PWD/build/$debian-libraries
   local packages=(
     libbenchmark-dev libfmt-dev libgmock-dev libgtest-dev libhwy-dev libmuparser-dev libpthreadpool-dev
-    libre2-dev nettle-dev
+    libre2-dev nettle-dev zlib1g-dev
   )
   if ! grep -qsxF "${packages[*]}" "$root/complete"; then
     mkdir -p "$root/lists/partial"
@@ -21,7 +21,7 @@ prepare_cross() {
     # Each release has its own names for the shared libraries, so apt is asked for them. The C and
     # C++ libraries come with the compiler.
     mapfile -t needed < <(LC_ALL=C apt-cache "${options[@]}" depends --important --recurse "${packages[@]}" |
-      grep -E '^(lib|nettle)' | grep -vE '^lib(c6|c-|crypt|gcc|gomp|stdc\+\+|atomic)|:')
+      grep -E '^(lib|nettle|zlib)' | grep -vE '^lib(c6|c-|crypt|gcc|gomp|stdc\+\+|atomic)|:')
     (cd "$root" && apt-get -qq "${options[@]}" download "${needed[@]}")
     for package in "$root"/*.deb; do dpkg -x "$package" "$root"; done
     echo "${packages[*]}" > "$root/complete"

@@ -3,11 +3,12 @@
 
 cd "$(dirname "${BASH_SOURCE[0]}")/../.." || exit
 source tools/lib/rusticl.sh
+source tools/lib/tuning_schemas.sh
 
 BUILD_PACKAGES=(
   g++ bazel-bootstrap bazel-rules-cc bazel-rules-java bazel-skylib
   libbenchmark-dev libcli11-dev libfmt-dev libhwy-dev libmuparser-dev libpthreadpool-dev libre2-dev
-  libboost-math-dev libxxhash-dev nlohmann-json3-dev rapidjson-dev
+  libboost-math-dev libxxhash-dev nlohmann-json3-dev rapidjson-dev zlib1g-dev
   opencl-c-headers ocl-icd-libopencl1 pocl-opencl-icd
 )
 # shellcheck disable=SC2034  # for the scripts that source this
@@ -72,9 +73,9 @@ need() {
 # run_tests PATTERN [BAZEL_OPTION...]
 # A test that is tagged needs-PROGRAM gets the package of that name, or is skipped where there is
 # none. With LWSTUNE_SKIP_NOTHING set, that is a failure. needs-rusticl gets that driver's path, in
-# LWSTUNE_RUSTICL.
+# LWSTUNE_RUSTICL, and needs-tuning-schemas their folder, in LWSTUNE_TUNING_SCHEMAS.
 run_tests() {
-  local tools tool rusticl filters='' skipped=()
+  local tools tool rusticl schemas filters='' skipped=()
   tools=$(run_bazel query --noshow_progress --output=build "attr(tags, needs-, tests($1))" |
     sed -n 's/.*"needs-\([^"]*\)".*/\1/p' | sort -u)
   for tool in $tools; do
@@ -84,6 +85,11 @@ run_tests() {
       if may_install && [ -z "$(apt-cache madison dpkg)" ]; then install_offered || true; fi
       if rusticl=$(find_rusticl); then
         set -- "$1" "--test_env=LWSTUNE_RUSTICL=$rusticl" "${@:2}"
+        continue
+      fi
+    elif [ "$tool" = tuning-schemas ]; then
+      if schemas=$(find_tuning_schemas); then
+        set -- "$1" "--test_env=LWSTUNE_TUNING_SCHEMAS=$schemas" "${@:2}"
         continue
       fi
     elif may_install && { is_offered "$tool" || [ -z "$(apt-cache madison dpkg)" ]; }; then

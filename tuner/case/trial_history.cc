@@ -95,6 +95,39 @@ std::optional<double> TrialHistory::build_seconds(const Point& point) const {
   return found->second;
 }
 
+Recording TrialHistory::recording(const Point& first, double control_ns, bool with_builds) const {
+  Recording recording;
+  const auto add = [&](const Point& point) {
+    const Record record = (*this)[point];
+    RecordedTrial trial{space_.config_of(point)};
+    if (record.ratio) {
+      trial.time_ms = *record.ratio * control_ns * 1e-6;
+    } else if (record.is_rejected) {
+      trial.reason = progress_.rejected.at(name_of(point));
+      trial.fault = fault_named_in(trial.reason);
+    } else {
+      return;
+    }
+    if (with_builds) trial.build_ms = 1e3 * build_seconds(point).value_or(0);
+    recording.trials.push_back(std::move(trial));
+  };
+  add(first);
+  for (const auto& [point, record] : records_) {
+    if (point != first) add(point);
+  }
+
+  const auto share_program = [](const Point& a, const Point& b) {
+    return std::ranges::equal(program_of(a), program_of(b));
+  };
+  recording.has_variants = space_.best_guesses().size() > 1;
+  recording.searches_local_size =
+      std::ranges::adjacent_find(records_, share_program, &decltype(records_)::value_type::first) !=
+          records_.end() ||
+      std::ranges::any_of(space_.neighbours(first),
+                          [&](const Point& other) { return share_program(first, other); });
+  return recording;
+}
+
 void TrialHistory::set_build_seconds(const Point& point, double seconds) {
   // A second build may come from the driver's cache.
   double& longest = progress_.build_seconds[program_name_of(point)];

@@ -45,6 +45,18 @@ class CaseTuner {
 
   CaseResult run() {
     if (design_.empty()) return {};
+    try {
+      CaseResult result = search();
+      report_trials();
+      return result;
+    } catch (const Stopped&) {
+      report_trials();
+      throw;
+    }
+  }
+
+ private:
+  CaseResult search() {
     start_builds();
     // A failure outside the exploration takes one candidate out. What has been learned stays.
     std::optional<Entry> entry;
@@ -60,10 +72,9 @@ class CaseTuner {
       }
     }
     programs_.cancel();
-    return {entry, history_.saw_bad_output(), landscape(), space_->size(), is_exhausted_};
+    return {entry, history_.saw_bad_output(), space_->size(), is_exhausted_};
   }
 
- private:
   // Whether to time the default before building anything else, since it may be at the bound
   // already.
   bool is_default_first() const {
@@ -232,6 +243,7 @@ class CaseTuner {
     const LaunchConfig incumbent = space_->config_of(control);
     Sampler sampler(workload_, clock_);
     DriftTracker drift(sampler, incumbent);
+    control_ns_ = std::exp(drift.level());
     report_best(control, control, drift);
     std::optional<LaunchConfig> copy;
     if (copy_works_) copy = fastest_copy(sampler, workload_.copies(), search_deadline(0), random_);
@@ -301,23 +313,12 @@ class CaseTuner {
     return ranked;
   }
 
-  // The default first, where a simulation expects it.
-  Landscape landscape() const {
-    Landscape landscape;
-    const auto add = [&](const Point& point) {
-      const TrialHistory::Record record = history_[point];
-      if (!record.ratio && !record.is_rejected) return;
-      landscape.candidates.push_back(space_->config_of(point));
-      landscape.times_ms.push_back(record.ratio ? std::optional(*record.ratio * control_ns_ * 1e-6)
-                                                : std::nullopt);
-      if (programs_.compilers() > 0)
-        landscape.builds_ms.push_back(1e3 * history_.build_seconds(point).value_or(0));
-    };
-    add(design_.front());
-    for (const auto& [point, record] : history_.records()) {
-      if (point != design_.front()) add(point);
-    }
-    return landscape;
+  void report_trials() const {
+    // Until the control has been timed, an earlier run's ratios give no times.
+    if (!options_.on_trials || (control_ns_ == 0 && !progress_.ratios.empty())) return;
+    const Recording recording =
+        history_.recording(design_.front(), control_ns_, programs_.compilers() > 0);
+    if (!recording.trials.empty()) options_.on_trials(recording);
   }
 
   Workload& workload_;

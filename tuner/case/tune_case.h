@@ -7,7 +7,7 @@
 #include "runtime/database/entry.h"
 #include "tuner/search/stop_rule.h"
 #include "workloads/initial_design.h"
-#include "workloads/landscape/landscape.h"
+#include "workloads/landscape/recording.h"
 #include "workloads/workload.h"
 
 namespace lwstune::internal {
@@ -28,12 +28,13 @@ struct CaseOptions {
   // Called with the fastest candidate so far whose output is right, and its rough time. That is the
   // answer if the search is stopped before it can confirm a winner.
   std::function<void(const Entry&)> on_best{};
+  // Called once, when the search ends or is stopped, with its trials and those of its earlier runs.
+  std::function<void(const Recording&)> on_trials{};
 };
 
 struct CaseResult {
   std::optional<Entry> entry;  // empty where no candidate worked
   bool saw_bad_output = false;
-  Landscape landscape;
   Space::Size size{};
   bool is_exhausted = false;  // every candidate has been tried
 };

@@ -156,8 +156,7 @@ class SuiteTuner {
     if (member(search, "converged") == true ? has_budget()
                                             : text_of(search, "mode") == mode_name(options_.mode))
       return false;
-    return options_.record_dir.empty() ||
-           file_size(landscape_file(options_.record_dir, outcome.config_id)) > 0;
+    return options_.recordings.has(outcome.config_id);
   }
 
   void save(const Json& update) {
@@ -202,6 +201,8 @@ class SuiteTuner {
       checkpoint = Deadline(std::max(kCheckpointSeconds, watch.seconds() / kMostCheckpointShare));
     };
     options.on_best = [this](const Entry& entry) { best_so_far_ = entry; };
+    if (!options_.recordings.empty())
+      options.on_trials = [this](const Recording& recording) { recording_ = recording; };
     options.on_rejection = [this, &one, shown = std::map<Fault, size_t>()](
                                const LaunchConfig& config, const Trial& trial) mutable {
       // A compiler's log is long, and much the same for every candidate.
@@ -226,6 +227,8 @@ class SuiteTuner {
     progress_ = afresh ? SearchProgress{} : progress_from(current_search(*one));
     current_ = &outcome;
     best_so_far_.reset();
+    recording_.reset();
+    recorded_case_ = one;
     const CaseOptions options = case_options(one, stop_at, deadline);
     CaseResult result;
     try {
@@ -248,6 +251,14 @@ class SuiteTuner {
       result.entry->throttled = host_.throttled() || throttled_;
     }
     keep(one, result, outcome);
+    save_recording();
+  }
+
+  // After the database, which matters more if the disk is full.
+  void save_recording() {
+    if (!recording_) return;
+    options_.recordings.write(*recording_, *recorded_case_, device_);
+    observer_.recorded(recorded_case_->config_id);
   }
 
   // A budget that ends in the middle of a build or a launch still leaves an answer.
@@ -263,6 +274,7 @@ class SuiteTuner {
       describe_search(outcome, true);
     }
     save(to_json(update));
+    save_recording();
   }
 
   void describe_search(CaseOutcome& outcome, bool can_go_on) const {
@@ -307,10 +319,6 @@ class SuiteTuner {
     // With no entry this only clears a checkpoint, so that the next run tries everything again.
     if (result.entry || update.erase || !stored("searches", one->config_id).is_null())
       save(to_json(update));
-    if (!options_.record_dir.empty() && !result.landscape.candidates.empty()) {
-      replace_file(landscape_file(options_.record_dir, one->config_id),
-                   format_landscape(result.landscape));
-    }
   }
 
   const SuiteOptions& options_;
@@ -323,6 +331,8 @@ class SuiteTuner {
   CaseOutcome* current_ = nullptr;  // of the case that is being searched
   std::optional<Entry> best_so_far_;
   SearchProgress progress_;
+  CasePtr recorded_case_;
+  std::optional<Recording> recording_;
   bool throttled_ = false;
   Deadline next_sensor_read_{0};
   size_t done_ = 0;
@@ -330,12 +340,6 @@ class SuiteTuner {
 };
 
 }  // namespace
-
-std::string landscape_file(const std::string& dir, const std::string& config_id) {
-  constexpr size_t kLongestName = 200;
-  if (config_id.size() <= kLongestName) return fmt::format("{}/{}.csv", dir, config_id);
-  return fmt::format("{}/{}_{}.csv", dir, config_id.substr(0, kLongestName), hash_text(config_id));
-}
 
 std::vector<CaseOutcome> tune_suite(const std::vector<CasePtr>& cases, const SuiteOptions& options,
                                     const WorkerOptions& worker, Host& host,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tuner/case/tune_case.h"
+#include "tuner/suite/recorder.h"
 #include "tuner/suite/run_context.h"
 #include "workloads/case.h"
 
@@ -13,7 +14,7 @@ struct SuiteOptions {
   Deadline budget{};
   uint64_t seed = 0;
   bool force = false;
-  std::string record_dir{};
+  RecordingFolders recordings{};
 };
 
 enum class CaseState {
@@ -45,11 +46,10 @@ class TuneObserver : public RunObserver {
   virtual void progress(const std::string& config_id, double done, size_t total) = 0;
   // With each Update that has gone into the database.
   virtual void saved(const Json& /*update*/) {}
+  // When a case's recordings have been written.
+  virtual void recorded(const std::string& /*config_id*/) {}
   virtual void case_ended(const CaseOutcome& outcome) = 0;
 };
-
-// Where --record puts a case's times.
-std::string landscape_file(const std::string& dir, const std::string& config_id);
 
 // One outcome for each case, in their order. When the worker is stopped, the current search is
 // saved to be continued, and the rest are not reached.

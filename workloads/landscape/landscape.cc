@@ -6,18 +6,14 @@
 #include <cmath>
 #include <set>
 
-#include "base/csv.h"
 #include "base/error.h"
 #include "base/text.h"
 
 namespace lwstune::internal {
 namespace {
 
-constexpr size_t kMaxRows = 1000000;
 // A space finds a variant by going through them all. A column with more is read as a parameter.
 constexpr size_t kMaxVariants = 1000;
-// In front of a parameter that has the name of one of the format's own columns.
-constexpr const char* kParameterPrefix = "param:";
 
 bool is_reserved_column(std::string_view name) {
   constexpr std::array kNames{"variant", "lws_x", "lws_y", "lws_z", "compile_ms", "time_ms"};
@@ -51,39 +47,6 @@ double parse_build_time(std::string_view text) {
   const double time = in_context("compile_ms", [&] { return parse_decimal(text); });
   if (!std::isfinite(time) || time < 0) reject("compile_ms: {} is not a time", text);
   return time;
-}
-
-std::optional<double> number_in(std::string_view text) {
-  double value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc() || end != text.data() + text.size() || !std::isfinite(value)) return {};
-  return value;
-}
-
-void read_column(const std::vector<CsvRow>& rows, size_t column, const std::string& name,
-                 Landscape& landscape) {
-  using Value = std::pair<double, std::string_view>;
-  const auto value_of = [&](const CsvRow& row) {
-    const std::optional<double> number = number_in(row.cells[column]);
-    return number ? Value{*number, ""} : Value{0.5, row.cells[column]};
-  };
-  std::map<Value, int64_t> codes;
-  for (const CsvRow& row : rows) codes[value_of(row)];
-  const bool whole = std::ranges::all_of(codes, [](const auto& code) {
-    return code.first.first == std::trunc(code.first.first) && std::abs(code.first.first) < 1e15;
-  });
-  int64_t next = 0;
-  for (auto& [value, code] : codes) code = whole ? static_cast<int64_t>(value.first) : next++;
-
-  const std::string parameter = name == "variant" ? kParameterPrefix + name : name;
-  for (size_t i = 0; i < rows.size(); ++i) {
-    LaunchConfig& config = landscape.candidates[i];
-    if (name == "variant" && codes.size() <= kMaxVariants) {
-      config.variant = rows[i].cells[column];
-    } else {
-      config.params[parameter] = codes[value_of(rows[i])];
-    }
-  }
 }
 
 // 0.2.0 recorded a parameter under its bare name, even if one of its own columns had that name.
@@ -128,7 +91,7 @@ std::pair<std::vector<std::string>, CsvReader> find_table(std::string_view text)
 // Keeps none of the rows.
 void check_row_limit(CsvReader reader) {
   for (size_t rows = 0; reader.next();) {
-    if (++rows > kMaxRows) reject("past the limit of {} rows", kMaxRows);
+    if (++rows > kMaxLandscapeRows) reject("past the limit of {} rows", kMaxLandscapeRows);
   }
 }
 
@@ -169,6 +132,39 @@ Landscape from_text(std::string_view text) {
 }
 
 }  // namespace
+
+std::optional<double> number_in(std::string_view text) {
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc() || end != text.data() + text.size() || !std::isfinite(value)) return {};
+  return value;
+}
+
+void read_column(const std::vector<CsvRow>& rows, size_t column, const std::string& name,
+                 Landscape& landscape) {
+  using Value = std::pair<double, std::string_view>;
+  const auto value_of = [&](const CsvRow& row) {
+    const std::optional<double> number = number_in(row.cells[column]);
+    return number ? Value{*number, ""} : Value{0.5, row.cells[column]};
+  };
+  std::map<Value, int64_t> codes;
+  for (const CsvRow& row : rows) codes[value_of(row)];
+  const bool whole = std::ranges::all_of(codes, [](const auto& code) {
+    return code.first.first == std::trunc(code.first.first) && std::abs(code.first.first) < 1e15;
+  });
+  int64_t next = 0;
+  for (auto& [value, code] : codes) code = whole ? static_cast<int64_t>(value.first) : next++;
+
+  const std::string parameter = name == "variant" ? kParameterPrefix + name : name;
+  for (size_t i = 0; i < rows.size(); ++i) {
+    LaunchConfig& config = landscape.candidates[i];
+    if (name == "variant" && codes.size() <= kMaxVariants) {
+      config.variant = rows[i].cells[column];
+    } else {
+      config.params[parameter] = codes[value_of(rows[i])];
+    }
+  }
+}
 
 Landscape parse_landscape(std::string_view text, const std::string& name) {
   return in_context(name, [&] { return from_text(text); });

@@ -5,9 +5,14 @@
 #include <string>
 #include <vector>
 
+#include "base/csv.h"
 #include "lwstune/launch_config.h"
 
 namespace lwstune::internal {
+
+constexpr size_t kMaxLandscapeRows = 1000000;
+// In front of a parameter that has the name of one of a recording's own columns.
+constexpr const char* kParameterPrefix = "param:";
 
 struct Landscape {
   std::vector<LaunchConfig> candidates;
@@ -19,6 +24,13 @@ struct Landscape {
 // are numbered in their sorted order, and a text column called "variant" is the variant. A failure
 // begins with `name`.
 Landscape parse_landscape(std::string_view text, const std::string& name);
+
+// For readers of other formats. The first gives each candidate its cell of one column, as
+// parse_landscape() does.
+void read_column(const std::vector<CsvRow>& rows, size_t column, const std::string& name,
+                 Landscape& landscape);
+// Empty unless the whole text is a finite number.
+std::optional<double> number_in(std::string_view text);
 
 // The cells are all numbers: "variant" counts the variants from 0 in the order that they appear, a
 // parameter that a variant lacks is 0, and so is a local size that the driver chose.

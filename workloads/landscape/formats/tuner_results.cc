@@ -1,0 +1,207 @@
+#include "workloads/landscape/formats/tuner_results.h"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "workloads/landscape/formats/json_rows.h"
+
+namespace lwstune::internal {
+namespace {
+
+// Kernel Tuner has given this time to a configuration that failed.
+constexpr double kFailedTime = 1e20;
+
+// Gathers rows whose parameters may differ from one to the next.
+class ResultTable {
+ public:
+  void start_row(std::optional<double> time_ms, std::optional<double> build_ms) {
+    rows_.emplace_back();
+    landscape_.times_ms.push_back(time_ms);
+    landscape_.builds_ms.push_back(build_ms.value_or(0));
+    has_builds_ = has_builds_ || build_ms;
+  }
+
+  void set(const std::string& name, const Json& value) {
+    const size_t column = columns_.try_emplace(name, columns_.size()).first->second;
+    if (column >= kMaxCsvColumns) reject("past the limit of {} parameters", kMaxCsvColumns);
+    std::vector<std::string_view>& cells = rows_.back().cells;
+    if (cells.size() <= column) cells.resize(columns_.size(), kLacking);
+    cells[column] = *texts_.insert(cell_text(value)).first;
+  }
+
+  Landscape finish() && {
+    if (!has_builds_) landscape_.builds_ms.clear();
+    if (std::ranges::count(landscape_.times_ms, std::optional<double>()) == std::ssize(rows_))
+      reject("none of its {} results has a time", rows_.size());
+    for (CsvRow& row : rows_) row.cells.resize(columns_.size(), kLacking);
+    landscape_.candidates.resize(rows_.size());
+    for (const auto& [name, column] : columns_) read_column(rows_, column, name, landscape_);
+    return std::move(landscape_);
+  }
+
+ private:
+  // As in a recording, for a parameter that a variant lacks.
+  static constexpr std::string_view kLacking = "0";
+
+  static std::string cell_text(const Json& value) {
+    if (value.is_boolean()) return value == true ? "1" : "0";
+    if (value.is_number_integer()) return std::to_string(value.get<int64_t>());
+    return value.is_string() ? value.get<std::string>() : compact_json(value);
+  }
+
+  std::map<std::string, size_t> columns_;
+  std::set<std::string> texts_;
+  std::vector<CsvRow> rows_;
+  Landscape landscape_;
+  bool has_builds_ = false;
+};
+
+// Empty for an error's name, which stands in a time's place. A list of times gives their mean.
+std::optional<double> number_or_mean(const Json& value) {
+  if (value.is_number()) return value.get<double>();
+  if (value.is_string()) return number_in(trimmed(value.get_ref<const std::string&>()));
+  if (!value.is_array() || value.empty() || !std::ranges::all_of(value, &Json::is_number))
+    return std::nullopt;
+  double sum = 0;
+  for (const Json& one : value) sum += one.get<double>();
+  return sum / static_cast<double>(value.size());
+}
+
+std::optional<double> run_time(const Json& value, double unit_ms) {
+  const std::optional<double> time = number_or_mean(value);
+  if (!time || !(*time > 0 && *time < kFailedTime)) return std::nullopt;
+  return *time * unit_ms;
+}
+
+std::optional<double> build_time(const Json& value, double unit_ms) {
+  const std::optional<double> time = number_or_mean(value);
+  if (!time || !(*time >= 0 && *time < kFailedTime)) return std::nullopt;
+  return *time * unit_ms;
+}
+
+// Empty for what is no unit of time.
+std::optional<double> unit_in_ms(const Json& unit) {
+  // Published results have the spelling with one L.
+  static const std::map<std::string, double> kUnits{
+      {"ns", 1e-6}, {"nanoseconds", 1e-6}, {"us", 1e-3},       {"µs", 1e-3}, {"microseconds", 1e-3},
+      {"ms", 1},    {"milliseconds", 1},   {"miliseconds", 1}, {"s", 1e3},   {"seconds", 1e3}};
+  if (!unit.is_string()) return std::nullopt;
+  const auto found = kUnits.find(lowercase(trimmed(unit.get_ref<const std::string&>())));
+  return found == kUnits.end() ? std::nullopt : std::optional(found->second);
+}
+
+// `usual_ms` where none is given.
+double stated_unit(const Json& unit, double usual_ms) {
+  if (unit.is_null() || (unit.is_string() && unit.get_ref<const std::string&>().empty()))
+    return usual_ms;
+  const std::optional<double> ms = unit_in_ms(unit);
+  if (!ms) reject("{} is not ns, us, ms or s, or one of those in full", compact_json(unit));
+  return *ms;
+}
+
+// The measurement called "time", else an objective that is a time, else the mean of the launches.
+std::optional<double> t4_time(const Json& result, double unit_ms) {
+  const Json& invalidity = member(result, "invalidity");
+  const Json& correctness = member(result, "correctness");
+  const bool is_valid =
+      invalidity.is_null() ||
+      (invalidity.is_string() && lowercase(invalidity.get<std::string>()) == "correct");
+  if (!is_valid || correctness == 0 || correctness == false) return std::nullopt;
+  const Json* objective = nullptr;
+  const Json& objectives = member(result, "objectives");
+  for (const Json& one : member(result, "measurements")) {
+    const Json& name = member(one, "name");
+    if (name == "time")
+      return run_time(member(one, "value"), stated_unit(member(one, "unit"), unit_ms));
+    if (objective == nullptr && unit_in_ms(member(one, "unit")) &&
+        std::count(objectives.begin(), objectives.end(), name) > 0) {
+      objective = &one;
+    }
+  }
+  if (objective == nullptr) return run_time(member(member(result, "times"), "runtimes"), unit_ms);
+  return run_time(member(*objective, "value"), stated_unit(member(*objective, "unit"), unit_ms));
+}
+
+void add_t4_result(const Json& result, double unit_ms, ResultTable& table) {
+  const Json& configuration = member(result, "configuration");
+  if (!configuration.is_object()) reject("it has no 'configuration' that names the parameters");
+  const Json& times = member(result, "times");
+  // The schema has the first name, and Kernel Tuner writes the second.
+  const Json& build =
+      member(times, times.contains("compilation_time") ? "compilation_time" : "compilation");
+  table.start_row(t4_time(result, unit_ms), build_time(build, unit_ms));
+  for (const auto& param : configuration.items()) table.set(param.key(), param.value());
+}
+
+// The name stands under the objective, whichever that was, or under a key of its own.
+bool names_an_error(const Json& value) {
+  static const std::set<std::string> kErrors{"ErrorConfig", "InvalidConfig",
+                                             "CompilationFailedConfig", "RuntimeFailedConfig"};
+  return value.is_string() && kErrors.contains(value.get_ref<const std::string&>());
+}
+
+void add_cache_entry(const Json& entry, const std::vector<std::string>& params,
+                     ResultTable& table) {
+  const Json& time = member(entry, entry.contains("time") ? "time" : "times");
+  table.start_row(std::ranges::any_of(entry, names_an_error) ? std::nullopt : run_time(time, 1),
+                  build_time(member(entry, "compile_time"), 1));
+  for (const std::string& name : params) {
+    if (!entry.contains(name)) reject("it has no value for the parameter '{}'", name);
+    table.set(name, entry[name]);
+  }
+}
+
+std::vector<std::string> cache_params(const Json& head) {
+  const Json& keys = member(head, "tune_params_keys");
+  std::vector<std::string> names;
+  if (keys.is_array() && std::ranges::all_of(keys, &Json::is_string)) return keys;
+  if (!member(head, "tune_params").is_object())
+    reject("field 'tune_params_keys': a cache file needs it, to name the parameters");
+  for (const auto& param : head["tune_params"].items()) names.push_back(param.key());
+  return names;
+}
+
+[[noreturn]] void reject_other_json(const Json& head) {
+  if (head.contains("KernelSpecification"))
+    reject("it is a T1 tuning problem, which holds no times; `tune --t4` records them");
+  if (head.contains("Results"))
+    reject("it is in KTT's own format; have KTT write T4, with the output format JSON_T4");
+  reject("it has neither the 'results' of T4 nor the 'cache' of Kernel Tuner");
+}
+
+}  // namespace
+
+Landscape parse_tuner_results(const std::string& text,
+                              const std::function<void(const std::string&)>& warn) {
+  const JsonOutline outline = read_json_rows(text, {"results", "cache", "Results"});
+  const Json& head = outline.head;
+  const bool is_cache = member(head, "cache").is_object();
+  if (!is_cache && !member(head, "results").is_array()) reject_other_json(head);
+  // T4 is written whole, and its unit may come after the results.
+  if (outline.is_cut_short && !is_cache) reject("not whole, valid JSON: it is cut short");
+  if (outline.rows > kMaxLandscapeRows) reject("past the limit of {} rows", kMaxLandscapeRows);
+  if (outline.rows == 0) reject("it holds no result");
+
+  const std::vector<std::string> params =
+      is_cache ? cache_params(head) : std::vector<std::string>();
+  const double unit_ms = in_context("field 'metadata.timeunit'", [&] {
+    return stated_unit(member(member(head, "metadata"), "timeunit"), 1);
+  });
+  ResultTable table;
+  size_t row = 0;
+  read_json_rows(text, {is_cache ? "cache" : "results"}, [&](const Json& result) {
+    in_context(fmt::format("result {}", ++row), [&] {
+      if (!result.is_object()) reject("it must be an object, not {}", result.type_name());
+      is_cache ? add_cache_entry(result, params, table) : add_t4_result(result, unit_ms, table);
+    });
+  });
+  if (outline.is_cut_short)
+    warn(fmt::format(
+        "the cache is not closed, as after an interrupted run; it has {} whole results", row));
+  return std::move(table).finish();
+}
+
+}  // namespace lwstune::internal

@@ -1,0 +1,15 @@
+// Other tuners' results as landscapes.
+#pragma once
+
+#include <functional>
+
+#include "workloads/landscape/landscape.h"
+
+namespace lwstune::internal {
+
+// T4 results, or a cache file of Kernel Tuner's. An interrupted run leaves its cache unclosed, and
+// that gives a warning.
+Landscape parse_tuner_results(const std::string& text,
+                              const std::function<void(const std::string&)>& warn);
+
+}  // namespace lwstune::internal
