@@ -1,4 +1,4 @@
-/* Lookup and launch for C. lookup.h and launch.h say more of each call. */
+/* Lookup and launch for C. lookup.h, tuned_kernel.h and launch.h say more of each call. */
 #ifndef LWSTUNE_C_H_
 #define LWSTUNE_C_H_
 
@@ -10,6 +10,7 @@ extern "C" {
 
 /* NOLINTBEGIN(modernize-use-using) */
 typedef struct lwstune_db lwstune_db;
+typedef struct lwstune_kernel lwstune_kernel;
 
 typedef enum {
   LWSTUNE_ERROR = -1,
@@ -27,13 +28,14 @@ lwstune_db* lwstune_open(const char* path);
 void lwstune_close(lwstune_db* db);
 
 /* Writes the local size, which is 0, 0, 0 for the driver's own choice or a miss, and the build
- * options for the winner's parameters, such as "-DVEC=4". Either output may be NULL, and so may
- * `source_hash`. Options that do not fit are an error. */
+ * options for the winner's parameters, such as "-DT=float4 -DVEC=4". Either output may be NULL, and
+ * so may `source_hash`. Options that do not fit are an error. */
 lwstune_match lwstune_lookup(const lwstune_db* db, cl_device_id device, const char* config_id,
                              const char* source_hash, size_t lws[3], char* options,
                              size_t options_size);
 
-/* One of the winner's parameters, or `fallback` where there is none. */
+/* One of the winner's parameters, or `fallback` where there is none or it is a name or a float. A
+ * flag is 0 or 1. */
 int64_t lwstune_param(const lwstune_db* db, cl_device_id device, const char* config_id,
                       const char* name, int64_t fallback);
 
@@ -42,6 +44,34 @@ int64_t lwstune_param(const lwstune_db* db, cl_device_id device, const char* con
 lwstune_match lwstune_launch(const lwstune_db* db, cl_command_queue queue, cl_kernel kernel,
                              const char* config_id, cl_uint dimensions, const size_t* global,
                              int bounds_checked, cl_event* event);
+
+/* Writes the source hash of a case with these sources, `options` and `include` folders. Both lists
+ * end with NULL, and `options` and `include` may be NULL. 64 bytes are enough. Returns 0, or
+ * LWSTUNE_ERROR. */
+int lwstune_source_hash(const char* const* paths, const char* options, const char* const* include,
+                        char* hash, size_t hash_size);
+
+/* Points `tuned` at the winner, which lives until the database is closed, or sets it to NULL. An
+ * entry without a recipe, or for other source, is a miss. `source_hash` may be NULL. */
+lwstune_match lwstune_find_kernel(const lwstune_db* db, cl_device_id device, const char* config_id,
+                                  const char* source_hash, const lwstune_kernel** tuned);
+
+/* Each gives NULL, or `fallback`, where `tuned` is NULL or has no such thing. */
+const char* lwstune_kernel_variant(const lwstune_kernel* tuned);
+const char* lwstune_kernel_source(const lwstune_kernel* tuned, size_t index);
+const char* lwstune_kernel_options(const lwstune_kernel* tuned);
+const char* lwstune_kernel_param(const lwstune_kernel* tuned, const char* name);
+int64_t lwstune_kernel_count(const lwstune_kernel* tuned, const char* argument, int64_t fallback);
+
+/* The name of a stage's kernel, or NULL past the last stage. Any output may be NULL. The local size
+ * is 0, 0, 0 for the kernel's required size or the driver's choice. */
+const char* lwstune_kernel_stage(const lwstune_kernel* tuned, size_t stage, cl_uint* dimensions,
+                                 size_t global[3], size_t local[3]);
+
+/* Enqueues a stage at its tuned sizes. `event` may be NULL. Returns 0, or LWSTUNE_ERROR with
+ * nothing enqueued. */
+int lwstune_launch_stage(const lwstune_kernel* tuned, size_t stage, cl_command_queue queue,
+                         cl_kernel kernel, cl_event* event);
 
 #ifdef __cplusplus
 }

@@ -22,8 +22,15 @@ struct LaunchOptions {
 // Enqueues `kernel`, whose arguments are set. It uses the case's own entry, exact or stale, if that
 // is legal for this kernel, device and global size; otherwise the kernel's required size, or the
 // driver's choice. It never borrows from another case, since nothing has checked that output.
+// In a case with variants or stages, the entry counts only for a kernel that the winner runs once.
 Status launch_tuned(const Database& database, cl_command_queue queue, cl_kernel kernel,
                     std::string_view config_id, const std::vector<size_t>& global,
                     const LaunchOptions& options = {});
+
+// Enqueues one stage of a winner at its tuned sizes. `kernel` was built as `tuned` says, and its
+// arguments are set. If it is not that stage's kernel, or does not allow those sizes, nothing is
+// enqueued: the arguments' counts may suit no other size. The caller releases `event`.
+Status launch_stage(const TunedKernel& tuned, size_t stage, cl_command_queue queue,
+                    cl_kernel kernel, cl_event* event = nullptr);
 
 }  // namespace lwstune

@@ -10,6 +10,7 @@
 
 #include "lwstune/launch_config.h"
 #include "lwstune/status.h"
+#include "lwstune/tuned_kernel.h"
 
 namespace lwstune {
 
@@ -61,6 +62,12 @@ class Database {
   Answer find(const DeviceId& device, std::string_view config_id,
               std::string_view source_hash = {}) const;
 
+  // The same for a kernel of your own, with what is needed to build and launch the winner. Null on
+  // a miss, for an entry without a recipe, such as one from 0.2.0, and where the source has
+  // changed, since the sizes may then be wrong. `answer` gets what find() gives.
+  const TunedKernel* find_kernel(const DeviceId& device, std::string_view config_id,
+                                 std::string_view source_hash = {}, Answer* answer = nullptr) const;
+
   // The best answer that `usable` accepts: exact, stale, nearest or a miss.
   Answer find_usable(const DeviceId& device, std::string_view config_id,
                      std::string_view source_hash,
@@ -85,8 +92,13 @@ std::string kernel_config_id(const std::string& name, const Params& sizes);
 // and the case's `options`. `include` is the case's, as paths that the application can open.
 Status kernel_source_hash(const std::string& path, const std::string& options,
                           const std::vector<std::string>& include, std::string& hash);
+// The same for a list of sources. For a case with variants, list each of their sources once, in the
+// order in which the suite first names them.
+Status kernel_sources_hash(const std::vector<std::string>& paths, const std::string& options,
+                           const std::vector<std::string>& include, std::string& hash);
 
-// "-DTILE=16 -DVEC=4": what a kernel of your own must be built with to use `config`.
+// "-DTILE=16 -DVEC=4": what a kernel of your own must be built with to use `config`. That holds
+// only where all parameters are integers: see TunedKernel::build_options().
 std::string build_options(const LaunchConfig& config);
 
 }  // namespace lwstune

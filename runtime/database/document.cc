@@ -131,6 +131,11 @@ Json promotion(const DeviceId& device, const std::string& config_id, const Json&
   return {{"device", to_json(device)}, {"config_id", config_id}, {"promote", entry}};
 }
 
+Json recipe_update(const DeviceId& device, const std::string& config_id, const Entry& entry) {
+  return {
+      {"device", to_json(device)}, {"config_id", config_id}, {"recipe_of", to_json(entry, device)}};
+}
+
 bool apply_update(Json& document, const Json& update) {
   const std::optional<DeviceId> device = device_from(member(update, "device"));
   const std::string id = text_of(update, "config_id");
@@ -138,6 +143,10 @@ bool apply_update(Json& document, const Json& update) {
   Json& record = record_for(document, *device);
   if (update.contains("promote")) {
     promote_entry(record, id, update["promote"]);
+    return true;
+  }
+  if (update.contains("recipe_of")) {
+    share_recipe(record, id, update["recipe_of"]);
     return true;
   }
   if (member(update, "erase") == true) erase_entry(record, id);

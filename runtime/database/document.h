@@ -33,6 +33,8 @@ struct Update {
 Json to_json(const Update& update);
 // The update that makes `entry`, one of a case's other entries, its first.
 Json promotion(const DeviceId& device, const std::string& config_id, const Json& entry);
+// The update that stores only the recipe of `entry`, whose winner is stored already.
+Json recipe_update(const DeviceId& device, const std::string& config_id, const Entry& entry);
 // Applying one twice changes nothing more. Returns false, and ignores it, if it is not well-formed.
 bool apply_update(Json& document, const Json& update);
 

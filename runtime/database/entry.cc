@@ -3,6 +3,11 @@
 #include <nlohmann/json.hpp>
 
 #include <cmath>
+#include <span>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "runtime/database/stored_recipe.h"
 
 namespace lwstune::internal {
 namespace {
@@ -53,6 +58,28 @@ Mode mode_named(std::string_view name) {
   return name == "normal" ? Mode::kNormal : Mode::kRapid;
 }
 
+std::string label_of(const Entry& entry) {
+  return entry.recipe ? label_of(entry.config, entry.recipe->values) : to_string(entry.config);
+}
+
+std::optional<LaunchConfig> config_named(const std::string& name) {
+  const std::vector<std::string_view> words = split(name, " ");
+  LaunchConfig config{std::string(words.front())};
+  const Status status = to_status([&] {
+    for (const std::string_view word : std::span(words).subspan(1)) {
+      const std::vector<std::string_view> sides = split(word, "=");
+      if (sides.front() == "lws" && word.data() == words.back().data()) {
+        std::vector<int64_t> sizes = parse_integers(sides.back());
+        sizes.resize(3, 1);
+        std::ranges::copy(sizes, config.lws.emplace().begin());
+      } else {
+        config.params[std::string(sides.front())] = parse_integer(sides.back());
+      }
+    }
+  });
+  return status.ok() && to_string(config) == name ? std::optional(config) : std::nullopt;
+}
+
 std::string text_of(const Json& object, std::string_view key) {
   const Json& value = member(object, key);
   return value.is_string() ? value.get<std::string>() : "";
@@ -92,6 +119,7 @@ Json to_json(const Entry& entry, const DeviceId& device) {
   if (entry.throttled) value["throttled"] = true;
   if (entry.host_clock) value["clock"] = "host";
   if (!entry.rejected.empty()) value["rejected"] = entry.rejected;
+  if (entry.recipe) put_recipe(value, *entry.recipe);
   return value;
 }
 
@@ -144,6 +172,7 @@ std::optional<DeviceId> device_from(const Json& value) {
 std::optional<Entry> entry_from(const Json& value) {
   std::optional<LaunchConfig> config = config_from(value);
   if (!config) return std::nullopt;
+  std::optional<Recipe> recipe = recipe_in(value, *config);
   return Entry{.config = *std::move(config),
                .source_hash = text_of(value, "source_hash"),
                .case_hash = text_of(value, "case_hash"),
@@ -161,7 +190,8 @@ std::optional<Entry> entry_from(const Json& value) {
                .evaluated = count_of(value, "evaluated"),
                .rejected = reasons_of(value),
                .cores = text_of(value, "cores"),
-               .throttled = member(value, "throttled") == true};
+               .throttled = member(value, "throttled") == true,
+               .recipe = std::move(recipe)};
 }
 
 SearchProgress progress_from(const Json& value) {
@@ -193,14 +223,20 @@ bool outranks(const Json& a, const Json& b) {
                       mode_named(text_of(entry, "mode")), text_of(entry, "date"));
   };
   const std::strong_ordering order = rank(a) <=> rank(b);
-  return std::is_eq(order) ? compact_json(a) > compact_json(b) : std::is_gt(order);
+  // A foreign recipe has no say, since a merge drops it.
+  const auto tie_break = [](Json entry) {
+    drop_foreign_recipe(entry);
+    return std::pair(has_recipe(entry), compact_json(entry));
+  };
+  return std::is_eq(order) ? tie_break(a) > tie_break(b) : std::is_gt(order);
 }
 
 void keep_unknown_fields(const Json& old, Json& fresh) {
   if (!old.is_object()) return;
   for (const auto& [key, value] : old.items()) {
-    constexpr std::array<std::string_view, 8> kOptional{
-        "case_hash", "clock", "cores", "device_version", "drift", "lws", "rejected", "throttled"};
+    constexpr std::array<std::string_view, 10> kOptional{
+        "case_hash", "clock",      "cores",  "device_version", "drift",
+        "lws",       "places_for", "recipe", "rejected",       "throttled"};
     if (std::ranges::count(kOptional, key) == 0) fresh.emplace(key, value);
   }
 }

@@ -8,6 +8,7 @@
 
 #include "base/json.h"
 #include "lwstune/launch_config.h"
+#include "runtime/database/recipe.h"
 
 namespace lwstune::internal {
 
@@ -38,7 +39,13 @@ struct Entry {
   std::map<std::string, std::string> rejected;  // the reason for each candidate that failed
   std::string cores{};                          // of the host, that the search ran on
   bool throttled = false;
+  std::optional<Recipe> recipe{};  // for a user's kernel
 };
+
+// The winner as a person knows it.
+std::string label_of(const Entry& entry);
+// The inverse of to_string(). Empty for text that it cannot have written.
+std::optional<LaunchConfig> config_named(const std::string& name);
 
 // What a search needs to go on. Candidates are named by to_string(), and so are programs, without a
 // local size.
@@ -75,7 +82,7 @@ SearchProgress progress_from(const Json& value);
 // Empty where the member is not a string.
 std::string text_of(const Json& object, std::string_view key);
 
-// The finished one, then the deeper mode, then the newer, then by bytes.
+// The finished one, then the deeper mode, then the newer, then one with a recipe, then by bytes.
 bool outranks(const Json& a, const Json& b);
 
 // Copies the fields of `old` that this release does not know into `fresh`.

@@ -256,6 +256,12 @@ Status kernel_source_hash(const std::string& path, const std::string& options,
       [&] { hash = internal::trace_kernel_source(path, options, include).hash; });
 }
 
+Status kernel_sources_hash(const std::vector<std::string>& paths, const std::string& options,
+                           const std::vector<std::string>& include, std::string& hash) {
+  return internal::to_status(
+      [&] { hash = internal::trace_kernel_source(paths, options, include).hash; });
+}
+
 std::string build_options(const LaunchConfig& config) {
   std::vector<std::string> options;
   for (const auto& [name, value] : config.params) {

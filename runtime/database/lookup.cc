@@ -10,10 +10,12 @@
 #include "base/error.h"
 #include "kernels/core/device_version.h"
 #include "runtime/database/cluster.h"
+#include "runtime/database/loaded_kernel.h"
 #include "runtime/database/lookup_access.h"
 #include "runtime/database/record.h"
 #include "runtime/database/similarity.h"
 #include "runtime/database/store.h"
+#include "runtime/database/stored_recipe.h"
 
 namespace lwstune {
 namespace internal {
@@ -25,6 +27,8 @@ struct Winner {
   bool near_default;  // tuning gained little here
   size_t version_hash;
   bool is_of_other_source;  // than its case's first entry
+  bool has_places;
+  std::unique_ptr<const LoadedKernel> kernel;  // null without a recipe
 };
 
 struct IdHash {
@@ -105,6 +109,16 @@ struct LookupTables {
     counts.add(answer.match);
     return answer;
   }
+
+  // Null for a miss.
+  const Winner* winner_of(const Answer& answer) const {
+    for (const DeviceTable& table : devices) {
+      const auto entry = table.winners.find(answer.config_id);
+      if (entry != table.winners.end() && &entry->second.config == answer.config)
+        return &entry->second;
+    }
+    return nullptr;
+  }
 };
 
 namespace {
@@ -160,14 +174,19 @@ void add_winner(DeviceTable& table, const std::string& config_id, const Json& en
     table.present_version = &device_version_hash(table.device);
   const bool is_of_other_source =
       table.depth > 0 && origin.source_hash != text_of(first_entry, "source_hash");
+  std::unique_ptr<const LoadedKernel> kernel;
+  if (std::optional<Recipe> recipe = recipe_in(entry, *config))
+    kernel = std::make_unique<LoadedKernel>(config->variant, *std::move(recipe));
   table.winners.emplace(
       config_id, Winner{*std::move(config), std::move(origin.source_hash), text_of(entry, "date"),
-                        is_near_default(entry), version, is_of_other_source});
+                        is_near_default(entry), version, is_of_other_source, has_places(entry),
+                        std::move(kernel)});
 }
 
 std::vector<DeviceTable> tables_of(const Json& record) {
   const DeviceId device = device_from(record).value_or(DeviceId{});
-  std::vector<DeviceTable> tables{{device, cluster_of(device), 0}};
+  std::vector<DeviceTable> tables;
+  tables.push_back({device, cluster_of(device), 0});
   const Json& entries = record["entries"];
   tables[0].winners.reserve(entries.size());
   for (auto entry = entries.begin(); entry != entries.end(); ++entry) {
@@ -230,6 +249,16 @@ Database LookupAccess::from_document(const Json& document) {
   return database;
 }
 
+const Recipe* LookupAccess::recipe_of(const Database& database, const Answer& answer) {
+  const Winner* winner = database.tables_->winner_of(answer);
+  return winner != nullptr && winner->kernel ? &winner->kernel->recipe : nullptr;
+}
+
+bool LookupAccess::has_places(const Database& database, const Answer& answer) {
+  const Winner* winner = database.tables_->winner_of(answer);
+  return winner != nullptr && winner->has_places;
+}
+
 }  // namespace internal
 
 using namespace internal;  // NOLINT(google-build-using-namespace)
@@ -262,6 +291,15 @@ Answer Database::find(const DeviceId& device, std::string_view config_id,
     if (!best.answer || ranked < best) best = ranked;
   }
   return tables_->counted(best.answer);
+}
+
+const TunedKernel* Database::find_kernel(const DeviceId& device, std::string_view config_id,
+                                         std::string_view source_hash, Answer* answer) const {
+  const Answer found = find(device, config_id, source_hash);
+  if (answer != nullptr) *answer = found;
+  const Winner* winner = tables_->winner_of(found);
+  if (winner == nullptr || !winner->kernel || found.source_changed) return nullptr;
+  return winner->kernel->recipe.config_id == config_id ? winner->kernel.get() : nullptr;
 }
 
 Answer Database::find_usable(const DeviceId& device, std::string_view config_id,

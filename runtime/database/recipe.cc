@@ -2,6 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
+#include "base/text.h"
+#include "runtime/database/kernel_identity.h"
+
 namespace lwstune::internal {
 
 std::string value_text(const ParamValue& value) {
@@ -17,6 +22,24 @@ std::string label_of(const LaunchConfig& config, const ParamValues& values) {
   for (const auto& [name, value] : values)
     named.variant += fmt::format(" {}={}", name, value_text(value));
   return to_string(named);
+}
+
+bool are_values(const Params& params, const ParamValues& values) {
+  return std::ranges::all_of(params, [&](const auto& param) {
+    const auto value = values.find(param.first);
+    return !is_identifier(param.first) ||
+           (value != values.end() && value->second == ParamValue(param.second));
+  });
+}
+
+std::string options_for(const ParamValues& values) {
+  std::vector<std::string> options;
+  for (const auto& [name, value] : values) {
+    if (!is_identifier(name) || value == ParamValue(false)) continue;
+    options.push_back(
+        fmt::format("-D{}={}", name, value == ParamValue(true) ? "1" : value_text(value)));
+  }
+  return join(options, " ");
 }
 
 }  // namespace lwstune::internal

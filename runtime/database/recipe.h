@@ -21,11 +21,18 @@ std::string value_text(const ParamValue& value);
 // As to_string(), with `values` in place of the parameters: "scale T=float4 lws=64".
 std::string label_of(const LaunchConfig& config, const ParamValues& values);
 
+// Whether each parameter that a kernel sees is its value, and none a place in a list.
+bool are_values(const Params& params, const ParamValues& values);
+// "-DT=float4 -DUNROLL=1", without the flags that are false.
+std::string options_for(const ParamValues& values);
+
 struct Recipe {
   struct Stage {
     std::string kernel;
     std::vector<size_t> global;      // padded, where the case allows that
     std::optional<LocalSize> local;  // empty: the kernel's required size, or the driver's choice
+
+    bool operator==(const Stage&) const = default;
   };
 
   ParamValues values;
@@ -34,6 +41,9 @@ struct Recipe {
   std::vector<Stage> stages;
   // In elements, of each named argument whose count depends on the candidate.
   std::map<std::string, int64_t> counts{};
+  std::string config_id{};  // set when it is stored: its sizes suit no other case
+
+  bool operator==(const Recipe&) const = default;
 };
 
 }  // namespace lwstune::internal

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "runtime/database/stored_recipe.h"
+
 namespace lwstune::internal {
 namespace {
 
@@ -215,6 +217,27 @@ void promote_entry(Json& record, const std::string& config_id, const Json& entry
     std::sort(entries.begin() + 1, entries.end(), outranks);
   }
   put_values(record, kEntryTables, config_id, std::move(entries));
+}
+
+void share_recipe(Json& record, const std::string& config_id, const Json& entry) {
+  const std::optional<Entry> given = entry_from(entry);
+  if (!given || !given->recipe) return;
+  std::vector<Json> entries = take_values(record, kEntryTables, config_id);
+  for (Json& held : entries) {
+    if (config_from(held) == given->config &&
+        origin_of(held).matches({given->source_hash, given->case_hash, ""})) {
+      put_recipe(held, *given->recipe);
+    }
+  }
+  put_values(record, kEntryTables, config_id, std::move(entries));
+}
+
+void drop_foreign_recipes(Json& record) {
+  for (Json& entry : record[kEntryTables.first]) drop_foreign_recipe(entry);
+  if (!record.contains(kOtherEntries)) return;
+  for (Json& others : record[kOtherEntries]) {
+    for (Json& entry : others) drop_foreign_recipe(entry);
+  }
 }
 
 void erase_entry(Json& record, const std::string& config_id) {

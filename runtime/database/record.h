@@ -41,6 +41,9 @@ const Json& find_search(const Json& record, const std::string& config_id, const 
 void put_entry(Json& record, const std::string& config_id, Json entry, bool force);
 // Makes one of the other entries the case's first. Nothing is dropped.
 void promote_entry(Json& record, const std::string& config_id, const Json& entry);
+// Gives the recipe of `entry` to each of the case's entries that it belongs to.
+void share_recipe(Json& record, const std::string& config_id, const Json& entry);
+void drop_foreign_recipes(Json& record);
 void erase_entry(Json& record, const std::string& config_id);
 // A null one erases.
 void put_search(Json& record, const std::string& config_id, const Json& search);

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "runtime/database/journal.h"
+#include "runtime/database/record.h"
 
 namespace lwstune::internal {
 namespace {
@@ -20,12 +21,18 @@ struct LoadedDatabase {
   Json orphan{};  // as a database, the updates of a journal that was begun for another file
 };
 
-LoadedDatabase load(const std::string& path, bool may_be_new) {
+// Readers only ignore them, which is quicker.
+void drop_all_foreign_recipes(Json& document) {
+  for (Json& record : document["devices"]) drop_foreign_recipes(record);
+}
+
+LoadedDatabase load(const std::string& path, bool for_writing) {
   // The journal first: if a writer folds it in meanwhile, the file has its updates.
   const std::string journal = read_journal(path);
-  const bool is_new = may_be_new && file_size(path) <= 0;
+  const bool is_new = for_writing && file_size(path) <= 0;
   const std::string text = is_new ? "" : read_file(path, kMaxDatabaseBytes);
   LoadedDatabase loaded{is_new ? empty_document() : parse_document(text, path)};
+  if (for_writing) drop_all_foreign_recipes(loaded.document);
   if (journal.empty()) return loaded;
   if (journal_belongs(journal, text)) {
     loaded.journal_updates = replay_journal(journal, loaded.document);
@@ -55,7 +62,10 @@ void set_aside(const std::string& path, const Json& orphan) {
 
 void fold(const std::string& path, LockedJournal& journal, const std::function<void(Json&)>& edit) {
   LoadedDatabase loaded = load(path, true);
-  if (edit) edit(loaded.document);
+  if (edit) {
+    edit(loaded.document);
+    drop_all_foreign_recipes(loaded.document);
+  }
   const std::string text = pretty_json(loaded.document);
   if (std::ssize(text) > kMaxDatabaseBytes) {
     fail(StatusCode::kIoError, "{}: it would pass the limit of {} bytes", path, kMaxDatabaseBytes);

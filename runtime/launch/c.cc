@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "lwstune/launch.h"
+#include "runtime/database/lookup_access.h"
 #include "runtime/launch/queue_device.h"
 
 struct lwstune_db {
@@ -14,6 +15,9 @@ struct lwstune_db {
 namespace {
 
 using lwstune::Answer;
+using lwstune::TunedKernel;
+using lwstune::internal::LookupAccess;
+using lwstune::internal::Recipe;
 using lwstune::internal::reject;
 using lwstune::internal::require;
 
@@ -32,6 +36,30 @@ lwstune_match guarded(Action action) {
 const lwstune::Database& database_of(const lwstune_db* db) {
   static const lwstune::Database empty;
   return db != nullptr ? db->database : empty;
+}
+
+// The winner's parameters. Empty for a miss, and for places in lists that have lost their recipe.
+std::optional<lwstune::internal::ParamValues> values_in(const lwstune_db* db,
+                                                        const Answer& answer) {
+  if (const Recipe* recipe = LookupAccess::recipe_of(database_of(db), answer))
+    return recipe->values;
+  if (!answer || LookupAccess::has_places(database_of(db), answer)) return std::nullopt;
+  return lwstune::internal::ParamValues(answer.config->params.begin(), answer.config->params.end());
+}
+
+void copy_text(const std::string& text, char* to, size_t size, const char* subject) {
+  if (text.size() >= size) reject("{} {} bytes", subject, text.size() + 1);
+  std::memcpy(to, text.c_str(), text.size() + 1);
+}
+
+std::vector<std::string> strings_in(const char* const* list) {
+  std::vector<std::string> strings;
+  for (; list != nullptr && *list != nullptr; ++list) strings.emplace_back(*list);
+  return strings;
+}
+
+const TunedKernel& unwrapped(const lwstune_kernel* tuned) {
+  return *reinterpret_cast<const TunedKernel*>(tuned);
 }
 
 }  // namespace
@@ -56,14 +84,15 @@ lwstune_match lwstune_lookup(const lwstune_db* db, cl_device_id device, const ch
                              size_t options_size) {
   return guarded([&] {
     if (config_id == nullptr) reject("the config_id is NULL");
-    const Answer answer = database_of(db).find(lwstune::internal::described(device).id, config_id,
-                                               source_hash != nullptr ? source_hash : "");
+    Answer answer = database_of(db).find(lwstune::internal::described(device).id, config_id,
+                                         source_hash != nullptr ? source_hash : "");
+    const auto values = values_in(db, answer);
+    if (!values) answer = {};
     const lwstune::LaunchConfig config = answer ? *answer.config : lwstune::LaunchConfig{};
     if (lws != nullptr) std::ranges::copy(config.lws.value_or(lwstune::LocalSize{}), lws);
     if (options != nullptr) {
-      const std::string text = lwstune::build_options(config);
-      if (text.size() >= options_size) reject("the options need {} bytes", text.size() + 1);
-      std::memcpy(options, text.c_str(), text.size() + 1);
+      copy_text(values ? lwstune::internal::options_for(*values) : "", options, options_size,
+                "the options need");
     }
     return answer;
   });
@@ -75,7 +104,10 @@ int64_t lwstune_param(const lwstune_db* db, cl_device_id device, const char* con
   guarded([&] {
     if (config_id == nullptr || name == nullptr) reject("the config_id or the name is NULL");
     const Answer answer = database_of(db).find(lwstune::internal::described(device).id, config_id);
-    if (answer && answer.config->params.contains(name)) value = answer.config->params.at(name);
+    if (const auto values = values_in(db, answer); values && values->contains(name)) {
+      if (const auto* number = std::get_if<int64_t>(&values->at(name))) value = *number;
+      if (const auto* flag = std::get_if<bool>(&values->at(name))) value = *flag ? 1 : 0;
+    }
     return answer;
   });
   return value;
@@ -93,5 +125,83 @@ lwstune_match lwstune_launch(const lwstune_db* db, cl_command_queue queue, cl_ke
                                   {global, global + dimensions},
                                   {bounds_checked != 0, event, &answer}));
     return answer;
+  });
+}
+
+int lwstune_source_hash(const char* const* paths, const char* options, const char* const* include,
+                        char* hash, size_t hash_size) {
+  return guarded([&] {
+    if (hash == nullptr) reject("the hash is NULL");
+    std::string text;
+    require(lwstune::kernel_sources_hash(strings_in(paths), options != nullptr ? options : "",
+                                         strings_in(include), text));
+    copy_text(text, hash, hash_size, "the hash needs");
+    return Answer{};
+  });
+}
+
+lwstune_match lwstune_find_kernel(const lwstune_db* db, cl_device_id device, const char* config_id,
+                                  const char* source_hash, const lwstune_kernel** tuned) {
+  if (tuned != nullptr) *tuned = nullptr;
+  return guarded([&] {
+    if (config_id == nullptr || tuned == nullptr) reject("the config_id or the output is NULL");
+    Answer answer;
+    const TunedKernel* found =
+        database_of(db).find_kernel(lwstune::internal::described(device).id, config_id,
+                                    source_hash != nullptr ? source_hash : "", &answer);
+    *tuned = reinterpret_cast<const lwstune_kernel*>(found);
+    return found != nullptr ? answer : Answer{};
+  });
+}
+
+const char* lwstune_kernel_variant(const lwstune_kernel* tuned) {
+  return tuned != nullptr ? unwrapped(tuned).variant().c_str() : nullptr;
+}
+
+const char* lwstune_kernel_source(const lwstune_kernel* tuned, size_t index) {
+  if (tuned == nullptr || index >= unwrapped(tuned).sources().size()) return nullptr;
+  return unwrapped(tuned).sources()[index].c_str();
+}
+
+const char* lwstune_kernel_options(const lwstune_kernel* tuned) {
+  return tuned != nullptr ? unwrapped(tuned).build_options().c_str() : nullptr;
+}
+
+const char* lwstune_kernel_param(const lwstune_kernel* tuned, const char* name) {
+  if (tuned == nullptr || name == nullptr) return nullptr;
+  for (const auto& [known, text] : unwrapped(tuned).params()) {
+    if (known == name) return text.c_str();
+  }
+  return nullptr;
+}
+
+int64_t lwstune_kernel_count(const lwstune_kernel* tuned, const char* argument, int64_t fallback) {
+  if (tuned == nullptr || argument == nullptr) return fallback;
+  for (const auto& [known, count] : unwrapped(tuned).counts()) {
+    if (known == argument) return count;
+  }
+  return fallback;
+}
+
+const char* lwstune_kernel_stage(const lwstune_kernel* tuned, size_t stage, cl_uint* dimensions,
+                                 size_t global[3], size_t local[3]) {
+  if (tuned == nullptr || stage >= unwrapped(tuned).stage_count()) return nullptr;
+  const TunedKernel& kernel = unwrapped(tuned);
+  if (dimensions != nullptr) *dimensions = static_cast<cl_uint>(kernel.global_size(stage).size());
+  if (global != nullptr) {
+    std::fill_n(global, 3, 1);
+    std::ranges::copy(kernel.global_size(stage), global);
+  }
+  if (local != nullptr)
+    std::ranges::copy(kernel.local_size(stage).value_or(lwstune::LocalSize{}), local);
+  return kernel.kernel_name(stage).c_str();
+}
+
+int lwstune_launch_stage(const lwstune_kernel* tuned, size_t stage, cl_command_queue queue,
+                         cl_kernel kernel, cl_event* event) {
+  return guarded([&] {
+    if (tuned == nullptr) reject("there is no tuned kernel: the lookup missed");
+    require(lwstune::launch_stage(unwrapped(tuned), stage, queue, kernel, event));
+    return Answer{};
   });
 }

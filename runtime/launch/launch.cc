@@ -1,10 +1,12 @@
 #include "lwstune/launch.h"
 
+#include <algorithm>
 #include <map>
 #include <mutex>
 
 #include "base/error.h"
 #include "kernels/opencl/launch.h"
+#include "runtime/database/lookup_access.h"
 #include "runtime/launch/queue_device.h"
 
 namespace lwstune {
@@ -26,6 +28,28 @@ const ClDevice& device_of(cl_command_queue queue) {
                                           CL_QUEUE_DEVICE));
 }
 
+namespace {
+
+std::string function_name(cl_kernel kernel) {
+  return cl_query<std::string>("clGetKernelInfo", cl().GetKernelInfo, kernel,
+                               CL_KERNEL_FUNCTION_NAME);
+}
+
+// The local size that `answer` has for this kernel. Null if it has none.
+const std::optional<LocalSize>* tuned_local_size(const Database& database, const Answer& answer,
+                                                 cl_kernel kernel) {
+  if (!answer) return nullptr;
+  const Recipe* recipe = LookupAccess::recipe_of(database, answer);
+  if (recipe == nullptr ||
+      (recipe->stages.size() == 1 && recipe->stages[0].kernel == answer.config->variant)) {
+    return &answer.config->lws;
+  }
+  const std::string name = function_name(kernel);
+  if (std::ranges::count(recipe->stages, name, &Recipe::Stage::kernel) != 1) return nullptr;
+  return &std::ranges::find(recipe->stages, name, &Recipe::Stage::kernel)->local;
+}
+
+}  // namespace
 }  // namespace internal
 
 Status describe_device(cl_device_id device, DeviceId& id) {
@@ -42,10 +66,28 @@ Status launch_tuned(const Database& database, cl_command_queue queue, cl_kernel 
     const auto range_for = [&](const std::optional<LocalSize>& lws) {
       return make_range(global, lws, options.bounds_checked);
     };
-    Answer answer = database.find(device.id, config_id);
-    if (answer && !range_objection(range_for(answer.config->lws), limits).empty()) answer = {};
-    enqueue(queue, kernel, range_for(answer ? answer.config->lws : limits.required), options.event);
-    if (options.answer != nullptr) *options.answer = answer;
+    const Answer answer = database.find(device.id, config_id);
+    const std::optional<LocalSize>* tuned = tuned_local_size(database, answer, kernel);
+    const bool is_legal = tuned != nullptr && range_objection(range_for(*tuned), limits).empty();
+    enqueue(queue, kernel, range_for(is_legal ? *tuned : limits.required), options.event);
+    if (options.answer != nullptr) *options.answer = is_legal ? answer : Answer{};
+  });
+}
+
+Status launch_stage(const TunedKernel& tuned, size_t stage, cl_command_queue queue,
+                    cl_kernel kernel, cl_event* event) {
+  using namespace internal;
+  return to_status([&] {
+    if (stage >= tuned.stage_count())
+      reject("there is no stage {}: the winner's last is {}", stage, tuned.stage_count() - 1);
+    if (const std::string name = function_name(kernel); name != tuned.kernel_name(stage))
+      reject("stage {} runs the kernel {}, not {}", stage, tuned.kernel_name(stage), name);
+    const KernelLimits limits = kernel_limits(kernel, device_of(queue));
+    const std::optional<LocalSize> local = tuned.local_size(stage);
+    const NdRange range =
+        make_range(tuned.global_size(stage), local ? local : limits.required, false);
+    require_legal(range, limits);
+    enqueue(queue, kernel, range, event);
   });
 }
 

@@ -12,6 +12,17 @@ test(
 )
 
 test(
+    name = "recipe_test",
+    srcs = ["recipe_test.cc"],
+    env = {"POCL_WORK_GROUP_SPECIALIZATION": "0"},
+    deps = [
+        "//tests:allocations",
+        "//tests:cases",
+        "//tuner:launch",
+    ],
+)
+
+test(
     name = "records_test",
     srcs = ["records_test.cc"],
     deps = [

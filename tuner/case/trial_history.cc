@@ -2,32 +2,7 @@
 
 #include <algorithm>
 
-#include "base/error.h"
-#include "base/text.h"
-
 namespace lwstune::internal {
-namespace {
-
-// The inverse of to_string(). Empty for text that it cannot have written.
-std::optional<LaunchConfig> config_named(const std::string& name) {
-  const std::vector<std::string_view> words = split(name, " ");
-  LaunchConfig config{std::string(words.front())};
-  const Status status = to_status([&] {
-    for (const std::string_view word : std::span(words).subspan(1)) {
-      const std::vector<std::string_view> sides = split(word, "=");
-      if (sides.front() == "lws" && word.data() == words.back().data()) {
-        std::vector<int64_t> sizes = parse_integers(sides.back());
-        sizes.resize(3, 1);
-        std::ranges::copy(sizes, config.lws.emplace().begin());
-      } else {
-        config.params[std::string(sides.front())] = parse_integer(sides.back());
-      }
-    }
-  });
-  return status.ok() && to_string(config) == name ? std::optional(config) : std::nullopt;
-}
-
-}  // namespace
 
 TrialHistory::TrialHistory(Workload& workload, const Space& space, const CaseOptions& options,
                            SearchProgress& progress)

@@ -1,0 +1,17 @@
+// What a TunedKernel really is. The public class has no members, so that this one can grow.
+#pragma once
+
+#include "lwstune/tuned_kernel.h"
+#include "runtime/database/recipe.h"
+
+namespace lwstune::internal {
+
+struct LoadedKernel final : TunedKernel {
+  LoadedKernel(std::string variant, Recipe stored);
+
+  std::string variant_name;
+  Recipe recipe;
+  std::map<std::string, std::string> value_texts;
+};
+
+}  // namespace lwstune::internal
