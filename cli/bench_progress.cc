@@ -53,7 +53,7 @@ int report_benchmarks(const std::vector<internal::CasePtr>& cases,
   for (const internal::CasePtr& one : cases) {
     const internal::CaseSummary summary = record.summary(one->config_id);
     const auto [tuned, fallback, copy] = summary.ns;
-    board.add(one->config_id, fallback, tuned, copy, summary.tuned_launch);
+    board.add(*one, fallback, tuned, copy, summary.tuned_launch);
     for (const std::string& failure : summary.failures) {
       say(fmt::format("{}: {}: {}", summary.too_large ? "skipped" : "error", one->config_id,
                       failure));

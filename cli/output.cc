@@ -16,6 +16,14 @@ double geometric_mean(const std::vector<double>& values) {
   return std::exp(sum / static_cast<double>(values.size()));
 }
 
+// In billions a second, to at least three digits.
+std::string format_rate(double amount, double ns) {
+  if (amount <= 0 || ns <= 0) return "-";
+  const double rate = amount / ns;
+  return fmt::format("{:.{}f}", rate,
+                     std::clamp(2 - static_cast<int>(std::floor(std::log10(rate))), 0, 9));
+}
+
 void write_line(std::FILE* stream, std::string_view line) {
   std::fputs((internal::printable(line) + "\n").c_str(), stream);
 }
@@ -36,6 +44,13 @@ void print_document(std::string_view text) { std::fwrite(text.data(), 1, text.si
 std::string one_line(std::string text) {
   std::ranges::replace(text, '\n', ' ');
   return text;
+}
+
+void Table::remove_column(std::string_view heading) {
+  const auto column = std::ranges::find(rows_[0], heading) - rows_[0].begin();
+  for (std::vector<std::string>& row : rows_) {
+    if (column < std::ssize(row)) row.erase(row.begin() + column);
+  }
 }
 
 void Table::print() const {
@@ -67,8 +82,8 @@ std::string format_seconds(double seconds) {
   return fmt::format("{} h {} min", whole / 3600, whole / 60 % 60);
 }
 
-void Scoreboard::add(const std::string& config_id, double default_ns, double tuned_ns,
-                     double copy_ns, const std::string& winner) {
+void Scoreboard::add(const internal::Case& one, double default_ns, double tuned_ns, double copy_ns,
+                     const std::string& winner) {
   std::string speed_up = "-";
   std::string share = "-";
   if (tuned_ns > 0 && default_ns > 0) {
@@ -77,12 +92,19 @@ void Scoreboard::add(const std::string& config_id, double default_ns, double tun
   if (tuned_ns > 0 && copy_ns > 0) {
     share = fmt::format("{:.2f}", shares_.emplace_back(std::min(1.0, copy_ns / tuned_ns)));
   }
-  table_.add({config_id, format_ns(default_ns), format_ns(tuned_ns), format_ns(copy_ns), speed_up,
-              share, winner});
+  const internal::Work work = one.work();
+  has_flops_ = has_flops_ || work.flops > 0;
+  has_bytes_ = has_bytes_ || work.bytes > 0;
+  table_.add({one.config_id, format_ns(default_ns), format_ns(tuned_ns), format_ns(copy_ns),
+              speed_up, share, format_rate(work.flops, tuned_ns), format_rate(work.bytes, tuned_ns),
+              winner});
 }
 
 void Scoreboard::print() const {
-  table_.print();
+  Table shown = table_;
+  if (!has_flops_) shown.remove_column(">GFLOP/s");
+  if (!has_bytes_) shown.remove_column(">GB/s");
+  shown.print();
   if (speed_ups_.empty()) return;
   if (shares_.empty())
     return cli::print(fmt::format("Geometric mean: speed-up {:.2f}x", geometric_mean(speed_ups_)));

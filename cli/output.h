@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "bench/results/markup.h"
+#include "workloads/case.h"
 
 namespace lwstune::cli {
 
@@ -26,6 +27,7 @@ class Table {
   explicit Table(std::vector<std::string> headings) : rows_{std::move(headings)} {}
 
   void add(std::vector<std::string> cells) { rows_.push_back(std::move(cells)); }
+  void remove_column(std::string_view heading);
   void print() const;
 
  private:
@@ -35,16 +37,20 @@ class Table {
 using internal::format_ns;
 std::string format_seconds(double seconds);
 
-// Default against tuned against copy for each case, and the geometric means.
+// Default against tuned against copy for each case, and the geometric means. The tuned launch's
+// rates have columns only if some case states its work.
 class Scoreboard {
  public:
   // A time that is not known is 0.
-  void add(const std::string& config_id, double default_ns, double tuned_ns, double copy_ns,
+  void add(const internal::Case& one, double default_ns, double tuned_ns, double copy_ns,
            const std::string& winner);
   void print() const;
 
  private:
-  Table table_{{"case", ">default", ">tuned", ">copy", ">speed-up", ">share of copy", "winner"}};
+  Table table_{{"case", ">default", ">tuned", ">copy", ">speed-up", ">share of copy", ">GFLOP/s",
+                ">GB/s", "winner"}};
+  bool has_flops_ = false;
+  bool has_bytes_ = false;
   std::vector<double> speed_ups_;
   std::vector<double> shares_;
 };

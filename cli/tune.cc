@@ -63,10 +63,12 @@ int report_tuning(const std::vector<CaseOutcome>& outcomes, const Job& job, bool
   Scoreboard board;
   std::map<CaseState, size_t> counts;
   size_t unfinished = 0;
+  std::map<std::string_view, const Case*> cases;
+  for (const CasePtr& one : job.cases) cases[one->config_id] = one.get();
   for (const CaseOutcome& outcome : outcomes) {
     const Entry entry = outcome.entry.value_or(Entry{});
-    board.add(outcome.config_id, entry.default_time_ns, entry.time_ns, entry.copy_time_ns,
-              describe_outcome(outcome));
+    board.add(*cases.at(outcome.config_id), entry.default_time_ns, entry.time_ns,
+              entry.copy_time_ns, describe_outcome(outcome));
     ++counts[outcome.state];
     unfinished += outcome.state == CaseState::kNotReached || !entry.finished ? 1 : 0;
   }

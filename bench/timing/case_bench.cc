@@ -12,7 +12,7 @@ namespace lwstune::internal {
 
 CaseBench::CaseBench(const CasePtr& one, const Database& database, const BenchPlan& plan,
                      RemoteWorkload& workload)
-    : plan_(plan), workload_(workload) {
+    : case_(one), plan_(plan), workload_(workload) {
   for (const Role role : kRoles) {
     subjects_[static_cast<size_t>(role)].wanted =
         plan.wanted.contains(benchmark_name(one->config_id, role));
@@ -128,7 +128,9 @@ void CaseBench::measure(CaseTiming& timing) {
     RoleTiming& result = timing.roles[static_cast<size_t>(role)];
     if (subject.source == kNoRoomForCopy) result.source = subject.source;
     if (!subject.wanted) continue;
-    result = {.launch = to_string(subject.config), .source = subject.source};
+    result = {
+        .launch = role == Role::kCopy ? to_string(subject.config) : case_->label(subject.config),
+        .source = subject.source};
     if (subject.trial.ok()) {
       result.ns = trimmed_mean(subject.batches).value;
       result.launches = std::ssize(subject.batches) * launches_;

@@ -33,6 +33,7 @@ class CaseBench {
   void warm_up();
   void take_turns(double seconds);
 
+  CasePtr case_;
   const BenchPlan& plan_;
   RemoteWorkload& workload_;
   std::array<Subject, kRoles.size()> subjects_;

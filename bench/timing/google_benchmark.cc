@@ -27,7 +27,8 @@ std::unique_ptr<benchmark::BenchmarkReporter> reporter_for(const std::string& fo
 // Keeps the text of one of the library's reporters.
 class Transcript final : public benchmark::BenchmarkReporter {
  public:
-  explicit Transcript(const std::string& format) : reporter_(reporter_for(format)) {
+  explicit Transcript(const std::string& format, bool has_flops = false)
+      : reporter_(reporter_for(format)), needs_flops_column_(has_flops && format == "csv") {
     reporter_->SetOutputStream(&text_);
     reporter_->SetErrorStream(&ignored_);
     SetOutputStream(&text_);
@@ -39,6 +40,7 @@ class Transcript final : public benchmark::BenchmarkReporter {
     std::vector<Run> timed = runs;
     // The play-back's own CPU time means nothing.
     for (Run& run : timed) run.cpu_accumulated_time = run.real_accumulated_time;
+    if (!std::exchange(has_reported_, true) && needs_flops_column_) write_csv_header(runs.front());
     reporter_->ReportRuns(timed);
   }
   void Finalize() override { reporter_->Finalize(); }
@@ -46,13 +48,25 @@ class Transcript final : public benchmark::BenchmarkReporter {
   std::string text() const { return text_.str(); }
 
  private:
+  // The library takes the columns from the first row, which may be of a case without flops.
+  void write_csv_header(Run first) {
+    first.counters[kFlopsCounter] = 0;
+    std::ostringstream lines;
+    reporter_->SetOutputStream(&lines);
+    reporter_->ReportRuns({first});
+    reporter_->SetOutputStream(&text_);
+    text_ << split(lines.str(), "\n").front() << '\n';
+  }
+
   std::ostringstream text_;
   std::ostringstream ignored_;
   std::unique_ptr<benchmark::BenchmarkReporter> reporter_;
+  bool needs_flops_column_;
+  bool has_reported_ = false;
 };
 
 // The last argument counts the benchmark's repetitions.
-using Body = std::function<void(benchmark::State&, const std::string& config_id, Role, int)>;
+using Body = std::function<void(benchmark::State&, const Case&, Role, int)>;
 
 size_t run_library(const std::vector<CasePtr>& cases, const BenchRecord& record, const Body& body,
                    Transcript& display, Transcript& file) {
@@ -60,7 +74,7 @@ size_t run_library(const std::vector<CasePtr>& cases, const BenchRecord& record,
     for (const Role role : kRoles) {
       if (role == Role::kCopy && record.summary(one->config_id).lacks_copy) continue;
       auto run = [&body, &one, role, calls = 0](benchmark::State& state) mutable {
-        body(state, one->config_id, role, calls++);
+        body(state, *one, role, calls++);
       };
       benchmark::RegisterBenchmark(benchmark_name(one->config_id, role).c_str(), run)
           ->UseManualTime();
@@ -95,6 +109,13 @@ void initialize_library(std::vector<std::string> flags) {
     reject("a --benchmark_ flag has a value that Google Benchmark does not take");
   });
   if (count > 1) reject("'{}' is no flag of lwstune bench or of Google Benchmark", arguments[1]);
+}
+
+void add_rates(benchmark::State& state, const Work& work) {
+  for (const auto& [name, amount] :
+       {std::pair{kFlopsCounter, work.flops}, std::pair{kBytesCounter, work.bytes}}) {
+    if (amount > 0) state.counters[name] = {amount, benchmark::Counter::kIsIterationInvariantRate};
+  }
 }
 
 std::string label_of(const CaseTiming& timing, Role role) {
@@ -147,8 +168,8 @@ std::optional<BenchPlan> GoogleBenchmark::plan(std::vector<CasePtr>& cases, int 
   Transcript display("console");
   Transcript file("console");
   // A dry run shows what the library's own flags ask for.
-  const auto note = [&](benchmark::State& state, const std::string& id, Role role, int call) {
-    plan.wanted.insert(benchmark_name(id, role));
+  const auto note = [&](benchmark::State& state, const Case& one, Role role, int call) {
+    plan.wanted.insert(benchmark_name(one.config_id, role));
     plan.repetitions = std::max(plan.repetitions, call + 1);
     state.SkipWithError("");
   };
@@ -178,7 +199,8 @@ std::optional<BenchPlan> GoogleBenchmark::plan(std::vector<CasePtr>& cases, int 
 GoogleBenchmark::Output GoogleBenchmark::play_back(const std::vector<CasePtr>& cases,
                                                    const BenchPlan& plan,
                                                    const BenchRecord& record) const {
-  const auto play = [&](benchmark::State& state, const std::string& id, Role role, int call) {
+  const auto play = [&](benchmark::State& state, const Case& one, Role role, int call) {
+    const std::string& id = one.config_id;
     const std::vector<const CaseTiming*> repetitions = record.repetitions_of(id);
     std::string failure = record.failure(id, role);
     if (failure.empty() && std::ssize(repetitions) < plan.repetitions) failure = "it was cut short";
@@ -193,9 +215,12 @@ GoogleBenchmark::Output GoogleBenchmark::play_back(const std::vector<CasePtr>& c
       state.SetIterationTime(ns * 1e-9 * static_cast<double>(launches));
     }
     state.SetLabel(label_of(*repetitions[call], role));
+    if (role != Role::kCopy) add_rates(state, one.work());
   };
-  Transcript display(display_format_);
-  Transcript file(file_format_);
+  const bool has_flops =
+      std::ranges::any_of(cases, [](const CasePtr& one) { return one->work().flops > 0; });
+  Transcript display(display_format_, has_flops);
+  Transcript file(file_format_, has_flops);
   run_library(cases, record, play, display, file);
   const auto finished = [&](const Transcript& transcript, const std::string& format) {
     if (format != "json") return transcript.text();

@@ -63,6 +63,9 @@ void add_rows(Json& rows, Json row, const BenchRecord& record, RowForm form) {
     added["repetition_index"] = timing->repetition;
     added["iterations"] = timing->of(role).launches;
     added["real_time"] = added["cpu_time"] = ratio * row.at("real_time").get<double>();
+    for (const char* rate : {kFlopsCounter, kBytesCounter}) {
+      if (row.contains(rate)) added[rate] = row[rate].get<double>() / ratio;
+    }
   }
 }
 

@@ -4,6 +4,10 @@
 
 namespace lwstune::internal {
 
+// The counters of a case that states its work.
+inline constexpr const char* kFlopsCounter = "flops_per_second";
+inline constexpr const char* kBytesCounter = "bytes_per_second";
+
 enum class RowForm {
   kMedian,       // the library's one row for a benchmark stays one, with `process_ratios`
   kPerProcess,   // that row becomes one for each repetition
