@@ -7,6 +7,7 @@ namespace lwstune::cli {
 void add_devices(Command& root);
 void add_list(Command& root);
 void add_run(Command& root);
+void add_check(Command& root);
 void add_tune(Command& root);
 void add_bench(Command& root);
 void add_simulate(Command& root);

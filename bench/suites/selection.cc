@@ -21,7 +21,7 @@ constexpr std::string_view kLargeSuite =
 #include "bench/suites/large.json.inc"
     ;
 
-std::vector<CasePtr> load_suite(const std::string& name) {
+std::vector<CasePtr> load_suite(const std::string& name, const OnMistake& on_mistake) {
   for (const BuiltInSuite& suite : built_in_suites()) {
     if (suite.name == name) return parse_suite(suite.text, name);
   }
@@ -29,24 +29,29 @@ std::vector<CasePtr> load_suite(const std::string& name) {
     reject("{}: there is no such file, and the built-in suites are quick, networks and large",
            name);
   }
-  return parse_suite(read_file(name, kMaxSuiteBytes), name);
+  return parse_suite(read_file(name, kMaxSuiteBytes), name, on_mistake);
 }
 
-std::vector<CasePtr> distinct_cases(const std::vector<std::string>& suites) {
+std::vector<CasePtr> distinct_cases(const std::vector<std::string>& suites,
+                                    const OnMistake& on_mistake) {
   std::vector<CasePtr> cases;
   std::unordered_map<std::string, size_t> places;
   for (const std::string& suite : suites) {
-    for (CasePtr& one : load_suite(suite)) {
+    std::vector<CasePtr> loaded;
+    reporting_to(on_mistake, [&] { loaded = load_suite(suite, on_mistake); });
+    for (CasePtr& one : loaded) {
       const auto [place, fresh] = places.emplace(one->config_id, cases.size());
       if (fresh) {
         cases.push_back(std::move(one));
       } else if (const Case& first = *cases[place->second];
                  first.case_hash() != one->case_hash() ||
                  first.source_hash("opencl") != one->source_hash("opencl")) {
-        reject(
-            "{}: field 'name': it has the id {}, as {} does, but does other work; give one a "
-            "name of its own",
-            one->origin, one->config_id, first.origin);
+        reporting_to(on_mistake, [&] {
+          reject(
+              "{}: field 'name': it has the id {}, as {} does, but does other work; give one a "
+              "name of its own",
+              one->origin, one->config_id, first.origin);
+        });
       }
     }
   }
@@ -74,15 +79,19 @@ const std::vector<BuiltInSuite>& built_in_suites() {
   return suites;
 }
 
-std::vector<CasePtr> select_cases(const Selection& selection) {
+std::vector<CasePtr> select_cases(const Selection& selection, const OnMistake& on_mistake) {
   const RE2 filter(selection.filter, RE2::Quiet);
   if (!filter.ok()) reject("--filter: {}", filter.error());
-  std::vector<CasePtr> cases = distinct_cases(selection.suites);
+  std::vector<CasePtr> cases = distinct_cases(selection.suites, on_mistake);
+  if (cases.empty() && on_mistake) return cases;
   const std::string example = cases.empty() ? "" : cases.front()->config_id;
   std::erase_if(cases,
                 [&](const CasePtr& one) { return !RE2::PartialMatch(one->config_id, filter); });
-  if (cases.empty())
-    reject("--filter: '{}' matches no config_id, such as {}", selection.filter, example);
+  if (cases.empty()) {
+    reporting_to(on_mistake, [&] {
+      reject("--filter: '{}' matches no config_id, such as {}", selection.filter, example);
+    });
+  }
   if (selection.shard.empty()) return cases;
   return in_context("--shard", [&] { return shard_of(std::move(cases), selection.shard); });
 }

@@ -19,6 +19,6 @@ struct Selection {
 };
 
 // A case that appears twice counts once. Fails if the filter leaves none.
-std::vector<CasePtr> select_cases(const Selection& selection);
+std::vector<CasePtr> select_cases(const Selection& selection, const OnMistake& on_mistake = {});
 
 }  // namespace lwstune::internal

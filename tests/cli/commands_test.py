@@ -75,7 +75,7 @@ class BadInputTest(CliTest):
 
 class DevicesTest(CliTest):
     def test_every_command_shows_an_example(self):
-        for command in "devices,list,run,tune,bench,simulate,db".split(",") + [
+        for command in "devices,list,run,check,tune,bench,simulate,db".split(",") + [
             f"db {name}" for name in ["show", "lookup", "merge", "diff", "import", "export"]
         ]:
             text = self.lwstune(*command.split(), "--help").stdout

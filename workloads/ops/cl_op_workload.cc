@@ -7,15 +7,18 @@
 namespace lwstune::internal {
 namespace {
 
+OpLayout cl_layout(const Problem& problem, const ClRunner& runner) {
+  return {problem, [&](const OpLayout& layout) {
+            runner.require_memory({layout.in_bytes, layout.out_bytes},
+                                  layout.in_bytes + layout.checked_bytes);
+          }};
+}
+
 class ClOpWorkload final : public Workload {
  public:
   ClOpWorkload(const Problem& problem, ClRunner& runner)
       : runner_(runner),
-        layout_(problem,
-                [&](const OpLayout& layout) {
-                  runner.require_memory({layout.in_bytes, layout.out_bytes},
-                                        layout.in_bytes + layout.checked_bytes);
-                }),
+        layout_(cl_layout(problem, runner)),
         space_(problem.def->cl_space(problem, runner.device().limits)),
         expected_(layout_.checked_bytes) {
     in_ = create_buffer(runner.programs().context(), layout_.in_bytes);
@@ -125,6 +128,13 @@ class ClOpWorkload final : public Workload {
 
 std::unique_ptr<Workload> make_cl_workload(const Problem& problem, ClRunner& runner) {
   return std::make_unique<ClOpWorkload>(problem, runner);
+}
+
+Space::Size check_cl_problem(const Problem& problem, ClRunner& runner) {
+  cl_layout(problem, runner);
+  const ClSpace space = problem.def->cl_space(problem, runner.device().limits);
+  default_cl_config(runner.programs(), space);
+  return ListedSpace(cl_candidates(space, runner.device().limits)).size();
 }
 
 }  // namespace lwstune::internal

@@ -14,14 +14,17 @@ namespace {
 
 constexpr const char* kMemcpy = "memcpy";
 
+OpLayout cpu_layout(const Problem& problem) {
+  return {problem, [](const OpLayout& layout) {
+            require_host_memory(layout.in_bytes + layout.out_bytes + layout.checked_bytes);
+          }};
+}
+
 class CpuOpWorkload final : public Workload {
  public:
   CpuOpWorkload(const Problem& problem, RunnerHooks hooks)
       : hooks_(std::move(hooks)),
-        layout_(problem,
-                [](const OpLayout& layout) {
-                  require_host_memory(layout.in_bytes + layout.out_bytes + layout.checked_bytes);
-                }),
+        layout_(cpu_layout(problem)),
         space_(problem.def->cpu_space(problem)),
         in_(layout_.in_bytes, HostBuffer::Pages::kOrdinary),
         out_(layout_.out_bytes, HostBuffer::Pages::kOrdinary),
@@ -118,6 +121,12 @@ class CpuOpWorkload final : public Workload {
 
 std::unique_ptr<Workload> make_cpu_workload(const Problem& problem, const RunnerHooks& hooks) {
   return std::make_unique<CpuOpWorkload>(problem, hooks);
+}
+
+Space::Size check_cpu_problem(const Problem& problem) {
+  cpu_layout(problem);
+  return ListedSpace(cpu_candidates(problem.def->cpu_space(problem), dense_bytes(problem.out)))
+      .size();
 }
 
 }  // namespace lwstune::internal

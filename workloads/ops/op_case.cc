@@ -32,6 +32,11 @@ CasePtr OpCase::relocated(const std::string& /*root*/) const {
   return std::make_shared<OpCase>(*this);
 }
 
+Space::Size OpCase::check(Target& target) const {
+  if (ClRunner* runner = target.opencl()) return check_cl_problem(problem(), *runner);
+  return check_cpu_problem(problem());
+}
+
 std::unique_ptr<Workload> OpCase::open(Target& target) const {
   if (ClRunner* runner = target.opencl()) return make_cl_workload(problem(), *runner);
   return make_cpu_workload(problem(), target.hooks());

@@ -22,6 +22,7 @@ class OpCase final : public Case {
   bool is_worth_borrowing(const LaunchConfig& config) const override;
   bool runs_on(const std::string& /*backend*/) const override { return true; }
   CasePtr relocated(const std::string& root) const override;
+  Space::Size check(Target& target) const override;
   std::unique_ptr<Workload> open(Target& target) const override;
   std::optional<ProgramSource> default_program(const ClLimits& limits) const override;
   std::vector<ProgramSource> first_programs(const ClLimits& limits, const SearchStart& start,

@@ -97,18 +97,25 @@ const Json& listed_cases(const Json& suite) {
 
 }  // namespace
 
-std::vector<CasePtr> parse_suite(std::string_view text, const std::string& file) {
+void reporting_to(const OnMistake& on_mistake, const std::function<void()>& action) {
+  if (!on_mistake) return action();
+  if (const Status status = to_status(action); !status.ok()) on_mistake(status.message());
+}
+
+std::vector<CasePtr> parse_suite(std::string_view text, const std::string& file,
+                                 const OnMistake& on_mistake) {
   const Json suite = parse_json(text, file);
   const Json* items = in_context(file, [&] { return &listed_cases(suite); });
   std::vector<CasePtr> cases;
   for (size_t i = 0; i < items->size(); ++i) {
     const Json& item = (*items)[i];
     const std::string origin = fmt::format("{}: case {}", file, i + 1);
-    in_context(origin, [&] {
+    const auto add = [&] {
       if (!item.is_object()) reject("a case must be an object, not {}", item.type_name());
       if (item.contains("source")) return add_kernel_cases(item, file, origin, cases);
       add_op_cases(item, origin, cases);
-    });
+    };
+    reporting_to(on_mistake, [&] { in_context(origin, add); });
   }
   return cases;
 }

@@ -11,7 +11,13 @@ namespace lwstune::internal {
 constexpr int64_t kMaxSuiteBytes = int64_t{16} << 20;
 constexpr size_t kMaxCases = 100000;
 
+// Hears of a mistake, which then costs only the case or the file that has it.
+using OnMistake = std::function<void(const std::string&)>;
+// Runs `action`, whose failure goes to `on_mistake` if there is one.
+void reporting_to(const OnMistake& on_mistake, const std::function<void()>& action);
+
 // Expands the lists in each case. A failure names `file`, the case and the field.
-std::vector<CasePtr> parse_suite(std::string_view text, const std::string& file);
+std::vector<CasePtr> parse_suite(std::string_view text, const std::string& file,
+                                 const OnMistake& on_mistake = {});
 
 }  // namespace lwstune::internal

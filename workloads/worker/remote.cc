@@ -90,16 +90,28 @@ Json RemoteWorkload::ask_about_case(const Json& request) {
   }
 }
 
+Json RemoteWorkload::ask_compiler(const Json& request) {
+  if (!process_) start();
+  try {
+    return exchange(request);
+  } catch (const WorkerDied& death) {
+    fail_with(death, "compiling");
+  }
+}
+
 void RemoteWorkload::validate(const Case& one, Case::Scope scope) {
   if (!one.needs_validation()) return;
-  in_context(fmt::format("{} ({})", one.origin, one.config_id), [&] {
-    if (!process_) start();
-    try {
-      exchange({{"do", "validate"}, {"case", one.to_json()}, {"scope", scope}});
-    } catch (const WorkerDied& death) {
-      fail_with(death, "compiling");
-    }
+  const Status status = to_status([&] {
+    ask_compiler({{"do", "validate"}, {"case", one.to_json()}, {"scope", scope}});
   });
+  if (!status.ok() && status.code() != StatusCode::kOutOfMemory)
+    fail(status.code(), "{} ({}): {}", one.origin, one.config_id, status.message());
+}
+
+Space::Size RemoteWorkload::check_case(const Case& one) {
+  case_is_open_ = false;
+  const Json reply = ask_compiler({{"do", "check case"}, {"case", one.to_json()}});
+  return {reply.at("candidates"), reply.at("is_exact")};
 }
 
 void RemoteWorkload::open(const CasePtr& one) {

@@ -30,11 +30,15 @@ class RemoteWorkload final : public Workload {
                           const std::function<void(const Device&)>& on_device = {});
 
   const DeviceId& device() const { return device_.id; }
+  ClLimits limits() const { return device_.opencl.value_or(ClDevice{}).limits; }
   std::string description() const { return describe(device_); }
   const std::vector<std::string>& advice() const { return advice_; }
 
-  // Fails, naming the case, for a user's kernel that does not compile or does not fit its case.
+  // Fails, naming the case, for a user's kernel that does not compile or does not fit its case. A
+  // case that the device must skip passes, and open() says so.
   void validate(const Case& one, Case::Scope scope);
+  // Case::check(). The failure does not name the case.
+  Space::Size check_case(const Case& one);
 
   // Frees the last case, and makes this workload `one`.
   void open(const CasePtr& one);
@@ -69,6 +73,7 @@ class RemoteWorkload final : public Workload {
  private:
   void start(const std::function<void(const Device&)>& on_device = {});
   void open_as_is();
+  Json ask_compiler(const Json& request);
   void tell(const Json& request);
   Json exchange(const Json& request, std::optional<Deadline> deadline = {});
   Json ask(const Json& request);

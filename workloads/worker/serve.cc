@@ -6,6 +6,7 @@
 #include <sys/time.h>
 #include <unistd.h>
 
+#include <cfloat>
 #include <cmath>
 #include <csignal>
 #include <cstdlib>
@@ -36,6 +37,7 @@ class Server {
         {"open device", &Server::open_device},
         {"pin", &Server::pin},
         {"validate", &Server::validate},
+        {"check case", &Server::check_case},
         {"open", &Server::open},
         {"review", &Server::review},
         {"space", &Server::space},
@@ -81,6 +83,13 @@ class Server {
   Json validate(const Json& request) {
     case_from_json(request.at("case"))->validate(*target_, request.at("scope"));
     return Json::object();
+  }
+
+  Json check_case(const Json& request) {
+    workload_.reset();
+    const Space::Size size = case_from_json(request.at("case"))->check(*target_);
+    // JSON has no infinity.
+    return {{"candidates", std::min(size.candidates, DBL_MAX)}, {"is_exact", size.is_exact}};
   }
 
   Json open(const Json& request) {
