@@ -59,6 +59,7 @@ void unpack_staged_files(const Json& files, const std::string& folder, Job& job)
   static const Descriptor held(open(root.c_str(), O_PATH | O_CLOEXEC));
   const std::string alias = fmt::format("/proc/{}/fd/{}", getpid(), held.get());
   for (CasePtr& one : job.cases) one = one->relocated(alias);
+  job.suite.staged_root = alias;
 
   job.suite.database = folder + "/database.json";
   replace_file(job.suite.database, files.at("database").get_ref<const std::string&>());

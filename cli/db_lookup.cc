@@ -12,6 +12,7 @@
 #include "runtime/database/lookup_access.h"
 #include "runtime/database/similarity.h"
 #include "runtime/database/store.h"
+#include "runtime/database/stored_recipe.h"
 #include "workloads/devices.h"
 
 namespace lwstune::cli {
@@ -107,6 +108,34 @@ Json answer_json(const Answer& answer, const LookupFlags& options,
   return json;
 }
 
+// Only its values hold for another case, or for other source.
+bool can_be_followed(const Recipe& recipe, const Answer& answer, const LookupFlags& options) {
+  return recipe.config_id == options.config_id && !answer.source_changed;
+}
+
+void add_recipe(Json& json, const Recipe& recipe, bool is_whole) {
+  json["values"] = values_to_json(recipe.values);
+  if (!is_whole) return;
+  json.update(to_json(recipe));
+  json["counts"] = recipe.counts;
+}
+
+void print_recipe(const Recipe& recipe) {
+  const auto line = [](const std::string& text) { print("  " + one_line(text)); };
+  const auto sizes = [](auto begin, size_t count) {
+    return join(std::vector<int64_t>(begin, begin + count), "x");
+  };
+  line("sources: " + join(recipe.sources, " "));
+  if (!recipe.options.empty()) line("options: " + recipe.options);
+  for (const Recipe::Stage& stage : recipe.stages) {
+    const size_t dimensions = stage.global.size();
+    line(fmt::format("kernel {}: global {}, local {}", stage.kernel,
+                     sizes(stage.global.begin(), dimensions),
+                     stage.local ? sizes(stage.local->begin(), dimensions) : "auto"));
+  }
+  for (const auto& [name, count] : recipe.counts) line(fmt::format("count of {}: {}", name, count));
+}
+
 int look_up(const LookupFlags& options) {
   const Json document = load_with_warnings(options.file, warn);
   const CasePtr one = case_in_suite(options);
@@ -121,9 +150,20 @@ int look_up(const LookupFlags& options) {
                              : database.find(*device, options.config_id, hash);
     say("Device: " + device_line(*device));
   }
-  if (options.json) print(compact_json(answer_json(answer, options, device)));
-  if (!options.json && answer)
-    print(fmt::format("{}: {}", to_string(answer), to_string(*answer.config)));
+  const Recipe* recipe = LookupAccess::recipe_of(database, answer);
+  const bool is_whole = recipe != nullptr && can_be_followed(*recipe, answer, options);
+  if (options.json) {
+    Json json = answer_json(answer, options, device);
+    if (recipe != nullptr) add_recipe(json, *recipe, is_whole);
+    print(compact_json(json));
+  } else if (answer) {
+    print(fmt::format(
+        "{}: {}", to_string(answer),
+        recipe != nullptr ? label_of(*answer.config, recipe->values) : to_string(*answer.config)));
+    if (is_whole) print_recipe(*recipe);
+  }
+  if (recipe == nullptr && LookupAccess::has_places(database, answer))
+    warn("the entry was edited, so its parameters show as places in their lists; `tune` mends it");
   if (answer) return kDone;
   say(fmt::format("{}: no entry for {}{}", options.file, options.config_id,
                   device ? "" : ", and no such device"));

@@ -25,7 +25,7 @@ void show_record(const Json& record) {
     table.add({item.key(), format_ns(entry->default_time_ns), format_ns(entry->time_ns),
                timed ? fmt::format("{:.2f}x", entry->default_time_ns / entry->time_ns) : "-",
                text_of(item.value(), "mode") + (entry->finished ? "" : " (cut short)"),
-               entry->date.substr(0, 10), to_string(entry->config)});
+               entry->date.substr(0, 10), label_of(*entry)});
   }
   table.print();
   for (const auto& item : member(record, kOtherEntries).items()) {
@@ -35,7 +35,7 @@ void show_record(const Json& record) {
       const std::string version = origin_of(*other).device_version;
       print(fmt::format("{}: also, for source {}{}: {}", item.key(),
                         entry->source_hash.substr(0, 8), version.empty() ? "" : " on " + version,
-                        to_string(entry->config)));
+                        label_of(*entry)));
     }
   }
   for (const auto& item : member(record, "searches").items()) {

@@ -142,7 +142,7 @@ class ReportBuilder {
         put(like.device(), "database", item.key(),
             {parse_date(entry->date).value_or(0),
              {entry->time_ns, entry->default_time_ns, entry->copy_time_ns},
-             to_string(entry->config),
+             label_of(*entry),
              note});
       }
     }

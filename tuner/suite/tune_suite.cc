@@ -32,6 +32,15 @@ constexpr double kClearlyFasterRatio = 0.97;
 // Of a case's part of the progress bar; the rest is for the race.
 constexpr double kExplorationShareOfBar = 0.9;
 
+void erase_from_paths(Recipe& recipe, const std::string& root) {
+  const auto erase_from = [&](std::string& text) {
+    for (size_t at = 0; (at = text.find(root, at)) != std::string::npos;)
+      text.erase(at, root.size());
+  };
+  erase_from(recipe.options);
+  std::ranges::for_each(recipe.sources, erase_from);
+}
+
 class SuiteTuner {
  public:
   SuiteTuner(const SuiteOptions& options, const WorkerOptions& worker, Host& host,
@@ -63,7 +72,10 @@ class SuiteTuner {
     try {
       // A mistake in any user's kernel ends the run before the database is touched.
       for (const size_t i : pending) workload_.validate(*cases[i]);
-      for (const CasePtr& one : cases) promote_current_entry(*one);
+      for (size_t i = 0; i < cases.size(); ++i) {
+        promote_current_entry(*cases[i]);
+        renew_recipe(*cases[i], outcomes[i]);
+      }
       // Time that some cases did not need goes to those with candidates left: first to those that
       // have not converged, and at last also to those that are at their speed bound.
       StopAt stop_at = has_budget() ? StopAt::kSpeedBound : StopAt::kConvergence;
@@ -80,7 +92,7 @@ class SuiteTuner {
         });
       }
     } catch (const Stopped&) {
-      if (current_ != nullptr) keep_stopped(*current_);
+      if (current_ != nullptr) keep_stopped(*cases[current_ - outcomes.data()], *current_);
     }
     settle_database(options_.database);
     return outcomes;
@@ -140,6 +152,41 @@ class SuiteTuner {
     const Json& entry = current_entry(one);
     if (!entry.is_null() && entry != stored("entries", one.config_id))
       save(promotion(device_, one.config_id, entry));
+  }
+
+  std::optional<Recipe> recipe_for(const Case& one, const LaunchConfig& winner) const {
+    std::optional<Recipe> recipe = one.recipe_of(winner, workload_.worker().limits());
+    if (!recipe) return recipe;
+    recipe->config_id = one.config_id;
+    if (!options_.staged_root.empty()) erase_from_paths(*recipe, options_.staged_root);
+    return recipe;
+  }
+
+  // An entry from 0.2.0 has none, and a source may have been renamed. Neither needs a search.
+  void renew_recipe(const Case& one, CaseOutcome& outcome) {
+    if (!outcome.entry) return;
+    std::optional<Recipe> recipe;
+    // A winner that was edited by hand may be no candidate.
+    const Status status = to_status([&] { recipe = recipe_for(one, outcome.entry->config); });
+    if (!status.ok() || !recipe || recipe == outcome.entry->recipe) return;
+    outcome.entry->recipe = std::move(recipe);
+    save(recipe_update(device_, one.config_id, *outcome.entry));
+  }
+
+  // The rejected candidates, by the names that a person knows.
+  std::map<std::string, std::string> labelled_rejections(const Case& one) const {
+    std::map<std::string, std::string> reasons;
+    for (const auto& [name, reason] : progress_.rejected) {
+      const std::optional<LaunchConfig> config = config_named(name);
+      reasons[config ? one.label(*config) : name] = reason;
+    }
+    return reasons;
+  }
+
+  void complete(const Case& one, Entry& entry) const {
+    entry.cores = format_cores(host_.cores());
+    entry.rejected = labelled_rejections(one);
+    entry.recipe = recipe_for(one, entry.config);
   }
 
   bool is_done(const Case& one, const CaseOutcome& outcome) const {
@@ -208,7 +255,7 @@ class SuiteTuner {
       // A compiler's log is long, and much the same for every candidate.
       if (++shown[trial.fault] > (trial.fault == Fault::kBuild ? 1 : kRejectionsShown)) return;
       observer_.warn(
-          fmt::format("{}: rejected {}: {}", one->config_id, to_string(config), trial.reason()));
+          fmt::format("{}: rejected {}: {}", one->config_id, one->label(config), trial.reason()));
     };
     options.on_bad_clock = [this, &one](const Trial& trial) {
       observer_.warn(fmt::format("{}: {}; timing this case by the host clock", one->config_id,
@@ -247,7 +294,7 @@ class SuiteTuner {
     }
     current_ = nullptr;
     if (result.entry) {
-      result.entry->cores = format_cores(host_.cores());
+      complete(*one, *result.entry);
       result.entry->throttled = host_.throttled() || throttled_;
     }
     keep(one, result, outcome);
@@ -262,13 +309,12 @@ class SuiteTuner {
   }
 
   // A budget that ends in the middle of a build or a launch still leaves an answer.
-  void keep_stopped(CaseOutcome& outcome) {
+  void keep_stopped(const Case& one, CaseOutcome& outcome) {
     if (progress_.evaluations() == 0) return;
     Update update{device_, outcome.config_id, {}, progress_};
     if (best_so_far_ && !outcome.entry && options_.budget.passed()) {
-      best_so_far_->cores = format_cores(host_.cores());
+      complete(one, *best_so_far_);
       best_so_far_->evaluated = progress_.evaluations();
-      best_so_far_->rejected = progress_.rejected;
       update.entry = outcome.entry = best_so_far_;
       outcome.state = CaseState::kTuned;
       describe_search(outcome, true);
@@ -309,12 +355,12 @@ class SuiteTuner {
                      (old && is_clearly_faster(result.entry->config, *old));
     } else {
       outcome.state = result.saw_bad_output ? CaseState::kOnlyWrong : CaseState::kNoneRan;
+      const std::map<std::string, std::string> rejected = labelled_rejections(*one);
       outcome.reason =
-          progress_.rejected.empty()
+          rejected.empty()
               ? "it has no legal candidate"
-              : fmt::format("all {} candidates tried failed, such as {}: {}",
-                            progress_.rejected.size(), progress_.rejected.begin()->first,
-                            split(progress_.rejected.begin()->second, "\n").front());
+              : fmt::format("all {} candidates tried failed, such as {}: {}", rejected.size(),
+                            rejected.begin()->first, split(rejected.begin()->second, "\n").front());
     }
     // With no entry this only clears a checkpoint, so that the next run tries everything again.
     if (result.entry || update.erase || !stored("searches", one->config_id).is_null())

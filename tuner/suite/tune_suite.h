@@ -15,6 +15,7 @@ struct SuiteOptions {
   uint64_t seed = 0;
   bool force = false;
   RecordingFolders recordings{};
+  std::string staged_root{};  // on a board: what the cases were relocated() to
 };
 
 enum class CaseState {
