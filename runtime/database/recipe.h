@@ -23,6 +23,8 @@ std::string label_of(const LaunchConfig& config, const ParamValues& values);
 
 // Whether each parameter that a kernel sees is its value, and none a place in a list.
 bool are_values(const Params& params, const ParamValues& values);
+// "-DT=float4": one word, even if the value has spaces.
+std::string macro_option(const std::string& name, const ParamValue& value);
 // "-DT=float4 -DUNROLL=1", without the flags that are false.
 std::string options_for(const ParamValues& values);
 
