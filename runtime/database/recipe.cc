@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "base/text.h"
 #include "runtime/database/kernel_identity.h"
 
 namespace lwstune::internal {
@@ -30,23 +29,6 @@ bool are_values(const Params& params, const ParamValues& values) {
     return !is_identifier(param.first) ||
            (value != values.end() && value->second == ParamValue(param.second));
   });
-}
-
-std::string macro_option(const std::string& name, const ParamValue& value) {
-  std::string option = fmt::format("-D{}=", name);
-  if (const auto* flag = std::get_if<bool>(&value)) return option + (*flag ? "1" : "0");
-  // Drivers split their options at spaces. To the preprocessor, a comment is one.
-  for (const char c : value_text(value)) option += c == ' ' ? "/**/" : std::string(1, c);
-  return option;
-}
-
-std::string options_for(const ParamValues& values) {
-  std::vector<std::string> options;
-  for (const auto& [name, value] : values) {
-    if (!is_identifier(name) || value == ParamValue(false)) continue;
-    options.push_back(macro_option(name, value));
-  }
-  return join(options, " ");
 }
 
 }  // namespace lwstune::internal

@@ -23,10 +23,6 @@ std::string label_of(const LaunchConfig& config, const ParamValues& values);
 
 // Whether each parameter that a kernel sees is its value, and none a place in a list.
 bool are_values(const Params& params, const ParamValues& values);
-// "-DT=float4": one word, even if the value has spaces.
-std::string macro_option(const std::string& name, const ParamValue& value);
-// "-DT=float4 -DUNROLL=1", without the flags that are false.
-std::string options_for(const ParamValues& values);
 
 struct Recipe {
   struct Stage {
@@ -45,6 +41,10 @@ struct Recipe {
   std::map<std::string, int64_t> counts{};
   std::string config_id{};  // set when it is stored: its sizes suit no other case
 
+  // Whether the case has neither variants nor stages.
+  bool is_one_kernel(const LaunchConfig& winner) const {
+    return stages.size() == 1 && stages.front().kernel == winner.variant;
+  }
   bool operator==(const Recipe&) const = default;
 };
 

@@ -47,6 +47,19 @@ std::optional<lwstune::internal::ParamValues> values_in(const lwstune_db* db,
   return lwstune::internal::ParamValues(answer.config->params.begin(), answer.config->params.end());
 }
 
+// Empty where they are not known. Callers of a case that 0.2.0 could describe add its sizes and its
+// own options themselves.
+std::optional<std::string> options_in(const lwstune_db* db, const Answer& answer) {
+  if (!answer) return std::nullopt;
+  const Recipe* recipe = LookupAccess::recipe_of(database_of(db), answer);
+  if (!LookupAccess::has_places(database_of(db), answer) &&
+      (recipe == nullptr || recipe->is_one_kernel(*answer.config))) {
+    return lwstune::build_options(*answer.config);
+  }
+  if (recipe == nullptr || recipe->config_id != answer.config_id) return std::nullopt;
+  return recipe->options;
+}
+
 void copy_text(const std::string& text, char* to, size_t size, const char* subject) {
   if (text.size() >= size) reject("{} {} bytes", subject, text.size() + 1);
   std::memcpy(to, text.c_str(), text.size() + 1);
@@ -86,14 +99,11 @@ lwstune_match lwstune_lookup(const lwstune_db* db, cl_device_id device, const ch
     if (config_id == nullptr) reject("the config_id is NULL");
     Answer answer = database_of(db).find(lwstune::internal::described(device).id, config_id,
                                          source_hash != nullptr ? source_hash : "");
-    const auto values = values_in(db, answer);
-    if (!values) answer = {};
+    const std::optional<std::string> text = options_in(db, answer);
+    if (!text) answer = {};
     const lwstune::LaunchConfig config = answer ? *answer.config : lwstune::LaunchConfig{};
     if (lws != nullptr) std::ranges::copy(config.lws.value_or(lwstune::LocalSize{}), lws);
-    if (options != nullptr) {
-      copy_text(values ? lwstune::internal::options_for(*values) : "", options, options_size,
-                "the options need");
-    }
+    if (options != nullptr) copy_text(text.value_or(""), options, options_size, "the options need");
     return answer;
   });
 }

@@ -263,7 +263,7 @@ TEST_F(Application, TheOlderCallsGiveValuesAndNeverPlaces) {
     return lwstune_param(db, cl.device.handle, kId, name, -1);
   };
   EXPECT_EQ(look_up(), LWSTUNE_EXACT);
-  EXPECT_STREQ(options.data(), "-DFAST=1 -DS=2.0 -DT=float4 -DV=4");
+  EXPECT_STREQ(options.data(), "-DN=60 -DT=float4");
   EXPECT_THAT((std::array{param("FAST"), param("OFF"), param("T"), param("V")}),
               ElementsAre(1, 0, -1, 4));
   entry_in(document).erase("recipe");
