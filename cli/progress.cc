@@ -14,7 +14,7 @@ namespace lwstune::cli {
 using internal::CaseState;
 
 std::string describe_outcome(const internal::CaseOutcome& outcome) {
-  if (outcome.state == CaseState::kTooLarge) return "skipped: " + outcome.reason;
+  if (outcome.state == CaseState::kSkipped) return "skipped: " + outcome.reason;
   if (outcome.state == CaseState::kOnlyWrong || outcome.state == CaseState::kNoneRan) {
     return "FAILED: " + outcome.reason;
   }

@@ -86,7 +86,7 @@ int report_tuning(const std::vector<CaseOutcome>& outcomes, const Job& job, bool
   }
   if (caught_signal != 0) return 128 + caught_signal;
   if (counts[CaseState::kOnlyWrong] > 0) return kWrongOutput;
-  if (!outcomes.empty() && counts[CaseState::kTooLarge] == outcomes.size())
+  if (!outcomes.empty() && counts[CaseState::kSkipped] == outcomes.size())
     warn("every case was skipped, so nothing was tuned");
   return counts[CaseState::kNoneRan] > 0 || boards_failed ? kDeviceFailed : kDone;
 }

@@ -41,7 +41,7 @@ struct CaseTiming {
   int process = 0;
   std::array<RoleTiming, kRoles.size()> roles{};
   bool bad_output = false;
-  bool too_large = false;
+  bool too_large = false;  // or it needs what the device lacks; either way it is skipped
   bool host_clock = false;
   bool throttled = false;
   double temperature = 0;  // 0 where it is not known

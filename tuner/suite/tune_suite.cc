@@ -285,7 +285,7 @@ class SuiteTuner {
     } catch (const Error& error) {
       if (error.code() == StatusCode::kIoError) throw;
       outcome.state = CaseState::kNoneRan;
-      if (error.code() == StatusCode::kOutOfMemory) outcome.state = CaseState::kTooLarge;
+      if (error.code() == StatusCode::kOutOfMemory) outcome.state = CaseState::kSkipped;
       if (error.code() == StatusCode::kWrongOutput) outcome.state = CaseState::kOnlyWrong;
       outcome.reason = error.what();
       outcome.entry.reset();

@@ -22,7 +22,7 @@ enum class CaseState {
   kNotReached,  // the budget ran out, or the user stopped the run
   kKept,        // the database had it already
   kTuned,
-  kTooLarge,
+  kSkipped,  // it does not fit the device, or needs what that lacks
   kOnlyWrong,
   kNoneRan,
 };
