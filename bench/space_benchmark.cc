@@ -10,6 +10,7 @@
 #include "base/files.h"
 #include "base/stopwatch.h"
 #include "workloads/suite/suite.h"
+#include "workloads/user/description/kernel_description.h"
 #include "workloads/user/kernel_space.h"
 
 namespace lwstune::internal {
@@ -18,8 +19,9 @@ namespace {
 void measure(const std::string& path) {
   const Stopwatch watch;
   const Json item = parse_json(read_file(path, kMaxSuiteBytes), path).at("cases").at(0);
-  const KernelSpace space(parse_kernel_description(item, std::filesystem::path(path).parent_path()),
-                          {.device = {1024, {1024, 1024, 64}}});
+  const KernelSpace space(
+      parse_kernel_description(item, {std::filesystem::path(path).parent_path()}).variants.at(0),
+      {.device = {1024, {1024, 1024, 64}}});
   space.first();
   const Space::Size size = space.size();
   std::mt19937_64 random(std::random_device{}());

@@ -53,6 +53,7 @@ test_suite(
         "//tests/kernels:cpu_variants_test",
         "//tests/runtime:database_test",
         "//tests/tuner:search_test",
+        "//tests/workloads:expression_test",
         "//tests/workloads:suite_test",
     ],
 )

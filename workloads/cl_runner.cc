@@ -126,25 +126,25 @@ LaunchTimes ClRunner::watched(const Launch& launch, int launches) {
 
 LaunchTimes ClRunner::launch_and_wait(const Launch& launch, int launches) {
   std::vector<Owned<cl_event>> events;
-  events.reserve(launches);
+  events.reserve(launches * launch.commands.size());
   const Stopwatch host;
   for (int i = 0; i < launches; ++i) {
     // On NVIDIA's driver a launch with an event takes longer, which a batch is meant to avoid, and
     // one that is ended takes the later ones with it.
-    if (events_slow_batches_ && i > 0 && i < launches - 1) {
-      launch(nullptr);
-      continue;
+    const bool has_event = !events_slow_batches_ || i == 0 || i == launches - 1;
+    for (const Launch::Command& command : launch.commands) {
+      cl_event event = nullptr;
+      command(has_event ? &event : nullptr);
+      if (has_event) events.emplace_back(event);
     }
-    cl_event event = nullptr;
-    launch(&event);
-    events.emplace_back(event);
   }
   check_cl(cl().Finish(queue()), "clFinish");
   const double host_ns = host.seconds() * 1e9;
   for (const Owned<cl_event>& event : events) require_completed(event.get());
-  return {launches, host_ns, timestamp(events.front().get(), CL_PROFILING_COMMAND_START),
-          timestamp(events.back().get(), CL_PROFILING_COMMAND_START),
-          timestamp(events.back().get(), CL_PROFILING_COMMAND_END)};
+  return {
+      launches, host_ns, timestamp(events.front().get(), CL_PROFILING_COMMAND_START),
+      timestamp(events[events.size() - launch.commands.size()].get(), CL_PROFILING_COMMAND_START),
+      timestamp(events.back().get(), CL_PROFILING_COMMAND_END)};
 }
 
 Trial ClRunner::by_device_clock(const LaunchTimes& times) {

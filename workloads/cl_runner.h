@@ -16,7 +16,16 @@ struct KernelSource {
 
 class ClRunner {
  public:
-  using Launch = std::function<void(cl_event* event)>;
+  // What is timed as one: a command, or several in turn.
+  struct Launch {
+    using Command = std::function<void(cl_event* event)>;
+
+    Launch() = default;
+    template <std::invocable<cl_event*> Enqueue>
+    Launch(Enqueue only) : commands{std::move(only)} {}  // NOLINT(google-explicit-constructor)
+
+    std::vector<Command> commands;
+  };
 
   ClRunner(cl_context context, cl_device_id device, RunnerHooks hooks);
   ~ClRunner();

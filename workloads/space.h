@@ -43,6 +43,8 @@ class Space {
   LaunchConfig config_of(const Point& point) const;
   std::optional<Point> point_of(const LaunchConfig& config) const;
 
+  const std::vector<std::string>& params() const { return params_; }
+
   struct Size {
     double candidates = 0;
     bool is_exact = true;

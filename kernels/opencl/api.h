@@ -14,11 +14,15 @@ namespace lwstune::internal {
   X(CreateBuffer)               \
   X(CreateCommandQueue)         \
   X(CreateContext)              \
+  X(CreateImage)                \
   X(CreateKernel)               \
   X(CreateProgramWithBinary)    \
   X(CreateProgramWithSource)    \
+  X(CreateSampler)              \
   X(CreateSubBuffer)            \
   X(EnqueueCopyBuffer)          \
+  X(EnqueueCopyBufferToImage)   \
+  X(EnqueueCopyImageToBuffer)   \
   X(EnqueueFillBuffer)          \
   X(EnqueueMapBuffer)           \
   X(EnqueueNDRangeKernel)       \
@@ -38,12 +42,14 @@ namespace lwstune::internal {
   X(GetPlatformIDs)             \
   X(GetProgramBuildInfo)        \
   X(GetProgramInfo)             \
+  X(GetSupportedImageFormats)   \
   X(ReleaseCommandQueue)        \
   X(ReleaseContext)             \
   X(ReleaseEvent)               \
   X(ReleaseKernel)              \
   X(ReleaseMemObject)           \
   X(ReleaseProgram)             \
+  X(ReleaseSampler)             \
   X(RetainContext)              \
   X(RetainMemObject)            \
   X(SetKernelArg)
@@ -71,6 +77,7 @@ struct ClRelease {
   void operator()(cl_program it) const { warn_cl(cl().ReleaseProgram(it), "clReleaseProgram"); }
   void operator()(cl_kernel it) const { warn_cl(cl().ReleaseKernel(it), "clReleaseKernel"); }
   void operator()(cl_mem it) const { warn_cl(cl().ReleaseMemObject(it), "clReleaseMemObject"); }
+  void operator()(cl_sampler it) const { warn_cl(cl().ReleaseSampler(it), "clReleaseSampler"); }
   void operator()(cl_event it) const { warn_cl(cl().ReleaseEvent(it), "clReleaseEvent"); }
   void operator()(cl_command_queue it) const {
     warn_cl(cl().ReleaseCommandQueue(it), "clReleaseCommandQueue");

@@ -32,6 +32,12 @@ class ExamplesTest(CliTest):
     def test_stencil(self):
         self.tune_rapidly(KERNELS / "stencil.json", "=501")
 
+    def test_blur(self):
+        self.tune_rapidly(KERNELS / "blur.json", "=320")
+
+    def test_reduction(self):
+        self.tune_rapidly(KERNELS / "reduction.json", "=1048576")
+
     def test_matmul(self):
         self.tune_rapidly(KERNELS / "matmul.json", "=256")
 

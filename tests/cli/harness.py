@@ -112,6 +112,19 @@ class KernelTest(CliTest):
         }
         self.suite({**case, **fields})
 
+    def cases(self):
+        return json.loads(self.read("suite.json"))["cases"]
+
+    def assert_winner(self, params, rejected):
+        """Tunes in full, afresh. `rejected` has a part of each reason. Returns the log."""
+        (self.folder / "db.json").unlink(missing_ok=True)
+        log = self.tune("--mode=exhaustive").stderr
+        self.assertEqual(self.rejected().keys(), rejected.keys(), log)
+        for name, reason in rejected.items():
+            self.assertIn(reason, self.rejected()[name])
+        self.assertLessEqual(params.items(), self.entry()["params"].items())
+        return log
+
     def entry(self):
         (entry,) = self.entries().values()
         return entry

@@ -42,6 +42,5 @@ test(
         "//tests:cases",
         "//tuner/case",
         "//tuner/simulate",
-        "//workloads/user",
     ],
 )

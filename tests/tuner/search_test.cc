@@ -9,7 +9,6 @@
 #include "tuner/case/tune_case.h"
 #include "tuner/simulate/simulate.h"
 #include "workloads/listed_space.h"
-#include "workloads/user/expression.h"
 
 namespace lwstune::testing {
 namespace {
@@ -247,78 +246,6 @@ TEST(Statistics, SpikesAndDriftDoNotMoveTheEstimates) {
   for (int i = 0; i < 2000; ++i)
     series.push_back(0.001 * i + 0.1 * std::normal_distribution()(random));
   EXPECT_NEAR(noise_of(series), 0.1, 0.01);
-}
-
-int64_t evaluate(const std::string& text) {
-  return Expression(text, {"N", "Z"})({{"N", 5000000000}, {"Z", 0}});
-}
-
-TEST(Expression, FollowsC) {
-  for (const auto& [text, value] : std::map<std::string, int64_t>{{"7 / 2 * 2", 6},
-                                                                  {"-7 / 2", -3},
-                                                                  {"-7 % 3", -1},
-                                                                  {"10 - 3 - 2", 5},
-                                                                  {"N * 1000 + 1", 5000000000001},
-                                                                  {"1 + 2 << 3", 24},
-                                                                  {"N >> 30", 4},
-                                                                  {"1 < 2 == 1", 1},
-                                                                  {"!Z + 1", 2},
-                                                                  {"N%2==0&&N>=8", 1},
-                                                                  {"2 * -3", -6},
-                                                                  {"Z != 0 && N % Z == 0", 0},
-                                                                  {"Z == 0 || N / Z", 1},
-                                                                  {"Z ? N / Z : 4", 4},
-                                                                  {"0x10 | 3 & 1", 17},
-                                                                  {"min(N, 3) + max(1, 2)", 5},
-                                                                  {"ceil_div(7, 2)", 4},
-                                                                  {"round_up(7, 4)", 8}}) {
-    EXPECT_EQ(evaluate(text), value) << text;
-  }
-}
-
-TEST(Expression, ComparisonsChain) {
-  for (const auto& [text, value] :
-       std::map<std::string, int64_t>{{"8 <= 2 * 2 <= 32", 0},
-                                      {"8 <= 4 * 4 <= 32", 1},
-                                      {"3 > 2 > 1", 1},
-                                      {"2 == 2 == 2", 1},
-                                      {"Z < 1 << 2 < 3", 0},
-                                      {"(3 > 2) > 1", 0},
-                                      {"Z < 1 == 2 < 3", 1},
-                                      {"Z || max(0, 3 > 2 > 1)", 1},
-                                      {"5 < 3 < 4 ? 7 : 1 < 2 < 3", 1}}) {
-    EXPECT_EQ(evaluate(text), value) << text;
-  }
-  EXPECT_THAT(error_of([] { evaluate(std::string(100000, '(') + "1" + std::string(100000, ')')); }),
-              HasSubstr("levels of parentheses"));
-}
-
-TEST(Expression, ForAFloatItKeepsFractions) {
-  for (const auto& [text, value] : std::map<std::string, double>{{"1 / N", 0.125},
-                                                                 {"-1.5f * N + .5", -11.5},
-                                                                 {"1e30 / 0x10", 1e30 / 16},
-                                                                 {"max(0.25, 1 / N)", 0.25},
-                                                                 {"1 / N < 0.5 ? 2.5 : 0", 2.5},
-                                                                 {"ceil_div(N, 3)", 3}}) {
-    EXPECT_EQ(Expression(text, {"N"}, Arithmetic::kFloating).value({{"N", 8}}), value) << text;
-  }
-}
-
-TEST(Expression, FailuresQuoteIt) {
-  for (const auto& [text, reason] :
-       std::map<std::string, std::string>{{"N / M", "unknown name 'M'"},
-                                          {"N / Z", "divides by zero"},
-                                          {"N % Z == 0", "divides by zero"},
-                                          {"N * N", "2^53"},
-                                          {"1.5 * N", "not an expression"},
-                                          {"(N", "not an expression"},
-                                          {"N = 3", "not an expression"},
-                                          {"1, 2", "several"},
-                                          {"$(touch x)", "not an expression"},
-                                          {"", "not an expression"}}) {
-    EXPECT_THAT(error_of([&, &quoted = text] { evaluate(quoted); }),
-                ::testing::AllOf(HasSubstr(text), HasSubstr(reason)));
-  }
 }
 
 }  // namespace

@@ -1,6 +1,15 @@
 load("//tools/rules:rules.bzl", "test")
 
 test(
+    name = "expression_test",
+    srcs = ["expression_test.cc"],
+    deps = [
+        "//tests:cases",
+        "//workloads/user/expression",
+    ],
+)
+
+test(
     name = "landscape_test",
     srcs = ["landscape_test.cc"],
     deps = [

@@ -7,8 +7,9 @@
 
 #include "tests/support/random_case.h"
 #include "tests/support/scratch.h"
+#include "workloads/user/description/kernel_description.h"
+#include "workloads/user/description/launch_rules.h"
 #include "workloads/user/kernel_space.h"
-#include "workloads/user/launch_rules.h"
 
 namespace lwstune::testing {
 namespace {
@@ -18,7 +19,7 @@ using ::testing::AllOf;
 using ::testing::HasSubstr;
 using ::testing::Not;
 
-KernelDescription described(const Json& fields) {
+KernelVariant described(const Json& fields) {
   Json item = {{"source", written("k.cl", "kernel void k(global float* y) {}")},
                {"kernel", "k"},
                {"sizes", {{"N", 64}}},
@@ -26,7 +27,7 @@ KernelDescription described(const Json& fields) {
                {"local", Json::array({1})},
                {"args", Json::array({{{"type", "f32"}, {"count", "N"}, {"role", "out"}}})}};
   item.merge_patch(fields);
-  return parse_kernel_description(item, "/");
+  return parse_kernel_description(item, {"/"}).variants.at(0);
 }
 
 KernelSpace space_of(const Json& fields) {
@@ -63,7 +64,7 @@ Json random_constraints(Random& random) {
 }
 
 // In the order of the values, with the last parameter changing fastest.
-std::vector<Params> brute_force(const KernelDescription& description) {
+std::vector<Params> brute_force(const KernelVariant& description) {
   std::vector<Params> found;
   for (int64_t i = 0; i < 1024; ++i) {
     LaunchConfig config{"k", {}, LocalSize{1, 1, 1}};

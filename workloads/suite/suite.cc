@@ -34,6 +34,18 @@ size_t sweep_size(const Json& lists) {
   return count;
 }
 
+// A list of objects is swept one by one.
+size_t count_of_sizes(const Json& sizes) {
+  if (!sizes.is_array()) return sweep_size(sizes);
+  size_t count = 0;
+  for (const Json& one : sizes) count += sweep_size(one);
+  return count;
+}
+
+bool is_kernel_case(const Json& item) {
+  return item.contains("source") || item.contains("variants") || item.contains("stages");
+}
+
 std::vector<CaseFields> sweep(const Json& item) {
   std::vector<CaseFields> combinations(1);
   // Backwards, so that the first field in the alphabet varies fastest.
@@ -69,13 +81,16 @@ void add_op_cases(const Json& item, const std::string& origin, std::vector<CaseP
 void add_kernel_cases(const Json& item, const std::string& file, const std::string& origin,
                       std::vector<CasePtr>& cases) {
   const Json& sizes = member(item, "sizes");
-  if (!sizes.is_object() && !sizes.is_null())
-    reject("field 'sizes': it must give each name its values");
+  if (sizes.is_array() && sizes.empty()) reject("field 'sizes': the list is empty");
   const std::string folder = std::filesystem::path(file).parent_path();
   Json one = item;
-  for (const CaseFields& values : in_context("field 'sizes'", [&] { return sweep(sizes); })) {
-    one["sizes"] = values;
-    cases.push_back(std::make_shared<KernelCase>(one, folder, origin));
+  for (const Json& lists : sizes.is_array() ? sizes : Json::array({sizes})) {
+    if (!lists.is_object() && !sizes.is_null())
+      reject("field 'sizes': it must give each name its values, or be a list of objects that do");
+    for (const CaseFields& values : in_context("field 'sizes'", [&] { return sweep(lists); })) {
+      one["sizes"] = values;
+      cases.push_back(std::make_shared<KernelCase>(one, folder, origin));
+    }
   }
 }
 
@@ -89,7 +104,7 @@ const Json& listed_cases(const Json& suite) {
   }
   size_t count = 0;
   for (const Json& item : cases) {
-    count += sweep_size(item.contains("source") ? member(item, "sizes") : item);
+    count += is_kernel_case(item) ? count_of_sizes(member(item, "sizes")) : sweep_size(item);
     if (count > kMaxCases) reject("it expands to more than the limit of {} cases", kMaxCases);
   }
   return cases;
@@ -112,7 +127,7 @@ std::vector<CasePtr> parse_suite(std::string_view text, const std::string& file,
     const std::string origin = fmt::format("{}: case {}", file, i + 1);
     const auto add = [&] {
       if (!item.is_object()) reject("a case must be an object, not {}", item.type_name());
-      if (item.contains("source")) return add_kernel_cases(item, file, origin, cases);
+      if (is_kernel_case(item)) return add_kernel_cases(item, file, origin, cases);
       add_op_cases(item, origin, cases);
     };
     reporting_to(on_mistake, [&] { in_context(origin, add); });

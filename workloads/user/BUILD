@@ -13,7 +13,8 @@ library(
         "//kernels/core",
         "//kernels/opencl",
         "//runtime/database",
-        "//third_party:muparser",
         "//workloads",
+        "//workloads/user/description",
+        "//workloads/user/output",
     ],
 )

@@ -6,7 +6,7 @@
 #include "kernels/opencl/program_cache.h"
 #include "workloads/listed_space.h"
 #include "workloads/user/local_sizes.h"
-#include "workloads/user/output_check.h"
+#include "workloads/user/output/output_check.h"
 
 namespace lwstune::internal {
 namespace {
@@ -51,11 +51,14 @@ class BoundWorkload final : public Workload {
     return as_trial([&] { return outputs_.check(launch_of(config)).trial; });
   }
 
-  ClRunner::Launch launch_of(const LaunchConfig& config) {
+  BufferLaunch launch_of(const LaunchConfig& config) {
     const NdRange range = make_range(bound_.global, config.lws, bound_.tuning.bounds_checked);
     require_legal(range, limits_);
-    return
-        [this, range](cl_event* event) { enqueue(runner_.queue(), bound_.kernel, range, event); };
+    BufferLaunch launch{
+        [this, range](cl_event* event) { enqueue(runner_.queue(), bound_.kernel, range, event); }};
+    for (size_t i = 0; i < buffers_.size(); ++i)
+      launch.uses.push_back({i, std::ssize(buffers_.initial(i))});
+    return launch;
   }
 
  private:
@@ -74,16 +77,16 @@ void search(const BoundKernel& bound, ClRunner& runner,
   OutputCheck outputs(buffers);
   const DataType type = bound.tuning.tolerance > 0 ? bound.tuning.dtype : DataType::kU8;
   for (size_t i = 0; i < saved.size(); ++i) {
-    buffers.adopt({fmt::format("written buffer {}", i), type, true, true, saved[i]},
-                  bound.written[i]);
+    buffers.adopt({fmt::format("written buffer {}", i), type, true, true}, bound.written[i],
+                  saved[i]);
     // It may hold an earlier launch's output, so the change is no measure of an error.
-    outputs.add(i, {bound.tuning.tolerance});
+    outputs.add(i, {{bound.tuning.tolerance}});
   }
   BoundWorkload workload(bound, runner, buffers, outputs);
-  const ClRunner::Launch baseline = workload.launch_of(workload.default_candidate());
+  const BufferLaunch baseline = workload.launch_of(workload.default_candidate());
   // Buffers that hold the result already would let a launch that writes nothing pass.
   buffers.run(baseline);
-  if (!buffers.any_written()) {
+  if (!outputs.any_written()) {
     for (size_t i = 0; i < saved.size(); ++i)
       buffers.set_initial(i, std::vector<std::byte>(saved[i].size()));
   }

@@ -1,55 +1,51 @@
-// Builds a user's kernel for a candidate, and sets its arguments.
+// A user's case on one device: the variants that can run there, its reference, and its baseline.
 #pragma once
 
-#include "workloads/cl_runner.h"
-#include "workloads/user/kernel_space.h"
+#include <list>
+
+#include "workloads/user/description/kernel_description.h"
+#include "workloads/user/variant_binder.h"
 
 namespace lwstune::internal {
 
 class KernelBinder {
  public:
-  // Builds the baseline, and fails if it does not compile or the arguments do not fit it.
+  // Fails for a mistake in any variant, and if none can run; with kOutOfMemory if that is for want
+  // of images.
   KernelBinder(KernelDescription description, ClRunner& runner);
 
   const KernelDescription& description() const { return case_; }
-  const std::vector<std::string>& argument_names() const { return argument_names_; }
+  // For messages, such as "argument 1 (y)".
+  std::string buffer_name(size_t slot) const;
+  std::string label(const LaunchConfig& config) const;
 
-  // The first parameter values that meet the constraints and can run, at the driver's own local
-  // size where the kernel can take that.
+  // Why each variant that is left out cannot run here. One that does not compile may be written for
+  // another device.
+  const std::vector<Status>& left_out() const { return left_out_; }
+  // Of likely mistakes. It builds more, and fails for types that certainly differ.
+  std::vector<std::string> warnings() const;
+
+  // The first variant's first candidate, or else another that can run.
   const LaunchConfig& baseline() const { return baseline_; }
-  // A warning, if the first that meet the constraints cannot run.
+  // A warning, if it is another.
   const std::string& why_not_first() const { return why_not_first_; }
-  // As check_typedefs(), for the kernel and its reference.
-  std::vector<std::string> check_typedefs() const;
   SpacePtr space() const;
+  bool uses_buffer(size_t slot) const;
 
-  KernelSource source_of(const Params& params) const { return source_of(case_.program, params); }
-
-  struct Launch {
-    Owned<cl_kernel> kernel;
-    NdRange range;
-  };
-  // `buffers` has a handle at each buffer's place among the arguments. Fails with kIllegalLaunch
-  // for a configuration that the case, the kernel or the device does not allow.
-  Launch bind(const LaunchConfig& config, const std::vector<cl_mem>& buffers) const;
-  Launch bind_reference(const std::vector<cl_mem>& buffers) const;
+  // Both fail with kIllegalLaunch for what the case, the kernel or the device does not allow.
+  KernelSource source_of(const LaunchConfig& config) const;
+  BufferLaunch bind(const LaunchConfig& config) const;
+  BufferLaunch bind_reference() const;
 
  private:
-  KernelSource source_of(const KernelProgram& program, const Params& params) const;
-  Owned<cl_kernel> build(const KernelProgram& program, const Params& params) const;
-  Params first_that_builds() const;
-  void choose_baseline(const KernelSpace& space);
-  KernelSpace::Options space_options() const;
-  Launch bind_program(const KernelProgram& program, const LaunchConfig& config,
-                      const std::vector<cl_mem>& buffers) const;
-  void set_arguments(cl_kernel kernel, const Params& values,
-                     const std::vector<cl_mem>& buffers) const;
+  const VariantBinder& binder_of(const LaunchConfig& config) const;
+  void add_variants(ClRunner& runner);
+  void choose_baseline();
 
   KernelDescription case_;
-  ClRunner& runner_;
-  std::vector<std::string> argument_names_;
-  KernelLimits first_limits_;
-  Params built_;  // a setting that compiles
+  std::list<VariantBinder> variants_;
+  std::optional<VariantBinder> reference_;
+  std::vector<Status> left_out_;
   LaunchConfig baseline_;
   std::string why_not_first_;
 };

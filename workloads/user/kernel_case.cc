@@ -6,13 +6,13 @@
 
 #include "base/files.h"
 #include "base/text.h"
-#include "lwstune/lookup.h"
 #include "workloads/target.h"
-#include "workloads/user/case_lint.h"
+#include "workloads/user/description/kernel_description.h"
+#include "workloads/user/description/launch_rules.h"
+#include "workloads/user/description/macro_uses.h"
 #include "workloads/user/kernel_binder.h"
-#include "workloads/user/kernel_description.h"
 #include "workloads/user/kernel_workload.h"
-#include "workloads/user/launch_rules.h"
+#include "workloads/user/variants_space.h"
 
 namespace lwstune::internal {
 namespace {
@@ -40,16 +40,32 @@ void move_absolute_paths(Json& value, const std::string& root) {
   }
 }
 
-// That release did not chain comparisons, and divided whole numbers for a float too. So its winner
-// for such a case was found for other work.
-bool means_other_than_in_0_2(const KernelDescription& description) {
-  const Params values = first_values(description);
-  return std::ranges::any_of(expressions_of(description, true), [&](const Expression* one) {
+// That release did not chain comparisons, divided whole numbers for a float too, and defined a
+// false flag. So its winner for such a case was found for other work.
+bool means_other_than_in_0_2(const KernelVariant& variant) {
+  const Params values = first_values(variant);
+  return std::ranges::any_of(expressions_of(variant, true), [&](const Expression* one) {
     double value = 0;
     if (one->arithmetic() == Arithmetic::kFloating)
       std::ignore = to_status([&] { value = one->value(values); });
     return one->comparisons().has_chain || value != std::trunc(value);
   });
+}
+
+bool tests_a_false_flag(const KernelVariant& variant) {
+  return std::ranges::any_of(variant.params, [&](const Parameter& parameter) {
+    return parameter.can_be_false() &&
+           find_macro_uses({parameter.name}, variant.program.files).tested.contains(parameter.name);
+  });
+}
+
+// Where the sources lie is no part of the work, and their text has a hash of its own.
+Json work_in(Json item) {
+  for (const char* name : {"source", "include", "flops", "bytes"}) item.erase(name);
+  if (item.contains("variants")) {
+    for (Json& variant : item["variants"]) variant = work_in(variant);
+  }
+  return item;
 }
 
 ClRunner& runner_of(Target& target) {
@@ -58,33 +74,56 @@ ClRunner& runner_of(Target& target) {
   return *target.opencl();
 }
 
+void warn_of(const KernelBinder& binder, const std::string& origin, Target& target) {
+  for (const Status& why : binder.left_out()) {
+    target.hooks().warn(fmt::format("{}: {} is tuned without {}", origin,
+                                    binder.description().config_id, why.message()));
+  }
+  for (const std::string& text : binder.warnings()) target.hooks().warn(origin + ": " + text);
+}
+
 }  // namespace
 
 KernelCase::KernelCase(const Json& item, std::string folder, std::string origin)
     : Case("", std::move(origin)), item_(compact_json(item)), folder_(std::move(folder)) {
-  const KernelDescription parsed = parse_kernel_description(item, folder_);
+  const KernelDescription parsed = parse_kernel_description(item, {folder_});
   config_id = parsed.config_id;
-  source_hash_ = parsed.program.hash;
-  files_ = parsed.program.files;
+  source_hash_ = parsed.source_hash;
   work_ = {parsed.flops, parsed.bytes};
-  Json work = item;
-  work.erase("flops");
-  work.erase("bytes");
-  // Where the source lies is no part of the work, and its text has a hash of its own.
-  work.erase("source");
-  work.erase("include");
-  std::string rest = compact_json(work);
-  if (parsed.reference) {
-    rest += parsed.reference->hash;
-    files_.insert(files_.end(), parsed.reference->files.begin(), parsed.reference->files.end());
+  keep_meanings(parsed);
+  std::string rest = compact_json(work_in(item));
+  const auto add_file = [&](const std::string& file) {
+    if (std::ranges::count(files_, file) == 0) files_.push_back(file);
+  };
+  for (const KernelVariant& variant : parsed.variants) {
+    std::ranges::for_each(variant.program.files, add_file);
+    if (item.contains("variants")) rest += variant.program.hash;
+    if (!variant.zero_when_false.empty()) zero_when_false_[variant.name] = variant.zero_when_false;
   }
-  for (const KernelArg& arg : parsed.args) {
-    for (const std::string& file : {arg.init.file, arg.expected}) {
-      if (!file.empty()) rest += hash_text(read_file(files_.emplace_back(file), arg.bytes));
+  if (parsed.reference) {
+    rest += parsed.reference->program.hash;
+    std::ranges::for_each(parsed.reference->program.files, add_file);
+  }
+  for (const KernelBuffer& buffer : parsed.buffers) {
+    for (const DataFile& file : {buffer.init.file, buffer.expected}) {
+      if (file.path.empty()) continue;
+      add_file(file.path);
+      rest += hash_text(read_file(file.path, file.offset + file.bytes));
     }
   }
-  if (means_other_than_in_0_2(parsed)) rest += "chains and fractions";
+  if (means_other_than_in_0_2(parsed.variants.front())) rest += "chains and fractions";
+  if (tests_a_false_flag(parsed.variants.front())) rest += "flags";
   case_hash_ = hash_text(rest);
+}
+
+void KernelCase::keep_meanings(const KernelDescription& description) {
+  std::map<std::string, std::vector<Parameter>> meanings;
+  for (const KernelVariant& variant : description.variants) {
+    for (const Parameter& parameter : variant.params) {
+      if (!parameter.meanings.empty()) meanings[variant.name].push_back(parameter);
+    }
+  }
+  meanings_ = std::make_shared<const decltype(meanings)>(std::move(meanings));
 }
 
 KernelCase::KernelCase(const Json& value)
@@ -95,8 +134,11 @@ KernelCase::KernelCase(const Json& value)
       case_hash_(value.at("case_hash")),
       files_(value.at("files").get<std::vector<std::string>>()),
       work_{value.at("flops"), value.at("bytes")},
+      zero_when_false_(value.at("zero_when_false").get<decltype(zero_when_false_)>()),
       skipped_baselines_(value.at("skipped_baselines")),
-      why_skipped_(value.at("why_skipped")) {}
+      why_skipped_(value.at("why_skipped")) {
+  keep_meanings(outline(std::nullopt));
+}
 
 CasePtr KernelCase::from_json(const Json& value) { return std::make_shared<KernelCase>(value); }
 
@@ -111,17 +153,15 @@ Json KernelCase::to_json() const {
           {"files", files_},
           {"flops", work_.flops},
           {"bytes", work_.bytes},
+          {"zero_when_false", zero_when_false_},
           {"skipped_baselines", skipped_baselines_},
           {"why_skipped", why_skipped_}};
 }
 
 std::vector<std::string> KernelCase::folders() const {
   std::vector<std::string> folders{folder_};
-  const Json item = parse_json(item_, origin);
-  for (const Json& name : member(item, "include")) {
-    if (name.is_string())
-      folders.push_back(std::filesystem::path(folder_) / name.get<std::string>());
-  }
+  for (const KernelVariant& variant : outline(std::nullopt).variants)
+    folders.insert(folders.end(), variant.program.include.begin(), variant.program.include.end());
   return folders;
 }
 
@@ -134,8 +174,18 @@ CasePtr KernelCase::relocated(const std::string& root) const {
   return moved;
 }
 
-KernelDescription KernelCase::description() const {
-  KernelDescription parsed = parse_kernel_description(parse_json(item_, origin), folder_);
+KernelDescription KernelCase::outline(const std::optional<ClLimits>& device) const {
+  KernelDescription parsed =
+      parse_kernel_description(parse_json(item_, origin), {folder_, device, false});
+  for (KernelVariant& variant : parsed.variants) {
+    if (zero_when_false_.contains(variant.name))
+      variant.zero_when_false = zero_when_false_.at(variant.name);
+  }
+  return parsed;
+}
+
+KernelDescription KernelCase::description(const ClLimits& device) const {
+  KernelDescription parsed = parse_kernel_description(parse_json(item_, origin), {folder_, device});
   parsed.skipped_baselines = skipped_baselines_;
   parsed.why_skipped = why_skipped_;
   return parsed;
@@ -152,44 +202,51 @@ CasePtr KernelCase::with_next_default(const std::string& why) const {
 
 void KernelCase::validate(Target& target, Scope scope) const {
   ClRunner& runner = runner_of(target);
-  const KernelBinder binder(description(), runner);
-  // Counting the candidates evaluates their expressions.
-  if (scope == Scope::kAllCandidates) {
-    binder.space()->size();
-    return;
-  }
-  for (const auto& warnings : {lint_case(binder.description()), binder.check_typedefs()}) {
-    for (const std::string& text : warnings) target.hooks().warn(origin + ": " + text);
-  }
+  const Status status = to_status([&] {
+    const KernelBinder binder(description(runner.device().limits), runner);
+    // Counting the candidates evaluates their expressions.
+    if (scope == Scope::kAllCandidates) return void(binder.space()->size());
+    warn_of(binder, origin, target);
+  });
+  // It will be skipped when its turn comes.
+  if (status.code() != StatusCode::kOutOfMemory) require(status);
 }
 
 Space::Size KernelCase::check(Target& target) const {
-  validate(target, Scope::kDefault);
-  return KernelBinder(description(), runner_of(target)).space()->size();
+  ClRunner& runner = runner_of(target);
+  const KernelBinder binder(description(runner.device().limits), runner);
+  for (const Status& why : binder.left_out()) {
+    if (why.code() == StatusCode::kBuildFailed) require(why);
+  }
+  warn_of(binder, origin, target);
+  if (!binder.why_not_first().empty()) target.hooks().warn(origin + ": " + binder.why_not_first());
+  // Its failure would otherwise show only at the first launch.
+  in_context(binder.description().reference ? "field 'reference'" : "the baseline",
+             [&] { binder.bind_reference(); });
+  return binder.space()->size();
+}
+
+ParamValues KernelCase::values_of(const LaunchConfig& config) const {
+  const auto found = meanings_->find(config.variant);
+  return meanings_of(found == meanings_->end() ? std::span<const Parameter>() : found->second,
+                     config.params);
 }
 
 std::optional<Recipe> KernelCase::recipe_of(const LaunchConfig& config,
-                                            const ClLimits& /*limits*/) const {
-  const KernelDescription parsed = description();
-  const NdRange range =
-      make_range(sizes_of(parsed.program.global, internal::values_of(parsed, config)), config.lws,
-                 parsed.bounds_checked);
-  return Recipe{values_of(config),
-                {parse_json(item_, origin).at("source")},
-                build_options(config),
-                {{parsed.program.kernel,
-                  {range.global.begin(), range.global.begin() + range.dimensions},
-                  config.lws}}};
+                                            const ClLimits& limits) const {
+  const KernelDescription parsed = outline(limits);
+  const KernelVariant* variant = parsed.find_variant(config.variant);
+  if (variant == nullptr || !is_candidate(*variant, config)) return std::nullopt;
+  return internal::recipe_of(*variant, config);
 }
 
 SpacePtr KernelCase::space_from_json(const Json& value) const {
-  return value.is_array() ? Case::space_from_json(value)
-                          : KernelSpace::from_json(description(), value);
+  return VariantsSpace::from_json(outline(VariantsSpace::device_in(value)), value);
 }
 
 std::unique_ptr<Workload> KernelCase::open(Target& target) const {
   ClRunner& runner = runner_of(target);
-  return make_kernel_workload(description(), runner, target.hooks().warn);
+  return make_kernel_workload(description(runner.device().limits), runner, target.hooks().warn);
 }
 
 }  // namespace lwstune::internal

@@ -1,11 +1,14 @@
 // A case of a user's kernel.
 #pragma once
 
+#include <set>
+
 #include "workloads/case.h"
 
 namespace lwstune::internal {
 
 struct KernelDescription;
+struct Parameter;
 
 class KernelCase final : public Case {
  public:
@@ -24,6 +27,7 @@ class KernelCase final : public Case {
   bool is_worth_borrowing(const LaunchConfig& /*config*/) const override { return false; }
   bool runs_on(const std::string& backend) const override { return backend == "opencl"; }
   Work work() const override { return work_; }
+  ParamValues values_of(const LaunchConfig& config) const override;
   std::optional<Recipe> recipe_of(const LaunchConfig& config,
                                   const ClLimits& limits) const override;
   std::vector<std::string> files() const override { return files_; }
@@ -37,7 +41,10 @@ class KernelCase final : public Case {
   std::unique_ptr<Workload> open(Target& target) const override;
 
  private:
-  KernelDescription description() const;
+  KernelDescription description(const ClLimits& device) const;
+  // All that can be known without the files.
+  KernelDescription outline(const std::optional<ClLimits>& device) const;
+  void keep_meanings(const KernelDescription& description);
 
   std::string item_;  // as JSON, which is smaller than its tree
   std::string folder_;
@@ -45,6 +52,9 @@ class KernelCase final : public Case {
   std::string case_hash_;
   std::vector<std::string> files_;
   Work work_;
+  // By variant: the parameters that are not plain integers, and KernelVariant::zero_when_false.
+  std::shared_ptr<const std::map<std::string, std::vector<Parameter>>> meanings_;
+  std::map<std::string, std::set<std::string>> zero_when_false_;
   size_t skipped_baselines_ = 0;
   std::string why_skipped_;
 };

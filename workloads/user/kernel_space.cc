@@ -7,8 +7,8 @@
 #include <numeric>
 
 #include "base/error.h"
-#include "workloads/user/elements.h"
-#include "workloads/user/launch_rules.h"
+#include "workloads/user/description/elements.h"
+#include "workloads/user/description/launch_rules.h"
 #include "workloads/user/local_sizes.h"
 
 namespace lwstune::internal {
@@ -55,14 +55,14 @@ Values values_near(const Values& sorted, int64_t value, ptrdiff_t most_places) {
 
 }  // namespace
 
-KernelSpace::KernelSpace(KernelDescription description, Options options)
-    : case_(std::move(description)),
+KernelSpace::KernelSpace(KernelVariant variant, Options options)
+    : variant_(std::move(variant)),
       options_(std::move(options)),
       solver_(variables(), constraints()) {
-  variants_ = {case_.program.kernel};
-  for (const Knob& knob : case_.params) {
-    params_.push_back(knob.name);
-    std::ranges::sort(sorted_values_.emplace_back(knob.values));
+  variants_ = {variant_.name};
+  for (const Parameter& parameter : variant_.params) {
+    params_.push_back(parameter.name);
+    std::ranges::sort(sorted_values_.emplace_back(parameter.values));
   }
 }
 
@@ -75,17 +75,16 @@ Json KernelSpace::to_json() const {
           {"lws", packed(baseline.lws)}};
 }
 
-SpacePtr KernelSpace::from_json(KernelDescription description, const Json& value) {
-  Options options{
-      .device = {value.at("group"), value.at("items")},
-      .argument_names = value.at("arguments"),
-      .baseline = {description.program.kernel, value.at("params"), unpacked(value.at("lws"))}};
-  return std::make_shared<KernelSpace>(std::move(description), std::move(options));
+SpacePtr KernelSpace::from_json(KernelVariant variant, const Json& value) {
+  Options options{.device = {value.at("group"), value.at("items")},
+                  .argument_names = value.at("arguments"),
+                  .baseline = {variant.name, value.at("params"), unpacked(value.at("lws"))}};
+  return std::make_shared<KernelSpace>(std::move(variant), std::move(options));
 }
 
 Point KernelSpace::to_point(const Values& values) const {
   Point point{0};
-  point.reserve(case_.params.size() + 4);
+  point.reserve(variant_.params.size() + 4);
   for (size_t i = first_param(); i < local_size_place(); ++i) point.push_back(values[i]);
   for (const size_t size : unpacked(values[local_size_place()]).value_or(LocalSize{})) {
     point.push_back(static_cast<int64_t>(size));
@@ -95,7 +94,7 @@ Point KernelSpace::to_point(const Values& values) const {
 
 Values KernelSpace::to_values(const Point& point) const {
   Values values;
-  for (const auto& [name, size] : case_.sizes) values.push_back(size);
+  for (const auto& [name, size] : variant_.sizes) values.push_back(size);
   values.insert(values.end(), point.begin() + 1, point.end() - 3);
   LocalSize size{};
   std::ranges::copy(local_size_of(point), size.begin());
@@ -104,20 +103,28 @@ Values KernelSpace::to_values(const Point& point) const {
 }
 
 Params KernelSpace::named(const Values& values) const {
-  return values_of(case_, config_of(to_point(values)));
+  return variables_of(variant_, config_of(to_point(values)));
 }
 
-std::vector<Variable> KernelSpace::variables() const {
+size_t KernelSpace::place_of(const std::string& parameter) const {
+  const std::vector<Parameter>& params = variant_.params;
+  return first_param() + (std::ranges::find(params, parameter, &Parameter::name) - params.begin());
+}
+
+std::vector<Variable> KernelSpace::variables(const Params& fixed) const {
   std::vector<Variable> variables;
   variables.reserve(local_size_place() + 1);
-  for (const auto& [name, size] : case_.sizes) variables.push_back({{size}});
-  for (const Knob& knob : case_.params) variables.push_back({knob.values});
+  for (const auto& [name, size] : variant_.sizes) variables.push_back({{size}});
+  for (const Parameter& parameter : variant_.params) {
+    const auto value = fixed.find(parameter.name);
+    variables.push_back({value == fixed.end() ? parameter.values : Values{value->second}});
+  }
   if (options_.ignores_launch) {
     variables.push_back({{0}});
     return variables;
   }
-  const KernelProgram& program = case_.program;
-  std::vector<size_t> needs = scope_of(program.local.empty() ? program.global : program.local);
+  const KernelStage& launch = variant_.stages.front();
+  std::vector<size_t> needs = scope_of(launch.local.empty() ? launch.global : launch.local);
   std::erase(needs, local_size_place());
   if (options_.required_size) {
     needs.resize(local_size_place());
@@ -129,22 +136,22 @@ std::vector<Variable> KernelSpace::variables() const {
 }
 
 const Values& KernelSpace::local_sizes(const Values& values) const {
-  const KernelProgram& program = case_.program;
+  const KernelStage& launch = variant_.stages.front();
   int64_t& only = only_local_size_[0] = kNoLocalSize;
   if (options_.required_size) {
     only = packed(options_.required_size(config_of(to_point(values)).params));
-  } else if (!program.local.empty()) {
+  } else if (!launch.local.empty()) {
     const std::vector<size_t> sizes =
-        evaluate_sizes(program.local, values).value_or(std::vector<size_t>{});
+        evaluate_sizes(launch.local, values).value_or(std::vector<size_t>{});
     LocalSize size{1, 1, 1};
     std::ranges::copy(sizes, size.begin());
     if (!sizes.empty()) only = packed(size);
   } else {
     // A global size that follows from the local size puts no bound on it.
     const std::optional<std::vector<size_t>> global =
-        std::ranges::any_of(program.global, uses_local_size)
-            ? std::vector<size_t>(program.global.size(), 1024)
-            : evaluate_sizes(program.global, values);
+        std::ranges::any_of(launch.global, uses_local_size)
+            ? std::vector<size_t>(launch.global.size(), 1024)
+            : evaluate_sizes(launch.global, values);
     if (global && !global->empty()) {
       const auto [found, is_new] = local_sizes_.try_emplace(*global);
       if (is_new) found->second = free_local_sizes(*global);
@@ -157,9 +164,9 @@ const Values& KernelSpace::local_sizes(const Values& values) const {
 Values KernelSpace::free_local_sizes(std::span<const size_t> global) const {
   KernelLimits limits = options_.device;
   limits.max_group_size = std::min(limits.max_group_size, options_.largest_free_group);
-  std::vector<LocalSize> sizes = local_sizes_for(global, case_.bounds_checked, limits);
+  std::vector<LocalSize> sizes = local_sizes_for(global, variant_.stages[0].bounds_checked, limits);
   Values all;
-  if (needs_local_size(case_)) {
+  if (needs_local_size(variant_)) {
     // The baseline is then a size that people choose by hand.
     std::ranges::stable_sort(sizes, {}, [](const LocalSize& size) {
       const auto [x, y, z] = size;
@@ -170,6 +177,10 @@ Values KernelSpace::free_local_sizes(std::span<const size_t> global) const {
     all.push_back(packed(std::nullopt));
   }
   for (const LocalSize& size : sizes) all.push_back(packed(size));
+  if (const std::optional<LocalSize>& wanted = variant_.default_local_size) {
+    std::erase(all, packed(wanted));
+    all.insert(all.begin(), packed(wanted));
+  }
   return all;
 }
 
@@ -199,7 +210,7 @@ std::optional<std::vector<size_t>> KernelSpace::evaluate_sizes(const std::vector
   std::vector<size_t> found;
   for (const Expression& expression : sizes) {
     const std::optional<double> size = evaluate(expression, values);
-    if (!size) return std::nullopt;
+    if (!size || *size != std::trunc(*size) || *size > kLargestWhole) return std::nullopt;
     if (*size < 1) return std::vector<size_t>{};
     found.push_back(static_cast<size_t>(*size));
   }
@@ -208,38 +219,100 @@ std::optional<std::vector<size_t>> KernelSpace::evaluate_sizes(const std::vector
 
 // "" for a legal launch. Empty if an expression fails.
 std::optional<std::string> KernelSpace::launch_objection(const Values& values) const {
-  const KernelProgram& program = case_.program;
+  const KernelStage& launch = variant_.stages.front();
   const int64_t bits = values[local_size_place()];
   const char* not_positive = "a size is not positive";
-  if (bits == kNoLocalSize && !program.local.empty()) {
-    return evaluate_sizes(program.local, values) ? std::optional(not_positive) : std::nullopt;
+  if (bits == kNoLocalSize && !launch.local.empty()) {
+    return evaluate_sizes(launch.local, values) ? std::optional(not_positive) : std::nullopt;
   }
-  const std::optional<std::vector<size_t>> global = evaluate_sizes(program.global, values);
+  const std::optional<std::vector<size_t>> global = evaluate_sizes(launch.global, values);
   if (!global) return std::nullopt;
   if (global->empty() || bits == kNoLocalSize) return not_positive;
-  return range_objection(make_range(*global, unpacked(bits), case_.bounds_checked),
+  return range_objection(make_range(*global, unpacked(bits), variant_.stages[0].bounds_checked),
                          options_.device);
 }
 
+// Its local size is fixed, the first stage's, or among the parameters.
+std::optional<std::string> KernelSpace::later_launch_objection(size_t stage,
+                                                               const Values& values) const {
+  const KernelStage& launch = variant_.stages[stage];
+  const int64_t bits = values[local_size_place()];
+  if (bits == kNoLocalSize) return "";
+  const std::optional<std::vector<size_t>> global = evaluate_sizes(launch.global, values);
+  const std::optional<std::vector<size_t>> fixed = evaluate_sizes(launch.local, values);
+  if (!global || !fixed) return std::nullopt;
+  if (global->empty() || fixed->size() != launch.local.size()) return "a size is not positive";
+  LocalSize size{1, 1, 1};
+  std::ranges::copy(*fixed, size.begin());
+  std::optional<LocalSize> local = launch.shares_local_size ? unpacked(bits) : size;
+  if (launch.local.empty() && !launch.shares_local_size) {
+    const size_t first = place_of(local_size_parameter(stage, 0));
+    std::copy_n(&values[first], global->size(), size.begin());
+    if (size == LocalSize{0, 1, 1}) return "";
+    if (!is_worth_trying(size, *global)) return "the local size is not worth trying";
+    local = size;
+  }
+  return range_objection(make_range(*global, local, launch.bounds_checked), options_.device);
+}
+
+Constraint KernelSpace::launch_check(size_t stage) const {
+  const KernelStage& launch = variant_.stages[stage];
+  std::vector<Expression> sizes = launch.global;
+  sizes.insert(sizes.end(), launch.local.begin(), launch.local.end());
+  std::vector<size_t> scope = scope_of(sizes);
+  for (size_t axis = 0; stage > 0 && launch.local.empty() && axis < launch.global.size(); ++axis)
+    scope.push_back(place_of(local_size_parameter(stage, axis)));
+  if (std::ranges::count(scope, local_size_place()) == 0) scope.push_back(local_size_place());
+  std::ranges::sort(scope);
+  return {scope,
+          [this, stage](const Values& values) -> std::optional<bool> {
+            const std::optional<std::string> objection =
+                stage == 0 ? launch_objection(values) : later_launch_objection(stage, values);
+            if (!objection) return std::nullopt;
+            if (!objection->empty()) last_objection_ = {stage, *objection};
+            return objection->empty();
+          },
+          [this, stage, &launch](const Values& values) {
+            variant_.within_stage(stage, [&] {
+              in_context("field 'local'", [&] { sizes_of(launch.local, named(values)); });
+              in_context("field 'global'", [&] { sizes_of(launch.global, named(values)); });
+            });
+          }};
+}
+
 // It rules nothing out. It is there so that a bad expression shows before any tuning.
-Constraint KernelSpace::argument_check(size_t argument, const Expression& expression) const {
-  const KernelArg& arg = case_.args[argument];
+Constraint KernelSpace::value_check(const std::string& field, const Expression& expression,
+                                    std::optional<DataType> type) const {
   return {scope_of({&expression, 1}),
-          [this, &arg, &expression](const Values& values) -> std::optional<bool> {
+          [this, &expression, type](const Values& values) -> std::optional<bool> {
             const std::optional<double> value = evaluate(expression, values);
-            if (value && (arg.local_count || fits(*value, arg.type))) return true;
+            if (value && (!type || fits(*value, *type))) return true;
             return std::nullopt;
           },
-          [this, &arg, &expression, argument](const Values& values) {
-            in_context("field 'args': " + options_.argument_names[argument],
-                       [&] { check_fits(expression.value(named(values)), arg.type); });
+          [this, &expression, field, type](const Values& values) {
+            in_context(field, [&] {
+              check_fits(expression.value(named(values)), type.value_or(DataType::kF64));
+            });
           }};
+}
+
+void KernelSpace::add_value_checks(std::vector<Constraint>& all) const {
+  for (size_t i = 0; i < variant_.args.size(); ++i) {
+    const KernelArg& arg = variant_.args[i];
+    const std::string field =
+        "field 'args': " + (i < options_.argument_names.size() ? options_.argument_names[i] : "");
+    for (const Expression& extent : arg.extents)
+      all.push_back(value_check(field, extent, DataType::kS64));
+    for (const ByValue::Element& element : arg.value.elements) {
+      if (element.expression) all.push_back(value_check(field, *element.expression, element.type));
+    }
+  }
 }
 
 // The case's own come first, in their order.
 std::vector<Constraint> KernelSpace::constraints() const {
   std::vector<Constraint> all;
-  for (const Expression& expression : case_.constraints) {
+  for (const Expression& expression : variant_.constraints) {
     const bool is_on_local_size = uses_local_size(expression);
     all.push_back(
         {scope_of({&expression, 1}),
@@ -252,44 +325,30 @@ std::vector<Constraint> KernelSpace::constraints() const {
            return value ? std::optional(*value != 0) : std::nullopt;
          },
          [this, &expression](const Values& values) {
-           in_context("field 'constraints'", [&] { expression(named(values)); });
+           in_context("field 'constraints'", [&] { expression.value(named(values)); });
          }});
   }
-  if (options_.ignores_launch) return all;
-
-  std::vector<Expression> sizes = case_.program.global;
-  sizes.insert(sizes.end(), case_.program.local.begin(), case_.program.local.end());
-  std::vector<size_t> scope = scope_of(sizes);
-  if (std::ranges::count(scope, local_size_place()) == 0) scope.push_back(local_size_place());
-  all.push_back(
-      {scope,
-       [this](const Values& values) -> std::optional<bool> {
-         const std::optional<std::string> objection = launch_objection(values);
-         if (!objection) return std::nullopt;
-         if (!objection->empty()) last_objection_ = *objection;
-         return objection->empty();
-       },
-       [this](const Values& values) {
-         in_context("field 'local'", [&] { sizes_of(case_.program.local, named(values)); });
-         in_context("field 'global'", [&] { sizes_of(case_.program.global, named(values)); });
-       }});
-  for (size_t i = 0; i < case_.args.size(); ++i) {
-    const KernelArg& arg = case_.args[i];
-    if (arg.local_count) all.push_back(argument_check(i, *arg.local_count));
-    for (const KernelArg::Value& value : arg.values) {
-      if (value.expression) all.push_back(argument_check(i, *value.expression));
-    }
+  for (const Macro& macro : variant_.macros) {
+    const std::string field = fmt::format("field 'define': '{}'", macro.name);
+    if (macro.expression) all.push_back(value_check(field, *macro.expression, std::nullopt));
   }
+  if (options_.ignores_launch) return all;
+  for (size_t stage = 0; stage < variant_.stages.size(); ++stage)
+    all.push_back(launch_check(stage));
+  add_value_checks(all);
   return all;
 }
 
 LaunchConfig KernelSpace::first() const {
-  const std::optional<Values> values = solver_.first().values;
-  if (!values) fail_as_empty();
+  std::optional<Values> values = solver_.first().values;
+  if (!values) fail(StatusCode::kIllegalLaunch, "{}", why_empty({}));
+  if (variant_.defaults.empty()) return config_of(to_point(*values));
+  values = ConstraintSolver(variables(variant_.defaults), constraints()).first().values;
+  if (!values) reject("field 'default': with these values, {}", why_empty(variant_.defaults));
   return config_of(to_point(*values));
 }
 
-void KernelSpace::fail_as_empty() const {
+std::string KernelSpace::why_empty(const Params& fixed) const {
   std::vector<Constraint> all = constraints();
   for (Constraint& one : all) {
     // Whether it is undefined may depend on a constraint that has not been added yet.
@@ -298,23 +357,27 @@ void KernelSpace::fail_as_empty() const {
     };
   }
   std::vector<Constraint> so_far;
-  for (size_t i = 0; i < case_.constraints.size(); ++i) {
+  for (size_t i = 0; i < variant_.constraints.size(); ++i) {
     so_far.push_back(all[i]);
-    const ConstraintSolver::First found = ConstraintSolver(variables(), so_far).first();
+    const ConstraintSolver::First found = ConstraintSolver(variables(fixed), so_far).first();
     if (found.values) continue;
-    const bool fails_alone = i == 0 || !ConstraintSolver(variables(), {all[i]}).first().values;
-    reject("field 'constraints': no combination of the parameters{} {} '{}'{}{}",
-           uses_local_size(case_.constraints[i]) ? " and local sizes" : "",
-           found.gave_up ? "was found that meets" : "meets", case_.constraints[i].text(),
-           fails_alone ? "" : " together with the constraints before it",
-           found.gave_up ? "; there are too many to try them all, so list fewer values" : "");
+    const bool fails_alone = i == 0 || !ConstraintSolver(variables(fixed), {all[i]}).first().values;
+    return fmt::format(
+        "field 'constraints': no combination of the parameters{} {} '{}'{}{}",
+        uses_local_size(variant_.constraints[i]) ? " and local sizes" : "",
+        found.gave_up ? "was found that meets" : "meets", variant_.constraints[i].text(),
+        fails_alone ? "" : " together with the constraints before it",
+        found.gave_up ? "; there are too many to try them all, so list fewer values" : "");
   }
-  reject("fields 'global' and 'local': no launch is legal: {}", last_objection_);
+  const auto& [stage, objection] = last_objection_;
+  return fmt::format("{}fields 'global' and 'local': no launch is legal: {}",
+                     variant_.has_stages_field ? fmt::format("stage {}: ", stage + 1) : "",
+                     objection);
 }
 
 bool KernelSpace::contains(const Point& point) const {
   const Values values = to_values(point);
-  return is_candidate(case_, config_of(point)) &&
+  return is_candidate(variant_, config_of(point)) &&
          std::ranges::count(local_sizes(values), values[local_size_place()]) > 0 &&
          solver_.allows(values, local_size_place());
 }

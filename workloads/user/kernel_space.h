@@ -1,5 +1,6 @@
-// The candidates of a user's kernel: the settings of its parameters and local sizes that meet the
-// case's constraints and give a legal launch. It needs no device, and lists nothing until asked.
+// The candidates of one variant of a user's kernel: the settings of its parameters and local sizes
+// that meet its constraints and give a legal launch. It needs no device, and lists nothing until
+// asked.
 #pragma once
 
 #include <map>
@@ -7,7 +8,7 @@
 #include "kernels/opencl/launch.h"
 #include "workloads/space.h"
 #include "workloads/user/constraint_solver.h"
-#include "workloads/user/kernel_description.h"
+#include "workloads/user/description/kernel_variant.h"
 
 namespace lwstune::internal {
 
@@ -24,12 +25,13 @@ class KernelSpace final : public Space {
     LaunchConfig baseline{};
   };
 
-  KernelSpace(KernelDescription description, Options options);
-  static SpacePtr from_json(KernelDescription description, const Json& value);
+  KernelSpace(KernelVariant variant, Options options);
+  static SpacePtr from_json(KernelVariant variant, const Json& value);
   KernelSpace(const KernelSpace&) = delete;
   KernelSpace& operator=(const KernelSpace&) = delete;
 
-  // In the order of the case's values. Where there is none, it fails and names the constraint.
+  // With the default values, and otherwise in the order of the lists. Where there is none, it fails
+  // and names the constraint; with kIllegalLaunch if there is no candidate at all.
   LaunchConfig first() const;
 
   // Fails if an expression does, for any candidate that it lists.
@@ -44,13 +46,14 @@ class KernelSpace final : public Space {
  private:
   // The solver's variables are the sizes, the parameters, and the local size packed into one
   // number.
-  size_t first_param() const { return case_.sizes.size(); }
-  size_t local_size_place() const { return case_.sizes.size() + case_.params.size(); }
+  size_t first_param() const { return variant_.sizes.size(); }
+  size_t local_size_place() const { return variant_.sizes.size() + variant_.params.size(); }
+  size_t place_of(const std::string& parameter) const;
   Point to_point(const Values& values) const;
   Values to_values(const Point& point) const;
   Params named(const Values& values) const;
 
-  std::vector<Variable> variables() const;
+  std::vector<Variable> variables(const Params& fixed = {}) const;
   const Values& local_sizes(const Values& values) const;
   Values free_local_sizes(std::span<const size_t> global) const;
 
@@ -60,19 +63,23 @@ class KernelSpace final : public Space {
   std::optional<std::vector<size_t>> evaluate_sizes(const std::vector<Expression>& sizes,
                                                     const Values& values) const;
   std::optional<std::string> launch_objection(const Values& values) const;
-  Constraint argument_check(size_t argument, const Expression& expression) const;
-  [[noreturn]] void fail_as_empty() const;
+  std::optional<std::string> later_launch_objection(size_t stage, const Values& values) const;
+  Constraint launch_check(size_t stage) const;
+  Constraint value_check(const std::string& field, const Expression& expression,
+                         std::optional<DataType> type) const;
+  void add_value_checks(std::vector<Constraint>& all) const;
+  std::string why_empty(const Params& fixed) const;
 
   bool fit_local_size(Values& values) const;
   bool repair(Values& values, size_t changed) const;
 
-  KernelDescription case_;
+  KernelVariant variant_;
   Options options_;
   std::vector<Values> sorted_values_;                          // of each parameter
   mutable std::map<std::vector<size_t>, Values> local_sizes_;  // by the global size
   mutable Values only_local_size_{0};
   mutable Values unpacked_;
-  mutable std::string last_objection_;
+  mutable std::pair<size_t, std::string> last_objection_;  // and its stage
   ConstraintSolver solver_;
 };
 

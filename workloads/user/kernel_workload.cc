@@ -1,9 +1,11 @@
 #include "workloads/user/kernel_workload.h"
 
+#include <cmath>
+
 #include "workloads/host_memory.h"
-#include "workloads/user/baseline_votes.h"
-#include "workloads/user/elements.h"
+#include "workloads/user/description/elements.h"
 #include "workloads/user/kernel_binder.h"
+#include "workloads/user/output/baseline_votes.h"
 
 namespace lwstune::internal {
 namespace {
@@ -13,6 +15,8 @@ namespace {
 // elements unwritten.
 constexpr size_t kSettingsToConfirm = 5;
 constexpr size_t kSettingsToConfirmGaps = 32;
+// A share of an element.
+constexpr double kLooksLikeRounding = 1e-3;
 
 class KernelWorkload final : public Workload {
  public:
@@ -39,17 +43,18 @@ class KernelWorkload final : public Workload {
 
   size_t compilers() const override { return 1; }
   Trial build(const LaunchConfig& config) override {
-    return runner_.build(binder_.source_of(config.params));
+    return as_trial([&] { return runner_.build(binder_.source_of(config)); });
   }
 
   std::optional<ProgramSource> unbuilt_program(const LaunchConfig& config) override {
-    return runner_.unless_built(binder_.source_of(config.params).program);
+    return runner_.unless_built(binder_.source_of(config).program);
   }
 
   void release(const LaunchConfig& config) override {
-    std::erase_if(launches_,
-                  [&](const auto& launch) { return launch.first.params == config.params; });
-    runner_.programs().erase(binder_.source_of(config.params).program);
+    std::erase_if(launches_, [&](const auto& launch) {
+      return launch.first.variant == config.variant && launch.first.params == config.params;
+    });
+    runner_.programs().erase(binder_.source_of(config).program);
   }
 
   Trial time(const LaunchConfig& config, int launches, Clock clock) override {
@@ -57,8 +62,7 @@ class KernelWorkload final : public Workload {
       if (Trial trial = check(config); !trial.ok()) return trial;
     }
     return as_trial([&] {
-      if (!ClRunner::is_copy(config))
-        return buffers_.time(launch_of(bound(config)), launches, clock);
+      if (!ClRunner::is_copy(config)) return buffers_.time(bound(config), launches, clock);
       return runner_.time(runner_.copy(config, copy_from_.get(), copy_to_.get(), copy_bytes_),
                           launches, clock);
     });
@@ -67,7 +71,7 @@ class KernelWorkload final : public Workload {
   Trial check(const LaunchConfig& config) override {
     OutputCheck::Verdict verdict;
     const Trial trial = as_trial([&] {
-      verdict = outputs_.check(launch_of(bound(config)));
+      verdict = outputs_.check(bound(config));
       return verdict.trial;
     });
     verdict.trial = trial;
@@ -77,28 +81,32 @@ class KernelWorkload final : public Workload {
            "the baseline ({}) leaves {} elements of {} unwritten that {} writes, from element {}, "
            "so it cannot judge the others; check 'global' and the parameters' names, or give a "
            "'reference'",
-           to_string(binder_.baseline()), verdict.mismatch.count, buffers_[verdict.buffer].name,
-           to_string(config), verdict.mismatch.first.index);
+           binder_.label(binder_.baseline()), verdict.mismatch.count, buffers_[verdict.buffer].name,
+           binder_.label(config), verdict.mismatch.first.index);
     }
     if (trial.fault == Fault::kWrong) verdict.trial.detail += hint_for(verdict);
     return verdict.trial;
   }
 
   void review() override {
-    if (const std::string doubt = votes_ ? votes_->doubt() : ""; !doubt.empty()) warn_(doubt);
+    const auto label = [this](const LaunchConfig& config) { return binder_.label(config); };
+    if (const std::string doubt = votes_ ? votes_->doubt(label) : ""; !doubt.empty()) warn_(doubt);
   }
 
  private:
   void learn_outputs() {
     const KernelDescription& description = binder_.description();
-    const std::string name = description.reference
-                                 ? "the reference kernel"
-                                 : fmt::format("the baseline ({})", to_string(binder_.baseline()));
-    reference_ = in_context(name, [&] { return binder_.bind_reference(handles_); });
-    const std::string& text = description.reference.value_or(description.program).text;
+    const std::string name =
+        description.reference ? "the reference kernel"
+                              : fmt::format("the baseline ({})", binder_.label(binder_.baseline()));
+    const BufferLaunch reference = in_context(name, [&] { return binder_.bind_reference(); });
+    const std::string& text =
+        (description.reference ? *description.reference
+                               : *description.find_variant(binder_.baseline().variant))
+            .program.text;
     const bool names_infinity =
         text.find("INFINITY") != std::string::npos || text.find("HUGE_VAL") != std::string::npos;
-    for (const std::string& warning : outputs_.learn({launch_of(reference_), name, names_infinity}))
+    for (const std::string& warning : outputs_.learn({reference, name, names_infinity}))
       warn_(warning);
     if (!description.reference) votes_.emplace(binder_.baseline(), description.tolerance);
   }
@@ -115,6 +123,11 @@ class KernelWorkload final : public Workload {
       return "; the case's tolerance is for its floats, but an argument can have its own";
     if (verdict.mismatch.may_be_rounding)
       return "; 'tolerance' is a share of the data's size, so raise it if this is rounding";
+    const KernelBuffer& buffer = binder_.description().buffers[verdict.buffer];
+    const Mismatch::Element& worst = verdict.mismatch.worst;
+    if (binder_.description().tolerance_of(buffer) == 0 && is_floating(buffer.type) &&
+        std::abs(worst.actual - worst.expected) < kLooksLikeRounding * std::abs(worst.expected))
+      return "; give a 'tolerance' if this is rounding";
     return "";
   }
 
@@ -128,51 +141,54 @@ class KernelWorkload final : public Workload {
     runner_.fill(copy_from_.get(), std::byte{0x5a}, 0, copy_bytes_);
   }
 
-  void make_buffers() {
+  void reserve_memory() {
     const KernelDescription& description = binder_.description();
-    const std::vector<KernelArg>& args = description.args;
     std::vector<int64_t> sizes;
+    int64_t host_bytes = 0;
+    for (size_t slot = 0; slot < description.buffers.size(); ++slot) {
+      const KernelBuffer& buffer = description.buffers[slot];
+      if (!binder_.uses_buffer(slot)) continue;
+      sizes.push_back(buffer.bytes + 2 * kGuardBytes);
+      if (buffer.is_written() && buffer.is_read()) sizes.push_back(buffer.bytes);
+      host_bytes += buffer.bytes * (buffer.role == KernelBuffer::Role::kInOut ? 4 : 2);
+    }
     int64_t traffic = 0;
-    for (const KernelArg& arg : args) {
-      if (!arg.is_buffer()) continue;
-      sizes.push_back(arg.bytes + 2 * kGuardBytes);
-      if (arg.kind == KernelArg::Kind::kInOut) sizes.push_back(arg.bytes);
-      traffic += arg.bytes * (arg.kind == KernelArg::Kind::kInOut ? 2 : 1);
+    for (const KernelArg& arg : description.find_variant(binder_.baseline().variant)->args) {
+      if (arg.kind == KernelArg::Kind::kImage) sizes.push_back(arg.buffer.bytes);
+      if (arg.buffer.role != KernelBuffer::Role::kScratch)
+        traffic += arg.buffer.bytes * (arg.buffer.role == KernelBuffer::Role::kInOut ? 2 : 1);
     }
-    runner_.require_memory(sizes, 2 * traffic);
-    make_copy_buffers(sizes, traffic);
-
-    for (size_t i = 0; i < args.size(); ++i) {
-      const KernelArg& arg = args[i];
-      handles_.push_back(nullptr);
-      if (!arg.is_buffer()) continue;
-      const size_t index = buffers_.size();
-      handles_.back() = buffers_.create({binder_.argument_names()[i], arg.type, arg.is_written(),
-                                         arg.kind != KernelArg::Kind::kOut,
-                                         make_contents(arg.init, arg.type, arg.bytes, i)});
-      if (!arg.is_written()) continue;
-      std::vector<std::byte> expected;
-      if (!arg.expected.empty()) {
-        expected = make_contents({.kind = Contents::Kind::kFile, .file = arg.expected}, arg.type,
-                                 arg.bytes, 0);
-      }
-      const double tolerance = tolerance_of(description, arg);
-      if (!arg.tolerance && tolerance < description.tolerance) exact_integers_.insert(index);
-      outputs_.add(index, {tolerance, arg.kind == KernelArg::Kind::kInOut}, std::move(expected));
-    }
-    buffers_.restore();
+    runner_.require_memory(sizes, host_bytes);
+    if (traffic > 0) make_copy_buffers(sizes, traffic);
   }
 
-  const KernelBinder::Launch& bound(const LaunchConfig& config) {
+  void make_buffers() {
+    reserve_memory();
+    const KernelDescription& description = binder_.description();
+    for (size_t slot = 0; slot < description.buffers.size(); ++slot) {
+      const KernelBuffer& buffer = description.buffers[slot];
+      const bool is_poisoned_sum =
+          buffer.check == Comparison::kSum && buffer.init.kind == Contents::Kind::kPoison;
+      buffers_.create(
+          {binder_.buffer_name(slot), buffer.type, buffer.is_written(), buffer.is_read()},
+          is_poisoned_sum ? poison_for_sum(buffer.type) : buffer.init, buffer.seed,
+          binder_.uses_buffer(slot) ? buffer.bytes : 0);
+      if (!buffer.is_checked()) continue;
+      const double tolerance = description.tolerance_of(buffer);
+      if (!buffer.tolerance && tolerance < description.tolerance) exact_integers_.insert(slot);
+      outputs_.add(
+          slot,
+          {{tolerance, buffer.role == KernelBuffer::Role::kInOut, buffer.is_normalised},
+           buffer.check,
+           is_poisoned_sum && buffer.bytes > 0},
+          buffer.expected.path.empty() ? std::vector<std::byte>{} : read_data(buffer.expected));
+    }
+  }
+
+  const BufferLaunch& bound(const LaunchConfig& config) {
     const auto found = launches_.find(config);
     if (found != launches_.end()) return found->second;
-    return launches_.emplace(config, binder_.bind(config, handles_)).first->second;
-  }
-
-  ClRunner::Launch launch_of(const KernelBinder::Launch& launch) {
-    return [this, &launch](cl_event* event) {
-      enqueue(runner_.queue(), launch.kernel.get(), launch.range, event);
-    };
+    return launches_.emplace(config, binder_.bind(config)).first->second;
   }
 
   ClRunner& runner_;
@@ -180,11 +196,9 @@ class KernelWorkload final : public Workload {
   KernelBinder binder_;
   BufferSet buffers_;
   OutputCheck outputs_;
-  std::set<size_t> exact_integers_;  // buffers that the case's tolerance does not cover
-  KernelBinder::Launch reference_;
+  std::set<size_t> exact_integers_;     // buffers that the case's tolerance does not cover
   std::optional<BaselineVotes> votes_;  // where the baseline is the reference
-  std::vector<cl_mem> handles_;
-  std::map<LaunchConfig, KernelBinder::Launch> launches_;
+  std::map<LaunchConfig, BufferLaunch> launches_;
   int64_t copy_bytes_ = 0;
   Owned<cl_mem> copy_from_;
   Owned<cl_mem> copy_to_;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "workloads/cl_runner.h"
-#include "workloads/user/kernel_description.h"
+#include "workloads/user/description/kernel_description.h"
 
 namespace lwstune::internal {
 

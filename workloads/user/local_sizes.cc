@@ -48,4 +48,15 @@ std::vector<LocalSize> local_sizes_for(std::span<const size_t> global, bool may_
   return sizes;
 }
 
+bool is_worth_trying(const LocalSize& size, std::span<const size_t> global) {
+  size_t items = 1;
+  size_t most = 1;
+  for (size_t axis = 0; axis < global.size(); ++axis) {
+    if (size[axis] == 0 || size[axis] >= 2 * global[axis]) return false;
+    items *= size[axis];
+    most *= std::min(global[axis], kLargestGroup);
+  }
+  return items <= kLargestGroup && items >= std::min(kSmallestGroup, most / 32);
+}
+
 }  // namespace lwstune::internal

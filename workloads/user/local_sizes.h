@@ -8,4 +8,7 @@ namespace lwstune::internal {
 std::vector<LocalSize> local_sizes_for(std::span<const size_t> global, bool may_pad,
                                        const KernelLimits& limits);
 
+// The same test for a later stage's size, which is made of powers of two.
+bool is_worth_trying(const LocalSize& size, std::span<const size_t> global);
+
 }  // namespace lwstune::internal

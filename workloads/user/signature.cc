@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "runtime/database/kernel_identity.h"
-#include "workloads/user/elements.h"
+#include "workloads/user/description/elements.h"
 
 namespace lwstune::internal {
 namespace {
@@ -12,6 +12,9 @@ struct Declared {
   std::string name;
   std::string type;
   cl_kernel_arg_address_qualifier space = 0;  // 0 where the driver does not say
+  cl_kernel_arg_access_qualifier access = CL_KERNEL_ARG_ACCESS_NONE;
+
+  bool is_image() const { return access != CL_KERNEL_ARG_ACCESS_NONE; }
 };
 
 Declared declaration(cl_kernel kernel, cl_uint index) {
@@ -23,25 +26,44 @@ Declared declaration(cl_kernel kernel, cl_uint index) {
   check_cl(code, "clGetKernelArgInfo");
   declared.type =
       cl_query<std::string>("clGetKernelArgInfo", query, kernel, index, CL_KERNEL_ARG_TYPE_NAME);
+  declared.access = cl_query<cl_kernel_arg_access_qualifier>("clGetKernelArgInfo", query, kernel,
+                                                             index, CL_KERNEL_ARG_ACCESS_QUALIFIER);
   declared.name += fmt::format(" ({})", cl_query<std::string>("clGetKernelArgInfo", query, kernel,
                                                               index, CL_KERNEL_ARG_NAME));
   return declared;
 }
 
-void check_kind(const Declared& declared, const KernelArg& arg) {
-  if (declared.type.starts_with("image") || declared.type == "sampler_t") {
-    reject("it is of type {}, and a suite can give only buffers, scalars and local memory",
-           declared.type);
+void check_image(const Declared& declared, const KernelArg& arg, bool is_only_stage) {
+  if (arg.kind != KernelArg::Kind::kImage)
+    reject("it is an {}, so it needs 'image', 'type', its extents and a role", declared.type);
+  // Any other name is a typedef's.
+  const bool is_plain =
+      declared.type.find("image") != std::string::npos && declared.type.ends_with("_t");
+  if (is_plain && !declared.type.ends_with(arg.image.kind->type_name))
+    reject("it is an {}, but the suite gives an {}", declared.type, arg.image.kind->type_name);
+  const bool is_read_only = declared.access == CL_KERNEL_ARG_ACCESS_READ_ONLY;
+  if (!is_read_only && !arg.buffer.is_written())
+    reject("the kernel may write to this image, so its role cannot be in");
+  if (is_read_only && is_only_stage && arg.buffer.is_written())
+    reject("the image is read_only, so its role must be in");
+}
+
+void check_kind(const Declared& declared, const KernelArg& arg, bool is_base_type) {
+  using Kind = KernelArg::Kind;
+  const auto require_kind = [&](std::initializer_list<Kind> kinds, const char* needs) {
+    if (std::ranges::count(kinds, arg.kind) > 0) return;
+    reject("it is a {}{}, so it needs {}",
+           declared.space == CL_KERNEL_ARG_ADDRESS_LOCAL ? "__local " : "", declared.type, needs);
+  };
+  if (declared.type.ends_with("sampler_t")) return require_kind({Kind::kSampler}, "a 'sampler'");
+  if (declared.space == CL_KERNEL_ARG_ADDRESS_LOCAL)
+    return require_kind({Kind::kLocal}, "a count and the role local");
+  if (declared.space != CL_KERNEL_ARG_ADDRESS_PRIVATE) {
+    return require_kind({Kind::kBuffer, Kind::kNull},
+                        "a count and the role in, out, inout or scratch, or else the role null");
   }
-  const bool local = declared.space == CL_KERNEL_ARG_ADDRESS_LOCAL;
-  const bool scalar = declared.space == CL_KERNEL_ARG_ADDRESS_PRIVATE;
-  if (local != (arg.kind == KernelArg::Kind::kLocal) ||
-      scalar != (arg.kind == KernelArg::Kind::kScalar)) {
-    const char* needs =
-        local ? "a count and the role local" : "a count and the role in, out or inout";
-    reject("it is a {}{}, so it needs {}", local ? "__local " : "", declared.type,
-           scalar ? "a value" : needs);
-  }
+  if (is_base_type) return require_kind({Kind::kScalar, Kind::kStruct}, "a value");
+  require_kind({Kind::kScalar, Kind::kStruct, Kind::kSampler}, "a value, or a struct's 'fields'");
 }
 
 struct BaseType {
@@ -77,6 +99,7 @@ const BaseType* base_of(const std::string& type) {
 
 // A buffer of bytes can hold anything.
 bool suits(const BaseType& base, const KernelArg& arg) {
+  if (arg.kind == KernelArg::Kind::kStruct || arg.kind == KernelArg::Kind::kNull) return true;
   const bool scalar = arg.kind == KernelArg::Kind::kScalar;
   const int wanted = traits(base.dtype).size;
   const int given = traits(arg.type).size;
@@ -90,13 +113,12 @@ bool suits(const BaseType& base, const KernelArg& arg) {
 // Whether the kernel would certainly take the argument's bits for other numbers than were meant.
 bool is_misread(const BaseType& base, const KernelArg& arg) {
   if (arg.kind == KernelArg::Kind::kScalar) {
-    return std::ranges::any_of(arg.values, [](const KernelArg::Value& value) {
+    return std::ranges::any_of(arg.value.elements, [](const ByValue::Element& value) {
       return value.expression || value.number != 0;
     });
   }
   return is_floating(base.dtype) && !is_floating(arg.type) && traits(arg.type).size > 1 &&
-         (arg.kind == KernelArg::Kind::kIn || arg.kind == KernelArg::Kind::kInOut) &&
-         arg.init.kind != Contents::Kind::kFile;
+         arg.has_buffer() && arg.buffer.is_read() && arg.buffer.init.kind != Contents::Kind::kFile;
 }
 
 // A kernel whose required local size is 2 more than the type's place in kBaseTypes, or 1.
@@ -122,52 +144,125 @@ std::string probe_for(const Declared& declared, const std::string& kernel_name) 
   return text + fmt::format(", 1, 1))) void {}(__global int* lwstune_unused) {{}}\n", kernel_name);
 }
 
+// A kernel whose required local size holds the type's size. A group's limit leaves room for this
+// much of it.
+constexpr int64_t kProbedSizes = 1024;
+std::string size_probe_for(const Declared& declared, const std::string& kernel_name) {
+  return fmt::format(
+      "\n__kernel __attribute__((reqd_work_group_size(sizeof({0}) % 32 + 1, sizeof({0}) / 32 % 32 "
+      "+ "
+      "1, 1))) void {1}_size(__global int* lwstune_unused) {{}}\n",
+      declared.type, kernel_name);
+}
+
+class TypeProbes {
+ public:
+  TypeProbes(ClRunner& runner, ProgramSource program)
+      : runner_(runner), probes_(std::move(program)) {
+    for (const char* extension : {"cl_khr_fp16", "cl_khr_fp64"}) {
+      probes_.text +=
+          fmt::format("#ifdef {0}\n#pragma OPENCL EXTENSION {0} : enable\n#endif\n", extension);
+    }
+  }
+
+  void add(cl_uint index, const Declared& declared) {
+    probes_.text += probe_for(declared, name_of(index));
+    if (declared.space == CL_KERNEL_ARG_ADDRESS_PRIVATE)
+      probes_.text += size_probe_for(declared, name_of(index));
+  }
+
+  bool can_ask(cl_uint index) const { return runner_.build({probes_, name_of(index)}).ok(); }
+
+  // Null for a struct.
+  const BaseType* base_type(cl_uint index) const {
+    const size_t answer = ask(name_of(index))[0];
+    return answer < 2 ? nullptr : &kBaseTypes.at(answer - 2);
+  }
+
+  // Some drivers take any size for a struct, and the kernel then reads what was never set.
+  void check_size(cl_uint index, const std::string& which, int64_t given) const {
+    const auto [low, high, unused] = ask(name_of(index) + "_size");
+    const auto size = static_cast<int64_t>(low - 1 + 32 * (high - 1));
+    if (low == 0 || size == given % kProbedSizes) return;
+    reject("{} has {} bytes, but what the suite gives has {}", which,
+           size + given / kProbedSizes * kProbedSizes, given);
+  }
+
+ private:
+  static std::string name_of(cl_uint index) { return fmt::format("lwstune_type_{}", index); }
+
+  LocalSize ask(const std::string& name) const {
+    const Owned<cl_kernel> probe = runner_.programs().create_kernel(probes_, name);
+    return kernel_limits(probe.get(), runner_.device()).required.value_or(LocalSize{});
+  }
+
+  ClRunner& runner_;
+  ProgramSource probes_;
+};
+
+bool needs_probe(const Declared& declared, const KernelArg& arg) {
+  using Kind = KernelArg::Kind;
+  if (base_of(declared.type) != nullptr || arg.kind == Kind::kImage || arg.kind == Kind::kSampler ||
+      arg.kind == Kind::kNull)
+    return false;
+  const std::string type = without_star(declared.type);
+  const bool is_tagged =
+      declared.space == CL_KERNEL_ARG_ADDRESS_PRIVATE && type.starts_with("struct ");
+  return is_identifier(is_tagged ? type.substr(type.find(' ') + 1) : type);
+}
+
 }  // namespace
 
-std::vector<std::string> check_signature(cl_kernel kernel, const std::string& kernel_name,
-                                         const std::vector<KernelArg>& args) {
+std::vector<std::string> check_signature(cl_kernel kernel, const KernelVariant& variant,
+                                         size_t stage) {
+  const std::string& kernel_name = variant.stages[stage].kernel;
+  const std::vector<size_t>& places = variant.stages[stage].args;
   const auto count =
       cl_query<cl_uint>("clGetKernelInfo", cl().GetKernelInfo, kernel, CL_KERNEL_NUM_ARGS);
   std::vector<std::string> names;
   for (cl_uint i = 0; i < count; ++i) {
     const Declared declared = declaration(kernel, i);
     in_context(fmt::format("field 'args': {} of {}", declared.name, kernel_name), [&] {
-      if (i >= args.size()) reject("it is missing; the kernel takes {} arguments", count);
+      if (i >= places.size()) reject("it is missing; the kernel takes {} arguments", count);
+      const KernelArg& arg = variant.args[places[i]];
       if (declared.space == 0) return;
-      check_kind(declared, args[i]);
-      if (const BaseType* base = base_of(declared.type); base != nullptr && !suits(*base, args[i]))
-        reject("it is a {}, but the suite says {}", declared.type, traits(args[i].type).name);
+      if (declared.is_image()) {
+        return check_image(
+            declared, arg,
+            variant.stages.size() == 1 && std::ranges::count(places, places[i]) == 1);
+      }
+      const BaseType* base = base_of(declared.type);
+      check_kind(declared, arg, base != nullptr);
+      if (base != nullptr && !suits(*base, arg))
+        reject("it is a {}, but the suite says {}", declared.type, traits(arg.type).name);
     });
     names.push_back(declared.name);
   }
-  if (args.size() > count) {
+  if (places.size() > count) {
     reject("field 'args': argument {} is one too many; {} takes {}", count, kernel_name, count);
   }
   return names;
 }
 
 std::vector<std::string> check_typedefs(ClRunner& runner, const KernelSource& source,
-                                        const std::vector<KernelArg>& args) {
+                                        const KernelVariant& variant, size_t stage) {
   const Owned<cl_kernel> kernel = runner.programs().create_kernel(source.program, source.name);
-  const auto probe_name = [](cl_uint i) { return fmt::format("lwstune_type_{}", i); };
-  ProgramSource probes = source.program;
-  for (const char* extension : {"cl_khr_fp16", "cl_khr_fp64"})
-    probes.text +=
-        fmt::format("#ifdef {0}\n#pragma OPENCL EXTENSION {0} : enable\n#endif\n", extension);
+  const std::vector<size_t>& places = variant.stages[stage].args;
+  TypeProbes probes(runner, source.program);
   std::map<cl_uint, Declared> renamed;
-  for (cl_uint i = 0; i < args.size(); ++i) {
+  for (cl_uint i = 0; i < places.size(); ++i) {
     const Declared declared = declaration(kernel.get(), i);
     if (declared.space == 0)
       return {
           "the driver does not describe the kernel's arguments, so their types are not checked"};
-    if (base_of(declared.type) != nullptr || !is_identifier(without_star(declared.type))) continue;
+    if (!needs_probe(declared, variant.args[places[i]])) continue;
     renamed.emplace(i, declared);
-    probes.text += probe_for(declared, probe_name(i));
+    probes.add(i, declared);
   }
   std::vector<std::string> warnings;
-  const bool can_ask =
-      !renamed.empty() && runner.build({probes, probe_name(renamed.begin()->first)}).ok();
+  const bool can_ask = !renamed.empty() && probes.can_ask(renamed.begin()->first);
   for (const auto& [i, declared] : renamed) {
+    const KernelArg& arg = variant.args[places[i]];
     const std::string which = fmt::format("field 'args': {} of {}", declared.name, source.name);
     if (!can_ask) {
       warnings.push_back(fmt::format(
@@ -175,15 +270,14 @@ std::vector<std::string> check_typedefs(ClRunner& runner, const KernelSource& so
           without_star(declared.type)));
       continue;
     }
-    const Owned<cl_kernel> probe = runner.programs().create_kernel(probes, probe_name(i));
-    const size_t answer =
-        kernel_limits(probe.get(), runner.device()).required.value_or(LocalSize{})[0];
-    // A struct is taken on trust.
-    if (answer < 2 || suits(kBaseTypes.at(answer - 2), args[i])) continue;
-    const BaseType& base = kBaseTypes.at(answer - 2);
+    const BaseType* base = probes.base_type(i);
+    // A struct's members are taken on trust.
+    if (base == nullptr && declared.space == CL_KERNEL_ARG_ADDRESS_PRIVATE)
+      probes.check_size(i, fmt::format("{}: a {}", which, declared.type), arg.value.bytes);
+    if (base == nullptr || suits(*base, arg)) continue;
     warnings.push_back(fmt::format("{}: it is a {}, which is made of {}, but the suite says {}",
-                                   which, declared.type, base.name, traits(args[i].type).name));
-    if (is_misread(base, args[i])) reject("{}", warnings.back());
+                                   which, declared.type, base->name, traits(arg.type).name));
+    if (is_misread(*base, arg)) reject("{}", warnings.back());
   }
   return warnings;
 }

@@ -1,0 +1,228 @@
+"""Parameters of every kind, macros, variants and stages of a user's kernel.
+
+The wrong settings do less work than the right one, so only a check can keep them from winning.
+"""
+
+import struct
+import unittest
+
+from harness import KernelTest
+
+COPY = "y[i] = x[i];"
+X = {"name": "x", "type": "f32", "count": "N", "role": "in"}
+Y = {"name": "y", "type": "f32", "count": "N", "role": "out"}
+
+
+class ParametersTest(KernelTest):
+    def gives(self, value, body, **fields):
+        """A case whose right output is `value` in every element."""
+        self.write("want.bin", struct.pack("64f", *[value] * 64))
+        self.case(body, args=[X, {**Y, "expected": "want.bin"}], local=[4], **fields)
+
+    def test_names(self):
+        self.gives(40000, "y[i] = (T)40000;", params={"T": ["short", "unsigned short", "char"]})
+        self.assert_winner(
+            {"T": 1}, {"k T=short lws=4": "not 40000", "k T=char lws=4": "not 40000"}
+        )
+
+    def test_floats_reach_the_kernel_and_expressions(self):
+        params = {"S": [0.25, 2.0, "0.5f", 8.5]}
+        self.gives(0.5, "y[i] = 1 / S;", params=params, constraints=["S * 2 < 17"])
+        self.assert_winner({"S": 1}, {"k S=0.25 lws=4": "is 4,", "k S=0.5f lws=4": "is 2,"})
+
+    def test_a_false_flag_is_not_defined(self):
+        self.gives(1, "#ifndef SKIP\ny[i] = 1;\n#endif", params={"SKIP": [True, False]})
+        log = self.assert_winner({"SKIP": 0}, {"k SKIP=true lws=4": "wrote nothing"})
+        self.assertNotIn("only tests", log)
+
+    def test_a_false_flag_is_0_where_the_source_needs_a_value(self):
+        guarded = "#ifndef F\n#define F 1\n#endif\n", "y[i] = 0;\n#if F\ny[i] = 1;\n#endif"
+        for prelude, body in [("", "y[i] = F;"), guarded]:
+            self.gives(0, body, prelude=prelude, params={"F": [True, False]})
+            self.assert_winner({"F": 0}, {"k F=true lws=4": "is 1, not 0"})
+
+    def test_a_default_is_the_baseline(self):
+        params = {"P": {"range": [2, "N / 8", 2]}, "T": ["int", "float"]}
+        self.case("y[i] = (T)x[i] * P;", params=params, default={"P": 4, "T": "float", "LWS_X": 16})
+        self.tune("--mode=rapid")
+        self.assertEqual(self.entry()["params"], {"P": 4, "T": 1})
+        flags = ["--processes=1", "--benchmark_min_time=0.001", "--out=out.json"]
+        self.lwstune("bench", "suite.json", *flags)
+        self.assertIn("k P=4 T=float lws=16", self.read("out.json"))
+
+    def test_macros_sources_and_the_devices_limits(self):
+        self.write("first/a.cl", '#include "h.h"\n')
+        self.write("first/h.h", "#define TEN 10\n")
+        self.gives(
+            10 + 4 + 8 + 4 + 1,
+            "y[i] = TEN + REST + A + vec_step(V) + 1;\n#if UNITS < 1\n#error\n#endif",
+            source=["first/a.cl", "my kernels/k.cl"],
+            params={"P": [8, 6, "MAX_GROUP_SIZE + 1"], "W": [4]},
+            define={"A": "2 * REST", "REST": "N % P", "V": "float{W}", "UNITS": "COMPUTE_UNITS"},
+            constraints=["REST <= P <= MAX_GROUP_SIZE and LOCAL_MEM_BYTES >= 2 ** 10"],
+        )
+        self.assert_winner({"P": 6}, {"k P=8 W=4 lws=4": "is 15, not 27"})
+        self.write("first/h.h", "#define TEN (10)\n")
+        self.assertNotIn("tuned already", self.tune().stderr)
+
+    def test_a_list_of_sizes_gives_a_case_for_each(self):
+        self.case(COPY, sizes=[{"N": 8, "M": 1}, {"N": [16, 32], "M": 2}], local=[4])
+        self.tune()
+        self.assertEqual(list(self.entries()), ["k_M=1_N=8", "k_M=2_N=16", "k_M=2_N=32"])
+
+    def test_mistakes_are_named(self):
+        for fields, reason in [
+            ({"params": {"P": ["16x"]}}, "field 'params': 'P': '16x' is not an expression"),
+            ({"params": {"P": ['a"b']}}, "cannot be a macro's value"),
+            ({"params": {"P": {"range": [4, 4]}}}, "the range is empty"),
+            ({"params": {"P": {"range": [0, 1e12]}}}, "limit of 1000000 values"),
+            ({"params": {"T": ["a", "b"]}, "global": ["N / T"]}, "whose values are names"),
+            ({"params": {"P": [1, 2]}, "default": {"P": 3}}, "3 is not one of the parameter's"),
+            ({"default": {"Q": 3}}, "field 'default': 'Q': it is not one of the parameters"),
+            (
+                {"params": {"P": [1, 2]}, "default": {"P": 2}, "constraints": ["P < 2"]},
+                "field 'default': with these values, field 'constraints'",
+            ),
+            ({"define": {"A": "B + 1", "B": "A"}}, "'A' follows from itself"),
+            ({"params": {"P": [1, 0]}, "define": {"A": "N / P"}}, "'A': the expression 'N / P'"),
+            ({"params": {"P": [1.5]}, "global": ["P * 3"]}, "is the fraction 4.5"),
+            ({"params": {"P": [1]}, "args": [{**X, "count": "P"}, Y]}, "may use only the sizes"),
+        ]:
+            with self.subTest(reason):
+                self.case(COPY, **fields)
+                log = self.tune(code=2).stderr
+                self.assertIn("suite.json: case 1", log)
+                self.assertIn(reason, log)
+
+
+class VariantsTest(KernelTest):
+    OTHERS = """
+      kernel void lazy(global const float* x, global float* y) { y[get_global_id(0)] = 0; }
+      kernel void from_image(write_only image1d_t y, int offset, read_only image1d_t x) {
+        int i = get_global_id(0);
+        write_imagef(y, i, read_imagef(x, i) + offset);
+      }"""
+
+    def variants(self, *variants, body=COPY, **fields):
+        self.write("others.cl", self.OTHERS)
+        self.case(body, variants=variants, **{"args": [X, Y], "local": [4], **fields})
+
+    def images(self):
+        row = {"image": "1d", "type": "f32", "width": "N / 4"}
+        args = [{**row, "role": "out"}, {"type": "s32", "value": "P"}, {**row, "role": "in"}]
+        fields = {"source": "others.cl", "kernel": "from_image", "global": ["N / 4"]}
+        return {"name": "images", **fields, "args": args, "params": {"P": [1, 0]}}
+
+    def test_variants_work_on_the_same_data_in_buffers_or_images(self):
+        lazy = {"name": "lazy", "source": "others.cl", "kernel": "lazy"}
+        self.variants(
+            lazy,
+            self.images(),
+            reference={"source": "my kernels/k.cl", "kernel": "k"},
+        )
+        self.assert_winner({"P": 0}, {"lazy lws=4": "is 0, not", "images P=1 lws=4": "64 of 64"})
+        self.assertEqual(self.entry()["variant"], "images")
+        flags = ["--db=db.json", "--processes=1", "--benchmark_min_time=0.001"]
+        self.assertIn("exact", self.lwstune("bench", "suite.json", *flags, code=1).stdout)
+
+    def test_a_variant_that_cannot_run_here_is_left_out(self):
+        self.variants(
+            {"name": "broken", "options": "-DBROKEN"},
+            {"name": "wide", "constraints": ["N > 1000"]},
+            {"name": "plain", "local": None},
+            body="#ifdef BROKEN\n#error not here\n#endif\n" + COPY,
+        )
+        log = self.tune().stderr
+        self.assertRegex(log, r"(?s)without variant 'broken'.*my kernels/k.cl:4.*not here")
+        self.assertIn("without variant 'wide': field 'constraints'", log)
+        self.assertEqual((self.entry()["variant"], self.entry()["candidates"]), ("plain", 7))
+
+    def test_an_edit_to_any_variants_source_makes_the_entry_stale(self):
+        self.variants({"name": "plain"}, self.images())
+        self.tune()
+        self.write("others.cl", self.OTHERS + "\n// edited")
+        lookup = self.lwstune("db", "lookup", "db.json", "k_N=64", "--suite", "suite.json")
+        self.assertIn("stale (source changed)", lookup.stdout)
+
+    def test_mistakes_are_named(self):
+        for other, reason in [
+            ({"kernel": "k"}, "variant 2: field 'name': it is missing"),
+            ({"name": "a"}, "another variant is named 'a'"),
+            ({"name": "b", "sizes": {"N": 1}}, "field 'sizes': there is no such field"),
+            ({"name": "b", "global": ["M"]}, "variant 'b': field 'global'"),
+            ({"name": "b", "args": [X, {**Y, "count": 8}]}, "its number of elements must be"),
+            ({"name": "b", "args": [X, {**Y, "role": "scratch"}]}, "it lacks an output"),
+            ({"name": "b", "args": [X, Y, X]}, "variant 'b': field 'args': argument 2 is one too"),
+            ({"name": "b", "kernel": "kk"}, "no kernel 'kk'"),
+        ]:
+            with self.subTest(reason):
+                self.variants({"name": "a"}, other)
+                self.assertIn(reason, self.lwstune("check", "suite.json", code=2).stderr)
+
+
+class StagesTest(KernelTest):
+    SOURCE = """
+      kernel void spread(global const float* x, global float* t) {
+        size_t i = get_global_id(0);
+        for (int copy = 0; copy < COPIES; ++copy) {
+          if (P != 1 || i > 0) t[i * COPIES + copy] = x[i];
+        }
+        if (P == 2) t[get_global_size(0) * COPIES] = 0;
+      }
+      kernel void gather(global const float* t, global float* y, int copies) {
+        size_t i = get_global_id(0);
+        y[i] = t[i * copies + copies - 1] + (get_local_size(0) == 2 ? 1 : 0);
+      }"""
+
+    def stages(self, second=None, **fields):
+        self.write("k.cl", self.SOURCE)
+        scratch = {"name": "t", "type": "f32", "count": "N * COPIES", "role": "scratch"}
+        copies = {"type": "s32", "value": "COPIES"}
+        stages = [
+            {"kernel": "spread", "global": ["N"], "local": [4], "args": ["x", "t"]},
+            {"kernel": "gather", "global": ["N"], "args": ["t", "y", copies], **(second or {})},
+        ]
+        case = {"source": "k.cl", "sizes": {"N": 64}, "args": [X, scratch, Y], "stages": stages}
+        self.suite({**case, "params": {"COPIES": [1], "P": [0]}, **fields})
+
+    def test_scratch_is_poisoned_and_guarded_at_each_candidates_size(self):
+        params = {"COPIES": [2, 1, 3], "P": [0, 1, 2]}
+        self.stages({"local": [8]}, params=params, constraints=["P == 0 or COPIES == 1"])
+        rejected = {
+            "spread COPIES=1 P=1 lws=4": "element 0 is -nan",
+            "spread COPIES=1 P=2 lws=4": "past the end of argument 1 (t)",
+        }
+        self.assert_winner({"P": 0}, rejected)
+        self.assertEqual(self.entry()["evaluated"], 5)
+
+    def test_a_later_stages_local_size_is_searched(self):
+        self.stages()
+        self.assert_winner({}, {"spread COPIES=1 P=0 stage2.lws=2 lws=4": "64 of 64 differ"})
+        self.assertEqual(self.entry()["candidates"], 7)
+
+    def test_stages_are_checked_against_a_reference_of_one_kernel(self):
+        self.write("plain.cl", "kernel void k(global float* x, global float* y) {\n")
+        self.write("rest.cl", "y[get_global_id(0)] = x[get_global_id(0)]; }")
+        reference = {"source": ["plain.cl", "rest.cl"], "kernel": "k", "global": ["N"]}
+        self.stages(
+            {"local": [8]},
+            params={"COPIES": [1], "P": [1, 0]},
+            reference={**reference, "args": ["x", "y"]},
+        )
+        self.assert_winner({"P": 0}, {"spread COPIES=1 P=1 lws=4": "element 0"})
+
+    def test_mistakes_are_named(self):
+        for second, reason in [
+            ({"args": ["t", "z"]}, "stage 2: field 'args': argument 1: none of the case's"),
+            ({"args": ["t", "y"]}, "stage 2: field 'args': argument 2 (copies) of gather"),
+            ({"args": ["t", Y]}, "belongs in the case's 'args'"),
+            ({"local": [5]}, "stage 2: fields 'global' and 'local': no launch is legal"),
+            ({"kernel": "gatherr"}, "stage 2: the source has no kernel 'gatherr'"),
+        ]:
+            with self.subTest(reason):
+                self.stages(second)
+                self.assertIn(reason, self.tune(code=2).stderr)
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,18 @@
+load("//tools/rules:rules.bzl", "library")
+
+package(default_visibility = ["//:workloads_and_above"])
+
+library(
+    name = "description",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    deps = [
+        "//base",
+        "//base:io",
+        "//include:headers",
+        "//kernels/core",
+        "//kernels/opencl",
+        "//runtime/database",
+        "//workloads/user/expression",
+    ],
+)

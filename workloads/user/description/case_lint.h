@@ -1,0 +1,10 @@
+#pragma once
+
+#include "workloads/user/description/kernel_variant.h"
+
+namespace lwstune::internal {
+
+// Warnings of what is legal but likely a mistake, such as a parameter that can change nothing.
+std::vector<std::string> lint_variant(const KernelVariant& variant);
+
+}  // namespace lwstune::internal

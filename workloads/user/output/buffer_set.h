@@ -1,0 +1,82 @@
+// The buffers of a user's kernel: what they start from, and the guards around them.
+#pragma once
+
+#include "workloads/user/description/contents.h"
+#include "workloads/user/output/device_image.h"
+#include "workloads/user/output/expected_output.h"
+
+namespace lwstune::internal {
+
+// A launch, and what it needs of a BufferSet.
+struct BufferLaunch {
+  struct Use {
+    size_t buffer = 0;
+    int64_t bytes = 0;
+    std::optional<ImageShape> image{};  // if the kernel sees it as one
+  };
+
+  ClRunner::Launch launch{};
+  std::vector<Use> uses{};
+  // Is given a handle for each use before every launch, since a buffer moves when it grows.
+  std::function<void(std::span<const cl_mem>)> set_handles{};
+};
+
+class BufferSet {
+ public:
+  struct Buffer {
+    std::string name;  // for messages
+    DataType type = DataType::kU8;
+    bool written = false;
+    bool read = false;  // a written buffer that is also read is restored before every launch
+  };
+
+  explicit BufferSet(ClRunner& runner) : runner_(runner) {}
+
+  // Makes a buffer with guard bytes on both sides. It takes the size that each launch asks for.
+  void create(Buffer buffer, Contents init, uint64_t seed, int64_t bytes);
+  // Takes an application's buffer, which can have no guards.
+  void adopt(Buffer buffer, cl_mem handle, std::vector<std::byte> contents);
+  void set_initial(size_t index, std::vector<std::byte> contents);
+  size_t size() const { return slots_.size(); }
+  const Buffer& operator[](size_t index) const { return slots_[index].buffer; }
+  // At its size in the last launch.
+  Bytes initial(size_t index) const;
+
+  void restore();
+  // One launch, from the initial contents as `change` leaves a copy of each. Returns its time.
+  using Change = std::function<void(size_t index, std::span<std::byte> contents)>;
+  double run(const BufferLaunch& launch, const Change& change = {});
+  Trial time(const BufferLaunch& launch, int launches, Clock clock);
+
+  // These look at what run() has left.
+  using EachPiece = std::function<void(Bytes piece, int64_t offset)>;
+  void read(size_t index, const EachPiece& each_piece);
+  std::vector<std::byte> contents(size_t index);
+  bool has_changed(size_t index);
+  Trial stray_writes();
+
+ private:
+  struct Slot {
+    Buffer buffer;
+    Contents init{};
+    uint64_t seed = 0;
+    int64_t bytes = 0;
+    std::vector<std::byte> initial{};  // for the largest size so far
+    cl_mem handle = nullptr;
+    Owned<cl_mem> guarded{};  // `handle` is the part of this between the guards
+    Owned<cl_mem> part{};
+    Owned<cl_mem> pristine{};
+    std::map<ImageShape, DeviceImage> images{};
+  };
+
+  void allocate(Slot& slot, int64_t bytes);
+  void keep_pristine(Slot& slot);
+  void prepare(const BufferLaunch& launch);
+  const DeviceImage& image_of(Slot& slot, const ImageShape& shape);
+  void restore_updated(const BufferLaunch& launch);
+
+  ClRunner& runner_;
+  std::vector<Slot> slots_;
+};
+
+}  // namespace lwstune::internal

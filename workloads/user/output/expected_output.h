@@ -1,0 +1,105 @@
+// What one of a user's buffers must hold after a launch, and how near a candidate must come.
+//
+// The tolerance is a share of the size of the data: of the element, or of a typical element if that
+// is larger, since a sum that cancels is no more exact for being small. For a buffer that is
+// updated in place it is a share of the update. Errors that rounding alone explains pass too, up to
+// tolerance * max(1, |expected|).
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "lwstune/tensor.h"
+
+namespace lwstune::internal {
+
+using Bytes = std::span<const std::byte>;
+
+struct Tolerance {
+  double share = 0;
+  bool is_of_update = false;
+  bool is_of_steps =
+      false;              // the integers stand for fractions, so one may be rounded the other way
+  double least_size = 0;  // of a sum: that of its terms, since they may cancel
+};
+
+struct Mismatch {
+  struct Element {
+    int64_t index = 0;
+    double actual = 0;
+    double expected = 0;
+  };
+
+  int64_t count = 0;
+  Element first{};
+  Element worst{};
+  double largest_error = 0;
+  bool may_be_rounding = true;  // if the kernel proves to be that sensitive
+  int64_t newly_written = 0;    // of the count: where the expected output was left unwritten
+
+  // "element 9 is 100, not 0.5; 3 of 64 differ, by up to 99.5 at element 9"
+  std::string describe(int64_t elements) const;
+  // "100, not 0.5"
+  std::string describe_first() const;
+};
+
+class ExpectedOutput {
+ public:
+  ExpectedOutput() = default;
+  // `before` is what a buffer that is also read held before the launch, and empty for any other. It
+  // must outlive this.
+  ExpectedOutput(std::vector<std::byte> values, Bytes before, DataType type, Tolerance tolerance);
+
+  Bytes values() const { return values_; }
+  int64_t elements() const;
+
+  // `piece` begins at the byte `offset` of the buffer.
+  void compare(Bytes piece, int64_t offset, Mismatch& mismatch) const;
+
+  // The kernel's own outputs differ by this much from run to run.
+  void allow_error(double error);
+  // The second output comes from inputs that differ only in their last bits, as does what this
+  // buffer held before, if it is read.
+  void allow_rounding_between(Bytes plain, Bytes perturbed, Bytes perturbed_before);
+  // For a kernel whose rounding cannot be measured, since it reads no fractions.
+  void allow_usual_rounding();
+  void forget_rounding();
+
+  // Both runs began with other contents. An element that kept them both times is unwritten.
+  void find_unwritten(Bytes initial, Bytes second_initial, Bytes second_output);
+  int64_t unwritten() const { return unwritten_count_; }
+
+  // Of the elements that the launch wrote.
+  struct Census {
+    int64_t written = 0;
+    int64_t not_finite = 0;
+    int64_t infinite = 0;
+    int64_t zeros = 0;
+    int64_t kept = 0;  // of the others: finite, and not 0
+  };
+  Census census() const;
+
+ private:
+  double loosest_allowance(double expected) const;
+  double rounding_of(double expected) const;
+  double allowance(double expected, double before) const;
+
+  std::vector<std::byte> values_;
+  Bytes before_;
+  DataType type_ = DataType::kU8;
+  double tolerance_ = 0;
+  double least_size_ = 1;
+  double least_allowance_ = 0;
+  double typical_value_ = 0;
+  double typical_update_ = 0;
+  double rounding_ = 0;
+  // By the magnitude of the expected value, so that large elements excuse no error in small ones.
+  std::map<int, double> sensitivity_;
+  double usual_sensitivity_ = 0;  // for the magnitudes that are rare
+  std::vector<bool> unwritten_;   // empty if all are written
+  int64_t unwritten_count_ = 0;
+};
+
+}  // namespace lwstune::internal

@@ -1,0 +1,58 @@
+// Builds one variant of a user's kernel for a candidate, and sets its arguments.
+#pragma once
+
+#include "workloads/user/kernel_space.h"
+#include "workloads/user/output/buffer_set.h"
+
+namespace lwstune::internal {
+
+class VariantBinder {
+ public:
+  // Builds one setting, and fails if none compiles or the arguments do not fit it. The failure is
+  // kOutOfMemory if the device cannot have its images, and kIllegalLaunch if it has no candidate.
+  VariantBinder(KernelVariant variant, ClRunner& runner);
+  // For a reference, which has one setting.
+  VariantBinder(KernelVariant reference, const Params& params, ClRunner& runner);
+
+  const KernelVariant& variant() const { return variant_; }
+  // For messages, such as "argument 1 (y)".
+  const std::vector<std::string>& argument_names() const { return argument_names_; }
+
+  // The default values, and else the first that meet the constraints, at the driver's own local
+  // size where the kernel can take that.
+  const LaunchConfig& first() const { return first_; }
+  // A few to try where that cannot run.
+  std::vector<LaunchConfig> fallbacks() const;
+  SpacePtr space(const LaunchConfig& best_guess) const;
+
+  // As check_typedefs(), for each stage.
+  std::vector<std::string> check_typedefs() const;
+
+  KernelSource source_of(const Params& params, size_t stage = 0) const;
+
+  // Fails with kIllegalLaunch for a configuration that the kernel or the device does not allow.
+  BufferLaunch bind(const LaunchConfig& config) const;
+  // At the local size that a reference must have, or else at `wanted` if it needs one.
+  BufferLaunch bind_reference(const std::optional<LocalSize>& wanted) const;
+
+ private:
+  struct BoundStage;
+
+  Owned<cl_kernel> build(const Params& params, size_t stage) const;
+  void require_images(const Params& values, bool fixed_only) const;
+  Params first_that_builds() const;
+  void check_signatures();
+  KernelSpace::Options space_options() const;
+  KernelSpace first_space() const;
+  BoundStage bind_stage(const LaunchConfig& config, size_t stage) const;
+  void set_arguments(BoundStage& bound, size_t stage, const Params& values) const;
+
+  KernelVariant variant_;
+  ClRunner& runner_;
+  std::vector<std::string> argument_names_;
+  KernelLimits first_limits_;
+  Params built_;  // a setting that compiles
+  LaunchConfig first_;
+};
+
+}  // namespace lwstune::internal
