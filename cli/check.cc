@@ -79,6 +79,7 @@ void add_check(Command& root) {
   Command command = root.subcommand(
       "check", "Compile each case's baseline and count its candidates; time nothing",
       "lwstune check saxpy.json");
+  flags.selection.warn = warn;
   command.option("suite", flags.selection.suites, "SUITE",
                  "quick, networks, large, or a JSON file");
   add_device_option(command, flags.device);

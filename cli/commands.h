@@ -10,6 +10,7 @@ void add_run(Command& root);
 void add_check(Command& root);
 void add_tune(Command& root);
 void add_bench(Command& root);
+void add_convert(Command& root);
 void add_simulate(Command& root);
 void add_compare(Command& root);
 void add_history(Command& root);

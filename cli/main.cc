@@ -18,7 +18,7 @@ int main(int argc, char** argv) {
   if (argc == 3 && first == "board") return lwstune::internal::serve_as_board(argv[2]);
   return run_program(argc, argv, [](Command& root) {
     for (const auto add : {add_devices, add_list, add_run, add_check, add_tune, add_bench,
-                           add_compare, add_history, add_report, add_simulate})
+                           add_compare, add_history, add_report, add_simulate, add_convert})
       add(root);
     Command db = root.subcommand("db", "Inspect and combine tuning databases",
                                  "lwstune db show tuning.json");

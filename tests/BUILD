@@ -54,6 +54,7 @@ test_suite(
         "//tests/runtime:database_test",
         "//tests/tuner:search_test",
         "//tests/workloads:expression_test",
+        "//tests/workloads:landscape_formats_test",
         "//tests/workloads:suite_test",
     ],
 )

@@ -21,7 +21,8 @@ constexpr std::string_view kLargeSuite =
 #include "bench/suites/large.json.inc"
     ;
 
-std::vector<CasePtr> load_suite(const std::string& name, const OnMistake& on_mistake) {
+std::vector<CasePtr> load_suite(const std::string& name, const OnMistake& on_mistake,
+                                const SuiteWarnings& warn) {
   for (const BuiltInSuite& suite : built_in_suites()) {
     if (suite.name == name) return parse_suite(suite.text, name);
   }
@@ -29,16 +30,15 @@ std::vector<CasePtr> load_suite(const std::string& name, const OnMistake& on_mis
     reject("{}: there is no such file, and the built-in suites are quick, networks and large",
            name);
   }
-  return parse_suite(read_file(name, kMaxSuiteBytes), name, on_mistake);
+  return parse_suite(read_file(name, kMaxSuiteBytes), name, on_mistake, warn);
 }
 
-std::vector<CasePtr> distinct_cases(const std::vector<std::string>& suites,
-                                    const OnMistake& on_mistake) {
+std::vector<CasePtr> distinct_cases(const Selection& selection, const OnMistake& on_mistake) {
   std::vector<CasePtr> cases;
   std::unordered_map<std::string, size_t> places;
-  for (const std::string& suite : suites) {
+  for (const std::string& suite : selection.suites) {
     std::vector<CasePtr> loaded;
-    reporting_to(on_mistake, [&] { loaded = load_suite(suite, on_mistake); });
+    reporting_to(on_mistake, [&] { loaded = load_suite(suite, on_mistake, selection.warn); });
     for (CasePtr& one : loaded) {
       const auto [place, fresh] = places.emplace(one->config_id, cases.size());
       if (fresh) {
@@ -82,7 +82,7 @@ const std::vector<BuiltInSuite>& built_in_suites() {
 std::vector<CasePtr> select_cases(const Selection& selection, const OnMistake& on_mistake) {
   const RE2 filter(selection.filter, RE2::Quiet);
   if (!filter.ok()) reject("--filter: {}", filter.error());
-  std::vector<CasePtr> cases = distinct_cases(selection.suites, on_mistake);
+  std::vector<CasePtr> cases = distinct_cases(selection, on_mistake);
   if (cases.empty() && on_mistake) return cases;
   const std::string example = cases.empty() ? "" : cases.front()->config_id;
   std::erase_if(cases,

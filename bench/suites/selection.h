@@ -16,6 +16,7 @@ struct Selection {
   std::vector<std::string> suites;  // built-in names or files
   std::string filter;               // a regular expression, to be found in the config_id
   std::string shard;                // "I/N"
+  SuiteWarnings warn{};
 };
 
 // A case that appears twice counts once. Fails if the filter leaves none.

@@ -4,6 +4,7 @@ exports_files(
     [
         "harness.py",
         "python.sh",
+        "t1_problems.py",
     ],
     visibility = ["//tests:__subpackages__"],
 )
@@ -15,6 +16,7 @@ exports_files(
         args = ["$(location %s.py)" % name],
         data = [
             "harness.py",
+            "t1_problems.py",
             name + ".py",
             "//cli:lwstune",
             "//examples:kernels",

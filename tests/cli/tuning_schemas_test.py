@@ -1,4 +1,4 @@
-"""What `tune --t4` writes, against the schemas that Kernel Tuner's package publishes."""
+"""What `tune --t4` writes, and the tests' T1 problems, against the published schemas."""
 
 import json
 import os
@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from harness import KernelTest, flatten
+from t1_problems import kernel_tuner_problem, ktt_problem
 
 PACKAGES = os.environ.get("LWSTUNE_TUNING_SCHEMAS", "")
 
@@ -44,6 +45,10 @@ class SchemasTest(KernelTest):
         )
         document["results"][0]["invalidity"] = "ok"
         self.assertEqual(len(faults_in(document, "T4/1.0.0/results-schema.json")), 1)
+
+    def test_the_problems_that_other_tests_read_are_t1(self) -> None:
+        for problem in [ktt_problem(), kernel_tuner_problem()]:
+            self.assertEqual(faults_in(problem, "T1/1.0.0/input-schema.json"), [])
 
     def test_results_of_the_cpu(self) -> None:
         self.suite(flatten(4096))

@@ -18,6 +18,7 @@ TESTS = {
             "//examples:kernels",
             "//tests:data",
             "//tests/cli:harness.py",
+            "//tests/cli:t1_problems.py",
             "//tests/fake_driver:libfake_opencl.so",
         ],
         env = {"PYTHONPATH": "tests/cli"},

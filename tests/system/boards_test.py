@@ -9,6 +9,7 @@ import unittest
 
 from harness import FAKE_DRIVER, ROOT, CliTest, flatten, flatten_id
 from sshd import Sshd, family_of, make_key
+from t1_problems import KTT_SOURCE, condition, ktt_problem
 
 SIZES = [4096 * i for i in range(1, 13)]
 IDS = {flatten_id(size) for size in SIZES}
@@ -103,6 +104,18 @@ class OneBoard(BoardTest):
         self.write("lib/saxpy.cl", "\nnot C")
         failed = self.lwstune("tune", suite, "--db", "db.json", *self.on, code=2)
         self.assertIn("saxpy.cl:2", failed.stderr)
+
+    def test_a_t1_problem_travels_with_its_generated_data(self) -> None:
+        self.one.log_in_with("export POCL_WORK_GROUP_SPECIALIZATION=0")
+        self.env["XDG_CACHE_HOME"] = str(self.folder / "cache")
+        problem = ktt_problem()
+        problem["ConfigurationSpace"]["Conditions"] = [condition("GROUP == 8 and T == 'float'")]
+        self.write("suite.json", json.dumps(problem))
+        self.write("scale.cl", KTT_SOURCE)
+        self.lwstune("tune", "suite.json", "--db=db.json", "--mode=exhaustive", "--t4=t4", *self.on)
+        results = json.loads(self.read("t4/scale.t4.json"))["results"]
+        found = [(result["configuration"]["SKIP"], result["invalidity"]) for result in results]
+        self.assertEqual(found, [(False, "correct"), (True, "correctness")])
 
     def test_a_reboot_loses_no_finished_case_and_the_same_command_resumes(self):
         process = self.start_tuning()

@@ -28,6 +28,16 @@ test(
 )
 
 test(
+    name = "python_expression_test",
+    srcs = ["python_expression_test.cc"],
+    deps = [
+        "//tests:cases",
+        "//workloads/t1/python",
+        "//workloads/user/expression",
+    ],
+)
+
+test(
     name = "space_test",
     srcs = ["space_test.cc"],
     deps = [

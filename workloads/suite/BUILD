@@ -9,9 +9,11 @@ library(
     copts = ["-O1"],
     deps = [
         "//base",
+        "//base:gzip",
         "//base:io",
         "//workloads",
         "//workloads/ops",
+        "//workloads/t1",
         "//workloads/user",
     ],
 )

@@ -6,9 +6,11 @@
 #include <filesystem>
 
 #include "base/error.h"
+#include "base/gzip.h"
 #include "base/json.h"
 #include "base/text.h"
 #include "workloads/ops/op_case.h"
+#include "workloads/t1/t1.h"
 #include "workloads/user/kernel_case.h"
 
 namespace lwstune::internal {
@@ -110,6 +112,30 @@ const Json& listed_cases(const Json& suite) {
   return cases;
 }
 
+Json document_in(std::string_view text, const std::string& file) {
+  return is_gzip(text) ? parse_json(gunzip(text, file, kMaxSuiteBytes), file)
+                       : parse_json(text, file);
+}
+
+Json translated_case(const Json& problem, const std::string& file, const SuiteWarnings& warn) {
+  return in_context(file, [&] {
+    return case_from_t1(problem, std::filesystem::path(file).parent_path(),
+                        [&](const std::string& message) {
+                          if (warn) warn(file + ": " + message);
+                        });
+  });
+}
+
+std::vector<CasePtr> t1_cases(const Json& item, const std::string& file) {
+  std::vector<CasePtr> cases;
+  try {
+    add_kernel_cases(item, file, file, cases);
+  } catch (const Error& error) {
+    fail(error.code(), "{}: {}", file, in_terms_of_t1(error.what()));
+  }
+  return cases;
+}
+
 }  // namespace
 
 void reporting_to(const OnMistake& on_mistake, const std::function<void()>& action) {
@@ -117,9 +143,19 @@ void reporting_to(const OnMistake& on_mistake, const std::function<void()>& acti
   if (const Status status = to_status(action); !status.ok()) on_mistake(status.message());
 }
 
+Json suite_from_t1(std::string_view text, const std::string& file, const SuiteWarnings& warn) {
+  const Json problem = document_in(text, file);
+  if (!is_t1_problem(problem))
+    reject("{}: it is not a T1 problem: it has no KernelSpecification", file);
+  const Json item = translated_case(problem, file, warn);
+  t1_cases(item, file);
+  return {{"cases", Json::array({item})}};
+}
+
 std::vector<CasePtr> parse_suite(std::string_view text, const std::string& file,
-                                 const OnMistake& on_mistake) {
-  const Json suite = parse_json(text, file);
+                                 const OnMistake& on_mistake, const SuiteWarnings& warn) {
+  const Json suite = document_in(text, file);
+  if (is_t1_problem(suite)) return t1_cases(translated_case(suite, file, warn), file);
   const Json* items = in_context(file, [&] { return &listed_cases(suite); });
   std::vector<CasePtr> cases;
   for (size_t i = 0; i < items->size(); ++i) {

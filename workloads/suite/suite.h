@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,8 +17,14 @@ using OnMistake = std::function<void(const std::string&)>;
 // Runs `action`, whose failure goes to `on_mistake` if there is one.
 void reporting_to(const OnMistake& on_mistake, const std::function<void()>& action);
 
-// Expands the lists in each case. A failure names `file`, the case and the field.
+using SuiteWarnings = std::function<void(const std::string&)>;
+
+// Expands the lists in each case. It also takes a T1 problem, and text that is packed by gzip. A
+// failure names `file`, the case and the field.
 std::vector<CasePtr> parse_suite(std::string_view text, const std::string& file,
-                                 const OnMistake& on_mistake = {});
+                                 const OnMistake& on_mistake = {}, const SuiteWarnings& warn = {});
+
+// The suite that parse_suite() reads a T1 problem as.
+Json suite_from_t1(std::string_view text, const std::string& file, const SuiteWarnings& warn);
 
 }  // namespace lwstune::internal

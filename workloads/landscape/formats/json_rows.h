@@ -13,7 +13,7 @@
 namespace lwstune::internal {
 
 struct JsonOutline {
-  Json head;  // the document, with its tables left empty
+  Json head = Json::object();  // the document, with its tables left empty
   size_t rows = 0;
   bool is_cut_short = false;  // after a table began
 };
