@@ -1,6 +1,7 @@
 """T1 tuning problems in the place of suites."""
 
 import gzip
+import itertools
 import json
 import math
 import struct
@@ -121,6 +122,19 @@ class T1Test(KernelTest):
         params = self.converted(problem)["params"]
         for i, values in enumerate(lists):
             self.assertEqual(params[f"P{i}"], list(eval(values, {"math": math})), values)
+
+    def test_conditions_on_strings_leave_the_candidates_that_python_does(self) -> None:
+        values = {"GROUP": [8, 16], "T": ["float", "unsigned int"], "S": ["4", "16", "0.5f"]}
+        problem = ktt_problem()
+        space = problem["ConfigurationSpace"]
+        space["TuningParameters"].append(parameter("S", repr(values["S"]), "string"))
+        text = "len(T) > 5 and S != '0.5f' and int(S) > GROUP or S in ['4'] and T < 'g'"
+        space["Conditions"] = [condition(text), condition("not SKIP")]
+        settings = [
+            dict(zip(values, one, strict=True)) for one in itertools.product(*values.values())
+        ]
+        (case,) = json.loads(self.lwstune("check", self.save(problem), "--json").stdout)["cases"]
+        self.assertEqual(case["candidates"], sum(eval(text, one) for one in settings))
 
     def test_defaults_that_break_a_condition_are_left_out(self) -> None:
         problem = kernel_tuner_problem()

@@ -15,11 +15,15 @@ using Kind = Node::Kind;
 // that one makes.
 constexpr size_t kMostSteps = 6000000;
 
-// Whether its first part can only be a list.
-bool takes_list(const Node& node) {
-  const bool is_reduction = node.word == "min" || node.word == "max" || node.word == "len";
-  return node.kind == Kind::kIndex ||
-         (node.kind == Kind::kCall && is_reduction && node.parts.size() == 1);
+// Whether this part is the name of a parameter, where only the list of its values can be meant. A
+// string has a length and elements of its own.
+bool means_all_values(const Node& node, const Node& part, const Names& names) {
+  const bool is_reduction = node.kind == Kind::kCall && node.parts.size() == 1 &&
+                            (node.word == "min" || node.word == "max" || node.word == "len");
+  if (!is_reduction && (node.kind != Kind::kIndex || &part != node.parts.data())) return false;
+  const auto found = names.parameters.find(part.word);
+  return part.kind == Kind::kName && found != names.parameters.end() &&
+         !found->second[0].is_string();
 }
 
 [[noreturn]] void fail_as_unknown(const std::string& name, const Names& names) {
@@ -43,23 +47,22 @@ class Evaluator {
  public:
   Evaluator(const Names& names, Bindings bindings) : names_(names), bound_(std::move(bindings)) {}
 
-  Value value_of(const Node& node, bool as_list = false) {
-    Value value = node.kind == Kind::kName ? look_up(node.word, as_list) : compute(node);
+  Value value_of(const Node& node) {
+    return counted(node.kind == Kind::kName ? look_up(node.word) : compute(node));
+  }
+
+ private:
+  Value counted(Value value) {
     steps_ += weight_of(value);
     if (steps_ > kMostSteps) reject("it takes more than the limit of {} steps", kMostSteps);
     return value;
   }
 
- private:
-  const Value& look_up(const std::string& name, bool as_list) const {
+  const Value& look_up(const std::string& name) const {
     for (size_t i = bound_.size(); i-- > 0;) {
-      // A bound parameter is never a list.
-      const bool wants_all_values = as_list && !bound_[i].second.is_array();
-      if (bound_[i].first == name && !(wants_all_values && names_.parameters.contains(name)))
-        return bound_[i].second;
+      if (bound_[i].first == name) return bound_[i].second;
     }
     if (const auto found = names_.parameters.find(name); found != names_.parameters.end()) {
-      if (as_list) return found->second;
       if (found->second.size() == 1) return found->second[0];
       reject("here it cannot depend on the parameter {0}; max({0}) is its largest value", name);
     }
@@ -71,7 +74,8 @@ class Evaluator {
   Value parts_of(const Node& node) {
     Value list = Value::array();
     for (const Node& part : node.parts)
-      list.push_back(value_of(part, list.empty() && takes_list(node)));
+      list.push_back(means_all_values(node, part, names_) ? counted(names_.parameters.at(part.word))
+                                                          : value_of(part));
     return list;
   }
 
@@ -159,9 +163,7 @@ void find_parameters(const Node& node, const Names& names, std::vector<std::stri
     bound.resize(bound.size() - node.words.size());
   } else {
     for (const Node& part : node.parts) {
-      const bool is_all_values = &part == node.parts.data() && takes_list(node) &&
-                                 part.kind == Kind::kName && names.parameters.contains(part.word);
-      if (!is_all_values) find_parameters(part, names, bound, found);
+      if (!means_all_values(node, part, names)) find_parameters(part, names, bound, found);
     }
   }
 }

@@ -7,8 +7,8 @@
 
 namespace lwstune::internal::python {
 
-// A parameter's name stands for its value in a candidate. As in Kernel Tuner's sizes, it stands for
-// the list of its values where only a list can: in max(P), min(P), len(P) and P[0].
+// A parameter's name stands for its value in a candidate. As in Kernel Tuner's sizes, a numeric one
+// stands for the list of its values where only a list can: in max(P), min(P), len(P) and P[0].
 struct Names {
   std::map<std::string, Value> constants;
   std::map<std::string, Value> parameters;

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/text.h"
 
 namespace lwstune::internal::python {
 namespace {
@@ -132,7 +133,7 @@ std::optional<Value> call_on_list(const std::string& function, const Value& argu
   return Value(std::move(list));
 }
 
-std::optional<Value> call_on_number(const std::string& function, const Value& x) {
+std::optional<Value> call_on_scalar(const std::string& function, const Value& x) {
   using Function = double (*)(double);
   // A half is rounded to the even side.
   static const std::map<std::string, Function> kRoundings{
@@ -145,6 +146,12 @@ std::optional<Value> call_on_number(const std::string& function, const Value& x)
                                                          {"log10", std::log10},
                                                          {"sin", std::sin},
                                                          {"cos", std::cos}};
+  if (x.is_string()) {
+    const auto& text = x.get_ref<const std::string&>();
+    if (function == "len") return Value(std::ssize(text));
+    if (function == "int") return Value(parse_integer(text));
+    if (function == "float") return Value(finite(parse_number(text)));
+  }
   if (const auto found = kRoundings.find(function); found != kRoundings.end())
     return x.is_number_integer() ? x : Value(truncated(found->second(as_float(x))));
   if (const auto found = kFloating.find(function); found != kFloating.end())
@@ -222,7 +229,7 @@ Value call(const std::string& function, const Value& arguments) {
   std::optional<Value> result;
   if (count > 1 && (function == "min" || function == "max"))
     result = call_on_list(function, arguments);
-  if (count == 1) result = call_on_number(function, arguments[0]);
+  if (count == 1) result = call_on_scalar(function, arguments[0]);
   if (count == 1 && !result) result = call_on_list(function, arguments[0]);
   if (!result)
     reject("the function {} with {} argument{} is not supported", function, count,
