@@ -7,6 +7,7 @@ OPS = [
     "flatten",
     "flip_weights",
     "im2col",
+    "permute",
 ]
 
 genrule(

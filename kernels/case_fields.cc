@@ -23,7 +23,7 @@ std::vector<int64_t> parse_value(const std::string& form, const std::string& tex
     if (word == "false" || word == "0") return {0};
     reject("'{}' is not true or false", text);
   }
-  if (split(text, "xX,").size() != split(form, "x,").size()) {
+  if (!form.ends_with("...") && split(text, "xX,").size() != split(form, "x,").size()) {
     reject("'{}' is not of the form {}", text, form == "N" ? "of one whole number" : form);
   }
   return parse_integers(text);
@@ -32,6 +32,7 @@ std::vector<int64_t> parse_value(const std::string& form, const std::string& tex
 void check_names(const CaseFields& fields, const OpSummary& op) {
   std::vector<std::string> known{"op"};
   for (const Field& field : common_fields()) known.push_back(field.name);
+  if (op.input_rank == kAnyRank) std::erase(known, "layout");
   for (const Field& field : op.fields) known.push_back(field.name);
   for (const auto& [name, text] : fields) {
     if (std::ranges::count(known, name) == 0) {
@@ -40,14 +41,17 @@ void check_names(const CaseFields& fields, const OpSummary& op) {
   }
 }
 
-TensorInfo read_image(const CaseFields& fields) {
+TensorInfo read_input(const CaseFields& fields, const OpSummary& op) {
   TensorInfo image;
   read_field(fields, "dtype", [&](const std::string& text) { image.dtype = parse_dtype(text); });
   read_field(fields, "layout", [&](const std::string& text) { image.layout = parse_layout(text); });
   if (!fields.contains("shape")) reject("field 'shape': it is missing");
   read_field(fields, "shape", [&](const std::string& text) {
-    const std::vector<int64_t> shape = parse_value("NxCxHxW", text);
+    const std::vector<int64_t> shape =
+        parse_value(op.input_rank == kAnyRank ? "NxNx..." : "NxCxHxW", text);
     check_shape(shape, image.dtype);
+    image.shape = shape;
+    if (op.input_rank == kAnyRank) return;
     image = TensorInfo::image(shape[0], shape[1], shape[2], shape[3], image.dtype, image.layout);
   });
   return image;
@@ -69,7 +73,9 @@ void read_view(const CaseFields& fields, const std::string& side, TensorInfo& vi
 
 const std::vector<Field>& common_fields() {
   static const std::vector<Field> fields{
-      {"shape", "NxCxHxW", "the input's extents, in this order whatever the layout"},
+      {"shape", "NxCxHxW",
+       "the input's extents, in this order whatever the layout; for permute, 1 to 8 in memory "
+       "order"},
       {"layout", "nchw|nhwc", "the order in memory (nchw)"},
       {"dtype", "TYPE", "the element type (f32)"},
       {"in_strides", "N,N,...", "the input view's strides in elements, outermost first"},
@@ -91,7 +97,7 @@ Problem parse_problem(const CaseFields& fields) {
       op.parameters[field.name] = parse_value(field.form, text);
     });
   }
-  TensorInfo input = read_image(fields);
+  TensorInfo input = read_input(fields, def->summary());
   def->adapt_case(op, input);
   read_view(fields, "in", input);
   TensorInfo output = make_problem(op, input, {}).out;

@@ -34,11 +34,12 @@ Problem make_problem(const Op& op, const TensorInfo& input, const TensorInfo& ou
   const OpDef& def = op_named(op.name);
   Problem problem{&def, op, {}, {}, {}};
   problem.op.name = def.summary().name;
-  problem.in =
-      in_context("the input", [&] { return canonical_view(input, def.summary().input_rank); });
+  const bool is_image = def.summary().input_rank != kAnyRank;
+  const size_t rank = is_image ? def.summary().input_rank : input.shape.size();
+  problem.in = in_context("the input", [&] { return canonical_view(input, rank); });
   const TensorInfo wanted{.shape = def.output_shape(problem.op, problem.in),
                           .dtype = input.dtype,
-                          .layout = input.layout,
+                          .layout = is_image || output.shape.empty() ? input.layout : output.layout,
                           .quantization = input.quantization};
   problem.out = in_context("the output", [&] {
     return output.shape.empty() ? canonical_view(wanted, wanted.shape.size())

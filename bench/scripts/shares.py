@@ -7,7 +7,7 @@ from pathlib import Path
 
 from lwstune_cli import geometric_mean, times_in
 
-OPS = ["flatten", "channel_shuffle", "im2col", "convert_fc_weights", "flip_weights", ""]
+OPS = ["flatten", "channel_shuffle", "im2col", "convert_fc_weights", "flip_weights", "permute", ""]
 
 
 def main() -> None:

@@ -22,6 +22,10 @@ Op flatten();
 Op channel_shuffle(int64_t groups);
 Op flip_weights();
 
+// Output axis i is input axis order[i], as in numpy.transpose. The input has 1 to 8 axes, and its
+// layout does not matter.
+Op permute(const std::vector<int64_t>& order);
+
 // The input is the weights, [c * h * w][outputs]; c, h and w describe the tensor that enters the
 // layer. The result serves the other layout.
 Op convert_fc_weights(int64_t c, int64_t h, int64_t w, Layout trained_in);

@@ -30,6 +30,9 @@ struct Field {
   std::string help;
 };
 
+// For an op that takes its shape as it is, in memory order, and has no layout.
+constexpr size_t kAnyRank = 0;
+
 struct OpSummary {
   std::string name;
   std::string description;

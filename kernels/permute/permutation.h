@@ -1,4 +1,4 @@
-// Four of the ops only reorder runs of bytes, each by a nest of strided loops. They describe that
+// Five of the ops only reorder runs of bytes, each by a nest of strided loops. They describe that
 // nest here and share one set of kernels.
 #pragma once
 
@@ -18,7 +18,7 @@ struct Axis {
 
 // Everything is in bytes, and from the start of the view.
 struct Permutation {
-  static constexpr size_t kMaxAxes = 6;
+  static constexpr size_t kMaxAxes = 8;
 
   std::vector<Axis> axes;  // in the output's order, outermost first; merged where they can be
   int64_t run = 0;         // inside the innermost axis, contiguous on both sides

@@ -30,7 +30,10 @@ CaseProfile::CaseProfile(std::string_view config_id) {
       family_ += "_" + std::to_string(type->size);
       continue;
     }
-    const size_t literal = named_sizes ? word.find('=') : family_.empty() ? word.size() : 0;
+    // An order of axes, such as "o0x2x1", has no sizes.
+    const bool is_name =
+        family_.empty() || (word.size() > 1 && word[0] == 'o' && is_digit(word[1]));
+    const size_t literal = named_sizes ? word.find('=') : is_name ? word.size() : 0;
     family_.append("_").append(word.substr(0, literal));
     word.remove_prefix(std::min(literal, word.size()));
     while (!word.empty()) {

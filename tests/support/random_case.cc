@@ -48,6 +48,22 @@ void add_view(CaseFields& fields, const std::string& side, const TensorInfo& vie
   fields[side + "_start"] = std::to_string(grain * random.between(0, 9));
 }
 
+// Up to 8 axes, some of them of size 1, and often with neighbours that stay together.
+void add_axes(CaseFields& fields, Random& random, int64_t scale) {
+  std::vector<int64_t> shape(random.one_in(2) ? random.between(2, 4) : random.between(1, 8));
+  std::vector<int64_t> order;
+  const double side = std::pow(20000.0 * static_cast<double>(scale * scale),
+                               1.0 / static_cast<double>(shape.size()));
+  for (int64_t& size : shape) {
+    size = random.one_in(4) ? random.between(1, 4) : extent(random, std::llround(side) + 1);
+    const int64_t axis = std::ssize(order);
+    order.insert(order.begin() + random.between(0, axis), axis);
+  }
+  fields.erase("layout");
+  fields["shape"] = internal::join(shape, "x");
+  fields["order"] = internal::join(order, ",");
+}
+
 CaseFields any_case(const std::string& op, Random& random, int64_t scale) {
   const auto types = internal::all_types();
   CaseFields fields{{"op", op},
@@ -64,6 +80,7 @@ CaseFields any_case(const std::string& op, Random& random, int64_t scale) {
   const int64_t side = op == "convert_fc_weights" ? 3 : 7 * scale;
   fields["shape"] = fmt::format("{}x{}x{}x{}", random.between(1, 3), channels,
                                 random.between(1, side), extent(random, side));
+  if (op == "permute") add_axes(fields, random, scale);
   const internal::Problem dense = internal::parse_problem(fields);
   if (internal::dense_bytes(dense.out) > 40000 * scale * scale * scale)
     internal::reject("too large");
@@ -100,6 +117,10 @@ std::vector<CaseFields> awkward_cases() {
            "op=flip_weights shape=2x3x1x757 dtype=f16",
            "op=convert_fc_weights shape=1x3x2x2 outputs=757 dtype=u8",
            "op=convert_fc_weights shape=1x757x1x3 outputs=1 dtype=f64",
+           "op=permute shape=2x3x2x3x2x3x2x3 order=7,5,3,1,6,4,2,0 dtype=u8",
+           "op=permute shape=301x307 order=1,0 dtype=u8 in_start=5 out_start=3",
+           "op=permute shape=2x757x3 order=0,2,1 dtype=f16",
+           "op=permute shape=37x41x7 order=1,0,2 dtype=u8",
            "op=im2col shape=1x2x3x757 kernel=3x3 pad=1,1,1,1 dtype=u8",
            "op=im2col shape=1x757x2x3 kernel=2x2 bias=true dtype=bf16",
            "op=im2col shape=1x96x5x6 kernel=3x3 pad=1,1,1,1 dtype=qasymm8 zero_point=165",

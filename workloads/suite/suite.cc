@@ -68,7 +68,7 @@ std::vector<CaseFields> sweep(const Json& item) {
 
 void add_op_cases(const Json& item, const std::string& origin, std::vector<CasePtr>& cases) {
   for (const char* name :
-       {"shape", "kernel", "stride", "pad", "dilation", "in_strides", "out_strides"}) {
+       {"shape", "order", "kernel", "stride", "pad", "dilation", "in_strides", "out_strides"}) {
     const Json& value = member(item, name);
     if (value.is_array() && !value.empty() && value.front().is_number()) {
       reject(
