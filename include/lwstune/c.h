@@ -29,8 +29,8 @@ void lwstune_close(lwstune_db* db);
 
 /* Writes the local size, which is 0, 0, 0 for the driver's own choice or a miss, and the build
  * options for the winner's parameters, such as "-DVEC=4". For a case with names, floats or flags as
- * parameters, or with variants or stages, they are all of lwstune_kernel_options(). Either output
- * may be NULL, and so may `source_hash`. Options that do not fit are an error. */
+ * parameters, or with variants, stages or derived macros, they are lwstune_kernel_options(). Either
+ * output may be NULL, and so may `source_hash`. Options that do not fit are an error. */
 lwstune_match lwstune_lookup(const lwstune_db* db, cl_device_id device, const char* config_id,
                              const char* source_hash, size_t lws[3], char* options,
                              size_t options_size);

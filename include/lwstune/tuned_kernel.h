@@ -17,7 +17,7 @@ class TunedKernel {
   TunedKernel(const TunedKernel&) = delete;
   TunedKernel& operator=(const TunedKernel&) = delete;
 
-  // The kernel's name, in a case without variants.
+  // The first kernel's name, in a case without variants.
   const std::string& variant() const;
   // As the suite names them. They are compiled as one program, in this order.
   const std::vector<std::string>& sources() const;

@@ -40,10 +40,12 @@ struct Recipe {
   // In elements, of each named argument whose count depends on the candidate.
   std::map<std::string, int64_t> counts{};
   std::string config_id{};  // set when it is stored: its sizes suit no other case
+  // The case has variants or derived macros, so its parameters do not say how to build the winner.
+  bool is_derived = false;
 
-  // Whether the case has neither variants nor stages.
-  bool is_one_kernel(const LaunchConfig& winner) const {
-    return stages.size() == 1 && stages.front().kernel == winner.variant;
+  // Whether the case is one kernel, with no stages, variants or derived macros.
+  bool is_plain(const LaunchConfig& winner) const {
+    return !is_derived && stages.size() == 1 && stages.front().kernel == winner.variant;
   }
   bool operator==(const Recipe&) const = default;
 };

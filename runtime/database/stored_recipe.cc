@@ -57,7 +57,8 @@ std::optional<Recipe> recipe_from(const Json& value) {
       !(counts.is_object() || counts.is_null())) {
     return std::nullopt;
   }
-  Recipe recipe{{}, sources, options, {}, {}, text_of(value, "config_id")};
+  Recipe recipe{
+      {}, sources, options, {}, {}, text_of(value, "config_id"), member(value, "derived") == true};
   for (auto item = values.begin(); item != values.end(); ++item) {
     std::optional<ParamValue> param = param_value_from(*item);
     if (!param) return std::nullopt;
@@ -110,6 +111,7 @@ std::string checksum(const Recipe& recipe, const Json& entry, const LaunchConfig
     add_sizes(stage.global);
     add_sizes(stage.local.value_or(LocalSize{}));
   }
+  if (recipe.is_derived) add("derived");
   return hash_text(text);
 }
 
@@ -134,6 +136,7 @@ Json to_json(const Recipe& recipe) {
                                {"local", stage.local ? Json(*stage.local) : Json()}});
   }
   if (!recipe.counts.empty()) value["counts"] = recipe.counts;
+  if (recipe.is_derived) value["derived"] = true;
   return value;
 }
 

@@ -53,7 +53,7 @@ std::optional<std::string> options_in(const lwstune_db* db, const Answer& answer
   if (!answer) return std::nullopt;
   const Recipe* recipe = LookupAccess::recipe_of(database_of(db), answer);
   if (!LookupAccess::has_places(database_of(db), answer) &&
-      (recipe == nullptr || recipe->is_one_kernel(*answer.config))) {
+      (recipe == nullptr || recipe->is_plain(*answer.config))) {
     return lwstune::build_options(*answer.config);
   }
   if (recipe == nullptr || recipe->config_id != answer.config_id) return std::nullopt;

@@ -40,7 +40,7 @@ const std::optional<LocalSize>* tuned_local_size(const Database& database, const
                                                  cl_kernel kernel) {
   if (!answer) return nullptr;
   const Recipe* recipe = LookupAccess::recipe_of(database, answer);
-  if (recipe == nullptr || recipe->is_one_kernel(*answer.config)) return &answer.config->lws;
+  if (recipe == nullptr || recipe->is_plain(*answer.config)) return &answer.config->lws;
   const std::string name = function_name(kernel);
   if (std::ranges::count(recipe->stages, name, &Recipe::Stage::kernel) != 1) return nullptr;
   return &std::ranges::find(recipe->stages, name, &Recipe::Stage::kernel)->local;

@@ -281,6 +281,23 @@ TEST_F(Application, TheOlderCallsGiveValuesAndNeverPlaces) {
   EXPECT_EQ(lwstune_kernel_options(tuned), nullptr);
 }
 
+TEST_F(Application, AVariantThatIsNamedAfterItsKernelIsNoPlainKernel) {
+  Entry entry{.config = {"first", {{"V", 4}}, {{16, 1, 1}}}, .case_hash = "cc"};
+  for (const bool is_derived : {false, true}) {
+    entry.recipe = Recipe{
+        {{"V", int64_t{4}}}, {"a.cl"}, "-DN=60 -DV=4", {{"first", {64}, {{16, 1, 1}}}}, {}, kId,
+        is_derived};
+    store(document_with(entry, cl.device.id));
+    std::array<char, 64> options{};
+    lwstune_lookup(db, cl.device.handle, kId, nullptr, nullptr, options.data(), options.size());
+    EXPECT_STREQ(options.data(), is_derived ? "-DN=60 -DV=4" : "-DV=4");
+    const size_t global = 64;
+    EXPECT_EQ(
+        lwstune_launch(db, cl.queue.get(), kernel("third").get(), kId, 1, &global, 0, nullptr),
+        is_derived ? LWSTUNE_MISS : LWSTUNE_EXACT);
+  }
+}
+
 TEST(SourcesHash, CoversEachSourceAndItsHeadersInCAndCpp) {
   const std::vector<std::string> paths{written("a/a.cl", "int a;"),
                                        written("b/b.cl", "#include \"h.h\"")};
