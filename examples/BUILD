@@ -18,6 +18,14 @@ cc_binary(
     deps = ["//tuner:launch"],
 )
 
+cc_binary(
+    name = "sum_from_c",
+    srcs = ["sum_from_c.c"],
+    copts = ["-std=c99"],
+    linkopts = ["-l:libOpenCL.so.1"],
+    deps = ["//tuner:launch"],
+)
+
 filegroup(
     name = "kernels",
     srcs = glob(["kernels/*"]),

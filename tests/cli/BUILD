@@ -21,6 +21,7 @@ exports_files(
             "//cli:lwstune",
             "//examples:kernels",
             "//examples:saxpy_from_c",
+            "//examples:sum_from_c",
             "//examples:tuned_op",
             "//tests:data",
             "//tests/fake_driver:libfake_opencl.so",

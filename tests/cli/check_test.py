@@ -2,15 +2,16 @@
 
 import json
 import unittest
+from typing import Any
 
 from harness import KernelTest, flatten, flatten_id
 
 
 class CheckTest(KernelTest):
-    def check(self, *args, code=0):
+    def check(self, *args: str, code: int = 0) -> Any:
         return json.loads(self.lwstune("check", *args, "--json", code=code).stdout)
 
-    def test_it_counts_what_tune_searches_and_launches_nothing(self):
+    def test_it_counts_what_tune_searches_and_launches_nothing(self) -> None:
         self.use_fake(group_limit=1024)
         self.suite(flatten(4096, 512))
         for device in ["cl:0", "cpu"]:
@@ -22,7 +23,7 @@ class CheckTest(KernelTest):
             entries = json.loads(self.read(device))["devices"][0]["entries"]
             self.assertEqual(case["candidates"], entries[case["config_id"]]["candidates"])
 
-    def test_a_case_that_does_not_fit_is_skipped_by_name(self):
+    def test_a_case_that_does_not_fit_is_skipped_by_name(self) -> None:
         self.use_fake(memory_kib=4096)
         self.suite(flatten(4096, 1 << 24))
         table = self.lwstune("check", "suite.json").stdout
@@ -31,14 +32,29 @@ class CheckTest(KernelTest):
         self.assertEqual([case["config_id"] for case in answer["cases"]], [flatten_id(4096)])
         self.assertEqual([case["config_id"] for case in answer["skipped"]], [flatten_id(1 << 24)])
 
-    def test_a_compiler_that_crashes_costs_only_its_case(self):
+    def test_an_image_format_that_the_device_lacks_skips_its_case_in_every_command(self) -> None:
+        self.case("y[i] = x[i];", local=[8])
+        (good,) = json.loads(self.read("suite.json"))["cases"]
+        self.write("image.cl", "kernel void k(read_only image2d_t x, global float* y) { *y = 1; }")
+        image = {"image": "2d", "type": "snorm16", "channels": "luminance", "role": "in"}
+        args = [{**image, "width": 8, "height": 8}, good["args"][1]]
+        self.suite({**good, "name": "image", "source": "image.cl", "args": args}, good)
+        (skipped,) = self.check("suite.json")["skipped"]
+        self.assertEqual(skipped["config_id"], "image_N=64")
+        self.assertIn("luminance", skipped["reason"])
+        self.assertIn(f"image_N=64: skipped: {skipped['reason']}", self.tune().stderr)
+        self.assertEqual(list(self.entries()), ["k_N=64"])
+        bench = self.lwstune("bench", "suite.json", "--processes", 1, "--benchmark_min_time=0.001")
+        self.assertIn(f"skipped: image_N=64: {skipped['reason']}", bench.stderr)
+
+    def test_a_compiler_that_crashes_costs_only_its_case(self) -> None:
         self.use_fake(rules=[{"when": [], "fault": "build_crash"}])
         self.suite(flatten(4096, 512))
         errors = self.check("suite.json", code=2)["errors"]
         self.assertEqual(len(errors), 2)
         self.assertIn(f"({flatten_id(512)}): while compiling", errors[1])
 
-    def test_it_reports_the_mistakes_of_every_case_and_file(self):
+    def test_it_reports_the_mistakes_of_every_case_and_file(self) -> None:
         self.case("y[i] = x[i] * V;", params={"V": [1, 2, 3]}, local=[8])
         (good,) = json.loads(self.read("suite.json"))["cases"]
         self.write("bad.cl", "\n\nkernel void k(global float* x) { nothing; }")

@@ -29,14 +29,22 @@ class ExamplesTest(CliTest):
         output = self.example("saxpy_from_c", KERNELS / "saxpy.cl")
         self.assertRegex(output, r"^tuned -DVEC=\d: the last y is 3145725\n")
 
+    def test_reduction_and_the_program_that_runs_its_two_stages(self) -> None:
+        self.write("db.json", '{"format": "lwstune-db", "version": 1, "devices": []}')
+        untuned = self.example("sum_from_c", KERNELS / "reduction.cl")
+        self.assertRegex(untuned, r"^untuned .*\nthe sum is 1572864\n$")
+        self.tune_rapidly(KERNELS / "reduction.json", "=1048576")
+        (entry,) = self.entries().values()
+        options = entry["recipe"]["options"]
+        self.assertIn("-DT=float", options)
+        tuned = self.example("sum_from_c", KERNELS / "reduction.cl")
+        self.assertEqual(tuned, f"tuned {options}\nthe sum is 1572864\n")
+
     def test_stencil(self):
         self.tune_rapidly(KERNELS / "stencil.json", "=501")
 
     def test_blur(self):
         self.tune_rapidly(KERNELS / "blur.json", "=320")
-
-    def test_reduction(self):
-        self.tune_rapidly(KERNELS / "reduction.json", "=1048576")
 
     def test_matmul(self):
         self.tune_rapidly(KERNELS / "matmul.json", "=256")
