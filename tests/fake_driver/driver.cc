@@ -175,8 +175,8 @@ cl_int launch(Object& kernel, size_t global, const size_t* local, cl_event* even
   // A dense input has only the last axis.
   const int64_t unit = kernel.defines.at("UNIT");
   const bool is_dense = kernel.defines.at("E0") == 1;
-  const int64_t row = kernel.defines.at(is_dense ? "E6" : "E0") * unit;
-  const int64_t bytes = row * (is_dense ? 1 : kernel.defines.at("E6"));
+  const int64_t row = kernel.defines.at(is_dense ? "E8" : "E0") * unit;
+  const int64_t bytes = row * (is_dense ? 1 : kernel.defines.at("E8"));
   const std::string key = key_of(kernel) + " lws=" + std::to_string(local != nullptr ? *local : 0) +
                           " bytes=" + std::to_string(bytes);
   const std::string fault = script.fault(key);
@@ -189,7 +189,7 @@ cl_int launch(Object& kernel, size_t global, const size_t* local, cl_event* even
   char* out = kernel.buffers[2]->bytes.data() + kernel.numbers[3];
   if (fault == "corrupt_input") in[0] = 1;
   for (int64_t i = 0; fault != "nothing" && i < bytes / row; ++i)
-    std::memcpy(out + i * row, in + i * kernel.defines.at("I6") * unit, row);
+    std::memcpy(out + i * row, in + i * kernel.defines.at("I8") * unit, row);
   if (fault == "wrong") ++out[bytes / 2];
   if (fault == "overrun") out[bytes] = 0;
   take_time(key, event);
