@@ -121,7 +121,8 @@ NdRange range_of(const KernelVariant& variant, size_t stage, const LaunchConfig&
     local = config.lws;
   } else if (!launch.local.empty()) {
     local = fixed_local_size(launch, values);
-  } else if (const std::vector<int64_t> sizes = searched_local_size(stage, values); !sizes.empty()) {
+  } else if (const std::vector<int64_t> sizes = searched_local_size(stage, values);
+             !sizes.empty()) {
     std::ranges::copy(sizes, local.emplace(LocalSize{1, 1, 1}).begin());
   }
   const std::vector<size_t> global = sizes_of(launch.global, values);
@@ -140,7 +141,8 @@ std::string define_options(const KernelVariant& variant, const Params& params) {
       options.push_back(define_option(name, value));
   };
   for (const Parameter& parameter : variant.params) {
-    if (is_macro(parameter)) define(parameter.name, parameter.meaning_of(params.at(parameter.name)));
+    if (is_macro(parameter))
+      define(parameter.name, parameter.meaning_of(params.at(parameter.name)));
   }
   in_context("field 'define'", [&] {
     for (const Macro& macro : variant.macros) define(macro.name, value_of(macro, variables, named));
@@ -176,6 +178,12 @@ Recipe recipe_of(const KernelVariant& variant, const LaunchConfig& config) {
   Recipe recipe{meanings_of(variant.params, config.params), variant.program.names, "", {}};
   recipe.options = trimmed(without_header_folders(variant.program.options) + " " +
                            define_options(variant, config.params));
+  recipe.is_derived =
+      !variant.context.empty() || std::ranges::any_of(variant.macros, [&](const Macro& macro) {
+        // An application has always defined the sizes itself.
+        return !macro.expression || macro.expression->text() != macro.name ||
+               !variant.sizes.contains(macro.name);
+      });
   for (size_t i = 0; i < variant.stages.size(); ++i) {
     const NdRange range = range_of(variant, i, config);
     recipe.stages.push_back({variant.stages[i].kernel,
