@@ -62,6 +62,8 @@ bool tests_a_false_flag(const KernelVariant& variant) {
 // Where the sources lie is no part of the work, and their text has a hash of its own.
 Json work_in(Json item) {
   for (const char* name : {"source", "include", "flops", "bytes"}) item.erase(name);
+  // A captured case's name holds a hash of its work.
+  if (item.erase("captured") > 0) item.erase("name");
   if (item.contains("variants")) {
     for (Json& variant : item["variants"]) variant = work_in(variant);
   }

@@ -140,6 +140,8 @@ const Values& KernelSpace::local_sizes(const Values& values) const {
   int64_t& only = only_local_size_[0] = kNoLocalSize;
   if (options_.required_size) {
     only = packed(options_.required_size(config_of(to_point(values)).params));
+  } else if (launch.leaves_local_to_driver) {
+    only = packed(std::nullopt);
   } else if (!launch.local.empty()) {
     const std::vector<size_t> sizes =
         evaluate_sizes(launch.local, values).value_or(std::vector<size_t>{});

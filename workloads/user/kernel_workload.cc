@@ -43,7 +43,12 @@ class KernelWorkload final : public Workload {
 
   size_t compilers() const override { return 1; }
   Trial build(const LaunchConfig& config) override {
-    return as_trial([&] { return runner_.build(binder_.source_of(config)); });
+    Trial trial = as_trial([&] { return runner_.build(binder_.source_of(config)); });
+    // The search must not take a program's own size for too large.
+    if (const auto& own = binder_.baseline().lws;
+        own && trial.largest_group > 0 && binder_.description().variants[0].is_captured)
+      trial.largest_group = std::max(trial.largest_group, (*own)[0] * (*own)[1] * (*own)[2]);
+    return trial;
   }
 
   std::optional<ProgramSource> unbuilt_program(const LaunchConfig& config) override {
@@ -178,7 +183,8 @@ class KernelWorkload final : public Workload {
       if (!buffer.tolerance && tolerance < description.tolerance) exact_integers_.insert(slot);
       outputs_.add(
           slot,
-          {{tolerance, buffer.role == KernelBuffer::Role::kInOut, buffer.is_normalised},
+          {{tolerance, buffer.role == KernelBuffer::Role::kInOut, buffer.is_normalised, 0,
+            description.variants[0].is_captured && buffer.check == Comparison::kEach},
            buffer.check,
            is_poisoned_sum && buffer.bytes > 0},
           buffer.expected.path.empty() ? std::vector<std::byte>{} : read_data(buffer.expected));

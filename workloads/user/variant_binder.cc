@@ -225,7 +225,11 @@ void VariantBinder::set_arguments(BoundStage& bound, size_t stage, const Params&
 VariantBinder::BoundStage VariantBinder::bind_stage(const LaunchConfig& config,
                                                     size_t stage) const {
   BoundStage bound{build(config.params, stage)};
-  const KernelLimits limits = kernel_limits(bound.kernel.get(), runner_.device());
+  KernelLimits limits = kernel_limits(bound.kernel.get(), runner_.device());
+  // NVIDIA's driver takes larger groups than it reports, and programs rely on that.
+  if (variant_.is_captured &&
+      (!variant_.stages[stage].local.empty() || config.lws == variant_.default_local_size))
+    limits.max_group_size = runner_.device().limits.max_group_size;
   bound.range = range_of(variant_, stage, config, limits.required);
   require_legal(bound.range, limits);
   set_arguments(bound, stage, variables_of(variant_, config));

@@ -46,8 +46,8 @@ class CaseParser {
   CaseParser(const Json& item, const ReadOptions& options) : item_(item), options_(options) {}
 
   KernelDescription parse() {
-    check_fields(item_,
-                 variant_fields({"sizes", "variants", "reference", "tolerance", "flops", "bytes"}));
+    check_fields(item_, variant_fields({"sizes", "variants", "reference", "tolerance", "flops",
+                                        "bytes", "captured"}));
     with_field(item_, "sizes", [&](const Json& sizes) { read_sizes(sizes); });
     if (item_.contains("variants")) {
       read_variants(item_["variants"]);

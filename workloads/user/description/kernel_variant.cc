@@ -19,6 +19,7 @@ class VariantParser {
       : item_(item), context_(context_of(sizes, options)), on_sizes_(context_) {
     variant_.sizes = sizes;
     variant_.has_stages_field = item.contains("stages");
+    variant_.is_captured = item.contains("captured");
     for (const auto& [name, size] : sizes) names_.push_back(name);
   }
 
@@ -41,6 +42,11 @@ class VariantParser {
       pass_all_args();
     }
     with_field(item_, "default", [&](const Json& values) { read_defaults(values); });
+    if (variant_.stages[0].leaves_local_to_driver &&
+        std::ranges::any_of(expressions_of(variant_, true),
+                            [](const Expression* one) { return uses_local_size(*one); })) {
+      reject("field 'local': with auto, no expression can know the local size");
+    }
     if (context_.options.reads_files) find_flags_that_need_a_value();
     return variant_;
   }
@@ -148,6 +154,9 @@ class VariantParser {
       if (stage.global.empty() || stage.global.size() > 3) reject("it takes 1 to 3 expressions");
     });
     with_field(item, "local", [&](const Json& list) {
+      stage.leaves_local_to_driver = list.is_string() && lowercase(as_text(list)) == "auto" &&
+                                     !context_.scope.find(as_text(list));
+      if (stage.leaves_local_to_driver) return;
       stage.local = as_expressions(list, is_first ? without_local_size_ : context_.scope);
       if (stage.local.size() != stage.global.size())
         reject("it needs as many expressions as 'global'");
@@ -181,7 +190,7 @@ class VariantParser {
                                         [&] { return place_of_arg(one); }));
       }
     });
-    if (variant_.stages.size() == 1 || !stage.local.empty()) return;
+    if (variant_.stages.size() == 1 || item.contains("local")) return;
     stage.shares_local_size =
         std::ranges::any_of(stage.global, uses_local_size) ||
         std::ranges::any_of(stage.args, [&](size_t place) {
@@ -224,7 +233,8 @@ class VariantParser {
         axis != kLocalSizeNames.end()) {
       const int64_t size = as_expression(value, on_sizes_.scope)(variant_.sizes);
       if (size < 1) reject("it must be positive");
-      if (!variant_.stages[0].local.empty()) reject("'local' has fixed the local size");
+      if (!variant_.stages[0].local.empty() || variant_.stages[0].leaves_local_to_driver)
+        reject("'local' has fixed the local size");
       LocalSize local = variant_.default_local_size.value_or(LocalSize{1, 1, 1});
       local.at(axis - kLocalSizeNames.begin()) = size;
       variant_.default_local_size = local;

@@ -26,7 +26,8 @@ inline bool is_macro(const Parameter& parameter) {
 struct KernelStage {
   std::string kernel;
   std::vector<Expression> global;
-  std::vector<Expression> local;  // empty where the local size is free
+  std::vector<Expression> local;        // empty where the local size is free
+  bool leaves_local_to_driver = false;  // and then it is not searched
   bool bounds_checked = false;
   std::vector<size_t> args;  // places among the variant's
   // A later stage whose global size or local memory follows LWS_X must run at that size.
@@ -49,6 +50,8 @@ struct KernelVariant {
   std::vector<KernelArg> args;
   std::vector<KernelStage> stages;
   bool has_stages_field = false;
+  // A program made this launch, so its local size is legal, and its output must keep every bit.
+  bool is_captured = false;
 
   // Runs `action`, naming the variant, or the stage, in any failure.
   void within(const std::function<void()>& action) const;

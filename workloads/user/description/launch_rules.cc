@@ -157,7 +157,7 @@ bool is_candidate(const KernelVariant& variant, const LaunchConfig& config) {
   };
   if (config.variant != variant.name || config.params.size() != variant.params.size() ||
       !std::ranges::all_of(variant.params, is_listed) ||
-      (!config.lws && needs_local_size(variant))) {
+      (config.lws ? variant.stages.front().leaves_local_to_driver : needs_local_size(variant))) {
     return false;
   }
   const Params values = variables_of(variant, config);

@@ -101,6 +101,7 @@ std::string Mismatch::describe(int64_t elements) const {
 ExpectedOutput::ExpectedOutput(std::vector<std::byte> values, Bytes before, DataType type,
                                Tolerance tolerance)
     : values_(std::move(values)), before_(before), type_(type), tolerance_(tolerance.share) {
+  compares_bits_ = tolerance.is_of_bits && tolerance_ == 0;
   if (tolerance_ == 0) return;
   least_size_ = std::max(1.0, tolerance.least_size);
   least_allowance_ = tolerance.is_of_steps ? 1 : 0;
@@ -142,13 +143,16 @@ void ExpectedOutput::compare(Bytes piece, int64_t offset, Mismatch& mismatch) co
   for (int64_t at = 0; at + type.size <= std::ssize(piece); at += type.size) {
     const long double a = load_element(&piece[at], type);
     const long double b = load_element(&values_[offset + at], type);
-    if (a == b || (std::isnan(a) && std::isnan(b))) continue;
+    if (compares_bits_ ? std::memcmp(&piece[at], &values_[offset + at], type.size) == 0
+                       : a == b || (std::isnan(a) && std::isnan(b))) {
+      continue;
+    }
     const Mismatch::Element element{(offset + at) / type.size, static_cast<double>(a),
                                     static_cast<double>(b)};
     const auto error = static_cast<double>(std::abs(a - b));
     const bool is_unwritten = !unwritten_.empty() && unwritten_[element.index];
-    const bool is_near =
-        !is_unwritten && std::isfinite(error) && error <= loosest_allowance(element.expected);
+    const bool is_near = !compares_bits_ && !is_unwritten && std::isfinite(error) &&
+                         error <= loosest_allowance(element.expected);
     if (is_near) {
       const long double before = before_.empty() ? 0 : load_element(&before_[offset + at], type);
       if (error <= allowance(element.expected, static_cast<double>(before))) continue;

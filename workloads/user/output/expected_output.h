@@ -21,8 +21,9 @@ struct Tolerance {
   double share = 0;
   bool is_of_update = false;
   bool is_of_steps =
-      false;              // the integers stand for fractions, so one may be rounded the other way
-  double least_size = 0;  // of a sum: that of its terms, since they may cancel
+      false;                // the integers stand for fractions, so one may be rounded the other way
+  double least_size = 0;    // of a sum: that of its terms, since they may cancel
+  bool is_of_bits = false;  // where the share is 0: -0 is not 0, and one NaN is not another
 };
 
 struct Mismatch {
@@ -90,6 +91,7 @@ class ExpectedOutput {
   Bytes before_;
   DataType type_ = DataType::kU8;
   double tolerance_ = 0;
+  bool compares_bits_ = false;
   double least_size_ = 1;
   double least_allowance_ = 0;
   double typical_value_ = 0;
