@@ -12,6 +12,7 @@ LAYERS = [
     "tuner",
     "bench",
     "boards",
+    "capture",
     "cli",
 ]
 

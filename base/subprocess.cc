@@ -16,6 +16,27 @@
 #include "base/error.h"
 
 namespace lwstune::internal {
+namespace {
+
+std::vector<char*> pointers_to(std::vector<std::string>& texts) {
+  std::vector<char*> pointers;
+  pointers.reserve(texts.size() + 1);
+  for (std::string& text : texts) pointers.push_back(text.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+std::vector<std::string> environment_with(const std::map<std::string, std::string>& variables) {
+  std::vector<std::string> entries;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    if (!variables.contains(std::string(*entry, std::strcspn(*entry, "="))))
+      entries.emplace_back(*entry);
+  }
+  for (const auto& [name, value] : variables) entries.push_back(fmt::format("{}={}", name, value));
+  return entries;
+}
+
+}  // namespace
 
 const std::string& own_program() {
   static const std::string program = [] {
@@ -56,10 +77,9 @@ Subprocess::Subprocess(std::vector<std::string> arguments, const Options& option
   const auto fail_to_run = [&](int reason) {
     fail(StatusCode::kDeviceError, "cannot run {}: {}", arguments[0], std::strerror(reason));
   };
-  std::vector<char*> pointers;
-  pointers.reserve(arguments.size() + 1);
-  for (std::string& argument : arguments) pointers.push_back(argument.data());
-  pointers.push_back(nullptr);
+  const std::vector<char*> pointers = pointers_to(arguments);
+  std::vector<std::string> environment = environment_with(options.variables);
+  const std::vector<char*> variables = pointers_to(environment);
   // Above the child's numbers, so that filling in one of those closes none of the others.
   const auto moved_up = [&](int fd) {
     Descriptor moved(fcntl(fd, F_DUPFD_CLOEXEC, static_cast<int>(options.descriptors.size())));
@@ -83,7 +103,7 @@ Subprocess::Subprocess(std::vector<std::string> arguments, const Options& option
     if (own_group_) setpgid(0, 0);
     int number = 0;
     for (const Descriptor& descriptor : given) dup2(descriptor.get(), number++);
-    execvp(program.c_str(), pointers.data());
+    execvpe(program.c_str(), pointers.data(), variables.data());
     error = errno;
     _exit(write(theirs.get(), &error, sizeof error) < 0 ? 126 : 127);
   }
@@ -104,6 +124,10 @@ Subprocess::~Subprocess() {
     kill(pid_, SIGTERM);
     wait();
   }
+}
+
+void Subprocess::signal(int signal) {
+  if (pid_ != 0) kill(pid_, signal);
 }
 
 void Subprocess::signal_group(int signal) {

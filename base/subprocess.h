@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -40,6 +41,8 @@ class Subprocess {
     // It gets a process group of its own, which Ctrl-C does not reach. The destructor then kills
     // the group, where otherwise it asks the child to end, and waits.
     bool own_group = false;
+    // Set in its environment, which is otherwise this process's.
+    std::map<std::string, std::string> variables{};
   };
 
   // Fails with kDeviceError if the program cannot be started.
@@ -52,6 +55,7 @@ class Subprocess {
   // Empty if it is still running by then.
   std::optional<ExitStatus> wait_until(const Deadline& deadline);
   bool is_running();
+  void signal(int signal);
 
   // These act on the whole of its own group, and return at once.
   void signal_group(int signal);

@@ -17,3 +17,13 @@ program(
         "//workloads/user",
     ],
 )
+
+program(
+    name = "launch_benchmark",
+    srcs = ["launch_benchmark.cc"],
+    linkopts = ["-l:libOpenCL.so.1"],
+    deps = [
+        "//base",
+        "//base:statistics",
+    ],
+)

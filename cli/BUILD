@@ -3,6 +3,7 @@ load("//tools/rules:rules.bzl", "library", "program")
 program(
     name = "lwstune",
     srcs = ["main.cc"],
+    data = ["//capture/library"],
     # A bundle's or a tarball's own libraries, for this program and for those libraries themselves.
     linkopts = ["-Wl,--disable-new-dtags,-rpath,$$ORIGIN/../lib/lwstune"],
     visibility = ["//visibility:public"],
@@ -27,6 +28,8 @@ library(
         "//bench/timing",
         "//boards",
         "//boards/host",
+        "//capture",
+        "//capture/suite",
         "//runtime/acl",
         "//tuner/simulate",
         "//tuner/suite",

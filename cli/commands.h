@@ -15,6 +15,9 @@ void add_simulate(Command& root);
 void add_compare(Command& root);
 void add_history(Command& root);
 void add_report(Command& root);
+void add_profile(Command& root);
+void add_capture(Command& root);
+void add_apply(Command& root);
 
 // These go under `db`.
 void add_db_show(Command& db);

@@ -6,6 +6,7 @@
 #include "boards/serve.h"
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "cli/program_options.h"
 #include "workloads/worker/serve.h"
 
 int main(int argc, char** argv) {
@@ -16,9 +17,10 @@ int main(int argc, char** argv) {
   // A file that may grow no further is then an error to report, like a full disk.
   std::signal(SIGXFSZ, SIG_IGN);
   if (argc == 3 && first == "board") return lwstune::internal::serve_as_board(argv[2]);
-  return run_program(argc, argv, [](Command& root) {
-    for (const auto add : {add_devices, add_list, add_run, add_check, add_tune, add_bench,
-                           add_compare, add_history, add_report, add_simulate, add_convert})
+  return run_program(set_program_aside(argc, argv), argv, [](Command& root) {
+    for (const auto add :
+         {add_devices, add_list, add_run, add_check, add_tune, add_bench, add_compare, add_history,
+          add_report, add_simulate, add_convert, add_profile, add_capture, add_apply})
       add(root);
     Command db = root.subcommand("db", "Inspect and combine tuning databases",
                                  "lwstune db show tuning.json");

@@ -53,7 +53,7 @@ void Table::remove_column(std::string_view heading) {
   }
 }
 
-void Table::print() const {
+void Table::print(void (*write)(std::string_view)) const {
   std::vector<std::vector<std::string>> rows = rows_;
   std::vector<size_t> widths(rows[0].size());
   for (std::string& heading : rows[0]) {
@@ -71,7 +71,7 @@ void Table::print() const {
       line += rows_[0][i].starts_with('>') ? fmt::format("{:>{}}  ", row[i], widths[i])
                                            : fmt::format("{:<{}}  ", row[i], widths[i]);
     }
-    cli::print(line.substr(0, line.find_last_not_of(' ') + 1));
+    write(line.substr(0, line.find_last_not_of(' ') + 1));
   }
 }
 

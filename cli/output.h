@@ -28,7 +28,7 @@ class Table {
 
   void add(std::vector<std::string> cells) { rows_.push_back(std::move(cells)); }
   void remove_column(std::string_view heading);
-  void print() const;
+  void print(void (*write)(std::string_view) = cli::print) const;
 
  private:
   std::vector<std::vector<std::string>> rows_;

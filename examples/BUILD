@@ -30,3 +30,8 @@ filegroup(
     name = "kernels",
     srcs = glob(["kernels/*"]),
 )
+
+filegroup(
+    name = "programs",
+    srcs = glob(["programs/*"]),
+)

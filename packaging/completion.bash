@@ -8,6 +8,7 @@ _lwstune() {
   case ${COMP_WORDS[COMP_CWORD - 1]},${command[1]:-},$word in
     --mode,*) words='rapid normal exhaustive' ;;
     --cores,*) words='big little all' ;;
+    --via,*) words='auto layer stand-in preload' ;;
     --layout,*) words='nchw nhwc' ;;
     --format,history,*) words='text json' ;;
     --format,*) words='text markdown json junit' ;;

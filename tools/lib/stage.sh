@@ -20,6 +20,14 @@ copy_libraries() {
   done
 }
 
+# copy_interception BAZEL_BIN STRIP FOLDER
+# The stand-in has a folder of its own, so that lwstune itself never loads it.
+copy_interception() {
+  local install=(install -D -m 644 -s "--strip-program=$2")
+  "${install[@]}" "$1/capture/library/liblwstune_layer.so" "$3/liblwstune_layer.so"
+  "${install[@]}" "$1/capture/library/liblwstune_stand_in.so" "$3/stand-in/libOpenCL.so"
+}
+
 # Copies into a folder the notices of the libraries that are compiled in, and of the named packages.
 copy_licences() {
   local package boost abseil=()

@@ -12,7 +12,8 @@ def _gather(ctx, field, own):
     return depset(own, transitive = [getattr(dep[_LibraryInfo], field) for dep in ctx.attr.deps], order = "topological")
 
 def _expand(ctx, attribute):
-    return [ctx.expand_make_variables(attribute, word, {}) for word in getattr(ctx.attr, attribute)]
+    targets = getattr(ctx.attr, "additional_linker_inputs", [])
+    return [ctx.expand_make_variables(attribute, ctx.expand_location(word, targets), {}) for word in getattr(ctx.attr, attribute)]
 
 def _run(ctx, program, arguments, inputs, output):
     ctx.actions.run(
@@ -64,7 +65,7 @@ def _program_impl(ctx):
     output = ctx.actions.declare_file(ctx.label.name)
     arguments = ["-o", output.path] + [file.path for file in objects] + (["-shared"] if ctx.attr.linkshared else [])
     arguments += [word for words in _gather(ctx, "link", []).to_list() for word in words]
-    _run(ctx, "g++", arguments + _expand(ctx, "linkopts") + ctx.fragments.cpp.linkopts, _gather(ctx, "inputs", objects), output)
+    _run(ctx, "g++", arguments + _expand(ctx, "linkopts") + ctx.fragments.cpp.linkopts, _gather(ctx, "inputs", objects + ctx.files.additional_linker_inputs), output)
     return [DefaultInfo(executable = output, runfiles = _runfiles(ctx)), RunEnvironmentInfo(ctx.attr.env)]
 
 _COMMON = {
@@ -80,7 +81,11 @@ _LIBRARY = {
     "hdrs": attr.label_list(allow_files = True),
     "textual_hdrs": attr.label_list(allow_files = True),
 }
-_PROGRAM = {"env": attr.string_dict(), "linkshared": attr.bool()}
+_PROGRAM = {
+    "additional_linker_inputs": attr.label_list(allow_files = True),
+    "env": attr.string_dict(),
+    "linkshared": attr.bool(),
+}
 
 cc_library = rule(_library_impl, attrs = _COMMON | _LIBRARY, fragments = ["cpp"])
 cc_binary = rule(_program_impl, attrs = _COMMON | _PROGRAM, fragments = ["cpp"], executable = True)

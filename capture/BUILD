@@ -1,0 +1,21 @@
+load("//tools/rules:rules.bzl", "library")
+
+package(default_visibility = ["//:capture_and_above"])
+
+library(
+    name = "capture",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    copts = ["-O1"],
+    deps = [
+        "//base",
+        "//base:statistics",
+        "//base:system",
+        "//base:version",
+        "//capture/journal",
+        "//kernels/opencl",
+        "//runtime/database",
+        "//third_party:dl",
+        "//third_party:re2",
+    ],
+)

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "capture/library/dispatch.h"
+
+namespace lwstune::internal {
+
+// `table` with those of its functions replaced that lwstune's orders need. It is unchanged where
+// this process has no orders.
+cl_icd_dispatch with_hooks(const cl_icd_dispatch& table) noexcept;
+
+}  // namespace lwstune::internal

@@ -1,0 +1,19 @@
+// Finds the site of each launch: its shape on its device.
+#pragma once
+
+#include "capture/library/process.h"
+
+namespace lwstune::internal {
+
+struct KnownSite {
+  uint64_t key = 0;
+  Tally* tally = nullptr;  // null for a launch that cannot be followed
+  const Extent* tuned = nullptr;
+  bool has_source = false;
+};
+
+KnownSite site_of(const Enqueue& launch);
+
+void hook_devices(cl_icd_dispatch& hooks);
+
+}  // namespace lwstune::internal

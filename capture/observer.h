@@ -1,0 +1,59 @@
+// Runs a program with lwstune's library in it, and gathers what the library saw.
+#pragma once
+
+#include "capture/binary_cache.h"
+#include "capture/journal/records.h"
+#include "capture/route.h"
+#include "capture/signal_relay.h"
+
+namespace lwstune::internal {
+
+struct SeenSite {
+  Site site;
+  uint64_t launches = 0;
+  uint64_t hits = 0;
+  uint64_t refusals = 0;
+
+  uint64_t timed = 0;
+  double weight = 0;
+  double weighted_ns = 0;
+  std::vector<double> sample_ns{};
+
+  bool is_wanted = true;
+  CapturedLaunch captured{};  // the best one, or else the last failure
+
+  double total_ns() const {
+    return timed == 0 ? 0 : weighted_ns / weight * static_cast<double>(launches);
+  }
+};
+
+struct Observation {
+  ExitStatus status;
+  std::vector<SeenSite> sites;  // that were launched, in the order of their first launches
+  std::map<uint64_t, ProgramText> programs;
+  std::vector<std::string> warnings;
+};
+
+class Observer {
+ public:
+  using Warn = std::function<void(const std::string&)>;
+  using Filter = std::function<bool(const Site&)>;
+
+  Observer(std::vector<std::string> command, Via via, const Warn& warn);
+
+  // The program has this process's input and output. Fails only if it cannot be started.
+  Observation run(Orders orders, const Filter& is_wanted = {});
+
+  int signals_seen() const { return relay_.signals_seen(); }
+
+ private:
+  std::vector<std::string> command_;
+  Route route_;
+  BinaryCache cache_;
+  SignalRelay relay_;
+};
+
+// "1920x1080", or "auto" for a local size that is left to the driver.
+std::string extent_text(const Extent& extent, uint64_t axes);
+
+}  // namespace lwstune::internal

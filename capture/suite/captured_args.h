@@ -1,0 +1,28 @@
+// A captured launch's arguments, as a suite describes them.
+#pragma once
+
+#include "base/json.h"
+#include "capture/analysis/live_code.h"
+#include "capture/suite/capture_folder.h"
+#include "lwstune/cl_handles.h"
+
+namespace lwstune::internal {
+
+// What the kernel's signature says of one argument.
+struct DeclaredArg {
+  std::string name;
+  std::string type;                           // without its star
+  cl_kernel_arg_address_qualifier space = 0;  // 0 where the driver does not say
+  cl_kernel_arg_access_qualifier access = CL_KERNEL_ARG_ACCESS_NONE;
+  bool is_constant = false;
+};
+
+// Empty where the driver does not describe them.
+std::vector<DeclaredArg> declarations_of(cl_kernel kernel, const LiveCode& code);
+
+// Sets `args` in `item`. Where one buffer is passed twice, also moves the launch into a stage that
+// names it twice. Fails for an argument that a suite cannot describe.
+void describe_args(const CapturedLaunch& launch, std::vector<DeclaredArg> declarations,
+                   CaptureFolder& folder, Json& item);
+
+}  // namespace lwstune::internal

@@ -1,0 +1,34 @@
+// What `profile`, `capture` and `apply` share: another program, and the way into it.
+#pragma once
+
+#include "capture/observer.h"
+#include "capture/tuned_sizes.h"
+#include "cli/command.h"
+
+namespace lwstune::cli {
+
+// For those commands, sets what follows "--" aside, and returns the count of the other arguments.
+// The option parser would take an argument such as "[a,b]" for a list.
+int set_program_aside(int argc, char** argv);
+
+struct ProgramOptions {
+  void add_to(Command& command);
+  // The program and its arguments.
+  const std::vector<std::string>& command() const;
+  internal::Via parsed_via() const;
+
+  std::string via = "auto";
+  std::vector<std::string> leftovers;
+};
+
+// Once the program has run, a failure of lwstune's is reported and the exit code stays the
+// program's.
+int after_program(const internal::Observation& seen, const std::function<void()>& conclude);
+
+internal::TunedSizes load_tuned_sizes(const std::string& database);
+void report_hits(const internal::TunedSizes& sizes, const internal::Observation& seen);
+
+// "1 launch", "2 launches".
+std::string counted(uint64_t count, const char* one, const char* many);
+
+}  // namespace lwstune::cli

@@ -1,0 +1,196 @@
+"""`lwstune profile`, and what all three commands share: the ways in, and passing things through."""
+
+import ctypes.util
+import json
+import signal
+import subprocess
+import sys
+import unittest
+from pathlib import Path
+
+from harness import BINARY, ROOT
+from program_harness import SCALE, ProgramTest
+
+NAME = "scale/global:256/local:4"
+
+
+class ProfileTest(ProgramTest):
+    def profile(self, *args, out="results.json", **options):
+        return self.through("profile", "--out", out, *args, **options)
+
+    def rows(self):
+        return json.loads(self.read("results.json"))["benchmarks"]
+
+    def counts(self):
+        self.assertTrue(all(row["real_time"] > 0 for row in self.rows()))
+        return {row["name"]: row["launches"] for row in self.rows()}
+
+    def test_launches_are_counted_by_kernel_build_and_shape(self):
+        self.program(
+            SCALE,
+            """
+            for _ in range(300):
+                launch(scale, [x, y, TWO], (128,))
+            launch(kernel(build(SOURCE, "-DSTEP=2"), "scale"), [x, y, TWO], (128,))
+            for shape in (1, None, sizes(9), sizes(2)), (9, None, None, None):
+                assert status("EnqueueNDRangeKernel", queue, scale, *shape, 0, None, None)
+            show(y, 1024)
+            """,
+        )
+        done = self.profile()
+        self.assertEqual(done.stdout, self.plain_output())
+        self.assertRegex(done.stderr, r"scale +128 +auto +300 ")
+        self.assertEqual(
+            self.counts(),
+            {NAME: 3, "scale/global:128/local:auto": 300, "scale#2/global:128/local:auto": 1},
+        )
+
+    def test_a_slower_kernel_fails_the_gate_and_shows_in_the_history_and_report(self):
+        self.program("""
+            source = f'''kernel void spin(global float* y) {{
+              for (int i = 0; i < {sys.argv[1]}; ++i)
+                y[get_global_id(0)] = sin(y[get_global_id(0)]);
+            }}'''
+            spin = kernel(build(source), "spin")
+            for _ in range(10):
+                launch(spin, [y], (16,), (16,))
+            call("Finish", queue)
+            """)
+        (self.folder / "runs").mkdir()
+        for name, turns in ("base", "10"), ("new", "20000"):
+            program = (sys.executable, "program.py", turns)
+            self.profile("--processes", 3, out=f"runs/{name}.json", program=program)
+        verdict = self.lwstune("compare", "runs/base.json", "runs/new.json", code=1)
+        self.assertRegex(verdict.stdout, "spin/global:16/local:16 .* slower")
+        self.lwstune("history", "runs")
+        self.lwstune("report", "runs", "--out", "report.html")
+        self.assertIn("spin/global:16", self.read("report.html"))
+
+    def test_the_program_does_not_see_that_it_is_profiled(self):
+        self.program("""
+            scale = kernel(build(SOURCE), "scale")
+            listed = create("CommandQueueWithProperties", context, device, None)
+            for one in queue, listed, new_queue(2):
+                event, value = launch(scale, [x, y, TWO], (256,), (4,), on=one), c_uint64()
+                call("Finish", one)
+                call("GetCommandQueueInfo", one, 0x1093, c_size_t(8), byref(value), None)
+                print(value.value, end=" ")
+                start = 0x1282, c_size_t(8), byref(value), None
+                print(status("GetEventProfilingInfo", event, *start))
+                call("ReleaseEvent", event)
+            """)
+        self.assertEqual(self.profile().stdout, "0 -7\n0 -7\n2 0\n")
+        self.assertEqual(self.counts(), {NAME: 3})
+
+    def test_threads_children_and_a_crash_are_all_counted(self):
+        self.program(SCALE, name="child.py")
+        self.program("""
+            import subprocess, threading
+            program = build(SOURCE)
+            def work():
+                own, out = new_queue(), buffer(floats(256))
+                for _ in range(100):
+                    scale = kernel(program, "scale")
+                    launch(scale, [x, out, TWO], (256,), (4,), on=own)
+                    call("ReleaseKernel", scale)
+                call("Finish", own)
+            threads = [threading.Thread(target=work) for _ in range(4)]
+            [thread.start() for thread in threads]
+            [thread.join() for thread in threads]
+            if os.fork() == 0:
+                os.execv(sys.executable, [sys.executable, "child.py"])
+            os.wait()
+            os.closerange(3, 1000)
+            launch(kernel(program, "add_lane"), [y], (64,))
+            call("Finish", queue)
+            os.kill(os.getpid(), 9)
+            """)
+        self.assertIn("signal 9", self.profile(code=137).stderr)
+        self.assertEqual(self.counts(), {NAME: 403, "add_lane/global:64/local:auto": 1})
+
+    def test_input_output_arguments_and_the_exit_code_pass_through(self):
+        words = ["[a,b]", "--", "--out", "", "two words", "++"]
+        script = 'cat; printf "<%s>" "$@"; echo oops >&2; exit 7'
+        self.write("db.json", '{"format": "lwstune-db", "version": 1, "devices": []}')
+        for command in ["profile"], ["capture", "--out", "out"], ["apply", "--db", "db.json"]:
+            done = self.run_here(
+                BINARY, *command, "--", "sh", "-c", script, "sh", *words, input="in"
+            )
+            self.assertEqual(done.returncode, 7, done.stderr)
+            self.assertEqual(done.stdout, "in" + "".join(f"<{word}>" for word in words))
+            self.assertRegex(done.stderr, "oops\n.*no launch was seen: the program never loaded")
+
+    def test_each_run_reads_an_input_file_from_its_start(self):
+        self.program("print(input())", SCALE)
+        with open(self.folder / self.write("input", "first\n")) as file:
+            command = ["profile", "--processes", "2", "--", sys.executable, "program.py"]
+            done = self.run_here(BINARY, *command, stdin=file)
+        self.assertEqual(done.stdout.count("first"), 2, done.stderr)
+
+    def test_a_signal_reaches_the_program_and_the_results_are_kept(self):
+        self.program(SCALE, "import time; time.sleep(60)")
+        process = self.start("profile", "--out", "results.json", "--", sys.executable, "program.py")
+        process.stdout.readline()
+        process.send_signal(signal.SIGTERM)
+        self.assertEqual(process.wait(timeout=30), 143)
+        self.assertEqual(self.counts(), {NAME: 3})
+
+    def test_a_program_that_launches_nothing_is_told_from_one_that_is_not_followed(self):
+        self.program("")
+        self.assertIn("loaded OpenCL, but launched no kernel", self.profile().stderr)
+        self.assertEqual(self.rows(), [])
+
+    def test_each_way_in_sees_each_launch_once(self):
+        self.program(SCALE)
+        linked = [ROOT / "examples/saxpy_from_c", "db.json", ROOT / "examples/kernels/saxpy.cl"]
+        self.write("db.json", '{"format": "lwstune-db", "version": 1, "devices": []}')
+        plain = self.run_here(*linked, check=True)
+        for way in "layer", "stand-in", "preload":
+            self.profile("--via", way)
+            self.assertEqual(self.counts(), {NAME: 3})
+            done = self.profile("--via", way, program=linked)
+            self.assertEqual(list(self.counts().values()), [1])
+            self.assertEqual(done.stdout, plain.stdout)
+            self.assertTrue(done.stderr.startswith(plain.stderr + "Device: "), done.stderr)
+
+    def test_a_driver_with_no_loader_gets_the_stand_in_unasked(self):
+        ctypes.CDLL(ctypes.util.find_library("pocl") or "libpocl.so.2")
+        maps = Path("/proc/self/maps").read_text().split()
+        (self.folder / "vendor").mkdir()
+        (self.folder / "vendor/libOpenCL.so").symlink_to(next(w for w in maps if "/libpocl." in w))
+        self.env.update(LD_LIBRARY_PATH=str(self.folder / "vendor"), OPENCL_NAME="libOpenCL.so")
+        self.program(SCALE)
+        self.profile()
+        self.assertEqual(self.counts(), {NAME: 3})
+
+    def test_the_libraries_export_only_opencl_and_need_only_the_c_library(self):
+        for name, count in ("layer", 2), ("stand_in", 133):
+            file = ROOT / f"capture/library/liblwstune_{name}.so"
+            symbols = subprocess.check_output(["nm", "-D", "--defined-only", file], text=True)
+            names = [line.split()[-1] for line in symbols.splitlines() if "OPENCL_" not in line]
+            self.assertEqual([one[:2] for one in names], ["cl"] * count)
+            dynamic = subprocess.check_output(["readelf", "-d", file], text=True)
+            self.assertNotRegex(dynamic, r"NEEDED.*\[(?!ld-|lib(c|dl|pthread)\.)")
+
+    def test_bad_usage_runs_nothing(self):
+        self.suite({"op": "flatten"})
+        run = ["--", "touch", "ran"]
+        for args, message in [
+            (["profile"], "name the program"),
+            (["profile", "touch", "ran"], "goes after --"),
+            (["profile", "--", "./absent"], "cannot run ./absent"),
+            (["profile", "--via", "magic", *run], "--via"),
+            (["profile", "--out", "suite.json", *run], "it is a suite"),
+            (["capture", "--out", ".", *run], "it was not captured"),
+            (["capture", "--out", "suite.json", *run], "not a folder"),
+            (["capture", "--out", "out", "--filter", "(", *run], "--filter"),
+            (["capture", "--out", "out", "--max-size", "200", *run], "with a unit"),
+            (["apply", "--db", "absent.json", *run], "absent.json"),
+            (["apply", "--db", "suite.json", *run], "suite.json"),
+        ]:
+            self.assertIn(message, self.lwstune(*args, code=2).stderr)
+        self.assertFalse((self.folder / "ran").exists())
+
+
+if __name__ == "__main__":
+    unittest.main()
