@@ -27,8 +27,10 @@ namespace lwstune::internal {
   X(EnqueueMapBuffer)           \
   X(EnqueueNDRangeKernel)       \
   X(EnqueueReadBuffer)          \
+  X(EnqueueReadImage)           \
   X(EnqueueUnmapMemObject)      \
   X(EnqueueWriteBuffer)         \
+  X(EnqueueWriteImage)          \
   X(Finish)                     \
   X(GetCommandQueueInfo)        \
   X(GetDeviceIDs)               \

@@ -86,6 +86,11 @@ int64_t DeviceImage::bytes() const {
          element_size(shape_.format.stored_type);
 }
 
+// NVIDIA's driver refuses to copy from a buffer to an array of rows.
+bool DeviceImage::needs_host_copy() const {
+  return shape_.format.kind->code == CL_MEM_OBJECT_IMAGE1D_ARRAY;
+}
+
 void DeviceImage::copy(cl_mem from, int64_t from_offset, cl_mem to, int64_t to_offset) const {
   check_cl(cl().EnqueueCopyBuffer(runner_.queue(), from, to, from_offset, to_offset, bytes(), 0,
                                   nullptr, nullptr),
@@ -94,6 +99,16 @@ void DeviceImage::copy(cl_mem from, int64_t from_offset, cl_mem to, int64_t to_o
 
 void DeviceImage::load(cl_mem from, int64_t offset) const {
   if (pixels_) return copy(from, offset, pixels_.get(), 0);
+  if (needs_host_copy()) {
+    std::vector<std::byte> pixels;
+    runner_.read(from, offset, bytes(), [&](std::span<const std::byte> piece) {
+      pixels.insert(pixels.end(), piece.begin(), piece.end());
+    });
+    return check_cl(
+        cl().EnqueueWriteImage(runner_.queue(), handle(), CL_TRUE, kOrigin.data(),
+                               shape_.region.data(), 0, 0, pixels.data(), 0, nullptr, nullptr),
+        "clEnqueueWriteImage");
+  }
   check_cl(cl().EnqueueCopyBufferToImage(runner_.queue(), from, handle(), offset, kOrigin.data(),
                                          shape_.region.data(), 0, nullptr, nullptr),
            "clEnqueueCopyBufferToImage");
@@ -101,6 +116,13 @@ void DeviceImage::load(cl_mem from, int64_t offset) const {
 
 void DeviceImage::store(cl_mem to, int64_t offset) const {
   if (pixels_) return copy(pixels_.get(), 0, to, offset);
+  if (needs_host_copy()) {
+    std::vector<std::byte> pixels(bytes());
+    check_cl(cl().EnqueueReadImage(runner_.queue(), handle(), CL_TRUE, kOrigin.data(),
+                                   shape_.region.data(), 0, 0, pixels.data(), 0, nullptr, nullptr),
+             "clEnqueueReadImage");
+    return runner_.write(to, offset, pixels);
+  }
   check_cl(cl().EnqueueCopyImageToBuffer(runner_.queue(), handle(), to, kOrigin.data(),
                                          shape_.region.data(), offset, 0, nullptr, nullptr),
            "clEnqueueCopyImageToBuffer");

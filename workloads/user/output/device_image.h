@@ -15,12 +15,13 @@ class DeviceImage {
 
   cl_mem handle() const { return image_.get(); }
 
-  // Neither waits. PoCL 3.1 crashes if the buffer is a sub-buffer.
+  // Neither need wait. PoCL 3.1 crashes if the buffer is a sub-buffer.
   void load(cl_mem from, int64_t offset) const;
   void store(cl_mem to, int64_t offset) const;
 
  private:
   int64_t bytes() const;
+  bool needs_host_copy() const;
   void copy(cl_mem from, int64_t from_offset, cl_mem to, int64_t to_offset) const;
 
   ClRunner& runner_;
