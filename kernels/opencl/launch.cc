@@ -5,6 +5,15 @@
 #include "base/numbers.h"
 
 namespace lwstune::internal {
+namespace {
+
+cl_int enqueue_range(cl_command_queue queue, cl_kernel kernel, const NdRange& range,
+                     cl_event* event) {
+  return cl().EnqueueNDRangeKernel(queue, kernel, range.dimensions, nullptr, range.global.data(),
+                                   range.local ? range.local->data() : nullptr, 0, nullptr, event);
+}
+
+}  // namespace
 
 NdRange make_range(std::span<const size_t> global, const std::optional<LocalSize>& local,
                    bool pad) {
@@ -61,10 +70,20 @@ void require_legal(const NdRange& range, const KernelLimits& limits) {
 }
 
 void enqueue(cl_command_queue queue, cl_kernel kernel, const NdRange& range, cl_event* event) {
-  check_cl(
-      cl().EnqueueNDRangeKernel(queue, kernel, range.dimensions, nullptr, range.global.data(),
-                                range.local ? range.local->data() : nullptr, 0, nullptr, event),
-      "clEnqueueNDRangeKernel");
+  check_cl(enqueue_range(queue, kernel, range, event), "clEnqueueNDRangeKernel");
+}
+
+KernelLimits with_device_group_limit(KernelLimits limits, const ClDevice& device) {
+  limits.max_group_size = std::max<size_t>(limits.max_group_size, device.limits.max_group_size);
+  return limits;
+}
+
+void enqueue_any_group(cl_command_queue queue, cl_kernel kernel, const NdRange& range,
+                       const KernelLimits& limits, cl_event* event) {
+  const cl_int code = enqueue_range(queue, kernel, range, event);
+  if (code == CL_OUT_OF_RESOURCES || code == CL_INVALID_WORK_GROUP_SIZE)
+    require_legal(range, limits);
+  check_cl(code, "clEnqueueNDRangeKernel");
 }
 
 PlannedKernel::PlannedKernel(ProgramCache& programs, const ClPlan& plan,

@@ -35,6 +35,17 @@ std::string function_name(cl_kernel kernel) {
                                CL_KERNEL_FUNCTION_NAME);
 }
 
+// A case with `large_groups` may have a winner past the limit that the driver gives for its kernel.
+bool enqueue_if_legal(cl_command_queue queue, cl_kernel kernel, const NdRange& range,
+                      const KernelLimits& limits, cl_event* event) {
+  if (range_objection(range, limits).empty()) {
+    enqueue(queue, kernel, range, event);
+    return true;
+  }
+  return range_objection(range, with_device_group_limit(limits, device_of(queue))).empty() &&
+         to_status([&] { enqueue(queue, kernel, range, event); }).ok();
+}
+
 // The local size that `answer` has for this kernel. Null if it has none.
 const std::optional<LocalSize>* tuned_local_size(const Database& database, const Answer& answer,
                                                  cl_kernel kernel) {
@@ -65,8 +76,9 @@ Status launch_tuned(const Database& database, cl_command_queue queue, cl_kernel 
     };
     const Answer answer = database.find(device.id, config_id);
     const std::optional<LocalSize>* tuned = tuned_local_size(database, answer, kernel);
-    const bool is_legal = tuned != nullptr && range_objection(range_for(*tuned), limits).empty();
-    enqueue(queue, kernel, range_for(is_legal ? *tuned : limits.required), options.event);
+    const bool is_legal = tuned != nullptr &&
+                          enqueue_if_legal(queue, kernel, range_for(*tuned), limits, options.event);
+    if (!is_legal) enqueue(queue, kernel, range_for(limits.required), options.event);
     if (options.answer != nullptr) *options.answer = is_legal ? answer : Answer{};
   });
 }
@@ -83,8 +95,8 @@ Status launch_stage(const TunedKernel& tuned, size_t stage, cl_command_queue que
     const std::optional<LocalSize> local = tuned.local_size(stage);
     const NdRange range =
         make_range(tuned.global_size(stage), local ? local : limits.required, false);
-    require_legal(range, limits);
-    enqueue(queue, kernel, range, event);
+    require_legal(range, with_device_group_limit(limits, device_of(queue)));
+    enqueue_any_group(queue, kernel, range, limits, event);
   });
 }
 

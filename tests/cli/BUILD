@@ -27,6 +27,7 @@ exports_files(
             "//tests/fake_driver:libfake_opencl.so",
             "//tests/fake_driver:liblittle_memory.so",
             "//tests/fake_driver:libmany_cores.so",
+            "//tests/fake_driver:libunderstated_groups.so",
         ],
         # One build for each kernel, not one for each local size.
         env = {"POCL_WORK_GROUP_SPECIALIZATION": "0"},

@@ -65,7 +65,8 @@ class ImagesTest(KernelTest):
     def test_a_normalised_image_may_round_the_other_way_and_no_more(self):
         for dtype, steps in {"unorm8": 255, "unorm16": 65535}.items():
             self.case(
-                f"int2 at = (int2)(i % 8, i / 8); write_imagef(y, at, read_imagef(x, at) + P / {steps}.f);",
+                "int2 at = (int2)(i % 8, i / 8);"
+                f"write_imagef(y, at, read_imagef(x, at) + P / {steps}.f);",
                 "read_only image2d_t x, write_only image2d_t y",
                 sizes={"N": 32},
                 params={"P": [0, 1, 2]},
@@ -84,7 +85,8 @@ class ImagesTest(KernelTest):
         self.write("want.npy", npy([3.5] + [v + 0.5 for v in range(7)]))
         sampler = {"normalized": True, "addressing": "repeat", "filter": "linear"}
         self.case(
-            "y[i] = (P ? read_imagef(x, (int2)(i, 0)) : read_imagef(x, s, (float2)(i / 8.f, 0.5f))).x;",
+            "float2 at = (float2)(i / 8.f, 0.5f);"
+            "y[i] = (P ? read_imagef(x, (int2)(i, 0)) : read_imagef(x, s, at)).x;",
             "read_only image2d_t x, sampler_t s, global float* y",
             sizes={"N": 8},
             params={"P": [1, 0]},
@@ -101,16 +103,34 @@ class ImagesTest(KernelTest):
     def test_an_image_that_the_device_cannot_have_skips_its_case(self):
         self.case("y[i] = 1;", "read_only image2d_t x, global float* y")
         (case,) = self.cases()
+        # OpenCL has no luminance in integers.
+        odd = image("in", dtype="s32", channels="luminance")
         cases = [
-            {**case, "name": "odd", "args": [image("in", channels="luminance"), buffer("out")]},
+            {**case, "name": "odd", "args": [odd, buffer("out")]},
             {**case, "name": "wide", "args": [image("in", width=2**24), buffer("out")]},
             {**case, "args": [image("in"), buffer("out")], "local": [4]},
         ]
         self.suite(*cases)
         table = self.tune().stdout
-        self.assertRegex(table, "odd_N=64 .*skipped.* lacks the image format luminance f32 2d")
+        self.assertRegex(table, "odd_N=64 .*skipped.* lacks the image format luminance s32 2d")
         self.assertRegex(table, "wide_N=64 .*skipped.* width of 16777216")
         self.assertEqual(list(self.entries()), ["k_N=64"])
+
+    def test_an_image_of_integers_that_is_read_as_floats_gets_a_warning(self) -> None:
+        for dtype, function, is_undefined in [
+            ("u8", "read_imagef", True),
+            ("unorm8", "read_imageui", True),
+            ("unorm8", "read_imagef", False),
+            ("u8", "read_imageui", False),
+        ]:
+            with self.subTest(dtype=dtype, function=function):
+                self.case(
+                    f"y[i] = {function}(x, (int2)(i % 8, 0)).x;",
+                    "read_only image2d_t x, global float* y",
+                    args=[image("in", dtype=dtype), buffer("out")],
+                )
+                log = self.lwstune("check", "suite.json").stderr
+                self.assertEqual(f"undefined for the format rgba {dtype}" in log, is_undefined, log)
 
     def test_mistakes_are_named(self):
         signature = "read_only image2d_t x, sampler_t s, write_only image2d_t y"
@@ -201,6 +221,17 @@ class ComparisonsTest(KernelTest):
                 self.assert_winner({"P": 0}, {"k GROUPS=2 P=1 WG=4 lws=4": "the sum is"})
                 self.assertEqual(self.entry()["evaluated"], 5)
 
+    def test_partial_sums_are_all_timed_once_the_output_is_summed(self) -> None:
+        for check, rejected in {"each": 3, "sum": 0}.items():
+            self.sums("s32", "int", count=8, init=0)
+            (case,) = self.cases()
+            case["params"]["P"] = [0]
+            case["args"][1]["check"] = check
+            self.suite(case)
+            self.tune("--mode=exhaustive")
+            self.assertEqual(len(self.rejected()), rejected)
+        self.assertEqual(self.entry()["evaluated"], 4)
+
     def test_the_guard_of_a_summed_output_follows_its_count(self):
         self.sums("f32", "float", self.SUMS + "if (P) y[GROUPS] = 0;", count="GROUPS")
         self.assert_winner({"P": 0}, {"k GROUPS=2 P=1 WG=4 lws=4": "past the end of argument 1"})
@@ -209,7 +240,8 @@ class ComparisonsTest(KernelTest):
 
     def test_an_output_in_any_order_is_sorted(self):
         self.case(
-            "float v = x[P == 1 ? 63 - i : i]; if (v > (P == 2 ? 0.7f : 0.5f)) y[atomic_inc(n)] = v;",
+            "float v = x[P == 1 ? 63 - i : i];"
+            "if (v > (P == 2 ? 0.7f : 0.5f)) y[atomic_inc(n)] = v;",
             "global const float* x, global float* y, global int* n",
             params={"P": [0, 1, 2]},
             local=[4],

@@ -3,10 +3,12 @@
 The wrong settings do less work than the right one, so only a check can keep them from winning.
 """
 
+import json
 import struct
+import subprocess
 import unittest
 
-from harness import KernelTest
+from harness import ROOT, KernelTest
 
 COPY = "y[i] = x[i];"
 X = {"name": "x", "type": "f32", "count": "N", "role": "in"}
@@ -24,6 +26,22 @@ class ParametersTest(KernelTest):
         self.assert_winner(
             {"T": 1}, {"k T=short lws=4": "not 40000", "k T=char lws=4": "not 40000"}
         )
+
+    def test_types_that_agree_are_all_timed_with_no_reference(self) -> None:
+        self.case("ACC v = x[i]; y[i] = v + v;", params={"ACC": ["float", "double"]}, local=[4])
+        self.assert_winner({}, {})
+        self.assertEqual((self.entry()["candidates"], self.entry()["evaluated"]), (2, 2))
+
+    def test_a_range_of_fractions_is_as_people_would_write_it(self) -> None:
+        self.gives(1, "y[i] = S == 0.3;", params={"S": {"range": [0.1, 0.4, 0.1]}})
+        self.assert_winner({"S": 2}, {"k S=0.1 lws=4": "is 0,", "k S=0.2 lws=4": "is 0,"})
+
+    def test_a_source_may_be_a_raw_string_of_cpp(self) -> None:
+        self.write("a.opencl", '// For #include "a.opencl"\r\nR"(\r\n#define ONE 1\r\n)"\r\n// End')
+        self.write("b.opencl", 'R"cl(\n#if P == 2\n#error here\n#endif\n)cl";\n')
+        sources = ["a.opencl", "b.opencl", "my kernels/k.cl"]
+        self.gives(1, "y[i] = ONE;", source=sources, params={"P": [1, 2]})
+        self.assert_winner({"P": 1}, {"k P=2 lws=4": "b.opencl:3"})
 
     def test_floats_reach_the_kernel_and_expressions(self):
         params = {"S": [0.25, 2.0, "0.5f", 8.5]}
@@ -71,6 +89,9 @@ class ParametersTest(KernelTest):
         self.assertEqual(list(self.entries()), ["k_M=1_N=8", "k_M=2_N=16", "k_M=2_N=32"])
 
     def test_mistakes_are_named(self):
+        doubling = {f"A{i + 1}": f"{{A{i}}}" * 2 for i in range(60)}
+        million = {"range": [0, 10**6]}
+        rivals = [{"name": name} for name in "abcde"]
         for fields, reason in [
             ({"params": {"P": ["16x"]}}, "field 'params': 'P': '16x' is not an expression"),
             ({"params": {"P": ['a"b']}}, "cannot be a macro's value"),
@@ -84,6 +105,11 @@ class ParametersTest(KernelTest):
                 "field 'default': with these values, field 'constraints'",
             ),
             ({"define": {"A": "B + 1", "B": "A"}}, "'A' follows from itself"),
+            ({"define": {"A": "fmax(x[i], 0)"}}, "give it as a -D in 'options'"),
+            ({"define": {"F(a)": "a"}}, "give a macro with arguments in 'options'"),
+            ({"define": {"A0": "a", **doubling}}, "'A17' is longer than the limit of 65536"),
+            ({"params": dict.fromkeys("ABCDE", million)}, "limit of 4000000 values in all"),
+            ({"params": {"A": million}, "variants": rivals}, "limit of 4000000 values in all"),
             ({"params": {"P": [1, 0]}, "define": {"A": "N / P"}}, "'A': the expression 'N / P'"),
             ({"params": {"P": [1.5]}, "global": ["P * 3"]}, "is the fraction 4.5"),
             ({"params": {"P": [1]}, "args": [{**X, "count": "P"}, Y]}, "may use only the sizes"),
@@ -124,6 +150,15 @@ class VariantsTest(KernelTest):
         self.assertEqual(self.entry()["variant"], "images")
         flags = ["--db=db.json", "--processes=1", "--benchmark_min_time=0.001"]
         self.assertIn("exact", self.lwstune("bench", "suite.json", *flags, code=1).stdout)
+
+    def test_a_variant_need_not_repeat_an_init(self) -> None:
+        self.write("x.bin", struct.pack("64f", *range(64)))
+        for init in [{"file": "x.bin"}, {"range": [2, 3]}]:
+            self.variants({"name": "plain"}, self.images(), args=[{**X, "init": init}, Y])
+            self.assert_winner({}, {"images P=1 lws=4": "64 of 64"})
+        longer = {"name": "longer", "args": [{**X, "count": 128}, Y]}
+        self.variants({"name": "plain"}, longer, args=[{**X, "init": {"file": "x.bin"}}, Y])
+        self.assertIn("argument 0: it needs an 'init'", self.tune(code=2).stderr)
 
     def test_a_variant_that_cannot_run_here_is_left_out(self):
         self.variants(
@@ -222,6 +257,41 @@ class StagesTest(KernelTest):
             with self.subTest(reason):
                 self.stages(second)
                 self.assertIn(reason, self.tune(code=2).stderr)
+
+
+class LargeGroupsTest(KernelTest):
+    """On a driver that gives a limit of 8 work items for each kernel, and takes 32."""
+
+    def setUp(self) -> None:
+        super().setUp()
+        self.env["OPENCL_LAYERS"] = str(ROOT / "tests/fake_driver/libunderstated_groups.so")
+
+    def groups(self, **fields: object) -> str:
+        self.case(COPY, params={"G": [8, 32, 64]}, default={"G": 32}, local=["G"], **fields)
+        return self.assert_winner({}, {})
+
+    def test_the_stated_limit_holds_unless_the_case_says_otherwise(self) -> None:
+        self.assertRegex(self.groups(), "baseline is k G=8 lws=8: .* at most 8 .*'large_groups'")
+        self.assertEqual(self.entry()["evaluated"], 1)
+
+    def test_what_the_driver_takes_is_timed_and_what_it_refuses_is_no_fault(self) -> None:
+        self.assertNotIn("cannot run", self.groups(large_groups=True))
+        self.assertEqual(self.entry()["evaluated"], 2)
+
+    def test_an_application_launches_the_winner_if_the_driver_takes_it(self) -> None:
+        source = ROOT / "examples/kernels/saxpy.cl"
+        (case,) = json.loads(source.with_suffix(".json").read_text())["cases"]
+        fields = {"sizes": {"N": 1 << 20}, "params": {"VEC": [8]}, "large_groups": True}
+        self.suite({**case, **fields, "source": str(source), "local": [32]})
+        self.tune("--mode=rapid")
+        database = json.loads(self.read("db.json"))
+        (entry,) = database["devices"][0]["entries"].values()
+        for size, answer in {32: "tuned", 64: "untuned"}.items():
+            entry["lws"][0] = size
+            self.write("db.json", json.dumps(database))
+            command = [ROOT / "examples/saxpy_from_c", "db.json", source]
+            output = subprocess.check_output(command, cwd=self.folder, env=self.env, text=True)
+            self.assertEqual(output, f"{answer} -DVEC=8: the last y is 3145725\n")
 
 
 if __name__ == "__main__":

@@ -27,6 +27,12 @@ program(
 )
 
 program(
+    name = "libunderstated_groups.so",
+    srcs = ["understated_groups.cc"],
+    linkshared = True,
+)
+
+program(
     name = "libmany_cores.so",
     srcs = ["many_cores.cc"],
     linkshared = True,

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import signal
+import struct
 import subprocess
 import unittest
 
@@ -104,6 +105,38 @@ class OneBoard(BoardTest):
         self.write("lib/saxpy.cl", "\nnot C")
         failed = self.lwstune("tune", suite, "--db", "db.json", *self.on, code=2)
         self.assertIn("saxpy.cl:2", failed.stderr)
+
+    def test_variants_travel_with_their_lists_of_sources_and_their_arrays(self) -> None:
+        self.one.log_in_with("export POCL_WORK_GROUP_SPECIALIZATION=0")
+        for name, start in {"x": 0, "want": 1}.items():
+            header = b"{'descr': '<f4', 'fortran_order': False, 'shape': (4, 4)}\n"
+            data = struct.pack("<H", len(header)) + header
+            data += struct.pack("16f", *range(start, start + 16))
+            self.write(f"data/{name}.npy", b"\x93NUMPY\1\0" + data)
+        self.write("common/one.cl", "#define ONE 1\n#define I (int)get_global_id(0)")
+        kernel = "kernel void k({} x, global float4* y) {{ y[I] = {} + P * ONE; }}"
+        self.write("own/buffer.cl", kernel.format("global float4*", "x[I]"))
+        self.write("own/image.cl", kernel.format("read_only image1d_t", "read_imagef(x, I)"))
+        x = {"type": "f32", "role": "in", "init": "../data/x.npy"}
+        y = {"type": "f32", "count": 16, "role": "out", "expected": "../data/want.npy"}
+        variants = [
+            {"name": name, "source": ["../common/one.cl", f"{name}.cl"], "args": [x | shape, y]}
+            for name, shape in {
+                "buffer": {"count": 16},
+                "image": {"image": "1d", "width": 4},
+            }.items()
+        ]
+        variants[0]["params"] = {"P": [0]}
+        case = {"kernel": "k", "global": [4], "local": [4], "params": {"P": [1]}}
+        suite = self.suite({**case, "variants": variants}, name="own/suite.json")
+        self.lwstune("tune", suite, "--db=db.json", "--mode=exhaustive", *self.on)
+        entry = self.entries()["k"]
+        self.assertEqual(
+            (entry["variant"], list(entry["rejected"])), ("image", ["buffer P=0 lws=4"])
+        )
+        self.assertIn(
+            "exact", self.lwstune("db", "lookup", "db.json", "k", "--suite", suite).stdout
+        )
 
     def test_a_t1_problem_travels_with_its_generated_data(self) -> None:
         self.one.log_in_with("export POCL_WORK_GROUP_SPECIALIZATION=0")

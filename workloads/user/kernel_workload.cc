@@ -48,6 +48,8 @@ class KernelWorkload final : public Workload {
     if (const auto& own = binder_.baseline().lws;
         own && trial.largest_group > 0 && binder_.description().variants[0].is_captured)
       trial.largest_group = std::max(trial.largest_group, (*own)[0] * (*own)[1] * (*own)[2]);
+    if (trial.ok() && binder_.description().find_variant(config.variant)->tries_large_groups)
+      trial.largest_group = 0;
     return trial;
   }
 

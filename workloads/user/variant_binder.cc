@@ -39,6 +39,7 @@ std::vector<LaunchConfig> other_settings(const KernelSpace& space, const LaunchC
 struct VariantBinder::BoundStage {
   Owned<cl_kernel> kernel;
   NdRange range{};
+  KernelLimits limits{};  // as the driver gives them
   std::vector<Owned<cl_sampler>> samplers{};
 };
 
@@ -225,13 +226,17 @@ void VariantBinder::set_arguments(BoundStage& bound, size_t stage, const Params&
 VariantBinder::BoundStage VariantBinder::bind_stage(const LaunchConfig& config,
                                                     size_t stage) const {
   BoundStage bound{build(config.params, stage)};
-  KernelLimits limits = kernel_limits(bound.kernel.get(), runner_.device());
+  bound.limits = kernel_limits(bound.kernel.get(), runner_.device());
+  bound.range = range_of(variant_, stage, config, bound.limits.required);
+  require_legal(bound.range, with_device_group_limit(bound.limits, runner_.device()));
   // NVIDIA's driver takes larger groups than it reports, and programs rely on that.
-  if (variant_.is_captured &&
-      (!variant_.stages[stage].local.empty() || config.lws == variant_.default_local_size))
-    limits.max_group_size = runner_.device().limits.max_group_size;
-  bound.range = range_of(variant_, stage, config, limits.required);
-  require_legal(bound.range, limits);
+  const bool is_programs_own = variant_.is_captured && (!variant_.stages[stage].local.empty() ||
+                                                        config.lws == variant_.default_local_size);
+  if (const std::string objection = range_objection(bound.range, bound.limits);
+      !objection.empty() && !variant_.tries_large_groups && !is_programs_own) {
+    fail(StatusCode::kIllegalLaunch,
+         "{}; if the driver takes more than it says, set 'large_groups'", objection);
+  }
   set_arguments(bound, stage, variables_of(variant_, config));
   const auto local_bytes =
       cl_query<int64_t>("clGetKernelWorkGroupInfo", cl().GetKernelWorkGroupInfo, bound.kernel.get(),
@@ -255,7 +260,7 @@ BufferLaunch VariantBinder::bind(const LaunchConfig& config) const {
   for (size_t i = 0; i < variant_.stages.size(); ++i) {
     const auto stage = std::make_shared<BoundStage>(bind_stage(config, i));
     launch.launch.commands.emplace_back([stage, queue = runner_.queue()](cl_event* event) {
-      enqueue(queue, stage->kernel.get(), stage->range, event);
+      enqueue_any_group(queue, stage->kernel.get(), stage->range, stage->limits, event);
     });
     const std::vector<size_t>& places = variant_.stages[i].args;
     for (cl_uint index = 0; index < places.size(); ++index) {

@@ -55,7 +55,8 @@ ByValue parse_numbers(const Json& item, const ParseContext& context) {
     if (count > 0 && given != count && given != 1)
       reject("it has {} values, but the count is {}", given, count);
     for (int64_t i = 0; i < std::max(count, given); ++i)
-      numbers.elements.emplace_back(parse_element(list[i % given], type, context)).offset = i * size;
+      numbers.elements.emplace_back(parse_element(list[i % given], type, context)).offset =
+          i * size;
     // A vector of 3 takes the room of 4.
     numbers.bytes = size * (count > 0 ? count : given == 3 ? 4 : given);
     numbers.alignment = count > 0 ? size : numbers.bytes;

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "runtime/database/kernel_identity.h"
+#include "workloads/user/description/elements.h"
 #include "workloads/user/description/launch_rules.h"
 #include "workloads/user/description/macro_uses.h"
 
@@ -62,6 +63,25 @@ std::string doubt_about(const Parameter& parameter, const MacroUses& uses, bool 
       name);
 }
 
+// OpenCL leaves the result undefined, and drivers report nothing.
+std::string doubt_about_image(const ImageFormat& format, const MacroUses& uses) {
+  const auto calls_any = [&](std::initializer_list<const char*> suffixes) {
+    return std::ranges::any_of(suffixes, [&](const std::string& suffix) {
+      return uses.read_values.contains("read_image" + suffix) ||
+             uses.read_values.contains("write_image" + suffix);
+    });
+  };
+  const bool takes_floats = calls_any({"f", "h"});
+  const bool holds_floats = format.is_normalised || is_floating(format.stored_type);
+  // A name that a macro puts together may be of either kind.
+  if (takes_floats == calls_any({"i", "ui"}) || takes_floats == holds_floats || calls_any({""}))
+    return "";
+  return fmt::format(
+      "the source takes images only as {}, which is undefined for the format {}; {}",
+      takes_floats ? "floats" : "integers", format.name,
+      takes_floats ? "read_imagef needs a type such as unorm8" : "use a type such as u8");
+}
+
 }  // namespace
 
 std::vector<std::string> lint_variant(const KernelVariant& variant) {
@@ -84,6 +104,11 @@ std::vector<std::string> lint_variant(const KernelVariant& variant) {
     warnings.push_back(fmt::format("the source defines the {} {} itself, which overrides its value",
                                    variant.sizes.contains(macro.name) ? "size" : "macro",
                                    macro.name));
+  }
+  std::set<ImageFormat> formats;
+  for (const KernelArg& arg : variant.args) {
+    if (arg.kind == KernelArg::Kind::kImage && formats.insert(arg.image).second)
+      warnings.push_back(doubt_about_image(arg.image, uses));
   }
   const Params values = first_values(variant);
   for (const Expression* expression : expressions_of(variant, true)) {

@@ -17,7 +17,10 @@ std::string numpy_type(DataType dtype) {
   const TypeTraits& type = traits(dtype);
   const bool is_unsigned = type.encoding == Encoding::kUnsigned || dtype == DataType::kQasymm8 ||
                            dtype == DataType::kBf16;
-  return fmt::format("{}{}", is_unsigned ? 'u' : type.encoding == Encoding::kFloat ? 'f' : 'i',
+  return fmt::format("{}{}",
+                     is_unsigned                         ? 'u'
+                     : type.encoding == Encoding::kFloat ? 'f'
+                                                         : 'i',
                      type.size);
 }
 
@@ -35,8 +38,7 @@ int64_t check_type(const NpyHeader& header, DataType type) {
   const std::string wanted = numpy_type(type);
   if (header.has_objects)
     reject("it holds Python objects, not numbers; save an array of {}", numpy_name(wanted));
-  if (header.is_big_endian)
-    reject("it is big-endian; convert it with astype('<{}')", wanted);
+  if (header.is_big_endian) reject("it is big-endian; convert it with astype('<{}')", wanted);
   if (header.type.empty() && wanted == "u1") return 0;
   if (header.type.empty()) reject("it holds records, which only a buffer of u8 can take");
   if (header.type == wanted || (header.type == "b1" && element_size(type) == 1)) return 1;

@@ -23,16 +23,15 @@ const ImageKind* image_kind(const Json& value) {
 }
 
 void read_channels(const Json& value, ImageFormat& format) {
-  static const Words<std::pair<cl_channel_order, int64_t>> kOrders{
-      {"r", {CL_R, 1}},
-      {"a", {CL_A, 1}},
-      {"intensity", {CL_INTENSITY, 1}},
-      {"luminance", {CL_LUMINANCE, 1}},
-      {"rg", {CL_RG, 2}},
-      {"ra", {CL_RA, 2}},
-      {"rgba", {CL_RGBA, 4}},
-      {"bgra", {CL_BGRA, 4}},
-      {"argb", {CL_ARGB, 4}}};
+  static const Words<std::pair<cl_channel_order, int64_t>> kOrders{{"r", {CL_R, 1}},
+                                                                   {"a", {CL_A, 1}},
+                                                                   {"intensity", {CL_INTENSITY, 1}},
+                                                                   {"luminance", {CL_LUMINANCE, 1}},
+                                                                   {"rg", {CL_RG, 2}},
+                                                                   {"ra", {CL_RA, 2}},
+                                                                   {"rgba", {CL_RGBA, 4}},
+                                                                   {"bgra", {CL_BGRA, 4}},
+                                                                   {"argb", {CL_ARGB, 4}}};
   std::tie(format.order, format.channels) = as_choice(value, kOrders);
 }
 
@@ -79,7 +78,8 @@ SamplerSettings parse_sampler(const Json& item) {
                                 sampler.addressing == CL_ADDRESS_MIRRORED_REPEAT))
       reject("OpenCL defines {} only where 'normalized' is true", as_text(value));
   });
-  with_field(item, "filter", [&](const Json& value) { sampler.filter = as_choice(value, kFilters); });
+  with_field(item, "filter",
+             [&](const Json& value) { sampler.filter = as_choice(value, kFilters); });
   return sampler;
 }
 

@@ -13,9 +13,9 @@ class ArgParser {
   ArgParser(const Json& item, const ParseContext& context) : item_(item), context_(context) {}
 
   KernelArg parse() {
-    check_fields(item_, {"type", "value", "count", "role", "init", "expected", "check", "tolerance",
-                         "name", "image", "channels", "width", "height", "depth", "sampler",
-                         "fields", "packed"});
+    check_fields(
+        item_, {"type", "value", "count", "role", "init", "expected", "check", "tolerance", "name",
+                "image", "channels", "width", "height", "depth", "sampler", "fields", "packed"});
     // It was only for the reader once, and could be anything.
     if (member(item_, "name").is_string()) arg_.name = as_text(item_["name"]);
     const Json& role = member(item_, "role");
@@ -127,7 +127,8 @@ class ArgParser {
     if (buffer.role == Role::kOut || buffer.role == Role::kInOut) buffer.check = Comparison::kEach;
     if (buffer.role == Role::kOut || buffer.role == Role::kScratch)
       buffer.init.kind = Contents::Kind::kPoison;
-    with_output_field("check", [&](const Json& value) { buffer.check = as_choice(value, kChecks); });
+    with_output_field("check",
+                      [&](const Json& value) { buffer.check = as_choice(value, kChecks); });
   }
 
   DataShape read_shape() {
@@ -159,6 +160,7 @@ class ArgParser {
     DataShape shape = read_shape();
     with_field(item_, "init", [&](const Json& value) {
       buffer.init = parse_contents(value, shape, context_);
+      arg_.has_own_init = true;
       if (buffer.bytes == 0 && buffer.init.kind == Contents::Kind::kFile)
         reject("a file cannot fill a buffer whose size follows the candidate");
     });
@@ -171,7 +173,8 @@ class ArgParser {
       // The total alone will do.
       if (buffer.check == Comparison::kSum) shape.elements = 0;
       const bool is_as_init = value.size() == 1 && value.contains("file");
-      buffer.expected = find_data_file(as_text(is_as_init ? value["file"] : value), shape, context_);
+      buffer.expected =
+          find_data_file(as_text(is_as_init ? value["file"] : value), shape, context_);
     });
     with_output_field("tolerance",
                       [&](const Json& value) { buffer.tolerance = as_tolerance(value); });

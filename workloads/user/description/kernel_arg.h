@@ -44,6 +44,7 @@ struct KernelArg {
   // The count of a buffer or of local memory, or an image's region.
   std::vector<Expression> extents{};
   KernelBuffer buffer{};
+  bool has_own_init = false;
   size_t slot = 0;  // its buffer's place among the case's
 
   bool has_buffer() const { return kind == Kind::kBuffer || kind == Kind::kImage; }

@@ -13,9 +13,9 @@ constexpr size_t kMaxVariants = 100;
 
 // With the fields in which a variant may differ from its case.
 std::vector<std::string> variant_fields(std::vector<std::string> others) {
-  others.insert(others.begin(),
-                {"source", "kernel", "name", "define", "params", "default", "constraints", "global",
-                 "local", "stages", "bounds_checked", "options", "include", "args"});
+  others.insert(others.begin(), {"source", "kernel", "name", "define", "params", "default",
+                                 "constraints", "global", "local", "stages", "bounds_checked",
+                                 "large_groups", "options", "include", "args"});
   return others;
 }
 
@@ -80,6 +80,7 @@ class CaseParser {
       reject("field 'variants': it must be a list of objects, each with a 'name'");
     if (list.size() > kMaxVariants)
       reject("field 'variants': more than the limit of {} variants", kMaxVariants);
+    size_t values = 0;
     for (const Json& fields : list) {
       std::string name;
       in_context(fmt::format("field 'variants': variant {}", case_.variants.size() + 1), [&] {
@@ -93,6 +94,7 @@ class CaseParser {
       const std::string context = fmt::format("variant '{}'", name);
       KernelVariant& variant =
           case_.variants.emplace_back(in_context(context, [&] { return parse_variant(item); }));
+      for (const Parameter& parameter : variant.params) values = count_values(values, parameter);
       variant.name = name;
       variant.context = context;
       if (case_.variants.size() == 1) first_item_ = item;

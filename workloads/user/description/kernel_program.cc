@@ -26,11 +26,26 @@ std::string include_option(const fs::path& folder) {
   return fmt::format(" -I /proc/{}/fd/{}", getpid(), descriptor.get());
 }
 
+// Projects such as CLBlast #include their kernels into C++, so each file is a raw string literal,
+// whose delimiters have lines of their own. No OpenCL C begins like that.
+std::string without_raw_string_delimiters(const std::string& source) {
+  const std::string code(trimmed(without_comments(source)));
+  const std::string opening(trimmed(std::string_view(code).substr(0, code.find('\n'))));
+  if (!opening.starts_with("R\"") || !opening.ends_with('(')) return source;
+  const std::string closing = ")" + opening.substr(2, opening.size() - 3) + "\"";
+  std::string text;
+  for (const std::string_view line : split(source, "\n")) {
+    if (!trimmed(line).starts_with(opening) && !trimmed(line).starts_with(closing)) text += line;
+    text += '\n';
+  }
+  return text;
+}
+
 void read_sources(KernelProgram& program) {
   bool may_include = false;
   std::vector<std::string> folders;
   for (const std::string& path : program.paths) {
-    const std::string source = read_kernel_source(path);
+    const std::string source = without_raw_string_delimiters(read_kernel_source(path));
     program.text += fmt::format("#line 1 {}\n{}\n", compact_json(path), source);
     may_include = may_include || source.find("include") != std::string::npos;
     const std::string folder = fs::path(path).parent_path();

@@ -10,6 +10,7 @@ namespace lwstune::internal {
 namespace {
 
 constexpr size_t kMaxParams = 200;
+constexpr size_t kMaxValuesInAll = 4000000;
 constexpr size_t kMaxMacros = 1000;
 constexpr int64_t kLargestSearchedGroup = 1024;
 
@@ -33,6 +34,8 @@ class VariantParser {
     with_field(item_, "constraints", [&](const Json& list) {
       variant_.constraints = as_expressions(list, context_.scope);
     });
+    with_field(item_, "large_groups",
+               [&](const Json& value) { variant_.tries_large_groups = as_flag(value); });
     variant_.program = parse_kernel_program(item_, context_.options);
     if (!variant_.has_stages_field) read_launch(item_);
     with_required_field(item_, "args", [&](const Json& list) { read_args(list); });
@@ -60,6 +63,7 @@ class VariantParser {
   }
 
   void add(Parameter parameter) {
+    values_ = count_values(values_, parameter);
     variant_.params.emplace_back(std::move(parameter)).add_to(context_.scope);
   }
 
@@ -123,6 +127,7 @@ class VariantParser {
   }
 
   void read_macro(const std::string& name, const Json& value) {
+    if (!is_identifier(name)) reject("it is not a name; give a macro with arguments in 'options'");
     const Macro& macro = variant_.macros.emplace_back(parse_macro(name, value, context_, names_));
     // The kernel may know a size, or a limit of the device, by that same name.
     if (variant_.sizes.contains(name)) return;
@@ -276,6 +281,7 @@ class VariantParser {
   NameScope without_local_size_;
   std::vector<std::string> names_;  // of the sizes, the parameters and the macros
   size_t listed_args_ = 0;
+  size_t values_ = 0;  // of the parameters
   KernelVariant variant_;
 };
 
@@ -305,6 +311,13 @@ void KernelVariant::stop_searching_local_size(size_t stage) {
 KernelVariant parse_kernel_variant(const Json& item, const Params& sizes,
                                    const ReadOptions& options) {
   return VariantParser(item, sizes, options).parse();
+}
+
+size_t count_values(size_t so_far, const Parameter& parameter) {
+  const size_t count = so_far + parameter.values.size();
+  if (count > kMaxValuesInAll)
+    reject("the case's parameters have more than the limit of {} values in all", kMaxValuesInAll);
+  return count;
 }
 
 ParseContext context_of(const Params& sizes, const ReadOptions& options) {

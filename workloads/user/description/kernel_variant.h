@@ -52,6 +52,8 @@ struct KernelVariant {
   bool has_stages_field = false;
   // A program made this launch, so its local size is legal, and its output must keep every bit.
   bool is_captured = false;
+  // Groups up to the device's limit are launched, whatever limit the driver gives for the kernel.
+  bool tries_large_groups = false;
 
   // Runs `action`, naming the variant, or the stage, in any failure.
   void within(const std::function<void()>& action) const;
@@ -63,6 +65,10 @@ struct KernelVariant {
 // `item` has all the variant's fields, its own and the case's. A failure names the field.
 KernelVariant parse_kernel_variant(const Json& item, const Params& sizes,
                                    const ReadOptions& options);
+
+// Each takes time and memory, so this fails where a case has too many. Returns `so_far` plus those
+// of `parameter`.
+size_t count_values(size_t so_far, const Parameter& parameter);
 
 // The sizes, and the device's limits.
 ParseContext context_of(const Params& sizes, const ReadOptions& options);

@@ -9,6 +9,9 @@
 namespace lwstune::internal {
 namespace {
 
+// In bytes. Macros that each name another twice would grow without end.
+constexpr size_t kLongestMacro = 65536;
+
 // Empty where the driver chooses.
 std::vector<int64_t> searched_local_size(size_t stage, const Params& values) {
   std::vector<int64_t> sizes;
@@ -31,8 +34,11 @@ ParamValue value_of(const Macro& macro, const Params& variables, const ParamValu
   for (const auto& [name, other] : named) {
     const std::string mark = "{" + name + "}";
     const std::string replacement = value_text(other);
-    for (size_t at = 0; (at = text->find(mark, at)) != std::string::npos; at += replacement.size())
-      text->replace(at, mark.size(), replacement);
+    for (size_t at = 0; (at = text->find(mark, at)) != std::string::npos;
+         at += replacement.size()) {
+      if (text->replace(at, mark.size(), replacement).size() > kLongestMacro)
+        reject("'{}' is longer than the limit of {} characters", macro.name, kLongestMacro);
+    }
   }
   return value;
 }

@@ -58,7 +58,8 @@ std::optional<NpyHeader> read_npy_header(const std::string& path) {
   if (!start.starts_with(kNpyMagic)) return std::nullopt;
   const int version = static_cast<unsigned char>(start[kNpyMagic.size()]);
   if (!file) fail_as_damaged();
-  if (version < 1 || version > 3) reject("it has version {} of NumPy's format, not 1 to 3", version);
+  if (version < 1 || version > 3)
+    reject("it has version {} of NumPy's format, not 1 to 3", version);
   uint32_t length = 0;
   file.read(reinterpret_cast<char*>(&length), version == 1 ? 2 : 4);
   if (length > kLongestNpyHeader) fail_as_damaged();

@@ -55,21 +55,51 @@ ParamValue value_in_text(const std::string& text, const ParseContext& context) {
   return text;
 }
 
-std::vector<int64_t> values_in_range(const Json& range, const ParseContext& context) {
-  if (!range.is_array() || range.size() < 2 || range.size() > 3)
-    reject("a range is [from, to] or [from, to, step], and leaves 'to' out");
-  const auto at = [&](size_t i) { return as_expression(range[i], context.scope)(context.sizes); };
-  const int64_t from = at(0);
-  const int64_t to = at(1);
-  const int64_t step = range.size() == 3 ? at(2) : 1;
-  if (step == 0) reject("a range's step must not be 0");
-  std::vector<int64_t> values;
-  for (int64_t value = from; step > 0 ? value < to : value > to; value += step) {
-    if (values.size() == kMaxValues) reject("it has more than the limit of {} values", kMaxValues);
-    values.push_back(value);
+struct ValueRange {
+  double from = 0;
+  double step = 1;
+  size_t count = 0;
+
+  bool is_whole() const { return from == std::trunc(from) && step == std::trunc(step); }
+
+  std::vector<int64_t> whole_numbers() const {
+    std::vector<int64_t> values;
+    for (auto value = static_cast<int64_t>(from); values.size() < count;
+         value += static_cast<int64_t>(step))
+      values.push_back(value);
+    return values;
   }
-  if (values.empty()) reject("the range is empty; it leaves its end out");
-  return values;
+
+  // Rounded to 12 digits of the step, so that the third from 0.1 is 0.3, as people would write it.
+  Json fractions() const {
+    const int decimals = std::max(0, 12 - static_cast<int>(std::log10(std::abs(step))));
+    Json values = Json::array();
+    for (size_t i = 0; i < count; ++i) {
+      const double value = from + static_cast<double>(i) * step;
+      values.push_back(parse_number(fmt::format("{:.{}f}", value, decimals)) + 0.0);
+    }
+    return values;
+  }
+};
+
+ValueRange parse_value_range(const Json& bounds, const ParseContext& context) {
+  if (!bounds.is_array() || bounds.size() < 2 || bounds.size() > 3)
+    reject("a range is [from, to] or [from, to, step], and leaves 'to' out");
+  const auto at = [&](size_t i) {
+    const double value = as_expression(bounds[i], context.scope).value(context.sizes);
+    if (std::abs(value) > kLargestWhole) reject("{} passes 2^53", value);
+    return value;
+  };
+  ValueRange range{at(0), bounds.size() == 3 ? at(2) : 1};
+  if (range.step == 0) reject("a range's step must not be 0");
+  // The end stays out where a sum of steps would round to just below it.
+  const long double slack = range.is_whole() ? 0 : 1e-9L;
+  const long double count =
+      std::ceil((static_cast<long double>(at(1)) - range.from) / range.step - slack);
+  if (count < 1) reject("the range is empty; it leaves its end out");
+  if (count > kMaxValues) reject("it has more than the limit of {} values", kMaxValues);
+  range.count = static_cast<size_t>(count);
+  return range;
 }
 
 std::vector<ParamValue> listed_values(const Json& list, const ParseContext& context) {
@@ -138,9 +168,11 @@ Parameter parse_parameter(const std::string& name, const Json& values,
   Parameter parameter{name, {}};
   if (values.is_object()) {
     check_fields(values, {"range"});
-    with_required_field(values, "range", [&](const Json& range) {
-      parameter.values = values_in_range(range, context);
-    });
+    ValueRange range;
+    with_required_field(values, "range",
+                        [&](const Json& bounds) { range = parse_value_range(bounds, context); });
+    if (!range.is_whole()) return parse_parameter(name, range.fractions(), context);
+    parameter.values = range.whole_numbers();
     return parameter;
   }
   const std::vector<ParamValue> listed = listed_values(as_list(values), context);
@@ -174,7 +206,11 @@ Macro parse_macro(const std::string& name, const Json& value, const ParseContext
                        std::ranges::all_of(split(text, " "), [&](std::string_view word) {
                          return is_identifier(word) && !context.scope.find(word);
                        });
-  if (!is_text) return {name, Expression(text, context.scope)};
+  if (!is_text) {
+    if (const Status status = to_status([&] { Expression(text, context.scope); }); !status.ok())
+      reject("{}. If it is code for the kernel, give it as a -D in 'options'", status.message());
+    return {name, Expression(text, context.scope)};
+  }
   check_macro_text(text);
   for (size_t at = 0; (at = text.find('{', at)) != std::string::npos;) {
     const std::string inner = text.substr(at + 1, text.find('}', at) - at - 1);

@@ -29,6 +29,22 @@ bool holds_the_same(const KernelBuffer& a, const KernelBuffer& b) {
   return a.type == b.type && a.bytes == b.bytes && a.init == b.init;
 }
 
+// A file fills only a buffer of its own type and length; a range or a constant, any of that type.
+bool can_take_init_of(const KernelBuffer& buffer, const KernelBuffer& first) {
+  return buffer.type == first.type &&
+         (buffer.bytes == first.bytes || first.init.kind != Contents::Kind::kFile);
+}
+
+void inherit_init(KernelArg& arg, const KernelArg& first) {
+  if (arg.has_own_init || !first.has_own_init || arg.buffer.role == KernelBuffer::Role::kScratch)
+    return;
+  if (can_take_init_of(arg.buffer, first.buffer)) {
+    arg.buffer.init = first.buffer.init;
+  } else if (first.buffer.init != arg.buffer.init) {
+    reject("it needs an 'init', since the first variant's is for another type or length");
+  }
+}
+
 void require_comparable(const KernelBuffer& output, const KernelArg* first) {
   if (first == nullptr) reject("the first variant has no such output to compare it with");
   const KernelBuffer& other = first->buffer;
@@ -40,9 +56,9 @@ void require_comparable(const KernelBuffer& output, const KernelArg* first) {
   require_same(output.init == other.init, "'init'");
   require_same(output.expected.path.empty() || output.expected == other.expected, "'expected'");
   require_same(!output.tolerance || output.tolerance == other.tolerance, "'tolerance'");
-  const bool may_differ = output.check == Comparison::kSum &&
-                          (output.init.kind == Contents::Kind::kPoison ||
-                           output.init == Contents{Contents::Kind::kConstant});
+  const bool may_differ =
+      output.check == Comparison::kSum && (output.init.kind == Contents::Kind::kPoison ||
+                                           output.init == Contents{Contents::Kind::kConstant});
   require_same(output.bytes == other.bytes || may_differ, "number of elements");
 }
 
@@ -53,11 +69,12 @@ void share_with_first(KernelVariant& variant, KernelDescription& description) {
     KernelArg& arg = variant.args[i];
     const KernelArg* first = paired[i];
     if (!arg.has_buffer()) continue;
-    if (arg.buffer.is_checked()) {
-      in_context(fmt::format("field 'args': argument {}", i),
-                 [&] { require_comparable(arg.buffer, first); });
-    }
-    if (first != nullptr && (arg.buffer.is_checked() || holds_the_same(arg.buffer, first->buffer))) {
+    in_context(fmt::format("field 'args': argument {}", i), [&] {
+      if (first != nullptr) inherit_init(arg, *first);
+      if (arg.buffer.is_checked()) require_comparable(arg.buffer, first);
+    });
+    if (first != nullptr &&
+        (arg.buffer.is_checked() || holds_the_same(arg.buffer, first->buffer))) {
       arg.slot = first->slot;
       continue;
     }

@@ -41,13 +41,17 @@ std::vector<int64_t> Expression::by_place(const Params& values) const {
 
 void Expression::fail_at(const Params& values, std::string_view reason) const {
   std::string given;
-  for (const auto& [name, place] : places_) given += fmt::format(", {} = {}", name, values.at(name));
-  reject("the expression '{}' {}{}", text_, reason, given.empty() ? "" : " where" + given.substr(1));
+  for (const auto& [name, place] : places_)
+    given += fmt::format(", {} = {}", name, values.at(name));
+  reject("the expression '{}' {}{}", text_, reason,
+         given.empty() ? "" : " where" + given.substr(1));
 }
 
 double Expression::value(const Params& values) const {
   const double result = evaluate_tree(*parsed_.tree, by_place(values));
-  if (std::isnan(result)) fail_at(values, has_fraction(*parsed_.tree) ? "divides by zero or is otherwise undefined" : "divides by zero");
+  if (std::isnan(result))
+    fail_at(values, has_fraction(*parsed_.tree) ? "divides by zero or is otherwise undefined"
+                                                : "divides by zero");
   if (std::isinf(result)) fail_at(values, "passes 2^53");
   return result;
 }
@@ -55,8 +59,7 @@ double Expression::value(const Params& values) const {
 int64_t Expression::operator()(const Params& values) const {
   const double result = value(values);
   if (std::abs(result) > kLargestWhole) fail_at(values, "passes 2^53");
-  if (result != std::trunc(result))
-    fail_at(values, fmt::format("is the fraction {}", result));
+  if (result != std::trunc(result)) fail_at(values, fmt::format("is the fraction {}", result));
   return static_cast<int64_t>(result);
 }
 

@@ -89,8 +89,10 @@ class Parser {
         {"+", kAdd},       {"-", kSubtract}, {"*", kMultiply}, {"/", kDivide},
         {"%", kRemainder}, {"**", kPower},   {"min", kMin},    {"max", kMax}};
     static const std::map<std::string_view, Operation> kWhole{
-        {"//", kFloorDivide}, {"ceil_div", kCeilDivide}, {"<<", kShiftLeft},  {"&", kBitAnd},
-        {"|", kBitOr},        {"<", kLess},              {"<=", kLessOrEqual}};
+        {"//", kFloorDivide}, {"ceil_div", kCeilDivide},
+        {"<<", kShiftLeft},   {"&", kBitAnd},
+        {"|", kBitOr},        {"<", kLess},
+        {"<=", kLessOrEqual}};
     if (kArithmetic.contains(name)) return arithmetic(kArithmetic.at(name), a, b);
     if (kWhole.contains(name)) return whole(kWhole.at(name), a, b);
     if (name == ">" || name == ">=") return whole(name == ">" ? kLess : kLessOrEqual, b, a);

@@ -25,8 +25,9 @@ Token number_at(std::string_view text) {
   if (end > whole_end) return {{text.begin(), end}, constant_node(fraction, ValueKind::kFraction)};
   if (error == std::errc::invalid_argument) return {text.substr(0, 2)};
   if (error == std::errc()) fraction = static_cast<double>(whole);
-  return {{text.begin(), whole_end},
-          constant_node(fraction, fraction > kLargestWhole ? ValueKind::kFraction : ValueKind::kWhole)};
+  return {
+      {text.begin(), whole_end},
+      constant_node(fraction, fraction > kLargestWhole ? ValueKind::kFraction : ValueKind::kWhole)};
 }
 
 Token token_at(std::string_view text) {
@@ -38,19 +39,17 @@ Token token_at(std::string_view text) {
     return {text.substr(0, end + 1),
             constant_node(text_code(text.substr(1, end - 1)), ValueKind::kText)};
   }
-  constexpr std::array<std::string_view, 10> kPairs{"<<", ">>", "<=", ">=", "==",
-                                                    "!=", "&&", "||", "//", "**"};
+  constexpr std::array<std::string_view, 10> kPairs{
+      "<<", ">>", "<=", ">=", "==", "!=", "&&", "||", "//", "**"};
   if (std::ranges::count(kPairs, text.substr(0, 2)) > 0) return {text.substr(0, 2)};
   // With the rest of a character in UTF-8.
-  return {{text.begin(), std::find_if(text.begin() + 1, text.end(),
-                                      [](char c) { return (c & 0xc0) != 0x80; })}};
+  return {{text.begin(),
+           std::find_if(text.begin() + 1, text.end(), [](char c) { return (c & 0xc0) != 0x80; })}};
 }
 
 }  // namespace
 
-bool Token::is_word() const {
-  return !text.empty() && is_word_part(text[0]) && !is_digit(text[0]);
-}
+bool Token::is_word() const { return !text.empty() && is_word_part(text[0]) && !is_digit(text[0]); }
 
 std::vector<Token> tokens_of(std::string_view text) {
   std::vector<Token> tokens;
