@@ -64,8 +64,10 @@ std::string library_named(const std::string& name) {
 bool loads_layers(const std::string& library) {
   // Loaders are small. A driver may be a gigabyte.
   constexpr int64_t kLargestLoader = 8 << 20;
-  return file_size(library) <= kLargestLoader &&
-         read_file(library, kLargestLoader).find(kLayersVariable) != std::string::npos;
+  const std::string bytes =
+      file_size(library) <= kLargestLoader ? read_file(library, kLargestLoader) : "";
+  return bytes.find(kLayersVariable) != std::string::npos &&
+         bytes.find("clInitLayer") != std::string::npos;
 }
 
 struct RealLibrary {
@@ -150,7 +152,9 @@ void Route::add_stand_in(const std::string& real, const std::vector<std::string>
 std::string Route::advice() const {
   std::string text = "It may not use OpenCL, or start its work with the environment cleared.";
   if (!variables_.contains(kStandInVariable)) {
-    text += " It may have an OpenCL library of its own that loads no layers: try --via stand-in.";
+    text +=
+        " It may have an OpenCL library of its own that loads no layers: name that in "
+        "LWSTUNE_OPENCL_LIBRARY, or try --via stand-in.";
   } else if (!variables_.contains("LD_PRELOAD")) {
     text += " It may be linked with a library in a folder of its own: try --via preload.";
   }

@@ -2,6 +2,10 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+#include <cmath>
+#include <span>
+
 #include "base/error.h"
 #include "bench/timing/results_json.h"
 #include "cli/commands.h"
@@ -48,9 +52,10 @@ void print_profile(const Profile& profile) {
   }
   table.print(say);
   if (rows.size() > kMostRows) say(fmt::format("... and {} more", rows.size() - kMostRows));
-  say(fmt::format("{} of {} took {} on the device.",
+  say(fmt::format("{} of {} {} on the device.",
                   counted(std::llround(launches), "launch", "launches"),
-                  counted(rows.size(), "shape", "shapes"), format_ns(total_ns)));
+                  counted(rows.size(), "shape", "shapes"),
+                  total_ns == 0 ? "ran" : "took " + format_ns(total_ns)));
   if (untimed > 0) {
     warn(counted(untimed, "shape has", "shapes have") +
          " no time: the driver gives none, or the program ended before the launches did");

@@ -217,7 +217,7 @@ void Snapshot::write_data() {
   uint64_t unwritten = 0;
   for (const auto& [name, bytes] : files) unwritten += bytes.size();
   std::atomic<uint64_t>& total = journal().counters().data_bytes;
-  if ((total += unwritten) > orders().max_data_bytes) give_up(kTooLarge);
+  if (total.fetch_add(unwritten) + unwritten > orders().max_data_bytes) give_up(kTooLarge);
   for (const auto& [name, bytes] : files) {
     if (!record_.failure.empty()) break;
     if (const int error = write_private_file(path_of(name), bytes)) {

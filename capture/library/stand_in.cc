@@ -28,10 +28,21 @@ void take_platforms_table(cl_icd_dispatch& table) {
   table.clGetPlatformIDs = list;
 }
 
+// The later ones are for a stand-in that was put on the library path by hand.
+void* open_real_library() {
+  const void* own = dlopen("liblwstune_stand_in.so", RTLD_LAZY | RTLD_NOLOAD);
+  for (const char* path : std::initializer_list<const char*>{std::getenv(kStandInVariable),
+                                                             std::getenv("LWSTUNE_OPENCL_LIBRARY"),
+                                                             "libOpenCL.so.1"}) {
+    void* library = path == nullptr || *path == 0 ? nullptr : dlopen(path, RTLD_LAZY | RTLD_LOCAL);
+    if (library != nullptr && library != own) return library;
+  }
+  return nullptr;
+}
+
 cl_icd_dispatch real_functions() {
   cl_icd_dispatch table{};
-  const char* path = std::getenv(kStandInVariable);
-  void* library = path == nullptr ? nullptr : dlopen(path, RTLD_LAZY | RTLD_LOCAL);
+  void* library = open_real_library();
   if (library == nullptr) return table;
 #define LWSTUNE_FIND(name, count) find_function(library, #name, table.name);
   LWSTUNE_EXPORTED_FUNCTIONS(LWSTUNE_FIND)

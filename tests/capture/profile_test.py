@@ -163,6 +163,14 @@ class ProfileTest(ProgramTest):
         self.profile()
         self.assertEqual(self.counts(), {NAME: 3})
 
+    def test_a_stand_in_that_is_installed_by_hand_finds_the_loader(self):
+        self.program(SCALE)
+        plain = self.plain_output()
+        self.env["OPENCL_NAME"] = str(ROOT / "capture/library/liblwstune_stand_in.so")
+        self.assertEqual(self.plain_output(), plain)
+        self.assertEqual(self.profile().stdout, plain)
+        self.assertEqual(self.counts(), {NAME: 3})
+
     def test_the_libraries_export_only_opencl_and_need_only_the_c_library(self):
         for name, count in ("layer", 2), ("stand_in", 133):
             file = ROOT / f"capture/library/liblwstune_{name}.so"
