@@ -81,7 +81,8 @@ void warn_of(const KernelBinder& binder, const std::string& origin, Target& targ
     target.hooks().warn(fmt::format("{}: {} is tuned without {}", origin,
                                     binder.description().config_id, why.message()));
   }
-  for (const std::string& text : binder.warnings()) target.hooks().warn(origin + ": " + text);
+  for (const std::string& text : binder.warnings())
+    target.hooks().warn(fmt::format("{}: {}", origin, text));
 }
 
 }  // namespace

@@ -108,14 +108,17 @@ class VariantParser {
     if (pending.size() > kMaxMacros) reject("more than the limit of {} macros", kMaxMacros);
     // JSON's objects have no order, so each is read once those that it uses have been.
     while (!pending.empty()) {
-      const auto ready = std::find_if(pending.items().begin(), pending.items().end(),
-                                      [&](auto one) { return !waits(one.key(), pending); });
-      if (ready == pending.items().end())
-        reject("'{}' follows from itself, or from macros that do", pending.begin().key());
-      const std::string name = ready.key();
+      const std::string name = first_ready(pending);
       in_context(fmt::format("'{}'", name), [&] { read_macro(name, pending[name]); });
       pending.erase(name);
     }
+  }
+
+  std::string first_ready(const Json& pending) const {
+    for (const auto& one : pending.items()) {
+      if (!waits(one.key(), pending)) return one.key();
+    }
+    reject("'{}' follows from itself, or from macros that do", pending.begin().key());
   }
 
   bool waits(const std::string& name, const Json& pending) const {

@@ -127,7 +127,7 @@ class Parser {
   }
 
   Tree conditional() {
-    const Tree first = disjunction();
+    Tree first = disjunction();
     const std::string_view form = take({"?", "if"});
     if (form.empty()) return first;
     const Tree second = nested(&Parser::conditional);
@@ -174,7 +174,7 @@ class Parser {
   }
 
   Tree membership() {
-    const Tree value = shift();
+    Tree value = shift();
     const bool is_negated = next() == "not" && next(1) == "in" && takes("not");
     if (!takes("in")) return value;
     const std::string_view bracket = take({"[", "(", "{"});
@@ -201,7 +201,7 @@ class Parser {
   Tree unary() {
     const std::string_view sign = take({"-", "+", "!"});
     if (sign.empty()) return power();
-    const Tree operand = number(nested(&Parser::unary));
+    Tree operand = number(nested(&Parser::unary));
     if (sign == "+") return operand;
     return sign == "-" ? negated(operand) : logical_not(operand);
   }
