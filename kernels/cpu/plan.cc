@@ -8,11 +8,19 @@
 
 namespace lwstune::internal {
 
-CpuVariant plain_variant(const char* name, std::function<CpuPlan()> plan) {
+CpuVariant plain_variant(const std::string& name, std::function<CpuPlan()> plan) {
   CpuVariant variant;
   variant.preferred.variant = name;
   variant.plan = [plan = std::move(plan)](const Params& /*params*/) { return plan(); };
   return variant;
+}
+
+void add_with_streaming(CpuSpace& space, const std::string& name, bool preferred, int64_t out_bytes,
+                        const std::function<CpuPlan(bool stream)>& plan) {
+  CpuSpace both{plain_variant(name, [plan] { return plan(false); }),
+                plain_variant(name + "_stream", [plan] { return plan(true); })};
+  if (out_bytes >= kBeyondCaches) std::swap(both[0], both[1]);
+  space.insert(preferred ? space.begin() : space.end(), both.begin(), both.end());
 }
 
 int available_cores() {

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <functional>
 
+#include "base/numbers.h"
 #include "kernels/core/variant.h"
 
 namespace lwstune::internal {
@@ -18,8 +19,16 @@ struct CpuPlan {
 using CpuVariant = Variant<CpuPlan>;
 using CpuSpace = Variants<CpuPlan>;
 
+// A smaller output may still be in a cache when its consumer reads it, so it is not streamed.
+constexpr int64_t kBeyondCaches = 16 * kMiB;
+
 // A variant whose only knobs are those of with_scheduling().
-CpuVariant plain_variant(const char* name, std::function<CpuPlan()> plan);
+CpuVariant plain_variant(const std::string& name, std::function<CpuPlan()> plan);
+
+// Adds the variants NAME and NAME_stream, which writes past the caches. If they are `preferred`,
+// the one that suits the output's size becomes the default.
+void add_with_streaming(CpuSpace& space, const std::string& name, bool preferred, int64_t out_bytes,
+                        const std::function<CpuPlan(bool stream)>& plan);
 
 // The cores that this process may run on.
 int available_cores();

@@ -38,6 +38,7 @@ class Flatten final : public PermuteOp {
   }
 
  private:
+  bool transposes() const override { return false; }
   std::vector<Axis> axes(const Problem& problem) const override {
     return images_to_rows(problem.in, problem.out.strides[0], problem.out.strides[1]);
   }

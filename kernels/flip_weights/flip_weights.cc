@@ -38,6 +38,7 @@ class FlipWeights final : public PermuteOp {
   }
 
  private:
+  bool transposes() const override { return false; }
   std::vector<Axis> axes(const Problem& problem) const override {
     const auto [n, c, h, w] = extents_of(problem.in);
     const Nchw from = strides_of(problem.in);

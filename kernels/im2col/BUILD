@@ -4,7 +4,10 @@ package(default_visibility = ["//:kernels_and_above"])
 
 embedded(
     name = "sources",
-    srcs = glob(["*.cl"]) + ["simd.cc"],
+    srcs = glob(["*.cl"]) + [
+        "rows-inl.h",
+        "simd.cc",
+    ],
 )
 
 library(

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 
 #include "kernels/core/view.h"
 
@@ -20,6 +21,19 @@ struct Slide {
   int64_t cover(int64_t positions) const { return (positions - 1) * stride + reach(); }
   int64_t source(int64_t position, int64_t tap) const {
     return position * stride + tap * dilation - pad;
+  }
+  // The taps [first, last) of a position that lie in the image.
+  std::pair<int64_t, int64_t> inner_taps(int64_t position) const {
+    int64_t first = 0;
+    int64_t last = kernel;
+    while (first < last && source(position, first) < 0) ++first;
+    while (first < last && source(position, last - 1) >= in) --last;
+    return {first, last};
+  }
+  // The positions [first, last) whose taps all lie in the image.
+  std::pair<int64_t, int64_t> inner_positions() const {
+    const int64_t room = in + pad - reach();
+    return {pad == 0 ? 0 : (pad - 1) / stride + 1, room < 0 ? 0 : room / stride + 1};
   }
 };
 

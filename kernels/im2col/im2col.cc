@@ -112,6 +112,18 @@ bool one_row_per_image(const Im2ColGeometry& g) {
   });
 }
 
+std::optional<Permutation> as_pixels(const Problem& problem, const Im2ColGeometry& g) {
+  for (const Slide& slide : {g.y, g.x}) {
+    if (slide.kernel > 1 || slide.pad > 0 || slide.cover(slide.out) > slide.in) return std::nullopt;
+  }
+  if (g.bias) return std::nullopt;
+  return make_permutation(problem.in, problem.out,
+                          {{g.batch, g.in_stride.n, g.out_image_stride},
+                           {g.y.out, g.y.stride * g.in_stride.h, g.x.out * g.out_row_stride},
+                           {g.x.out, g.x.stride * g.in_stride.w, g.out_row_stride},
+                           {g.channels, g.in_stride.c, g.out_column_stride}});
+}
+
 // A kernel as large as the image copies each image to its row.
 std::optional<Permutation> as_copy(const Problem& problem, const Im2ColGeometry& g) {
   if (!one_row_per_image(g) || g.bias) return std::nullopt;
@@ -240,11 +252,14 @@ class Im2Col final : public OpDef {
   CpuSpace cpu_space(const Problem& problem) const override {
     const Im2ColGeometry g = geometry_of(problem);
     if (const auto copy = as_copy(problem, g)) return permute_cpu_space(*copy);
-    return im2col_cpu_space(simplified(problem, g));
+    return im2col_cpu_space(simplified(problem, g), as_pixels(problem, g));
   }
 
   std::vector<std::string> variant_names(std::string_view backend) const override {
-    if (backend == "cpu") return {"pieces", "transpose"};
+    if (backend == "cpu") {
+      return {"pieces", "pieces_stream", "transpose", "transpose_stream",
+              "band",   "band_stream",   "blocked",   "blocked_stream"};
+    }
     return {"direct", "gather", "tile"};
   }
 

@@ -4,14 +4,17 @@ package(default_visibility = ["//:kernels_and_above"])
 
 embedded(
     name = "sources",
-    srcs = glob(["*.cl"]) + ["simd.cc"],
+    srcs = glob([
+        "*.cl",
+        "*simd.cc",
+    ]),
 )
 
 library(
     name = "permute",
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
-    apart = ["simd.cc"],
+    apart = glob(["*simd.cc"]),
     deps = [
         ":sources",
         "//base",

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "base/numbers.h"
+#include "kernels/permute/blocked_simd.h"
 #include "kernels/permute/simd.h"
 
 namespace lwstune::internal {
@@ -89,23 +90,58 @@ CpuPlan table_plan(const Permutation& p) {
           }};
 }
 
+CpuPlan blocked_plan(const Permutation& p, bool stream) {
+  Blocking blocking = make_blocking(p, vector_bytes());
+  const int64_t panels = blocking.panels;
+  const BlockedKernel kernel = blocked_kernel(blocking);
+  return {panels, ceil_div(p.bytes, panels),
+          [blocking = std::move(blocking), kernel, stream](const uint8_t* in, uint8_t* out,
+                                                           int64_t begin, int64_t end) {
+            kernel(blocking, stream, in, out, begin, end);
+          }};
+}
+
+bool has_table(const Permutation& p) {
+  const int64_t period = p.period();
+  return p.run < kShortestStreamedRun && period > 0 && period <= kLongestPeriod;
+}
+
+bool prefers_blocks(const Permutation& p) {
+  // A short period leaves no room for blocks.
+  if (has_table(p) && p.period() <= 256 && p.run < 8) return false;
+  if (p.bytes >= kBeyondCaches) return true;
+  // In a cache, the trip through the buffer pays only for short runs, and a table wins if it needs
+  // few loads.
+  return p.run < 32 && !(has_table(p) && (p.run > 4 || p.axes.back().extent <= 4));
+}
+
 }  // namespace
+
+void add_blocked_variants(CpuSpace& space, const Permutation& permutation) {
+  if (!can_block(permutation)) return;
+  add_with_streaming(space, "blocked", prefers_blocks(permutation), permutation.bytes,
+                     [permutation](bool stream) { return blocked_plan(permutation, stream); });
+}
 
 CpuSpace permute_cpu_space(const Permutation& permutation) {
   CpuSpace space{plain_variant("runs", [permutation] { return runs_plan(permutation, false); })};
   if (permutation.run >= kShortestStreamedRun) {
-    space.push_back(
-        plain_variant("stream", [permutation] { return runs_plan(permutation, true); }));
-  } else if (const int64_t period = permutation.period(); period > 0 && period <= kLongestPeriod) {
+    const bool first = permutation.bytes >= kBeyondCaches && permutation.run >= 2 * kKiB;
+    space.insert(first ? space.begin() : space.end(),
+                 plain_variant("stream", [permutation] { return runs_plan(permutation, true); }));
+  } else if (has_table(permutation)) {
     space.insert(permutation.run < 32 ? space.begin() : space.end(),
                  plain_variant("table", [permutation] { return table_plan(permutation); }));
   }
+  add_blocked_variants(space, permutation);
   return with_scheduling(std::move(space), permutation.bytes);
 }
 
 std::string permute_cpu_source() {
   return
 #include "kernels/cpu/moves-inl.h.inc"
+#include "kernels/cpu/transfers-inl.h.inc"
+#include "kernels/permute/blocked_simd.cc.inc"
 #include "kernels/permute/simd.cc.inc"
       ;
 }

@@ -18,13 +18,16 @@ class PermuteOp : public OpDef {
     return permute_cpu_space(make_permutation(problem.in, problem.out, axes(problem)));
   }
   std::vector<std::string> variant_names(std::string_view backend) const final {
-    if (backend == "cpu") return {"runs", "stream", "table"};
+    if (backend == "cpu" && !transposes()) return {"runs", "stream", "table"};
+    if (backend == "cpu") return {"runs", "stream", "table", "blocked", "blocked_stream"};
     return {"direct", "gather", "splice", "tile"};
   }
   std::string cl_source() const final { return permute_cl_source(); }
   std::string cpu_source() const final { return permute_cpu_source(); }
 
  private:
+  // Whether the op changes the order of its axes.
+  virtual bool transposes() const { return true; }
   virtual std::vector<Axis> axes(const Problem& problem) const = 0;
 };
 

@@ -62,14 +62,11 @@ HWY_INLINE void move_long(uint8_t* to, const uint8_t* from, int64_t count, const
   move<kLine>(to, from);
   prefetch(later, 0);
   if (!kStream) prefetch(to, kAhead);
-  int64_t at = kLine - static_cast<int64_t>(reinterpret_cast<uintptr_t>(to) % kLine);
+  int64_t at = kLine - offset_in_line(to);
   for (; at + kLine <= count; at += kLine) {
     prefetch(later, at);
     if constexpr (kStream) {
-      constexpr hn::CappedTag<uint8_t, kLine> kTag;
-      for (size_t i = 0; i < kLine; i += hn::MaxLanes(kTag)) {
-        hn::Stream(hn::LoadU(kTag, from + at + i), kTag, to + at + i);
-      }
+      stream_line(to + at, from + at);
     } else {
       prefetch(to, at + kAhead);
       move<kLine>(to + at, from + at);

@@ -85,12 +85,54 @@ TEST_P(CpuVariants, MatchTheReferenceOnRandomCases) {
     std::set<std::string> seen;
     const size_t variants = def->variant_names("cpu").size();
     for (int i = 0; i < effort(300) || (seen.size() < variants && i < 2000); ++i) {
-      seen.merge(check_every_variant(random_case(def->summary().name, random, 1 + i % 3), random));
+      CaseFields fields = random_case(def->summary().name, random, 1 + i % 3);
+      // A window that only reorders its input is seldom drawn by chance.
+      if (fields.contains("kernel") && i % 10 == 9) {
+        fields["kernel"] = "1x1";
+        for (const char* name : {"pad", "bias", "out_strides"}) fields.erase(name);
+      }
+      seen.merge(check_every_variant(fields, random));
     }
     for (const std::string& name : def->variant_names("cpu")) {
       EXPECT_TRUE(seen.contains(name)) << def->summary().name << " never ran " << name;
     }
   }
+}
+
+// Shapes that span several tiles, panels or bands, which random cases are too small to do.
+TEST_P(CpuVariants, MatchTheReferenceAcrossTiles) {
+  Random random(4);
+  for (const char* text : {
+           "op=permute shape=811x403 order=1,0 dtype=u8 out_start=7",
+           "op=permute shape=141x601 order=1,0 in_strides=607,1 out_strides=150,1",
+           "op=permute shape=211x307x3 order=1,0,2 dtype=u8",
+           "op=permute shape=97x211x7 order=1,0,2 dtype=u8 out_start=63",
+           "op=permute shape=41x23x201 order=1,0,2 dtype=u8",
+           "op=permute shape=2x15013x3 order=0,2,1 dtype=f16",
+           "op=permute shape=2x5x15013 order=0,2,1 dtype=u8 in_start=1",
+           "op=permute shape=2x3x3x31x101 order=0,3,1,4,2 dtype=f16",
+           "op=permute shape=15x17x19x23 order=3,2,1,0 dtype=f16",
+           "op=permute shape=5x6x7x9x10x11 order=3,0,5,1,4,2 dtype=u8",
+           "op=im2col shape=2x3x75x151 kernel=3x3 stride=2x2 pad=1,1,1,1 dtype=u8 out_start=9",
+           "op=im2col shape=1x32x37x37 kernel=5x5 stride=2x2 pad=2,2,2,2 dtype=qasymm8 "
+           "zero_point=3",
+           "op=im2col shape=1x3x67x71 kernel=3x3 dilation=2x3 pad=2,1,3,0 dtype=f16 bias=true",
+           "op=im2col shape=2x191x19x19 kernel=1x1 dtype=u8",
+           "op=im2col shape=2x37x9x40 kernel=1x1 stride=2x1 pad=0,1,0,0 dtype=f16",
+           "op=im2col shape=2x37x9x40 kernel=1x1 stride=3x1 dtype=f16",
+           "op=im2col shape=1x2x3x3 kernel=40x40 pad=39,1,39,39 dtype=u8",
+       }) {
+    check_every_variant(fields_of(text), random);
+  }
+}
+
+TEST_P(CpuVariants, MatchTheReferenceOnRandomTranspositions) {
+  Random random(5);
+  std::set<std::string> seen;
+  for (int i = 0; i < effort(30); ++i) {
+    seen.merge(check_every_variant(random_case("permute", random, 4), random));
+  }
+  EXPECT_TRUE(seen.contains("blocked_stream"));
 }
 
 TEST_P(CpuVariants, RunWithoutAllocating) {
