@@ -5,10 +5,12 @@
     bench/scripts/peers.py --device cuda --db tuning.json --compile
 
 PyTorch writes into a preallocated output. Its result is first compared with `lwstune run`.
+Other flags, such as --processes=1, go to `lwstune bench`.
 """
 
 import argparse
 import json
+import math
 import re
 import statistics
 import subprocess
@@ -25,7 +27,7 @@ from lwstune_cli import LWSTUNE, bench, geometric_mean, op_cases
 
 Case = dict[str, Any]
 Form = Callable[[Any, Any], object]
-TYPES = {"f32": torch.float32, "f16": torch.float16, "qasymm8": torch.uint8}
+TYPES = {"f32": torch.float32, "f16": torch.float16, "u8": torch.uint8, "qasymm8": torch.uint8}
 
 
 def numbers(text: str) -> list[int]:
@@ -43,20 +45,24 @@ def copy_view(view: Callable[[Any], Any]) -> Form:
 def im2col_forms(case: Case, nhwc: bool) -> list[Form]:
     (kh, kw), (sh, sw) = numbers(case["kernel"]), numbers(case.get("stride", "1x1"))
     top, bottom, left, right = numbers(case.get("pad", "0,0,0,0"))
-    pad = torch.nn.functional.pad
+    dh, dw = numbers(case.get("dilation", "1x1"))
+    margins = (0, 0, left, right, top, bottom) if nhwc else (left, right, top, bottom)
+    y = 1 if nhwc else 2
 
     def windows(x: Any) -> Any:
-        if nhwc:
-            padded = pad(x, (0, 0, left, right, top, bottom))
-            return padded.unfold(1, kh, sh).unfold(2, kw, sw).permute(0, 1, 2, 4, 5, 3)
-        padded = pad(x, (left, right, top, bottom))
-        return padded.unfold(2, kh, sh).unfold(3, kw, sw).permute(0, 2, 3, 1, 4, 5)
+        padded = torch.nn.functional.pad(x, margins) if any(margins) else x
+        spans = padded.unfold(y, (kh - 1) * dh + 1, sh).unfold(y + 1, (kw - 1) * dw + 1, sw)
+        order = (0, 1, 2, 4, 5, 3) if nhwc else (0, 2, 3, 1, 4, 5)
+        return spans[..., ::dh, ::dw].permute(order)
 
     return [copy_view(windows)]
 
 
 def forms_of(case: Case) -> tuple[list[int], list[Form]]:
     """The input's shape in memory, and the ways to write the op. The fastest counts."""
+    if case["op"] == "permute":
+        order = numbers(case["order"])
+        return numbers(case["shape"]), [copy_view(lambda x: x.permute(order))]
     n, c, h, w = numbers(case["shape"])
     nhwc = case.get("layout") == "nhwc"
     shape = [n, h, w, c] if nhwc else [n, c, h, w]
@@ -118,14 +124,17 @@ def our_output(case: Case, x: Any, folder: Path) -> Any:
 
 def random_input(case: Case, device: str) -> Any:
     shape, _ = forms_of(case)
-    return torch.randint(1, 255, shape, dtype=torch.uint8, device=device).to(TYPES[case["dtype"]])
+    # Drawing every element would take longer than the timing. The period is a prime.
+    period = torch.randint(1, 255, [1_000_003], device=device).to(TYPES[case["dtype"]])
+    count = math.prod(shape)
+    return period.repeat(count // len(period) + 1)[:count].view(shape)
 
 
 def time_torch(case: Case, options: argparse.Namespace, folder: Path) -> dict[str, float]:
     # The forms are checked on a small batch, which takes less time than timing them does.
     small = {**case, "shape": re.sub(r"^\d+", "2", case["shape"])}
     if "outputs" in case:
-        small["outputs"] = 5
+        small |= {"shape": "1x7x3x2", "outputs": 5}
     x = random_input(small, options.device)
     expected = our_output(small, x, folder)
     for form in forms_of(small)[1]:
@@ -167,7 +176,7 @@ def main() -> None:
     )
     parser.add_argument("--compile", action="store_true", help="time torch.compile too")
     parser.add_argument("--out", type=Path, help="write every time, in nanoseconds, as JSON")
-    options = parser.parse_args()
+    options, bench_flags = parser.parse_known_args()
     device = "cpu" if options.device == "cpu" else torch.cuda.get_device_name()
     peers = ["eager", "compile"] if options.compile else ["eager"]
     print(
@@ -183,7 +192,7 @@ def main() -> None:
         while cases:
             now, cases = cases[:batch], cases[batch:]
             suite.write_text(json.dumps({"cases": now}))
-            ours = bench(suite, "--db", options.db, "--device", device)
+            ours = bench(suite, "--db", options.db, "--device", device, *bench_flags)
             for case, (config_id, times) in zip(now, ours.items(), strict=True):
                 row = {**times, **time_torch(case, options, Path(name))}
                 rows.append({"config_id": config_id, "op": case["op"], **row})
