@@ -49,6 +49,8 @@ class LaunchTranslator {
     }
     translation_.item["global"] = global;
     translation_.item["local"] = local_;
+    // Neither of the two tuners asks the driver for the kernel's own limit.
+    translation_.item["large_groups"] = true;
   }
 
  private:
