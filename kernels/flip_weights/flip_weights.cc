@@ -39,6 +39,7 @@ class FlipWeights final : public PermuteOp {
 
  private:
   bool transposes() const override { return false; }
+  bool reverses() const override { return true; }
   std::vector<Axis> axes(const Problem& problem) const override {
     const auto [n, c, h, w] = extents_of(problem.in);
     const Nchw from = strides_of(problem.in);

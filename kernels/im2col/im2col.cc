@@ -5,6 +5,7 @@
 #include "kernels/im2col/cpu_variants.h"
 #include "kernels/im2col/opencl_variants.h"
 #include "kernels/op/elements.h"
+#include "kernels/permute/box_variant.h"
 #include "kernels/permute/cpu_variants.h"
 #include "kernels/permute/opencl_variants.h"
 
@@ -112,6 +113,7 @@ bool one_row_per_image(const Im2ColGeometry& g) {
   });
 }
 
+// A window of one pixel only gathers each pixel's channels into a row.
 std::optional<Permutation> as_pixels(const Problem& problem, const Im2ColGeometry& g) {
   for (const Slide& slide : {g.y, g.x}) {
     if (slide.kernel > 1 || slide.pad > 0 || slide.cover(slide.out) > slide.in) return std::nullopt;
@@ -242,7 +244,12 @@ class Im2Col final : public OpDef {
   ClSpace cl_space(const Problem& problem, const ClLimits& limits) const override {
     const Im2ColGeometry g = geometry_of(problem);
     if (const auto copy = as_copy(problem, g)) return permute_cl_space(*copy, limits);
-    return im2col_cl_space(simplified(problem, g), limits);
+    ClSpace space = im2col_cl_space(simplified(problem, g), limits);
+    if (const auto pixels = as_pixels(problem, g); pixels && !g.nhwc) {
+      if (auto box = box_variant(*pixels, limits))
+        space.insert(limits.gpu ? space.begin() : space.end(), *std::move(box));
+    }
+    return space;
   }
 
   bool is_worth_borrowing(const Problem& problem, const LaunchConfig& config) const override {
@@ -260,7 +267,7 @@ class Im2Col final : public OpDef {
       return {"pieces", "pieces_stream", "transpose", "transpose_stream",
               "band",   "band_stream",   "blocked",   "blocked_stream"};
     }
-    return {"direct", "gather", "tile"};
+    return {"box", "direct", "gather", "tile"};
   }
 
   std::string cl_source() const override { return im2col_cl_source() + permute_cl_source(); }

@@ -20,6 +20,8 @@ constexpr std::string_view kTile =
 constexpr int64_t kLongSegment = 512;
 // A tile that has room to reuse its offsets whatever the alignment.
 constexpr int64_t kRoomyKib = 32;
+// In elements.
+constexpr int64_t kLongRow = 200;
 
 bool are_rows_aligned(const Im2ColGeometry& g) {
   return common_alignment({g.out_row_stride * g.size, g.out_alignment}) >= kSectorBytes;
@@ -56,15 +58,25 @@ Defines window_defines(const Im2ColGeometry& g, int64_t unit) {
   return defines;
 }
 
+std::optional<Tiling> tiling_for(const Im2ColGeometry& g, int64_t budget, const Params& params) {
+  return choose_tiling(g, {params.at("kib") * kKiB, params.at("segment"), params.at("vec"),
+                           params.at("align"), budget});
+}
+
 std::optional<ClPlan> tile_plan(const Im2ColGeometry& g, int64_t budget, const Params& params) {
   const int64_t vec = params.at("vec");
-  const std::optional<Tiling> t = choose_tiling(
-      g, {params.at("kib") * kKiB, params.at("segment"), vec, params.at("align"), budget});
+  const std::optional<Tiling> t = tiling_for(g, budget, params);
   if (!t) return std::nullopt;
   Defines defines = window_defines(g, g.size);
   defines.set("UNIT", g.size).set("VEC", vec).set("ALIGN", t->align);
   defines.set("TC", t->channels).set("TX", t->width).set("TY", t->rows);
   defines.set("WHOLE", t->whole).set("RAGGED", t->ragged).set("STAGE", t->stage);
+  defines.set("FLAT", t->flat).set("UNALIGNED", t->unaligned).set("BANDS", t->bands);
+  const auto is_padded = [](const Slide& slide) {
+    return slide.pad > 0 || slide.cover(slide.out) > slide.in;
+  };
+  defines.set("IN_SPAN", g.in_span).set("IN_WORD_ALIGNED", g.in_alignment >= 4);
+  defines.set("PADDED", is_padded(g.y) || is_padded(g.x));
   defines.set("LINE_STEP", t->line_step).set("LINES", t->lines).set("LINE_WORDS", t->line_words);
   defines.set("LINE_PITCH", t->line_pitch).set("PLANE_PITCH", t->plane_pitch);
   defines.set("X_STEP", t->x_step).set("Y_STEP", t->y_step).set("COLUMNS", t->columns);
@@ -78,7 +90,7 @@ std::optional<ClVariant> tile_variant(const Im2ColGeometry& g, const ClLimits& l
   const auto plan = [g, budget = tile_budget(limits)](const Params& params) {
     return tile_plan(g, budget, params);
   };
-  const std::vector<int64_t> kib{4, 8, 16, 32, 64};
+  const std::vector<int64_t> kib{4, 8, 16, 32, 64, 128};
   const bool rows_aligned = are_rows_aligned(g);
   // Single bytes are bound by instructions, so they need the most reuse of each offset.
   const bool bytes = g.size == 1;
@@ -87,10 +99,16 @@ std::optional<ClVariant> tile_variant(const Im2ColGeometry& g, const ClLimits& l
               std::min<int64_t>(bytes || !rows_aligned ? kRoomyKib : 16,
                                 g.out_bytes() / kKiB / (4 * limits.compute_units)));
   const int64_t tile_kib = filling.empty() ? kib.front() : filling.back();
-  const Params preferred{{"kib", tile_kib},
-                         {"segment", rows_aligned ? 128 : kLongSegment},
-                         {"vec", bytes && tile_kib >= 32 ? 16 : 8},
-                         {"align", kSectorBytes}};
+  Params preferred{{"kib", tile_kib},
+                   {"segment", rows_aligned ? 128 : kLongSegment},
+                   {"vec", 8},
+                   {"align", kSectorBytes}};
+  if (const std::optional<Tiling> t = tiling_for(g, tile_budget(limits), preferred)) {
+    if (bytes && tile_kib >= kRoomyKib && !t->unaligned && !t->flat) preferred["vec"] = 16;
+    if (t->flat && !bytes) preferred["kib"] = std::min<int64_t>(tile_kib, 16);
+    // Long rows would return to a sector's start too seldom for their offsets to be reused.
+    if (t->flat && !rows_aligned && g.row_length() > kLongRow) preferred["align"] = 16;
+  }
   const std::optional<ClPlan> fitting = plan(preferred);
   if (!fitting) return std::nullopt;
   return ClVariant{{"tile", preferred, local_size_for(fitting->work_items, limits)},
@@ -126,7 +144,7 @@ bool is_ill_fitting_tile(const Im2ColGeometry& g, const LaunchConfig& config) {
     return found == config.params.end() ? 0 : found->second;
   };
   const int64_t kib = param("kib"), segment = param("segment");
-  if (config.variant != "tile" || kib < 1 || kib > 64 || segment < 1 || segment > kMiB)
+  if (config.variant != "tile" || kib < 1 || kib > 128 || segment < 1 || segment > kMiB)
     return false;
   const auto t =
       choose_tiling(g, {kib * kKiB, segment, kWidestVector, kSectorBytes, kRoomyKib * kKiB});

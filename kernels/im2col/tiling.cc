@@ -50,7 +50,10 @@ void lay_out_patch(const Im2ColGeometry& g, Tiling& t) {
       t.width == g.x.out || t.width * g.x.stride * pixel_length(g) % per_word == 0;
   const int64_t skew = same_skew ? (-g.x.pad * pixel_length(g)) & (per_word - 1) : per_word - 1;
   t.lines = (g.y.cover(t.rows) - 1) / t.line_step + 1;
-  t.line_words = ceil_div(g.x.cover(t.width) * pixel_length(g) + skew, per_word);
+  t.bands = g.y.kernel * t.rows < t.lines;
+  if (t.bands) t.lines = g.y.kernel * t.rows;
+  const int64_t line = g.x.cover(t.width) * pixel_length(g);
+  t.line_words = t.unaligned ? 2 * ceil_div(line, 2 * per_word) : ceil_div(line + skew, per_word);
   t.line_pitch = round_up(t.line_words * per_word, bank_elements(g));
   t.plane_pitch = t.lines * t.line_pitch;
 }
@@ -116,6 +119,25 @@ void choose_steps(const Im2ColGeometry& g, int64_t vec, Tiling& t) {
   }
 }
 
+// As choose_steps(), for a tile that is one segment.
+void choose_flat_step(const Im2ColGeometry& g, int64_t vec, Tiling& t) {
+  const int64_t lanes = vec / g.size;
+  const int64_t period = t.align / common_alignment({g.row_length() * g.size, t.align});
+  const int64_t positions = t.rows * t.width;
+  int64_t best_cost = INT64_MAX;
+  t.y_step = 1;
+  for (int64_t x = period; x < positions + period; x += period) {
+    const int64_t columns = x * g.row_length() / lanes;
+    const int64_t per_item = 20 + 10 * lanes + ceil_div(positions, x) * (3 * lanes + 14);
+    if (const int64_t cost = round_up(columns, kUsualGroupSize) * per_item; cost < best_cost) {
+      best_cost = cost;
+      t.x_step = x;
+      t.columns = columns;
+    }
+    if (columns > 8 * kUsualGroupSize) break;
+  }
+}
+
 struct BankWord {
   int64_t plane, line, word;
   auto operator<=>(const BankWord&) const = default;
@@ -133,7 +155,8 @@ std::vector<std::set<BankWord>> sample_loads(const Im2ColGeometry& g, const Tili
       const int64_t line = e % length / (g.x.kernel * pixel);
       const int64_t along = e % length % (g.x.kernel * pixel);
       const int64_t x = e / length * g.x.stride + along / pixel * g.x.dilation;
-      loads[warp].insert({line / g.y.kernel, line % g.y.kernel * g.y.dilation / t.line_step,
+      loads[warp].insert({line / g.y.kernel,
+                          line % g.y.kernel * (t.bands ? t.rows : g.y.dilation / t.line_step),
                           (x * pixel + along % pixel) * g.size / kBankBytes});
     }
   }
@@ -189,7 +212,8 @@ std::optional<Tiling> choose_tiling(const Im2ColGeometry& g, const TileRequest& 
   Tiling base;
   base.channels = tile_channels(g, request.segment_bytes);
   base.whole = base.channels == g.channels && g.out_row_stride == g.row_length();
-  base.stage = stage_bytes(g);
+  base.unaligned = stage_bytes(g) < kBankBytes;
+  base.stage = std::max(stage_bytes(g), kBankBytes);
   base.line_step = g.y.kernel == 1 ? g.y.stride : std::gcd(g.y.stride, g.y.dilation);
   const int64_t positions =
       std::max<int64_t>(1, request.out_bytes / share_length(g, base) / g.size);
@@ -204,14 +228,19 @@ std::optional<Tiling> choose_tiling(const Im2ColGeometry& g, const TileRequest& 
       {segment_starts * g.size, g.out_image_stride * g.size, g.out_alignment, kSectorBytes});
   t->align = std::max(request.align, request.vec);
   t->ragged = aligned_to < t->align;
-  choose_steps(g, request.vec, *t);
+  // A vector then has parts of at most two positions.
+  t->flat = t->ragged && t->whole && t->width == g.x.out && g.row_length() * g.size >= request.vec;
+  (t->flat ? choose_flat_step : choose_steps)(g, request.vec, *t);
   spread_over_banks(g, request, *t);
 
   // SMALL_DIV must be exact for every segment element and staged word.
-  const int64_t longest = std::max(t->columns * request.vec, t->width * share_length(g, *t)) + 64;
+  const int64_t longest =
+      std::max(t->columns * request.vec, (t->flat ? t->rows : 1) * t->width * share_length(g, *t)) +
+      64;
   const int64_t words = planes(g, *t) * t->lines * t->line_words;
   constexpr int64_t kExactBelow = int64_t{1} << 32;
-  if (longest * share_length(g, *t) >= kExactBelow || (words + 65536) * words >= kExactBelow) {
+  if (longest * std::max(share_length(g, *t), t->width) >= kExactBelow ||
+      (words + 65536) * words >= kExactBelow) {
     return std::nullopt;
   }
   return t;

@@ -20,10 +20,13 @@ struct Tiling {
   int64_t width = 0;
   int64_t rows = 0;
   bool whole = false;
+  bool flat = false;
   bool ragged = false;
   int64_t align = 0;
 
   int64_t stage = 0;
+  bool unaligned = false;
+  bool bands = false;
   int64_t line_step = 0;
   int64_t lines = 0;
   int64_t line_words = 0;

@@ -36,6 +36,11 @@ Defines& Defines::set(std::string_view name, int64_t value) {
   return *this;
 }
 
+Defines& Defines::set_text(std::string_view name, std::string_view text) {
+  options_ += fmt::format(" -D{}={}", name, text);
+  return *this;
+}
+
 std::string program_text(std::initializer_list<std::string_view> parts) {
   std::string text(kPrelude);
   for (const std::string_view part : parts) text += part;

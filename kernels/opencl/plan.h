@@ -22,6 +22,8 @@ constexpr int64_t kUsualGroupSize = 256;
 class Defines {
  public:
   Defines& set(std::string_view name, int64_t value);
+  // `text` has no spaces, and may be empty.
+  Defines& set_text(std::string_view name, std::string_view text);
   const std::string& options() const { return options_; }
 
  private:

@@ -5,6 +5,7 @@
 
 #include "base/numbers.h"
 #include "kernels/opencl/indexed.h"
+#include "kernels/permute/box_variant.h"
 
 namespace lwstune::internal {
 namespace {
@@ -107,11 +108,19 @@ ClSpace permute_cl_space(const Permutation& permutation, const ClLimits& limits)
   // The others exist to make up for narrow units, and only a GPU gains from them as a rule.
   const bool direct_first = unit >= 8 || (unit == 4 && permutation.run >= 32) || !limits.gpu;
   space.insert(direct_first ? space.begin() : space.end(), direct_variant(indexed, limits));
+  if (auto box = box_variant(permutation, limits)) {
+    // A tile is better only while a period is short enough for its offsets to be reused.
+    const bool has_good_tile =
+        space[0].preferred.variant == "tile" &&
+        plan_for(space, space[0].preferred).work_items <= 2 * kUsualGroupSize;
+    const bool box_first = limits.gpu && permutation.run < 2 * kSectorBytes && !has_good_tile;
+    space.insert(box_first ? space.begin() : space.end(), *std::move(box));
+  }
   return space;
 }
 
 std::string permute_cl_source() {
-  return indexed_source().append(kAxes).append(kSplice).append(kTile);
+  return indexed_source().append(kAxes).append(kSplice).append(kTile).append(box_source());
 }
 
 }  // namespace lwstune::internal

@@ -20,7 +20,8 @@ class PermuteOp : public OpDef {
   std::vector<std::string> variant_names(std::string_view backend) const final {
     if (backend == "cpu" && !transposes()) return {"runs", "stream", "table"};
     if (backend == "cpu") return {"runs", "stream", "table", "blocked", "blocked_stream"};
-    return {"direct", "gather", "splice", "tile"};
+    if (reverses()) return {"direct", "gather", "splice", "tile"};
+    return {"box", "direct", "gather", "splice", "tile"};
   }
   std::string cl_source() const final { return permute_cl_source(); }
   std::string cpu_source() const final { return permute_cpu_source(); }
@@ -28,6 +29,7 @@ class PermuteOp : public OpDef {
  private:
   // Whether the op changes the order of its axes.
   virtual bool transposes() const { return true; }
+  virtual bool reverses() const { return false; }
   virtual std::vector<Axis> axes(const Problem& problem) const = 0;
 };
 

@@ -4,10 +4,6 @@
 //   GRAIN  a power of two that divides every offset
 //   SPAN   bytes from the input's start to its end
 
-static inline uint funnel(uint low, uint high, uint bits) {
-  return (uint)(upsample(high, low) >> bits);
-}
-
 // The 16 bytes that begin `skip` bytes into `a`, and go on in `b`.
 static inline uint4 cut(uint4 a, uint4 b, uint skip) {
   skip &= 16 - GRAIN;
@@ -20,12 +16,6 @@ static inline uint4 cut(uint4 a, uint4 b, uint skip) {
   const uint bits = (skip & 3) * 8;
   return (uint4)(funnel(words.x, words.y, bits), funnel(words.y, words.z, bits),
                  funnel(words.z, words.w, bits), funnel(words.w, next, bits));
-}
-
-// The first `count` bytes from `a`, and the others from `b`.
-static inline uint join_word(uint a, uint b, int count) {
-  const uint from_b = (uint)(0xffffffffUL << (8 * clamp(count, 0, 4)));
-  return (a & ~from_b) | (b & from_b);
 }
 
 kernel void splice(ARGUMENTS) {

@@ -7,7 +7,7 @@
 kernel void tile(ARGUMENTS) {
   local uint4 staged[TILE / 16];
   local unit_t* units = (local unit_t*)staged;
-  const uint id = get_local_id(0), size = get_local_size(0);
+  const uint id = get_local_id(0), size = group_size();
   const index_t base = (index_t)get_group_id(0) * TILE;
   const uint bytes = TOTAL % TILE == 0 ? TILE : (uint)min((index_t)TILE, (index_t)TOTAL - base);
   global const uchar* source = in + in_start + base;

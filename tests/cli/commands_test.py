@@ -83,7 +83,7 @@ class DevicesTest(CliTest):
 
     def test_list(self):
         self.assertRegex(
-            self.lwstune("list").stdout, r"(?s)im2col +direct gather tile.*networks +324"
+            self.lwstune("list").stdout, r"(?s)im2col +box direct gather tile.*networks +324"
         )
 
     def test_without_opencl_it_says_what_to_install_and_uses_the_cpu(self):

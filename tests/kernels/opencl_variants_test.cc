@@ -45,12 +45,14 @@ LaunchConfig random_config(const ClVariant& variant, Random& random) {
   return config;
 }
 
-std::set<std::string> check_every_variant(const CaseFields& fields, Random& random) {
+std::set<std::string> check_every_variant(const CaseFields& fields, Random& random,
+                                          const std::string& only = "") {
   const ClFixture& cl = shared_cl();
   const Problem problem = parse_problem(fields);
   const CaseData data(problem, random, guard_bytes(cl));
   std::set<std::string> names;
   for (const ClVariant& variant : problem.def->cl_space(problem, cl.device.limits)) {
+    if (!only.empty() && variant.preferred.variant != only) continue;
     const LaunchConfig config = random_config(variant, random);
     EXPECT_TRUE(run(cl, problem, config, data.input, data.poisoned) == data.expected)
         << text_of(fields) << "with " << to_string(config);
@@ -97,13 +99,31 @@ INSTANTIATE_TEST_SUITE_P(Ops, OpenClProperty,
                          ::testing::ValuesIn(all_ops().begin(), all_ops().end()),
                          [](const auto& op) { return op.param->summary().name; });
 
+// These two have far more paths than the others.
+TEST(OpenClVariants, TheBoxMatchesTheReferenceOnRandomPermutations) {
+  Random random(5);
+  for (int checked = 0; checked < effort(24);)
+    checked += std::ssize(
+        check_every_variant(random_case("permute", random, 1 + checked % 2), random, "box"));
+}
+
+TEST(OpenClVariants, Im2ColsTileMatchesTheReferenceOnNarrowElements) {
+  Random random(6);
+  for (int checked = 0; checked < effort(10);) {
+    const CaseFields fields = random_case("im2col", random, 2);
+    if (element_size(parse_problem(fields).in.dtype) < 4)
+      checked += std::ssize(check_every_variant(fields, random, "tile"));
+  }
+}
+
 // A small tensor would never get 64-bit indices, so they are forced on it.
 TEST(OpenClVariants, MatchTheReferenceWithWideIndices) {
   const ClFixture& cl = shared_cl();
   Random random(3);
-  for (const char* text : {"op=channel_shuffle shape=3x12x7x7 groups=4 dtype=u8",
-                           "op=flip_weights shape=5x7x3x3 dtype=f16",
-                           "op=im2col shape=2x3x9x11 kernel=3x3 pad=1,2,1,2 dtype=u8"}) {
+  for (const char* text :
+       {"op=channel_shuffle shape=3x12x7x7 groups=4 dtype=u8",
+        "op=flip_weights shape=5x7x3x3 dtype=f16", "op=permute shape=301x67 order=1,0 dtype=u8",
+        "op=im2col shape=2x3x9x11 kernel=3x3 pad=1,2,1,2 dtype=u8"}) {
     const Problem problem = parse_problem(fields_of(text));
     const CaseData data(problem, random, guard_bytes(cl));
     ProgramCache programs(cl.handle.get(), cl.device.handle);

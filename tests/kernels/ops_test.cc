@@ -52,7 +52,31 @@ TEST(Reference, AppendsEachTypesOwnOne) {
   }
 }
 
+TEST(Reference, PermutesAsNumpyDoes) {
+  const Problem problem = make_problem(permute({2, 0, 1}), {{2, 2, 3}, DataType::kU8}, {});
+  std::vector<uint8_t> out(12);
+  run_reference(problem, counting(12).data(), reinterpret_cast<std::byte*>(out.data()));
+  EXPECT_THAT(problem.out.shape, ElementsAre(3, 2, 2));
+  EXPECT_THAT(out, ElementsAre(0, 3, 6, 9, 1, 4, 7, 10, 2, 5, 8, 11));
+}
+
+TEST(Permute, SaysWhyAnOrderIsNoPermutation) {
+  for (const auto& [fields, reason] : std::map<std::string, std::string>{
+           {"shape=2x3x4 order=0,1,1", "it repeats 1"},
+           {"shape=2x3x4 order=1,0", "it lacks 2"},
+           {"shape=2x3x4 order=1,2,3", "there is no axis 3"},
+           {"shape=2x3x4 order=0,1,-1", "there is no axis -1"},
+           {"shape=2x3x4", "permute needs it"},
+           {"shape=2x3 order=1,0 layout=nhwc", "no such field"},
+           {"shape=1x1x1x1x1x1x1x1x1 order=0,1,2,3,4,5,6,7,8", "the limit is 8"}}) {
+    const Status status = to_status([&, &text = fields] { id_of("op=permute " + text); });
+    EXPECT_THAT(status.message(), HasSubstr(reason));
+  }
+}
+
 TEST(ConfigId, NamesEverythingThatChangesTheWork) {
+  EXPECT_EQ(id_of("op=permute shape=8x3x224x224 order=0,2,3,1 dtype=u8"),
+            "permute_u8_8x3x224x224_o0x2x3x1");
   EXPECT_EQ(id_of("op=channel_shuffle shape=1x82x3x3 groups=2"),
             "channel_shuffle_nchw_f32_1x82x3x3_g2");
   EXPECT_EQ(id_of("op=convert_fc_weights shape=9x4x3x5 outputs=6 layout=nhwc"),

@@ -24,6 +24,9 @@ std::string pair(Random& random, int64_t most) {
 }
 
 void add_window(CaseFields& fields, Random& random) {
+  // A transposition.
+  fields["kernel"] = "1x1";
+  if (random.one_in(8)) return;
   fields["kernel"] = random.one_in(3) ? "3x3" : pair(random, 7);
   if (random.one_in(2)) fields["stride"] = pair(random, 4);
   if (random.one_in(4)) fields["dilation"] = pair(random, 3);
@@ -126,6 +129,7 @@ std::vector<CaseFields> awkward_cases() {
            "op=im2col shape=1x96x5x6 kernel=3x3 pad=1,1,1,1 dtype=qasymm8 zero_point=165",
            "op=im2col shape=2x3x19x20 kernel=7x7 stride=2x2 pad=3,3,3,3 layout=nhwc dtype=u8",
            "op=im2col shape=2x40x6x6 kernel=1x1 stride=2x2 dtype=f16",
+           "op=im2col shape=2x3x13x15 kernel=3x3 pad=6,6,6,6 dilation=6x6 dtype=u8 in_start=1",
            "op=im2col shape=3x5x4x7 kernel=4x7 dtype=u8",
            "op=im2col shape=1x3x5x6 kernel=1x2 pad=4,0,0,3 dtype=s64",
            "op=im2col shape=3x5x4x7 kernel=4x7 bias=true dtype=f64",

@@ -32,8 +32,16 @@ std::string packed(std::string buffer, const TensorInfo& view) {
 
 template <class Plan>
 LaunchConfig completed(const ForcedLaunch& forced, const Variants<Plan>& space) {
+  // A command that names no variant must outlast a change of the default.
+  const auto fitting = std::ranges::find_if(space, [&](const Variant<Plan>& variant) {
+    return std::ranges::all_of(forced.params, [&](const auto& param) {
+      const auto knob = std::ranges::find(variant.knobs, param.first, &Knob::name);
+      return knob != variant.knobs.end() && std::ranges::count(knob->values, param.second) > 0;
+    });
+  });
+  const Variant<Plan>& unnamed = fitting == space.end() ? space.front() : *fitting;
   LaunchConfig config =
-      (forced.variant ? variant_named(space, *forced.variant) : space.front()).preferred;
+      (forced.variant ? variant_named(space, *forced.variant) : unnamed).preferred;
   for (const auto& [name, value] : forced.params) config.params[name] = value;
   if (forced.lws) config.lws = *forced.lws;
   return config;
