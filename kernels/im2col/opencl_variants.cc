@@ -90,7 +90,9 @@ std::optional<ClVariant> tile_variant(const Im2ColGeometry& g, const ClLimits& l
   const auto plan = [g, budget = tile_budget(limits)](const Params& params) {
     return tile_plan(g, budget, params);
   };
-  const std::vector<int64_t> kib{4, 8, 16, 32, 64, 128};
+  std::vector<int64_t> kib{4, 8, 16, 32, 64};
+  // On a small tensor it could only lengthen the search.
+  if (g.out_bytes() / (128 * kKiB) >= 4 * limits.compute_units) kib.push_back(128);
   const bool rows_aligned = are_rows_aligned(g);
   // Single bytes are bound by instructions, so they need the most reuse of each offset.
   const bool bytes = g.size == 1;

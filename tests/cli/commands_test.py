@@ -26,6 +26,7 @@ class RunTest(CliTest):
         result = self.lwstune(*run, *views, *forced)
         self.assertIn("direct items=4 vec=1 lws=5, forced", result.stderr)
         self.assertEqual(list((self.folder / "out").read_bytes()), [3, 2, 1, 0, 7, 6, 5, 4])
+        self.assertIn("gather", self.lwstune(*run, "--param", "vec=8").stderr)
         self.assertIn("these do: ", self.lwstune(*run, "--variant", "x", code=2).stderr)
 
 
