@@ -27,9 +27,9 @@ struct KernelFiles {
   std::vector<std::string> other_folders{};  // those of the options, and the working folder
 };
 
-// Follows each `#include` through the including file's folder, each source's, `include`, the folders
-// in the options, and last the working folder. Where a macro names the file, it follows all that
-// the macro could name.
+// Follows each `#include` through the including file's folder, each source's, `include`, the
+// folders in the options, and last the working folder. Where a macro names the file, it follows all
+// that the macro could name.
 KernelFiles trace_kernel_source(const std::vector<std::string>& paths, const std::string& options,
                                 const std::vector<std::string>& include);
 KernelFiles trace_kernel_source(const std::string& path, const std::string& options,
