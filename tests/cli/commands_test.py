@@ -26,7 +26,7 @@ class RunTest(CliTest):
         result = self.lwstune(*run, *views, *forced)
         self.assertIn("direct items=4 vec=1 lws=5, forced", result.stderr)
         self.assertEqual(list((self.folder / "out").read_bytes()), [3, 2, 1, 0, 7, 6, 5, 4])
-        self.assertIn("gather", self.lwstune(*run, "--param", "vec=8").stderr)
+        self.assertIn("vec=8", self.lwstune(*run, "--param", "vec=8").stderr)
         self.assertIn("these do: ", self.lwstune(*run, "--variant", "x", code=2).stderr)
 
 
@@ -116,7 +116,7 @@ class TuneAndBenchTest(CliTest):
         result = self.tune("--mode", "exhaustive", "--record", "times")
         self.assertRegex(result.stdout, r"100.0 us +50.0 us +10.0 us +2.00x +0.20 +gather .*lws=64")
         self.assertNotIn("\r", result.stderr)
-        self.assertIn("gather", self.lwstune("db", "show", "db.json").stdout)
+        self.assertIn("vec=8", self.lwstune("db", "show", "db.json").stdout)
 
         lookup = ["db", "lookup", "db.json", flatten_id(4096), "--json"]
         answer = json.loads(self.lwstune(*lookup).stdout)
