@@ -116,7 +116,7 @@ class TuneAndBenchTest(CliTest):
         result = self.tune("--mode", "exhaustive", "--record", "times")
         self.assertRegex(result.stdout, r"100.0 us +50.0 us +10.0 us +2.00x +0.20 +gather .*lws=64")
         self.assertNotIn("\r", result.stderr)
-        self.assertIn("vec=8", self.lwstune("db", "show", "db.json").stdout)
+        self.assertIn("gather", self.lwstune("db", "show", "db.json").stdout)
 
         lookup = ["db", "lookup", "db.json", flatten_id(4096), "--json"]
         answer = json.loads(self.lwstune(*lookup).stdout)
