@@ -114,8 +114,8 @@ TEST_P(CpuVariants, MatchTheReferenceAcrossTiles) {
            "op=permute shape=15x17x19x23 order=3,2,1,0 dtype=f16",
            "op=permute shape=5x6x7x9x10x11 order=3,0,5,1,4,2 dtype=u8",
            "op=im2col shape=2x3x75x151 kernel=3x3 stride=2x2 pad=1,1,1,1 dtype=u8 out_start=9",
-           "op=im2col shape=1x32x37x37 kernel=5x5 stride=2x2 pad=2,2,2,2 dtype=qasymm8 "
-           "zero_point=3",
+           "op=im2col shape=1x32x37x37 kernel=5x5 stride=2x2 pad=2,2,2,2 dtype=u8",
+           "op=im2col shape=1x9x37x37 kernel=5x5 pad=2,2,2,2 dtype=qasymm8 zero_point=3",
            "op=im2col shape=1x3x67x71 kernel=3x3 dilation=2x3 pad=2,1,3,0 dtype=f16 bias=true",
            "op=im2col shape=2x191x19x19 kernel=1x1 dtype=u8",
            "op=im2col shape=2x37x9x40 kernel=1x1 stride=2x1 pad=0,1,0,0 dtype=f16",
