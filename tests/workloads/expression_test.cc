@@ -104,7 +104,7 @@ TEST(Property, ADamagedExpressionIsRefusedOrEvaluated) {
   }
   EXPECT_GT(evaluated, 0);
   std::string doubling = "Z";
-  for (int i = 0; i < 40; ++i) doubling = "0 < (" + doubling + ") < 2";
+  for (int i = 0; i < 40; ++i) doubling.insert(0, "0 < (").append(") < 2");
   EXPECT_THAT(error_of([&] { evaluate(doubling); }), HasSubstr("limit"));
 }
 
