@@ -16,6 +16,7 @@ library(
         "//base",
         "//base:io",
         "//include:headers",
+        "//kernels/cpu",
         "//kernels/opencl",
         "//runtime/database",
         "//third_party:dl",
