@@ -16,6 +16,7 @@ exports_files(
         args = ["$(location %s.py)" % name],
         data = [
             "harness.py",
+            "results_files.py",
             "t1_problems.py",
             name + ".py",
             "//cli:lwstune",
