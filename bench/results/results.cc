@@ -8,6 +8,7 @@
 #include <cstring>
 #include <set>
 #include <unordered_map>
+#include <utility>
 
 #include "base/error.h"
 #include "base/files.h"
@@ -64,16 +65,35 @@ void parse_in_place(std::string& text, rapidjson::Document& document) {
   }
 }
 
-double real_time_ns(const Value& row) {
+double unit_ns(const Value& row) {
   static const std::map<std::string_view, double> kUnits{
       {"", 1}, {"ns", 1}, {"us", 1e3}, {"ms", 1e6}, {"s", 1e9}};
   const auto unit = kUnits.find(text_field(row, "time_unit"));
   if (unit == kUnits.end()) {
     reject("field 'time_unit': '{}' is not ns, us, ms or s", text_field(row, "time_unit"));
   }
+  return unit->second;
+}
+
+double real_time_ns(const Value& row) {
+  const double unit = unit_ns(row);
   const Value& time = field(row, "real_time");
   if (!time.IsNumber() && !time.IsNull()) reject("field 'real_time': it must be a number");
-  return number_field(row, "real_time", NAN) * unit->second;
+  return number_field(row, "real_time", NAN) * unit;
+}
+
+void read_work(const Value& row, double real_ns, Benchmark& benchmark) {
+  for (const auto& [rate, work] : {std::pair{"bytes_per_second", &benchmark.bytes},
+                                   std::pair{"flops_per_second", &benchmark.flops}}) {
+    const double per_second = number_field(row, rate, 0);
+    if (!(per_second > 0)) continue;
+    // Google Benchmark divides by the CPU's time, unless the name says otherwise.
+    const bool by_real_time = benchmark.name.find("/real_time") != std::string::npos ||
+                              benchmark.name.find("/manual_time") != std::string::npos;
+    const double cpu_ns = by_real_time ? 0 : number_field(row, "cpu_time", 0) * unit_ns(row);
+    const double amount = per_second * (cpu_ns > 0 ? cpu_ns : real_ns) / 1e9;
+    if (amount > 0 && std::isfinite(amount)) *work = amount;
+  }
 }
 
 struct RowName {
@@ -115,6 +135,7 @@ class RowReader {
     std::map<double, std::vector<double>> by_process{};
     std::map<std::string_view, double> aggregates{};
     double repetitions = 0;
+    bool has_sample = false;
   };
 
   // Old files mark an aggregate only by its name. One such name with no kin is a benchmark's own.
@@ -166,9 +187,12 @@ class RowReader {
     if (!name.aggregate.empty()) {
       one.aggregates.emplace(name.aggregate, ns);
       one.repetitions = number_field(row, "repetitions", 0);
+      if (!one.has_sample && (name.aggregate == "mean" || name.aggregate == "median"))
+        read_work(row, ns, benchmark);
       return;
     }
     if (!is_time(benchmark, ns)) return;
+    if (!std::exchange(one.has_sample, true)) read_work(row, ns, benchmark);
     const double process = number_field(row, "process", NAN);
     if (const Value& ratios = field(row, "process_ratios"); ratios.IsArray() && !ratios.Empty()) {
       for (const Value& ratio : ratios.GetArray()) {
@@ -266,12 +290,19 @@ void assign_roles(Results& results) {
   }
 }
 
+// A double would round a long build number or timestamp.
+std::string number_text(const Value& number) {
+  if (number.IsInt64()) return std::to_string(number.GetInt64());
+  if (number.IsUint64()) return std::to_string(number.GetUint64());
+  return fmt::format("{}", number.GetDouble());
+}
+
 std::map<std::string, std::string> read_context(const Value& context) {
   std::map<std::string, std::string> facts;
   if (!context.IsObject()) return facts;
   for (const auto& [key, value] : context.GetObject()) {
     if (value.IsString()) facts[key.GetString()] = value.GetString();
-    if (value.IsNumber()) facts[key.GetString()] = fmt::format("{}", value.GetDouble());
+    if (value.IsNumber()) facts[key.GetString()] = number_text(value);
     if (value.IsBool()) facts[key.GetString()] = value.IsTrue() ? "true" : "false";
   }
   return facts;

@@ -31,6 +31,9 @@ struct Benchmark {
   // Positive and finite. Rows of one `process` are averaged, since they share its luck.
   std::vector<double> samples_ns{};
   std::optional<Aggregates> aggregates{};  // only where there are no samples
+  // The work of one iteration, where the file has `bytes_per_second` or `flops_per_second`.
+  std::optional<double> bytes{};
+  std::optional<double> flops{};
 
   // The rest is empty for other projects' benchmarks.
   std::optional<Role> role{};

@@ -65,6 +65,30 @@ TEST(Results, AProcessIsOneSample) {
   EXPECT_THAT(read[1].samples_ns, ElementsAre(5, 10, 20));
 }
 
+TEST(Results, WorkIsARateTimesTheTimeThatItWasDividedBy) {
+  const auto read = read_rows(R"(
+      {"name": "a", "real_time": 4, "cpu_time": 2, "time_unit": "us", "bytes_per_second": 1e9},
+      {"name": "b/real_time", "real_time": 4, "cpu_time": 2, "flops_per_second": 3e9},
+      {"name": "c", "real_time": 4, "bytes_per_second": inf},
+      {"name": "d_mean", "real_time": 5, "bytes_per_second": 2e9},
+      {"name": "d_stddev", "real_time": 1, "bytes_per_second": 1e9})");
+  EXPECT_EQ(read.at(0).bytes, 2000);
+  EXPECT_EQ(read.at(0).flops, std::nullopt);
+  EXPECT_EQ(read.at(1).flops, 12);
+  EXPECT_EQ(read.at(2).bytes, std::nullopt);
+  EXPECT_EQ(read.at(3).bytes, 10);
+}
+
+TEST(Results, WholeNumbersOfTheContextStayExact) {
+  const Results read = parse_results(
+      R"({"context": {"a": 18446744073709551615, "b": -9007199254740993, "c": 2.5},
+          "benchmarks": []})",
+      "f.json");
+  EXPECT_EQ(read.fact("a"), "18446744073709551615");
+  EXPECT_EQ(read.fact("b"), "-9007199254740993");
+  EXPECT_EQ(read.fact("c"), "2.5");
+}
+
 TEST(Results, ABadRowIsNeverASpeedUp) {
   const std::string good = R"({"name": "a", "real_time": 10}, {"name": "a", "real_time": 10.1})";
   const Results base = parse_results(file_of(good), "base");
