@@ -173,7 +173,7 @@ class BenchCommand {
       kind.journal->remove();
     }
     if (files.empty()) return code;
-    replace_file(out_ + "/report.html", make_report(files, warn));
+    replace_file(out_ + "/report.html", make_report(files, {}, warn));
     say(fmt::format("The report is {}/report.html", out_));
     return code;
   }

@@ -4,6 +4,7 @@
 
 #include "bench/history/history.h"
 #include "cli/commands.h"
+#include "cli/history_options.h"
 #include "cli/options.h"
 #include "cli/output.h"
 #include "cli/overwrite_guard.h"
@@ -13,12 +14,14 @@ namespace lwstune::cli {
 void add_report(Command& root) {
   static std::vector<std::string> paths;
   static std::string out;
+  static HistoryFlags history;
   Command command =
       root.subcommand("report", "Write one HTML file that shows results, databases and landscapes",
                       "lwstune report tuning.json results/history --out report.html");
   command.option("path", paths, "FILE_OR_DIR",
                  "databases, results, landscapes, or folders of them");
   command.option("--out", out, "FILE", "the HTML file", true);
+  history.add_to(command);
   command.action([] {
     std::vector<std::string> inputs = paths;
     for (const std::string& path : paths) {
@@ -27,7 +30,7 @@ void add_report(Command& root) {
         inputs.push_back(file);
     }
     check_output(out, FileKind::kOther, inputs);
-    internal::replace_file(out, internal::make_report(paths, warn));
+    internal::replace_file(out, internal::make_report(paths, history.parsed(), warn));
     say("Wrote " + out);
     return kDone;
   });

@@ -10,6 +10,7 @@ library(
         "//base",
         "//base:io",
         "//base:statistics",
+        "//base:system",
         "//bench/results",
     ],
 )

@@ -3,136 +3,73 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
-#include <cmath>
 #include <filesystem>
-#include <numeric>
 
 #include "base/error.h"
 #include "base/json.h"
-#include "base/statistics.h"
 #include "base/text.h"
-#include "bench/history/dates.h"
-#include "bench/history/steps.h"
+#include "bench/history/changes.h"
+#include "bench/history/commits.h"
+#include "bench/history/machines.h"
+#include "bench/history/order.h"
 
 namespace lwstune::internal {
 namespace {
 
-std::string commit_of(const Results& results) {
-  for (const char* key : {"commit", "git_commit", "git_sha", "git_hash", "revision"}) {
-    if (std::string commit = results.fact(key); !commit.empty()) return commit;
-  }
-  return "";
+Json run_json(const HistoryRun& run) {
+  return {{"file", run.file}, {"date", run.date}, {"commit", run.commit}};
 }
 
-void put_in_order(DeviceHistory& history) {
-  std::vector<uint32_t> order(history.runs.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {}, [&](uint32_t i) {
-    return std::tie(history.runs[i].seconds, history.runs[i].file);
-  });
-  std::vector<uint32_t> places(order.size());
-  std::vector<HistoryRun> runs;
-  for (const uint32_t i : order) {
-    places[i] = runs.size();
-    runs.push_back(std::move(history.runs[i]));
-  }
-  history.runs = std::move(runs);
-  for (HistorySeries& series : history.series) {
-    for (HistoryPoint& point : series.points) point.run = places[point.run];
-    std::ranges::sort(series.points, {}, &HistoryPoint::run);
-  }
-}
-
-std::vector<double> logs_of(const HistorySeries& series) {
-  std::vector<double> logs;
-  logs.reserve(series.points.size());
-  for (const HistoryPoint& point : series.points) logs.push_back(std::log(point.ns));
-  return logs;
-}
-
-void find_steps(DeviceHistory& history, double threshold) {
-  std::vector<double> noises;
-  noises.reserve(history.series.size());
-  for (const HistorySeries& series : history.series) noises.push_back(noise_of(logs_of(series)));
-  if (noises.empty()) return;
-  const double usual = median(noises);
-  for (size_t i = 0; i < noises.size(); ++i) {
-    HistorySeries& series = history.series[i];
-    // A short series may look quiet by luck, so the suite's noise counts as that of 30 more runs.
-    const auto count = static_cast<double>(series.points.size());
-    const double noise =
-        std::max({noises[i], (count * noises[i] + 30 * usual) / (count + 30), 0.002});
-    for (const LevelChange& change :
-         find_level_changes(logs_of(series), noise, std::log1p(threshold))) {
-      const HistoryPoint& last = series.points[change.at - 1];
-      const HistoryPoint& first = series.points[change.at];
-      HistoryStep& step = series.steps.emplace_back(
-          HistoryStep{first.run, last.run, std::exp(change.before), std::exp(change.after)});
-      if (series.role != Role::kCopy && first.launch != last.launch)
-        step.notes.emplace_back("the launch changed");
-      if (history.runs[first.run].driver != history.runs[last.run].driver) {
-        step.notes.emplace_back("the driver changed");
-      }
-    }
-  }
-}
-
-void note_machine_steps(DeviceHistory& history) {
-  const auto case_of = [](const HistorySeries& series) { return split(series.name, "/").front(); };
-  std::unordered_map<std::string_view, const HistorySeries*> copies;
-  for (const HistorySeries& series : history.series) {
-    if (series.role == Role::kCopy) copies[case_of(series)] = &series;
-  }
-  for (HistorySeries& series : history.series) {
-    const auto copy = copies.find(case_of(series));
-    if (series.role.value_or(Role::kCopy) == Role::kCopy || copy == copies.end()) continue;
-    for (HistoryStep& step : series.steps) {
-      const std::vector<HistoryStep>& steps = copy->second->steps;
-      const auto same = std::ranges::lower_bound(steps, step.run, {}, &HistoryStep::run);
-      if (same != steps.end() && same->run == step.run &&
-          (same->after_ns > same->before_ns) == (step.after_ns > step.before_ns)) {
-        step.notes.push_back(fmt::format("copy moved too, by {:+.0f}%, so look at the machine",
-                                         100 * (same->after_ns / same->before_ns - 1)));
-      }
-    }
-  }
+Json change_json(const DeviceHistory& history, const HistorySeries& series,
+                 const HistoryChange& change) {
+  Json value = run_json(history.runs[change.run]);
+  value.update({{"benchmark", series.name},
+                {"run", change.run},
+                {"previous_run", change.last_run},
+                {"previous_commit", history.runs[change.last_run].commit},
+                {"direction", change.direction()},
+                {"before_ns", change.before_ns},
+                {"after_ns", change.after_ns},
+                {"ratio", change.ratio()},
+                {"notes", change.notes}});
+  return value;
 }
 
 }  // namespace
 
-std::string series_device(const Results& results) {
-  return results.device() + (results.fact("cache_state") == "cold" ? ", cold caches" : "");
-}
-
 void HistoryBuilder::add(const Results& results, const std::string& file) {
-  const std::optional<double> seconds = parse_date(results.fact("date"));
-  if (!seconds) {
-    reject("{}: field 'date': '{}' is not a date such as 2024-05-17T09:30:00+02:00", file,
-           results.fact("date"));
-  }
-  DeviceRuns& pile = by_device_[series_device(results)];
+  HistoryRun added{file, results.fact("date"), commit_of(results), results.context};
+  check_can_be_ordered(added, options_.order);
+  DeviceRuns& pile = by_device_[series_name(results)];
   const auto run = static_cast<uint32_t>(pile.runs.size());
-  pile.runs.push_back(
-      {file, results.fact("date"), commit_of(results), results.fact("device_driver"), *seconds});
+  pile.runs.push_back(std::move(added));
   for (const Benchmark& benchmark : results.benchmarks) {
     if (benchmark.state != Benchmark::State::kTimed) continue;
     HistorySeries& series = pile.series[benchmark.name];
     series.role = benchmark.role;
     const uint32_t launch = launches_.try_emplace(benchmark.launch, launches_.size()).first->second;
-    series.points.push_back({run, launch, benchmark.typical_ns()});
+    series.points.push_back({run, launch, static_cast<float>(benchmark.typical_ns()),
+                             static_cast<float>(benchmark.bytes.value_or(0))});
   }
 }
 
-std::vector<DeviceHistory> HistoryBuilder::finish(double threshold) && {
+std::string HistoryBuilder::series_name(const Results& results) const {
+  const std::string name =
+      options_.series_by ? name_by_fields(results, *options_.series_by) : machine_name(results);
+  return name + (results.fact("cache_state") == "cold" ? ", cold caches" : "");
+}
+
+std::vector<DeviceHistory> HistoryBuilder::finish() && {
   std::vector<DeviceHistory> devices;
   for (auto& [device, pile] : by_device_) {
     DeviceHistory& history = devices.emplace_back(DeviceHistory{device, std::move(pile.runs)});
     for (auto& [name, series] : pile.series)
       history.series.emplace_back(std::move(series)).name = name;
-    put_in_order(history);
-    find_steps(history, threshold);
-    note_machine_steps(history);
   }
+  if (devices.empty()) return devices;
+  check_series(devices, options_, warn_);
+  put_in_order(devices, options_.order, warn_);
+  for (DeviceHistory& history : devices) find_changes(history, options_.threshold);
   return devices;
 }
 
@@ -156,14 +93,14 @@ std::vector<std::string> files_under(const std::string& folder,
   return files;
 }
 
-std::vector<DeviceHistory> load_history(const std::string& folder, double threshold,
+std::vector<DeviceHistory> load_history(const std::string& folder, const HistoryOptions& options,
                                         const std::function<void(const std::string&)>& warn) {
-  HistoryBuilder builder;
+  HistoryBuilder builder(options, warn);
   for (const std::string& file : files_under(folder, {".json"})) {
     const Status status = to_status([&] { builder.add(load_results(file), file); });
     if (!status.ok()) warn("passed over " + status.message());
   }
-  std::vector<DeviceHistory> devices = std::move(builder).finish(threshold);
+  std::vector<DeviceHistory> devices = std::move(builder).finish();
   if (devices.empty()) reject("{}: there are no results in it", folder);
   return devices;
 }
@@ -172,28 +109,20 @@ std::string history_json(const std::vector<DeviceHistory>& devices) {
   Json list = Json::array();
   for (const DeviceHistory& history : devices) {
     Json runs = Json::array();
-    for (const HistoryRun& run : history.runs) {
-      runs.push_back({{"file", run.file}, {"date", run.date}, {"commit", run.commit}});
-    }
+    for (const HistoryRun& run : history.runs) runs.push_back(run_json(run));
     Json steps = Json::array();
+    Json creeps = Json::array();
     for (const HistorySeries& series : history.series) {
-      for (const HistoryStep& step : series.steps) {
-        Json value = runs[step.run];
-        value.update({{"benchmark", series.name},
-                      {"run", step.run},
-                      {"previous_commit", history.runs[step.last_run].commit},
-                      {"direction", step.after_ns > step.before_ns ? "slower" : "faster"},
-                      {"before_ns", step.before_ns},
-                      {"after_ns", step.after_ns},
-                      {"ratio", step.after_ns / step.before_ns},
-                      {"notes", step.notes}});
-        steps.push_back(std::move(value));
-      }
+      for (const HistoryChange& step : series.steps)
+        steps.push_back(change_json(history, series, step));
+      for (const HistoryChange& creep : series.creeps)
+        creeps.push_back(change_json(history, series, creep));
     }
     list.push_back({{"device", history.device},
                     {"benchmarks", history.series.size()},
                     {"runs", runs},
-                    {"steps", steps}});
+                    {"steps", steps},
+                    {"creeps", creeps}});
   }
   return pretty_json({{"devices", list}});
 }

@@ -11,14 +11,11 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "bench/history/dates.h"
-#include "bench/history/history.h"
 #include "bench/report/heat_map.h"
 #include "runtime/database/store.h"
 
 namespace lwstune::internal {
 namespace {
-
-constexpr double kLeastStep = 0.05;
 
 constexpr std::string_view kPage =
 #include "bench/report/page.html.inc"
@@ -51,7 +48,7 @@ Json series_json(const HistorySeries& series) {
     times.push_back(brief(point.ns));
   }
   Json steps = Json::array();
-  for (const HistoryStep& step : series.steps) {
+  for (const HistoryChange& step : series.steps) {
     steps.push_back({{"run", step.run},
                      {"before", step.before_ns},
                      {"after", step.after_ns},
@@ -77,7 +74,8 @@ Json history_for_page(const DeviceHistory& history) {
 
 class ReportBuilder {
  public:
-  explicit ReportBuilder(std::function<void(const std::string&)> warn) : warn_(std::move(warn)) {}
+  ReportBuilder(const HistoryOptions& history, const std::function<void(const std::string&)>& warn)
+      : warn_(warn), history_(history, warn) {}
 
   void add_file(const std::string& path) {
     const std::filesystem::path name(path);
@@ -100,7 +98,7 @@ class ReportBuilder {
   std::string finish() && {
     if (files_ == 0) reject("there is no database, result or landscape to show");
     Json histories = Json::array();
-    for (const DeviceHistory& history : std::move(history_).finish(kLeastStep)) {
+    for (const DeviceHistory& history : std::move(history_).finish()) {
       if (Json value = history_for_page(history); !value["series"].empty())
         histories.push_back(std::move(value));
     }
@@ -150,11 +148,9 @@ class ReportBuilder {
 
   void add_results(const Results& results, const std::string& path) {
     const std::optional<double> when = parse_date(results.fact("date"));
-    if (when) {
-      history_.add(results, path);
-    } else if (!results.benchmarks.empty()) {
-      warn_(path + ": it has no date, so it is in no history");
-    }
+    const Status added = to_status([&] { history_.add(results, path); });
+    if (!added.ok() && !results.benchmarks.empty())
+      warn_("left out of the history: " + added.message());
     std::map<std::string, CaseRow> rows;
     for (const Benchmark& benchmark : results.benchmarks) {
       const Role role = benchmark.role.value_or(Role::kTuned);
@@ -170,7 +166,7 @@ class ReportBuilder {
       row.note = (benchmark.state == Benchmark::State::kFailed ? "failed: " : "skipped: ") +
                  benchmark.reason;
     }
-    for (const auto& [name, row] : rows) put(series_device(results), "results", name, row);
+    for (const auto& [name, row] : rows) put(history_.series_name(results), "results", name, row);
   }
 
   Json sets_json() const {
@@ -197,9 +193,9 @@ class ReportBuilder {
 
 }  // namespace
 
-std::string make_report(const std::vector<std::string>& paths,
+std::string make_report(const std::vector<std::string>& paths, const HistoryOptions& history,
                         const std::function<void(const std::string&)>& warn) {
-  ReportBuilder builder(warn);
+  ReportBuilder builder(history, warn);
   // A file that is named twice is one run.
   std::set<std::string> seen;
   const auto add = [&](const std::string& file) {

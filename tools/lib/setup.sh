@@ -12,7 +12,7 @@ BUILD_PACKAGES=(
   opencl-c-headers ocl-icd-libopencl1 pocl-opencl-icd
 )
 # shellcheck disable=SC2034  # for the scripts that source this
-TEST_PACKAGES=("${BUILD_PACKAGES[@]}" libgmock-dev libgtest-dev nettle-dev python3)
+TEST_PACKAGES=("${BUILD_PACKAGES[@]}" git libgmock-dev libgtest-dev nettle-dev python3)
 
 as_root() {
   if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi

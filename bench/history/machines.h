@@ -1,0 +1,16 @@
+// Which runs belong in one history.
+#pragma once
+
+#include "bench/history/history.h"
+
+namespace lwstune::internal {
+
+std::string machine_name(const Results& results);
+std::string name_by_fields(const Results& results, const std::vector<std::string>& fields);
+
+// Fails if no run has a field that the options name. Warns if the runs are split so finely that
+// no change can show.
+void check_series(const std::vector<DeviceHistory>& devices, const HistoryOptions& options,
+                  const std::function<void(const std::string&)>& warn);
+
+}  // namespace lwstune::internal
