@@ -3,8 +3,8 @@
 # driver was built against them. Where they are too old or missing, the bundle's take their place.
 # LWSTUNE_EMULATOR names a program such as qemu-aarch64 to run it under.
 
-# A worker is started by its full path, and --env may have left it no readlink on the PATH.
-if [ "${1:-}" = worker ]; then LWSTUNE_LAUNCHER=$0; else LWSTUNE_LAUNCHER=$(readlink -f "$0"); fi
+# A worker, and the wheel's command, start this by its full path, and may have no readlink on the PATH.
+if [ "${0#/}" != "$0" ] && [ ! -L "$0" ]; then LWSTUNE_LAUNCHER=$0; else LWSTUNE_LAUNCHER=$(readlink -f "$0"); fi
 export LWSTUNE_LAUNCHER
 here=${LWSTUNE_LAUNCHER%/*}
 
