@@ -86,6 +86,11 @@ void Scoreboard::add(const internal::Case& one, double default_ns, double tuned_
                      const std::string& winner) {
   std::string speed_up = "-";
   std::string share = "-";
+  if (one.speed_bound() == internal::SpeedBound::kCopy) {
+    has_copies_ = true;
+  } else {
+    copy_ns = 0;
+  }
   if (tuned_ns > 0 && default_ns > 0) {
     speed_up = fmt::format("{:.2f}x", speed_ups_.emplace_back(default_ns / tuned_ns));
   }
@@ -102,6 +107,8 @@ void Scoreboard::add(const internal::Case& one, double default_ns, double tuned_
 
 void Scoreboard::print() const {
   Table shown = table_;
+  if (!has_copies_) shown.remove_column(">copy");
+  if (!has_copies_) shown.remove_column(">share of copy");
   if (!has_flops_) shown.remove_column(">GFLOP/s");
   if (!has_bytes_) shown.remove_column(">GB/s");
   shown.print();

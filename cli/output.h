@@ -37,8 +37,8 @@ class Table {
 using internal::format_ns;
 std::string format_seconds(double seconds);
 
-// Default against tuned against copy for each case, and the geometric means. The tuned launch's
-// rates have columns only if some case states its work.
+// Default against tuned for each case, and the geometric means. The copy has columns only if it
+// bounds some case's speed, and the tuned launch's rates only if some case states its work.
 class Scoreboard {
  public:
   // A time that is not known is 0.
@@ -49,6 +49,7 @@ class Scoreboard {
  private:
   Table table_{{"case", ">default", ">tuned", ">copy", ">speed-up", ">share of copy", ">GFLOP/s",
                 ">GB/s", "winner"}};
+  bool has_copies_ = false;
   bool has_flops_ = false;
   bool has_bytes_ = false;
   std::vector<double> speed_ups_;

@@ -43,6 +43,8 @@ class Case {
   virtual bool runs_on(const std::string& backend) const = 0;
 
   virtual Work work() const { return {}; }
+  // As its workload's.
+  virtual SpeedBound speed_bound() const { return SpeedBound::kNone; }
   // A candidate's parameters, and its name, as a person knows them. Any candidate has both.
   virtual ParamValues values_of(const LaunchConfig& config) const {
     return {config.params.begin(), config.params.end()};

@@ -111,7 +111,7 @@ class RatesTest(KernelTest):
         rate = float(table[2].split()[-4])
         self.assertAlmostEqual(rate * self.entries()["k_N=64"]["time_ns"] / 192000, 1, delta=0.02)
         self.assertEqual(table[1].split()[-4], "-")
-        self.assertRegex(self.tune("--filter", "bytes").stdout, r"share of copy +GB/s +winner")
+        self.assertRegex(self.tune("--filter", "bytes").stdout, r"tuned +speed-up +GB/s +winner")
         self.use_fake()
         self.suite(flatten(64))
         self.assertRegex(self.tune("--mode", "rapid").stdout, r"share of copy +winner")

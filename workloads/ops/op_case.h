@@ -21,6 +21,7 @@ class OpCase final : public Case {
   std::string case_hash() const override { return ""; }
   bool is_worth_borrowing(const LaunchConfig& config) const override;
   bool runs_on(const std::string& /*backend*/) const override { return true; }
+  SpeedBound speed_bound() const override { return SpeedBound::kCopy; }
   CasePtr relocated(const std::string& root) const override;
   Space::Size check(Target& target) const override;
   std::unique_ptr<Workload> open(Target& target) const override;
