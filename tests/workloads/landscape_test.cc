@@ -50,6 +50,28 @@ TEST(Landscape, AParameterMayHaveTheNameOfAColumn) {
   }
 }
 
+TEST(Landscape, ARecordingsTextReadsBackAndIsNoFormula) {
+  const std::string text = "=1+1, \"a\";\t100%41\n#";
+  const Landscape recorded{.candidates = {{text, {{"T", 0}}}, {"#k", {{"T", 1}}}},
+                           .times_ms = {0.5, std::nullopt},
+                           .seconds = {1.5, 2},
+                           .reasons = {"", text},
+                           .labels = {{"T", {{0, "-0.25"}, {1, text}}}},
+                           .about = {.config_id = text, .candidates = 1e30}};
+  const std::string file = format_landscape(recorded);
+  EXPECT_THAT(file, ::testing::Not(::testing::ContainsRegex("[,\n]=")));
+  const Landscape read = parse_landscape(file, "f");
+  EXPECT_EQ(read.candidates, recorded.candidates);
+  EXPECT_EQ(read.labels, recorded.labels);
+  EXPECT_EQ(read.seconds, recorded.seconds);
+  EXPECT_EQ(read.reasons, recorded.reasons);
+  EXPECT_EQ(read.about.config_id, text);
+  EXPECT_EQ(read.about.candidates, 1e30);
+  EXPECT_EQ(parse_landscape("T,time_ms\na%41,1\n", "f").text_of("T", 0), "a%41");
+  EXPECT_THAT(error_of([] { parse_landscape("Search:Seconds,time_ms\n-1,1\n", "f"); }),
+              HasSubstr("line 2: search:seconds"));
+}
+
 TEST(Landscape, AReleasedRecordingMayRepeatAName) {
   const Landscape read =
       parse_landscape("variant,lws_x,time_ms,variant,lws_x,time_ms\n0,1,2,3,4,5\n", "f");

@@ -34,6 +34,26 @@ TrialHistory::TrialHistory(Workload& workload, const Space& space, const CaseOpt
     record->ratio = named.second;
     return false;
   });
+  resume_clock();
+}
+
+void TrialHistory::resume_clock() {
+  if (options_.trial_seconds == nullptr) return;
+  TrialSeconds& tried = *options_.trial_seconds;
+  std::erase_if(tried, [&](const auto& named) {
+    return !progress_.ratios.contains(named.first) && !progress_.rejected.contains(named.first);
+  });
+  earlier_seconds_ = progress_.seconds;
+  for (const auto& [name, seconds] : tried) earlier_seconds_ = std::max(earlier_seconds_, seconds);
+  // 0.2.0 did not keep them.
+  for (const auto& [point, record] : records_) {
+    if (!record.is_illegal) tried.try_emplace(name_of(point), earlier_seconds_);
+  }
+}
+
+void TrialHistory::note_tried(const Point& point) {
+  if (options_.trial_seconds != nullptr)
+    options_.trial_seconds->try_emplace(name_of(point), earlier_seconds_ + watch_.seconds());
 }
 
 TrialHistory::Record TrialHistory::operator[](const Point& point) const {
@@ -84,12 +104,20 @@ Recording TrialHistory::recording(const Point& first, double control_ns, bool wi
       return;
     }
     if (with_builds) trial.build_ms = 1e3 * build_seconds(point).value_or(0);
+    if (options_.trial_seconds != nullptr)
+      trial.seconds = options_.trial_seconds->at(name_of(point));
     recording.trials.push_back(std::move(trial));
   };
   add(first);
+  const auto leading = std::ssize(recording.trials);
   for (const auto& [point, record] : records_) {
     if (point != first) add(point);
   }
+  std::ranges::stable_sort(recording.trials.begin() + leading, recording.trials.end(), {},
+                           &RecordedTrial::seconds);
+  recording.candidates = std::max(
+      static_cast<double>(recording.trials.size()),
+      std::round(space_.size().candidates) - static_cast<double>(progress_.illegal.size()));
 
   const auto share_program = [](const Point& a, const Point& b) {
     return std::ranges::equal(program_of(a), program_of(b));
@@ -111,6 +139,7 @@ void TrialHistory::set_build_seconds(const Point& point, double seconds) {
 
 void TrialHistory::set_ratio(const Point& point, double ratio) {
   records_[point].ratio = progress_.ratios[name_of(point)] = ratio;
+  note_tried(point);
 }
 
 void TrialHistory::rebase_on(const Point& control) {
@@ -143,6 +172,7 @@ void TrialHistory::rule_out(const Point& point, const Trial& trial) {
   // In bytes. A compiler's whole log for each candidate would swell the database.
   constexpr size_t kLongestReason = 300;
   progress_.rejected[name] = trial.reason().substr(0, kLongestReason);
+  note_tried(point);
   saw_bad_output_ = saw_bad_output_ || trial.gave_bad_output();
   if (options_.on_rejection) options_.on_rejection(space_.config_of(point), trial);
 }

@@ -49,6 +49,8 @@ class TrialHistory {
 
  private:
   std::string name_of(const Point& point) const { return to_string(space_.config_of(point)); }
+  void resume_clock();
+  void note_tried(const Point& point);
   std::string program_name_of(const Point& point) const;
 
   Workload& workload_;
@@ -56,6 +58,8 @@ class TrialHistory {
   const CaseOptions& options_;
   SearchProgress& progress_;
   std::map<Point, Record> records_;
+  Stopwatch watch_;
+  double earlier_seconds_ = 0;
   double check_seconds_ = INFINITY;  // the shortest so far
   bool saw_bad_output_ = false;
 };

@@ -12,6 +12,9 @@
 
 namespace lwstune::internal {
 
+// For each candidate, by its name, the seconds from the search's start until it had been tried.
+using TrialSeconds = std::map<std::string, double>;
+
 struct CaseOptions {
   Mode mode = Mode::kNormal;
   SearchStart start{};
@@ -30,6 +33,8 @@ struct CaseOptions {
   std::function<void(const Entry&)> on_best{};
   // Called once, when the search ends or is stopped, with its trials and those of its earlier runs.
   std::function<void(const Recording&)> on_trials{};
+  // Optional. It has those of the search's earlier runs, and is kept up to date.
+  TrialSeconds* trial_seconds = nullptr;
 };
 
 struct CaseResult {

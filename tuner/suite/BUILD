@@ -15,6 +15,7 @@ library(
         "//third_party:fmt",
         "//tuner/case",
         "//workloads",
+        "//workloads/landscape/findings",
         "//workloads/landscape/formats",
         "//workloads/worker",
     ],

@@ -29,7 +29,7 @@ bool RecordingFolders::has(const std::string& config_id) const {
 void RecordingFolders::write(const Recording& recording, const Case& tuned,
                              const DeviceId& device) const {
   if (const std::string file = file_of(kCsv, tuned.config_id); !file.empty())
-    replace_file(file, format_landscape(landscape_of(recording)));
+    replace_file(file, format_landscape(landscape_of(recording, tuned, device)));
   if (const std::string file = file_of(kT4, tuned.config_id); !file.empty())
     replace_file(file, format_t4(recording, tuned, device));
 }

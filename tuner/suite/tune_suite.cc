@@ -12,6 +12,7 @@
 #include "runtime/database/record.h"
 #include "runtime/database/store.h"
 #include "tuner/case/warm_start.h"
+#include "workloads/landscape/findings/findings.h"
 #include "workloads/worker/compile_ahead.h"
 
 namespace lwstune::internal {
@@ -40,6 +41,19 @@ void erase_from_paths(Recipe& recipe, const std::string& root) {
   erase_from(recipe.options);
   std::ranges::for_each(recipe.sources, erase_from);
 }
+
+constexpr const char* kTrialSeconds = "trial_seconds";
+
+TrialSeconds trial_seconds_in(const Json& search) {
+  TrialSeconds tried;
+  for (const auto& [name, seconds] : member(search, kTrialSeconds).items()) {
+    if (seconds.is_number() && seconds >= 0) tried[name] = seconds;
+  }
+  return tried;
+}
+
+// Suites of ops are long, and an application must read their whole database.
+bool keeps_findings(const Case& one) { return one.speed_bound() == SpeedBound::kNone; }
 
 class SuiteTuner {
  public:
@@ -75,6 +89,7 @@ class SuiteTuner {
       for (size_t i = 0; i < cases.size(); ++i) {
         promote_current_entry(*cases[i]);
         renew_recipe(*cases[i], outcomes[i]);
+        renew_work(*cases[i]);
       }
       // Time that some cases did not need goes to those with candidates left: first to those that
       // have not converged, and at last also to those that are at their speed bound.
@@ -173,6 +188,39 @@ class SuiteTuner {
     save(recipe_update(device_, one.config_id, *outcome.entry));
   }
 
+  // Stating a case's flops or bytes needs no search either. Storing an entry would drop those of
+  // other sources.
+  void renew_work(const Case& one) {
+    const Json& entry = current_entry(one);
+    Findings findings = findings_in(entry);
+    const Work work = one.work();
+    if (!config_from(entry) || (findings.flops == work.flops && findings.bytes == work.bytes) ||
+        !stored(kOtherEntries, one.config_id).is_null() ||
+        !stored(kOtherSearches, one.config_id).is_null()) {
+      return;
+    }
+    findings.flops = work.flops;
+    findings.bytes = work.bytes;
+    Json update = to_json(Update{device_, one.config_id});
+    put_findings(update["entry"] = entry, findings);
+    update["search"] = stored("searches", one.config_id);
+    save(update);
+  }
+
+  // With what only a report needs.
+  void save_search(const Case& one, const Update& update) {
+    Json value = to_json(update);
+    if (update.progress) {
+      for (const auto& [name, seconds] : trial_seconds_)
+        value["search"][kTrialSeconds][name] = std::round(seconds * 1e3) / 1e3;
+    }
+    if (update.entry && recording_ && keeps_findings(one)) {
+      const Landscape landscape = landscape_of(*recording_, one, device_);
+      put_findings(value["entry"], findings_of(landscape, factors_of(landscape)));
+    }
+    save(value);
+  }
+
   // The rejected candidates, by the names that a person knows.
   std::map<std::string, std::string> labelled_rejections(const Case& one) const {
     std::map<std::string, std::string> reasons;
@@ -244,12 +292,14 @@ class SuiteTuner {
       check_temperature();
       if (!checkpoint.passed()) return;
       const Stopwatch watch;
-      save(to_json(Update{device_, one->config_id, {}, progress_}));
+      save_search(*one, {device_, one->config_id, {}, progress_});
       checkpoint = Deadline(std::max(kCheckpointSeconds, watch.seconds() / kMostCheckpointShare));
     };
     options.on_best = [this](const Entry& entry) { best_so_far_ = entry; };
-    if (!options_.recordings.empty())
+    if (!options_.recordings.empty() || keeps_findings(*one)) {
       options.on_trials = [this](const Recording& recording) { recording_ = recording; };
+      options.trial_seconds = &trial_seconds_;
+    }
     options.on_rejection = [this, &one, shown = std::map<Fault, size_t>()](
                                const LaunchConfig& config, const Trial& trial) mutable {
       // A compiler's log is long, and much the same for every candidate.
@@ -272,6 +322,7 @@ class SuiteTuner {
 
     const bool afresh = options_.force && outcome.state == CaseState::kNotReached;
     progress_ = afresh ? SearchProgress{} : progress_from(current_search(*one));
+    trial_seconds_ = trial_seconds_in(current_search(*one));
     current_ = &outcome;
     best_so_far_.reset();
     recording_.reset();
@@ -303,7 +354,7 @@ class SuiteTuner {
 
   // After the database, which matters more if the disk is full.
   void save_recording() {
-    if (!recording_) return;
+    if (!recording_ || options_.recordings.empty()) return;
     options_.recordings.write(*recording_, *recorded_case_, device_);
     observer_.recorded(recorded_case_->config_id);
   }
@@ -319,7 +370,7 @@ class SuiteTuner {
       outcome.state = CaseState::kTuned;
       describe_search(outcome, true);
     }
-    save(to_json(update));
+    save_search(one, update);
     save_recording();
   }
 
@@ -364,7 +415,7 @@ class SuiteTuner {
     }
     // With no entry this only clears a checkpoint, so that the next run tries everything again.
     if (result.entry || update.erase || !stored("searches", one->config_id).is_null())
-      save(to_json(update));
+      save_search(*one, update);
   }
 
   const SuiteOptions& options_;
@@ -377,6 +428,7 @@ class SuiteTuner {
   CaseOutcome* current_ = nullptr;  // of the case that is being searched
   std::optional<Entry> best_so_far_;
   SearchProgress progress_;
+  TrialSeconds trial_seconds_;
   CasePtr recorded_case_;
   std::optional<Recording> recording_;
   bool throttled_ = false;

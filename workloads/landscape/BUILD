@@ -10,6 +10,7 @@ library(
         "//base",
         "//base:io",
         "//include:headers",
+        "//runtime/database",
         "//workloads",
     ],
 )

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "workloads/landscape/search_columns.h"
 
 namespace lwstune::internal {
 namespace {
@@ -26,13 +27,6 @@ std::string plain_name(std::string_view name) {
   std::erase_if(plain, [](char c) { return c == '(' || c == ')'; });
   std::ranges::replace(plain, ' ', '_');
   return plain;
-}
-
-double parse_decimal(std::string_view cell) {
-  std::string text(cell);
-  // A comma can be in a cell only where the separator is another, as it is where commas are points.
-  if (text.find('.') == std::string::npos) std::ranges::replace(text, ',', '.');
-  return parse_number(text);
 }
 
 std::optional<double> parse_time(std::string_view text) {
@@ -64,7 +58,9 @@ std::vector<std::string> column_names(const CsvRow& header) {
   std::vector<std::string> names(header.cells.begin(), header.cells.end());
   for (auto name = names.rbegin(); name != names.rend(); ++name) {
     const std::string plain = plain_name(*name);
-    if (is_reserved_column(plain) && std::ranges::count(names, plain) == 0) *name = plain;
+    if ((is_reserved_column(plain) || is_search_column(plain)) &&
+        std::ranges::count(names, plain) == 0)
+      *name = plain;
   }
   prefix_repeated_parameters(names);
   for (const std::string& name : names) {
@@ -95,7 +91,19 @@ void check_row_limit(CsvReader reader) {
   }
 }
 
-Landscape from_text(std::string_view text) {
+bool may_be_empty(std::string_view column) {
+  return column == "compile_ms" || is_search_column(column);
+}
+
+// Only a recording has escapes: elsewhere, "%20" is what it seems.
+void unescape_names(Landscape& landscape) {
+  for (LaunchConfig& config : landscape.candidates) config.variant = unescape_cell(config.variant);
+  for (auto& [param, texts] : landscape.labels) {
+    for (auto& [value, text] : texts) text = unescape_cell(text);
+  }
+}
+
+Landscape from_text(std::string_view text, AllFailed all_failed) {
   auto table = find_table(text);
   const std::vector<std::string>& names = table.first;
   CsvReader& reader = table.second;
@@ -110,28 +118,46 @@ Landscape from_text(std::string_view text) {
   std::vector<CsvRow> rows;
   while (std::optional<CsvRow> row = reader.next()) {
     std::vector<std::string_view>& cells = row->cells;
-    // A build time may be left empty, in the last column too.
-    if (cells.size() == builds && builds + 1 == names.size()) cells.emplace_back();
+    // The reader drops the empty cells at a row's end.
+    while (cells.size() < names.size() && may_be_empty(names[cells.size()])) cells.emplace_back();
     in_context(fmt::format("line {}", row->line), [&] {
       if (cells.size() < names.size()) reject("no value for '{}'", names[cells.size()]);
       if (cells.size() > names.size())
         reject("{} values for {} columns", cells.size(), names.size());
       landscape.times_ms.push_back(parse_time(cells[times]));
       if (builds < cells.size()) landscape.builds_ms.push_back(parse_build_time(cells[builds]));
+      for (size_t column = 0; column < names.size(); ++column) {
+        if (is_search_column(names[column]))
+          read_search_cell(names[column], cells[column], landscape);
+      }
     });
     rows.push_back(*std::move(row));
   }
-  if (std::ranges::count(landscape.times_ms, std::optional<double>()) == std::ssize(rows)) {
+  const auto failed = std::ranges::count(landscape.times_ms, std::optional<double>());
+  if (rows.empty() || (failed == std::ssize(rows) && all_failed == AllFailed::kRefuse))
     reject("no row has a time");
-  }
   landscape.candidates.resize(rows.size());
   for (size_t column = 0; column < names.size(); ++column) {
-    if (column != times && column != builds) read_column(rows, column, names[column], landscape);
+    if (column != times && !may_be_empty(names[column]))
+      read_column(rows, column, names[column], landscape);
   }
+  if (std::ranges::any_of(names, is_search_column)) unescape_names(landscape);
   return landscape;
 }
 
 }  // namespace
+
+double parse_decimal(std::string_view cell) {
+  std::string text(cell);
+  // A comma can be in a cell only where the separator is another, as it is where commas are points.
+  if (text.find('.') == std::string::npos) std::ranges::replace(text, ',', '.');
+  return parse_number(text);
+}
+
+std::string Landscape::text_of(const std::string& param, int64_t value) const {
+  const auto texts = labels.find(param);
+  return texts == labels.end() ? std::to_string(value) : texts->second.at(value);
+}
 
 std::optional<double> number_in(std::string_view text) {
   double value = 0;
@@ -161,13 +187,14 @@ void read_column(const std::vector<CsvRow>& rows, size_t column, const std::stri
     if (name == "variant" && codes.size() <= kMaxVariants) {
       config.variant = rows[i].cells[column];
     } else {
-      config.params[parameter] = codes[value_of(rows[i])];
+      const int64_t code = config.params[parameter] = codes[value_of(rows[i])];
+      if (!whole) landscape.labels[parameter].try_emplace(code, rows[i].cells[column]);
     }
   }
 }
 
-Landscape parse_landscape(std::string_view text, const std::string& name) {
-  return in_context(name, [&] { return from_text(text); });
+Landscape parse_landscape(std::string_view text, const std::string& name, AllFailed all_failed) {
+  return in_context(name, [&] { return from_text(text, all_failed); });
 }
 
 std::string format_landscape(const Landscape& landscape) {
@@ -181,17 +208,22 @@ std::string format_landscape(const Landscape& landscape) {
   for (const std::string& name : params)
     text += (is_reserved_column(name) ? kParameterPrefix : "") + name + ",";
   if (has_lws) text += "lws_x,lws_y,lws_z,";
+  const std::vector<std::string> of_search = search_columns_of(landscape);
+  for (const std::string& name : of_search) text += name + ",";
   text += landscape.builds_ms.empty() ? "time_ms\n" : "compile_ms,time_ms\n";
 
-  std::map<std::string, size_t> variants;
   for (size_t i = 0; i < landscape.candidates.size(); ++i) {
     const LaunchConfig& config = landscape.candidates[i];
-    text += fmt::format("{},", variants.emplace(config.variant, variants.size()).first->second);
+    text += escape_cell(config.variant) + ",";
     for (const std::string& name : params) {
-      text += fmt::format("{},", config.params.contains(name) ? config.params.at(name) : 0);
+      const auto value = config.params.find(name);
+      text +=
+          value == config.params.end() ? "0" : escape_cell(landscape.text_of(name, value->second));
+      text += ",";
     }
     const auto [x, y, z] = config.lws.value_or(LocalSize{});
     if (has_lws) text += fmt::format("{},{},{},", x, y, z);
+    for (const std::string& name : of_search) text += search_cell(landscape, name, i) + ",";
     if (!landscape.builds_ms.empty()) text += fmt::format("{:.1f},", landscape.builds_ms[i]);
     const std::optional<double>& time = landscape.times_ms[i];
     text += time ? fmt::format("{:.6g}\n", *time) : "failed\n";

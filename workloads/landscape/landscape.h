@@ -1,6 +1,7 @@
 // The time of every candidate of one case, as a CSV file.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -14,16 +15,40 @@ constexpr size_t kMaxLandscapeRows = 1000000;
 // In front of a parameter that has the name of one of a recording's own columns.
 constexpr const char* kParameterPrefix = "param:";
 
+// What a recording says of its case. Empty or 0 where it does not.
+struct RecordedCase {
+  std::string config_id{};
+  std::string hash{};  // its source_hash, and then its case_hash
+  std::string device{};
+  double compute_units = 0;
+  double candidates = 0;  // in its whole space
+  double flops = 0;
+  double bytes = 0;
+};
+
 struct Landscape {
   std::vector<LaunchConfig> candidates;
   std::vector<std::optional<double>> times_ms;  // empty for a candidate that failed
-  std::vector<double> builds_ms{};  // of each candidate's program; empty where they are not known
+  // Each of these three has a value for every candidate, or for none.
+  std::vector<double> builds_ms{};     // of its program
+  std::vector<double> seconds{};       // from the search's start until it had been tried
+  std::vector<std::string> reasons{};  // why it failed
+  // For each parameter whose values have been numbered, the text of each number.
+  std::map<std::string, std::map<int64_t, std::string>> labels{};
+  RecordedCase about{};
+
+  // A parameter's value as a person knows it.
+  std::string text_of(const std::string& param, int64_t value) const;
 };
 
-// Every column but time_ms and compile_ms becomes a parameter. Values that are not whole numbers
-// are numbered in their sorted order, and a text column called "variant" is the variant. A failure
-// begins with `name`.
-Landscape parse_landscape(std::string_view text, const std::string& name);
+// A search in which every candidate failed can be explained, but not replayed.
+enum class AllFailed { kRefuse, kAccept };
+
+// Every column but time_ms, compile_ms and a recording's "search:" columns becomes a parameter.
+// Values that are not whole numbers are numbered in their sorted order, and a text column called
+// "variant" is the variant. A failure begins with `name`.
+Landscape parse_landscape(std::string_view text, const std::string& name,
+                          AllFailed all_failed = AllFailed::kRefuse);
 
 // For readers of other formats. The first gives each candidate its cell of one column, as
 // parse_landscape() does.
@@ -31,9 +56,10 @@ void read_column(const std::vector<CsvRow>& rows, size_t column, const std::stri
                  Landscape& landscape);
 // Empty unless the whole text is a finite number.
 std::optional<double> number_in(std::string_view text);
+// With a decimal point or a decimal comma.
+double parse_decimal(std::string_view cell);
 
-// The cells are all numbers: "variant" counts the variants from 0 in the order that they appear, a
-// parameter that a variant lacks is 0, and so is a local size that the driver chose.
+// A parameter that a variant lacks is 0, and so is a local size that the driver chose.
 std::string format_landscape(const Landscape& landscape);
 
 }  // namespace lwstune::internal

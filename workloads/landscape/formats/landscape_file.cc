@@ -33,15 +33,21 @@ Landscape load_landscape(const std::string& path,
   if (file.get() < 0) fail_io(path, "read");
   std::string text = read_all(file, path, size_limit_of(file));
   if (is_gzip(text)) text = gunzip(text, path, kMaxJsonLandscapeBytes);
+  return parse_any_landscape(text, path, warn);
+}
+
+Landscape parse_any_landscape(const std::string& text, const std::string& path,
+                              const std::function<void(const std::string&)>& warn,
+                              AllFailed all_failed) {
   if (begins_json_object(text)) {
     const auto warn_of_file = [&](const std::string& message) { warn(path + ": " + message); };
-    return in_context(path, [&] { return parse_tuner_results(text, warn_of_file); });
+    return in_context(path, [&] { return parse_tuner_results(text, warn_of_file, all_failed); });
   }
   if (std::ssize(text) > kMaxCsvBytes)
     reject("{}: unpacked, the file is larger than the limit of {} bytes", path, kMaxCsvBytes);
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
     reject("{}: it is in UTF-16; save it as UTF-8", path);
-  return parse_landscape(text, path);
+  return parse_landscape(text, path, all_failed);
 }
 
 }  // namespace lwstune::internal

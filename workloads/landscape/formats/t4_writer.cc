@@ -40,6 +40,7 @@ Json result_of(const RecordedTrial& trial, Json configuration) {
               {"invalidity", invalidity_of(trial.fault)},
               {"measurements", Json::array()},
               {"objectives", {"time"}},
+              {"search_seconds", to_six_digits(trial.seconds)},
               {"times", {{"runtimes", Json::array()}}}};
   Json& times = result["times"];
   // The schema has the first name, and Kernel Tuner writes the second.
@@ -60,10 +61,16 @@ std::string format_t4(const Recording& recording, const Case& tuned, const Devic
   const Json metadata{
       {"autotuner", "lwstune"},
       {"autotuner_version", version_text()},
+      {"bytes", tuned.work().bytes},
+      {"candidates", recording.candidates},
+      {"case_hash", tuned.case_hash()},
       {"compute_api", device.backend == "opencl" ? "OpenCL" : "CPU"},
+      {"compute_units", device.compute_units},
       {"config_id", tuned.config_id},
       {"device", device.name},
       {"driver", device.driver},
+      {"flops", tuned.work().flops},
+      {"source_hash", tuned.source_hash(device.backend)},
       {"timestamp", fmt::format("{:%Y-%m-%dT%H:%M:%S}Z", fmt::gmtime(std::time(nullptr)))},
       {"timeunit", "milliseconds"}};
   std::string text = fmt::format("{{\"schema_version\":\"1.0.0\",\n\"metadata\":{},\n\"results\":[",

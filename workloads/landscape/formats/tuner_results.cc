@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "runtime/database/entry.h"
 #include "workloads/landscape/formats/json_rows.h"
 
 namespace lwstune::internal {
@@ -14,14 +15,27 @@ namespace {
 // Kernel Tuner has given this time to a configuration that failed.
 constexpr double kFailedTime = 1e20;
 
+// How a trial went.
+struct TrialResult {
+  std::optional<double> time_ms;
+  std::optional<double> build_ms;
+  std::string reason;  // if it has no time
+  // The search's clock when it ended, where the file has that, or else what it cost in all.
+  std::optional<double> seconds{};
+  double cost_ms = 0;
+};
+
 // Gathers rows whose parameters may differ from one to the next.
 class ResultTable {
  public:
-  void start_row(std::optional<double> time_ms, std::optional<double> build_ms) {
+  void start_row(const TrialResult& trial) {
     rows_.emplace_back();
-    landscape_.times_ms.push_back(time_ms);
-    landscape_.builds_ms.push_back(build_ms.value_or(0));
-    has_builds_ = has_builds_ || build_ms;
+    landscape_.times_ms.push_back(trial.time_ms);
+    landscape_.builds_ms.push_back(trial.build_ms.value_or(0));
+    landscape_.reasons.push_back(trial.time_ms ? "" : trial.reason);
+    seconds_ = trial.seconds.value_or(seconds_ + trial.cost_ms / 1e3);
+    landscape_.seconds.push_back(seconds_);
+    has_builds_ = has_builds_ || trial.build_ms;
   }
 
   void set(const std::string& name, const Json& value) {
@@ -29,16 +43,22 @@ class ResultTable {
     if (column >= kMaxCsvColumns) reject("past the limit of {} parameters", kMaxCsvColumns);
     std::vector<std::string_view>& cells = rows_.back().cells;
     if (cells.size() <= column) cells.resize(columns_.size(), kLacking);
+    if (!value.is_boolean()) not_flags_.insert(name);
     cells[column] = *texts_.insert(cell_text(value)).first;
   }
 
-  Landscape finish() && {
+  Landscape finish(AllFailed all_failed) && {
     if (!has_builds_) landscape_.builds_ms.clear();
-    if (std::ranges::count(landscape_.times_ms, std::optional<double>()) == std::ssize(rows_))
+    if (std::ranges::count(landscape_.seconds, 0) == std::ssize(rows_)) landscape_.seconds.clear();
+    if (std::ranges::count(landscape_.times_ms, std::optional<double>()) == std::ssize(rows_) &&
+        all_failed == AllFailed::kRefuse)
       reject("none of its {} results has a time", rows_.size());
     for (CsvRow& row : rows_) row.cells.resize(columns_.size(), kLacking);
     landscape_.candidates.resize(rows_.size());
-    for (const auto& [name, column] : columns_) read_column(rows_, column, name, landscape_);
+    for (const auto& [name, column] : columns_) {
+      read_column(rows_, column, name, landscape_);
+      if (!not_flags_.contains(name)) landscape_.labels[name] = {{0, "false"}, {1, "true"}};
+    }
     return std::move(landscape_);
   }
 
@@ -54,9 +74,11 @@ class ResultTable {
 
   std::map<std::string, size_t> columns_;
   std::set<std::string> texts_;
+  std::set<std::string> not_flags_;
   std::vector<CsvRow> rows_;
   Landscape landscape_;
   bool has_builds_ = false;
+  double seconds_ = 0;
 };
 
 // Empty for an error's name, which stands in a time's place. A list of times gives their mean.
@@ -125,6 +147,31 @@ std::optional<double> t4_time(const Json& result, double unit_ms) {
   return run_time(member(*objective, "value"), stated_unit(member(*objective, "unit"), unit_ms));
 }
 
+// Of those members that are times, or lists of times.
+double total_ms(const Json& object, std::initializer_list<const char*> keys, double unit_ms) {
+  double total = 0;
+  for (const char* key : keys) {
+    const Json& value = member(object, key);
+    total += build_time(value, unit_ms).value_or(0) * static_cast<double>(value.size());
+  }
+  return total;
+}
+
+// In the words of our own reasons, where there are such.
+std::string t4_reason(const Json& result) {
+  static const std::map<std::string, std::string> kReasons{{"compile", "failed to build"},
+                                                           {"constraints", "not legal"},
+                                                           {"correctness", "wrong output"},
+                                                           {"runtime", "failed to run"},
+                                                           {"timeout", "hung"}};
+  if (std::string reason = text_of(result, "reason"); !reason.empty()) return reason;
+  const std::string invalidity = lowercase(text_of(result, "invalidity"));
+  if (kReasons.contains(invalidity)) return kReasons.at(invalidity);
+  if (!invalidity.empty() && invalidity != "correct") return invalidity;
+  const Json& correctness = member(result, "correctness");
+  return correctness == 0 || correctness == false ? "wrong output" : "";
+}
+
 void add_t4_result(const Json& result, double unit_ms, ResultTable& table) {
   const Json& configuration = member(result, "configuration");
   if (!configuration.is_object()) reject("it has no 'configuration' that names the parameters");
@@ -132,22 +179,43 @@ void add_t4_result(const Json& result, double unit_ms, ResultTable& table) {
   // The schema has the first name, and Kernel Tuner writes the second.
   const Json& build =
       member(times, times.contains("compilation_time") ? "compilation_time" : "compilation");
-  table.start_row(t4_time(result, unit_ms), build_time(build, unit_ms));
+  TrialResult trial{t4_time(result, unit_ms), build_time(build, unit_ms), t4_reason(result),
+                    build_time(member(result, "search_seconds"), 1)};
+  // Launches alone say little of how long a search took.
+  if (trial.build_ms) {
+    const char* launches = times.contains("benchmark") ? "benchmark" : "runtimes";
+    trial.cost_ms =
+        *trial.build_ms +
+        total_ms(times, {launches, "framework", "search_algorithm", "validation"}, unit_ms);
+  }
+  table.start_row(trial);
   for (const auto& param : configuration.items()) table.set(param.key(), param.value());
 }
 
-// The name stands under the objective, whichever that was, or under a key of its own.
-bool names_an_error(const Json& value) {
-  static const std::set<std::string> kErrors{"ErrorConfig", "InvalidConfig",
-                                             "CompilationFailedConfig", "RuntimeFailedConfig"};
-  return value.is_string() && kErrors.contains(value.get_ref<const std::string&>());
+// An error's name stands under the objective, whichever that was, or under a key of its own.
+std::string cache_reason(const Json& entry) {
+  static const std::map<std::string, std::string> kErrors{
+      {"ErrorConfig", "failed"},
+      {"InvalidConfig", "not legal"},
+      {"CompilationFailedConfig", "failed to build"},
+      {"RuntimeFailedConfig", "failed to run"}};
+  for (const Json& value : entry) {
+    if (value.is_string() && kErrors.contains(value)) return kErrors.at(value);
+  }
+  return "";
 }
 
 void add_cache_entry(const Json& entry, const std::vector<std::string>& params,
                      ResultTable& table) {
   const Json& time = member(entry, entry.contains("time") ? "time" : "times");
-  table.start_row(std::ranges::any_of(entry, names_an_error) ? std::nullopt : run_time(time, 1),
-                  build_time(member(entry, "compile_time"), 1));
+  const std::string reason = cache_reason(entry);
+  table.start_row({.time_ms = reason.empty() ? run_time(time, 1) : std::nullopt,
+                   .build_ms = build_time(member(entry, "compile_time"), 1),
+                   .reason = reason,
+                   .cost_ms = total_ms(entry,
+                                       {"compile_time", "verification_time", "benchmark_time",
+                                        "strategy_time", "framework_time"},
+                                       1)});
   for (const std::string& name : params) {
     if (!entry.contains(name)) reject("it has no value for the parameter '{}'", name);
     table.set(name, entry[name]);
@@ -164,6 +232,25 @@ std::vector<std::string> cache_params(const Json& head) {
   return names;
 }
 
+RecordedCase case_in(const Json& head) {
+  const Json& metadata = member(head, "metadata");
+  if (member(metadata, "autotuner") != "lwstune") {
+    return {.device = head.contains("device_name") ? text_of(head, "device_name")
+                                                   : text_of(metadata, "device")};
+  }
+  const auto amount = [&](const char* key) {
+    const Json& value = member(metadata, key);
+    return value.is_number() && value > 0 && value < INFINITY ? value.get<double>() : 0;
+  };
+  return {.config_id = text_of(metadata, "config_id"),
+          .hash = text_of(metadata, "source_hash") + text_of(metadata, "case_hash"),
+          .device = text_of(metadata, "device"),
+          .compute_units = amount("compute_units"),
+          .candidates = amount("candidates"),
+          .flops = amount("flops"),
+          .bytes = amount("bytes")};
+}
+
 [[noreturn]] void reject_other_json(const Json& head) {
   if (head.contains("KernelSpecification"))
     reject("it is a T1 tuning problem, which holds no times; `tune --t4` records them");
@@ -175,7 +262,8 @@ std::vector<std::string> cache_params(const Json& head) {
 }  // namespace
 
 Landscape parse_tuner_results(const std::string& text,
-                              const std::function<void(const std::string&)>& warn) {
+                              const std::function<void(const std::string&)>& warn,
+                              AllFailed all_failed) {
   const JsonOutline outline = read_json_rows(text, {"results", "cache", "Results"});
   const Json& head = outline.head;
   const bool is_cache = member(head, "cache").is_object();
@@ -201,7 +289,9 @@ Landscape parse_tuner_results(const std::string& text,
   if (outline.is_cut_short)
     warn(fmt::format(
         "the cache is not closed, as after an interrupted run; it has {} whole results", row));
-  return std::move(table).finish();
+  Landscape landscape = std::move(table).finish(all_failed);
+  landscape.about = case_in(head);
+  return landscape;
 }
 
 }  // namespace lwstune::internal
