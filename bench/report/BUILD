@@ -4,7 +4,7 @@ package(default_visibility = ["//:bench_and_above"])
 
 embedded(
     name = "sources",
-    srcs = glob(["page.*"]),
+    srcs = glob(["page/*"]),
 )
 
 library(
@@ -15,10 +15,14 @@ library(
     deps = [
         ":sources",
         "//base",
+        "//base:gzip",
         "//base:io",
         "//bench/history",
+        "//kernels",
         "//runtime/database",
         "//third_party:fmt",
         "//workloads/landscape",
+        "//workloads/landscape/findings",
+        "//workloads/landscape/formats",
     ],
 )

@@ -1,4 +1,5 @@
-// One HTML file that needs nothing else. The data go into it as JSON, and page.js draws them.
+// One HTML file that needs nothing else. The data go into it as JSON, and the scripts in page/ draw
+// them.
 #pragma once
 
 #include <functional>

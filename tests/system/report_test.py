@@ -1,7 +1,9 @@
 """The report, as a browser shows it."""
 
+import hashlib
 import json
 import os
+import random
 import tempfile
 import unittest
 
@@ -20,6 +22,25 @@ def results(device, day, tuned):
         for role, ns in (("tuned", time), ("default", 9000), ("copy", 900))
     ]
     return json.dumps({"context": context, "benchmarks": rows})
+
+
+def write_kernel(test, name="gemm_N=64", value="wide"):
+    """A database, a recording and results, all of one case."""
+    device = {"backend": "opencl", "name": "GPU", "vendor": "v", "driver": "1", "compute_units": 4}
+    entry = {"variant": "tiled", "params": {"TILE": 16}, "case_hash": "c", "date": "2024-05-02"}
+    entry |= {"time_ns": 2e6, "default_time_ns": 8e6, "copy_time_ns": 1e5}
+    devices = [{**device, "entries": {name: entry}}]
+    test.write("k/db.json", json.dumps({"format": "lwstune-db", "version": 1, "devices": devices}))
+    run = json.loads(results("GPU", 1, {name: 3e6}))
+    run["context"]["device_compute_units"] = 4
+    test.write("k/run.json", json.dumps(run))
+    test.write(
+        "k/any name.csv",
+        "variant,TILE,search:seconds,search:reason,time_ms,"
+        "search:case,search:candidates,search:flops\n"
+        f"plain,8,1,,8,{name},50,1e9\n"
+        f"plain,16,2,,7\n{value},8,3,wrong output: {value},failed\ntiled,8,6,,3\ntiled,16,10,,2\n",
+    )
 
 
 class Report(CliTest):
@@ -76,21 +97,72 @@ class Report(CliTest):
     def test_any_mix_of_files_gets_its_sections(self):
         self.write_everything()
         self.show("all")
-        sections = ["Summary", "Cases", "Devices", "Local sizes", "History"]
+        sections = ["Summary", "Built-in ops", "History", "Devices", "Searches"]
         self.assertEqual(self.page.texts("h2"), sections)
         self.assertEqual(self.page.texts("#devices .best"), ["500 ns"])
-        self.assertEqual(self.page.texts("#landscapes h3"), [flatten_id(4096)])
+        self.assertEqual(self.page.texts("#searches h3"), [flatten_id(4096)])
         column = self.page.run(
-            "(({cellIndex}) => document.querySelector('.map tr').cells[cellIndex].textContent)"
-            "(document.querySelector('.winner'))"
+            "(({cellIndex}) => document.querySelector('.map table').rows[1].cells[cellIndex]"
+            ".textContent)(document.querySelector('.winner'))"
         )
         self.assertEqual(column, "64")
         self.assertEqual(len(self.page.texts("#history line.step")), 1)
         self.assertRegex(self.page.texts("#history .card")[0], r"_0007x.*\+100.0% at 2024-05-05 c5")
 
+    def test_a_kernel_is_drawn_once_and_leads_with_its_own_figures(self):
+        write_kernel(self)
+        self.show("k")
+        self.assertEqual(self.page.texts("h2"), ["Kernel"])
+        self.assertEqual(self.page.texts(".figure b"), ["2.00 ms", "4.00×", "500", "10%"])
+        (text,) = self.page.texts("main")
+        self.assertEqual((text.count("gemm_N=64"), text.count("copy")), (1, 0))
+        self.assertEqual(self.page.texts(".effects th"), ["variant", "TILE"])
+        self.assertEqual(
+            self.page.texts(".values tr"),
+            ["plain7.00 ms", "tiled2.00 ms", "widefailed", "83.00 ms", "162.00 ms"],
+        )
+        self.assertEqual(self.page.texts(".values .fastest th"), ["tiled", "16"])
+        gains = [
+            "8.00 ms after 1 s",
+            "7.00 ms after 2 s",
+            "3.00 ms after 6 s",
+            "2.00 ms after 10 s",
+        ]
+        self.assertEqual(self.page.texts(".progress .gain"), gains)
+        self.assertEqual(self.page.texts(".reason > p"), ["1 wrong output"])
+        self.assertEqual(self.page.texts(".advice"), [])
+
+    def test_the_page_says_how_to_get_what_its_files_lack(self):
+        write_kernel(self)
+        self.show("k/run.json")
+        self.assertRegex(" ".join(self.page.texts(".advice")), "flops or bytes.*database")
+
+    def test_a_history_has_commits_a_band_and_its_changes(self):
+        draw = random.Random(0)
+        commits = [hashlib.sha1(bytes([run])).hexdigest() for run in range(100)]
+        for run, commit in enumerate(commits):
+            levels = {"steps": 1000 if run < 40 else 1300, "creeps": 1000 + 1.2 * run}
+            rows = [{"name": k, "real_time": ns * draw.gauss(1, 0.01)} for k, ns in levels.items()]
+            context = {"date": f"{1926 + run}-01-01", "commit": commit}
+            self.write(f"runs/{run}.json", json.dumps({"context": context, "benchmarks": rows}))
+        self.show("runs")
+        self.assertEqual(self.page.texts("#history h3"), ["creeps", "steps"])
+        ticks = self.page.texts("#history .card:first-child .tick")
+        self.assertEqual([ticks[0], ticks[-1]], [commits[0][:7], commits[-1][:7]])
+        self.assertRegex(" ".join(self.page.texts(".mark")), r"^creep \+1?\d\.\d% \+(29|30)\.\d%$")
+        self.assertIn(commits[40][:12], self.page.texts("#history .card")[1])
+        in_band = self.page.run(
+            "[...document.querySelectorAll('#history svg')].map((chart) =>"
+            " [...chart.querySelector('.times').points].filter("
+            "(point) => chart.querySelector('.band').isPointInFill(point)).length)"
+        )
+        for runs in in_band:
+            self.assertIn(runs, range(85, 100))
+
     def test_it_fits_a_phone(self):
         self.write_everything()
-        self.show("all", width=360, height=740)
+        write_kernel(self, name="a_very_long_name_" * 5 + "N=1")
+        self.show("all", "k", width=360, height=740)
         self.assertEqual(self.page.run("document.documentElement.scrollWidth"), 360)
         sideways = "((box) => box.scrollWidth > box.clientWidth)(document.querySelector('.scroll'))"
         self.assertFalse(self.page.run(sideways))
@@ -99,12 +171,17 @@ class Report(CliTest):
     def test_names_stay_text(self):
         name = HOSTILE.replace("/", "")
         for day in (1, 2):
-            self.write(f"all/{day}.json", results(HOSTILE, day, {name: 1000}))
+            run = json.loads(results(HOSTILE, day, {name: 1000}))
+            run["context"]["commit"] = HOSTILE
+            self.write(f"all/{day}.json", json.dumps(run))
         self.write("all/<img src=y>.csv", "<img src=z>,time_ms\n1,2\n2,failed\n")
-        self.show("all")
-        self.assertEqual(self.page.texts("#cases td.name"), [name])
-        self.assertEqual(self.page.texts("#summary h3"), [HOSTILE])
-        self.assertEqual(self.page.texts("#landscapes h3"), ["<img src=y>"])
+        write_kernel(self, value=HOSTILE)
+        self.show("all", "k")
+        self.assertIn(name + HOSTILE, self.page.texts("#kernels td.name"))
+        self.assertEqual(self.page.texts("#searches h3"), ["<img src=y>", "gemm_N=64"])
+        self.assertIn("<img src=z>", self.page.texts("h5"))
+        self.assertIn(HOSTILE, self.page.texts(".values th"))
+        self.assertEqual(self.page.texts(".reason code"), [HOSTILE])
         self.assertEqual(self.page.texts("img"), [])
 
 
