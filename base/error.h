@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include <functional>
 #include <new>
 #include <stdexcept>
 #include <string>
@@ -11,6 +12,9 @@
 #include "lwstune/status.h"
 
 namespace lwstune::internal {
+
+// Takes the message of a fault that does not stop the work.
+using Warn = std::function<void(const std::string&)>;
 
 class Error : public std::runtime_error {
  public:

@@ -1,6 +1,7 @@
 // Runs a program with lwstune's library in it, and gathers what the library saw.
 #pragma once
 
+#include "base/error.h"
 #include "capture/binary_cache.h"
 #include "capture/journal/records.h"
 #include "capture/route.h"
@@ -36,7 +37,6 @@ struct Observation {
 
 class Observer {
  public:
-  using Warn = std::function<void(const std::string&)>;
   using Filter = std::function<bool(const Site&)>;
 
   Observer(std::vector<std::string> command, Via via, const Warn& warn);

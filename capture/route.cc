@@ -97,7 +97,7 @@ RealLibrary find_real_library() {
 
 }  // namespace
 
-Route::Route(Via via, const std::function<void(const std::string&)>& warn) {
+Route::Route(Via via, const Warn& warn) {
   if (via == Via::kAuto || via == Via::kLayer) add_layer();
   if (via == Via::kLayer) return;
   const RealLibrary real = find_real_library();

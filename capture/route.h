@@ -1,11 +1,11 @@
 // How lwstune's library gets between a program and its driver.
 #pragma once
 
-#include <functional>
 #include <map>
 #include <optional>
 #include <string>
 
+#include "base/error.h"
 #include "base/subprocess.h"
 
 namespace lwstune::internal {
@@ -16,7 +16,7 @@ enum class Via { kAuto, kLayer, kStandIn, kPreload };
 class Route {
  public:
   // Fails if the library is not installed, or cannot be loaded on this system.
-  Route(Via via, const std::function<void(const std::string&)>& warn);
+  Route(Via via, const Warn& warn);
 
   // To set for the program.
   const std::map<std::string, std::string>& variables() const { return variables_; }

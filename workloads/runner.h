@@ -8,8 +8,6 @@
 
 namespace lwstune::internal {
 
-using Warn = std::function<void(const std::string&)>;
-
 // Set by a process that can afford to be killed.
 struct RunnerHooks {
   // Called before launches with their number, and with 0 when they have ended.

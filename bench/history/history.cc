@@ -94,7 +94,7 @@ std::vector<std::string> files_under(const std::string& folder,
 }
 
 std::vector<DeviceHistory> load_history(const std::string& folder, const HistoryOptions& options,
-                                        const std::function<void(const std::string&)>& warn) {
+                                        const Warn& warn) {
   HistoryBuilder builder(options, warn);
   for (const std::string& file : files_under(folder, {".json"})) {
     const Status status = to_status([&] { builder.add(load_results(file), file); });

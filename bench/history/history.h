@@ -1,9 +1,9 @@
 // Many runs in order, and where each benchmark stepped or crept.
 #pragma once
 
-#include <functional>
 #include <unordered_map>
 
+#include "base/error.h"
 #include "bench/results/results.h"
 
 namespace lwstune::internal {
@@ -62,7 +62,7 @@ struct DeviceHistory {
 // Keeps 16 bytes of each benchmark of each run.
 class HistoryBuilder {
  public:
-  HistoryBuilder(HistoryOptions options, std::function<void(const std::string&)> warn)
+  HistoryBuilder(HistoryOptions options, Warn warn)
       : options_(std::move(options)), warn_(std::move(warn)) {}
 
   // In any order. Fails if the results lack the date or the commit that they are ordered by.
@@ -80,7 +80,7 @@ class HistoryBuilder {
   };
 
   HistoryOptions options_;
-  std::function<void(const std::string&)> warn_;
+  Warn warn_;
   std::map<std::string, DeviceRuns> by_device_;
   std::unordered_map<std::string, uint32_t> launches_;
 };
@@ -92,7 +92,7 @@ std::vector<std::string> files_under(const std::string& folder,
 // A file that is not results, or cannot be put in order, is passed over with a warning. Fails if
 // none is left.
 std::vector<DeviceHistory> load_history(const std::string& folder, const HistoryOptions& options,
-                                        const std::function<void(const std::string&)>& warn);
+                                        const Warn& warn);
 
 std::string history_json(const std::vector<DeviceHistory>& devices);
 

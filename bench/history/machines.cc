@@ -30,7 +30,7 @@ std::string machine_name(const Results& results) {
   if (results.context.contains("device_name")) return results.device();
   // What projects add with --benchmark_context, where the host's name does not serve.
   for (const char* field : {"machine", "machine_name", "hostname", "host"}) {
-    const std::string machine = results.fact(field);
+    const std::string machine(trimmed(results.fact(field)));
     if (machine.empty()) continue;
     Results renamed{results.context};
     const std::string host = results.fact("host_name");
@@ -45,14 +45,14 @@ std::string name_by_fields(const Results& results, const std::vector<std::string
   std::vector<std::string> parts;
   parts.reserve(fields.size());
   for (const std::string& field : fields) {
-    const std::string value = results.fact(field);
+    const std::string value(trimmed(results.fact(field)));
     parts.push_back(value.empty() ? "no " + field : fmt::format("{}={}", field, value));
   }
   return parts.empty() ? "all runs" : join(parts, ", ");
 }
 
 void check_series(const std::vector<DeviceHistory>& devices, const HistoryOptions& options,
-                  const std::function<void(const std::string&)>& warn) {
+                  const Warn& warn) {
   if (options.series_by) check_fields(devices, *options.series_by);
   size_t runs = 0;
   size_t in_short_series = 0;

@@ -1,6 +1,7 @@
 // Which runs belong in one history.
 #pragma once
 
+#include "base/error.h"
 #include "bench/history/history.h"
 
 namespace lwstune::internal {
@@ -11,6 +12,6 @@ std::string name_by_fields(const Results& results, const std::vector<std::string
 // Fails if no run has a field that the options name. Warns if the runs are split so finely that
 // no change can show.
 void check_series(const std::vector<DeviceHistory>& devices, const HistoryOptions& options,
-                  const std::function<void(const std::string&)>& warn);
+                  const Warn& warn);
 
 }  // namespace lwstune::internal

@@ -111,8 +111,7 @@ void check_can_be_ordered(const HistoryRun& run, RunOrder order) {
     reject("{}: --order git needs a 'commit' in its context", run.file);
 }
 
-void put_in_order(std::vector<DeviceHistory>& devices, RunOrder order,
-                  const std::function<void(const std::string&)>& warn) {
+void put_in_order(std::vector<DeviceHistory>& devices, RunOrder order, const Warn& warn) {
   Status git;
   const CommitPlaces places =
       order == RunOrder::kName ? CommitPlaces() : commit_places(devices, git);

@@ -1,6 +1,7 @@
 // The order of a history's runs.
 #pragma once
 
+#include "base/error.h"
 #include "bench/history/history.h"
 
 namespace lwstune::internal {
@@ -10,7 +11,6 @@ void check_can_be_ordered(const HistoryRun& run, RunOrder order);
 
 // Sorts the runs and the points. In git's order, a run whose commit git lacks is dropped with a
 // warning, and so is a device that is left with none.
-void put_in_order(std::vector<DeviceHistory>& devices, RunOrder order,
-                  const std::function<void(const std::string&)>& warn);
+void put_in_order(std::vector<DeviceHistory>& devices, RunOrder order, const Warn& warn);
 
 }  // namespace lwstune::internal

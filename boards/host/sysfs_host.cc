@@ -117,8 +117,7 @@ bool SysfsHost::throttled() {
          (options_.max_temperature > 0 && temperature() > options_.max_temperature);
 }
 
-void SysfsHost::cool_down(const std::function<void(const std::string&)>& warn,
-                          const std::function<bool()>& stop) {
+void SysfsHost::cool_down(const Warn& warn, const std::function<bool()>& stop) {
   if (options_.max_temperature <= 0) return;
   const double limit = std::max(options_.max_temperature, coolest_reachable_);
   double now = temperature().value_or(0);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/clusters.h"
+#include "base/error.h"
 #include "boards/host/devfreq.h"
 #include "boards/host/pi_firmware.h"
 #include "boards/host/thermal_zones.h"
@@ -23,8 +24,7 @@ class SysfsHost final : public Host {
   std::vector<std::string> notes() const override;
   std::vector<std::string> warnings(bool uses_gpu) const override;
   bool throttled() override;
-  void cool_down(const std::function<void(const std::string&)>& warn,
-                 const std::function<bool()>& stop) override;
+  void cool_down(const Warn& warn, const std::function<bool()>& stop) override;
 
  private:
   int64_t sum_over_cores(const char* file) const;

@@ -4,9 +4,9 @@
 //
 // The patch is PLANES x LINES lines, LINE_PITCH and PLANE_PITCH elements apart. A line is part of
 // one input row: of one channel in NCHW, of all of them in NHWC. It is loaded in LINE_WORDS words
-// of STAGE bytes; if UNALIGNED, each is cut out of two, and masked if a window is PADDED. Only every LINE_STEP-th row is read by any
-// window. A dilation that spreads the taps further than the tile's rows gives each tap a band of TY
-// lines, if BANDS is set.
+// of STAGE bytes; if UNALIGNED, each is cut out of two, and masked if a window is PADDED. Only every
+// LINE_STEP-th row is read by any window. A dilation that spreads the taps further than the tile's
+// rows gives each tap a band of TY lines, if BANDS is set.
 //
 // The output is written in segments that are contiguous: a row of TX positions where WHOLE says
 // that the tile has all channels, otherwise one position's share. A segment's vectors begin at a
@@ -113,7 +113,7 @@ kernel void tile(ARGUMENTS) {
 #pragma unroll
       for (uint k = 0; k < 3; ++k) {
         const index_t index = (byte + 4 * k) / 4;
-        loaded[i][k] = is_inside & (index < whole_words) ? words[index] : last;
+        loaded[i][k] = (is_inside & (index < whole_words)) ? words[index] : last;
       }
     }
 #pragma unroll

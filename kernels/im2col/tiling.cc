@@ -11,8 +11,6 @@
 namespace lwstune::internal {
 namespace {
 
-constexpr int64_t kBanks = 32;
-constexpr int64_t kBankBytes = 4;
 // Bounds the code that a work item's unrolled steps make.
 constexpr int64_t kMostUnrolledLoads = 64;
 

@@ -14,6 +14,9 @@ namespace lwstune::internal {
 // GPU memory is written in pieces of this size. A warp that writes part of one loses up to a third
 // of its bandwidth.
 constexpr int64_t kSectorBytes = 32;
+// Local memory serves one word from each bank at a time.
+constexpr int64_t kBanks = 32;
+constexpr int64_t kBankBytes = 4;
 constexpr int64_t kWidestVector = 16;
 // Every GPU tried allows groups of this size, and none was faster with larger ones.
 constexpr int64_t kUsualGroupSize = 256;

@@ -14,8 +14,7 @@ namespace {
 using Stride = int64_t Axis::*;
 
 constexpr int64_t kWarp = 32;
-constexpr int64_t kBankBytes = 4;
-constexpr int64_t kLineBytes = kWarp * kBankBytes;
+constexpr int64_t kLineBytes = kBanks * kBankBytes;
 // The kernel's divisions are exact below this.
 constexpr int64_t kLongestRowUnits = 32 * kKiB - 64;
 
@@ -165,9 +164,9 @@ double bank_passes(const std::vector<WarpLoad>& loads, int64_t swizzle) {
     for (int64_t& place : words)
       place = (swizzle > 0 ? place ^ (place >> swizzle & 0x70) : place) / kBankBytes;
     std::ranges::sort(words);
-    std::array<int, kWarp> banks{};
+    std::array<int, kBanks> banks{};
     for (size_t i = 0; i < words.size(); ++i)
-      banks[words[i] % kWarp] += i == 0 || words[i] != words[i - 1] ? 1 : 0;
+      banks[words[i] % kBanks] += i == 0 || words[i] != words[i - 1] ? 1 : 0;
     passes += std::ranges::max(banks);
   }
   return static_cast<double>(passes) / static_cast<double>(loads.size());

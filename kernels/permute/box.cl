@@ -67,7 +67,7 @@ kernel void box(ARGUMENTS) {
     group /= pieces;                                                                     \
     from += first * in_stride;                                                           \
     to += first * out_stride;                                                            \
-    have[axis] = (staged == piece) & (extent % piece == 0)                               \
+    have[axis] = ((staged == piece) & (extent % piece == 0))                             \
                      ? piece                                                             \
                      : (uint)min((index_t)staged, (index_t)extent - first);              \
     if (staged != piece) is_first = first == 0;                                          \

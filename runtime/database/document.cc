@@ -168,8 +168,4 @@ Json merge_documents(std::vector<Json> documents) {
   return merged;
 }
 
-void merge_into(Json& document, const Json& other) {
-  document = merge_documents(std::vector<Json>{document, other});
-}
-
 }  // namespace lwstune::internal

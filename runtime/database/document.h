@@ -40,6 +40,5 @@ bool apply_update(Json& document, const Json& update);
 
 // The same bytes for any order or grouping of merges.
 Json merge_documents(std::vector<Json> documents);
-void merge_into(Json& document, const Json& other);
 
 }  // namespace lwstune::internal

@@ -7,13 +7,13 @@
 
 #include <functional>
 
+#include "base/error.h"
 #include "runtime/database/document.h"
 
 namespace lwstune::internal {
 
 Json load_document(const std::string& path);
 
-using Warn = std::function<void(const std::string&)>;
 // The same, and tells of a journal or of orphans beside the file.
 Json load_with_warnings(const std::string& path, const Warn& warn);
 void warn_of_orphans(const std::string& path, const Warn& warn);

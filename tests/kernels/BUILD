@@ -14,8 +14,12 @@ test(
     name = "opencl_variants_test",
     timeout = "long",
     srcs = ["opencl_variants_test.cc"],
-    # One build for each kernel, not one for each local size.
-    env = {"POCL_WORK_GROUP_SPECIALIZATION": "0"},
+    env = {
+        # Users would see a compiler's warnings among their own output.
+        "POCL_EXTRA_BUILD_FLAGS": "-Werror",
+        # One build for each kernel, not one for each local size.
+        "POCL_WORK_GROUP_SPECIALIZATION": "0",
+    },
     shard_count = 2,
     deps = ["//tests:cases"],
 )

@@ -176,7 +176,8 @@ TEST(Merge, GivesTheSameBytesInAnyOrderAndPrefersTheBetterFounded) {
     std::set<std::string> results;
     do {
       Json merged = empty_document();
-      for (const size_t i : order) merge_into(merged, worst_first[i]);
+      for (const size_t i : order)
+        merged = merge_documents(std::vector<Json>{merged, worst_first[i]});
       results.insert(pretty_json(merged));
       EXPECT_EQ(find_record(merged, gpu())["entries"]["a"]["lws"][0], count);
     } while (std::ranges::next_permutation(order).found);
@@ -305,7 +306,7 @@ TEST(Property, ADamagedDatabaseIsRefusedOrRewrittenWhole) {
     }
     error_of([&] { export_acl_file(document); });
     apply_update(document, to_json(update("a")));
-    merge_into(document, original);
+    document = merge_documents(std::vector<Json>{document, original});
     EXPECT_TRUE(config_from(find_record(document, gpu())["entries"]["a"])) << text;
   }
   EXPECT_GT(accepted, effort(100));

@@ -38,10 +38,7 @@ Json document_of(const std::vector<Update>& updates) {
   return document;
 }
 
-Json merged(Json a, const Json& b) {
-  merge_into(a, b);
-  return a;
-}
+Json merged(const Json& a, const Json& b) { return merge_documents(std::vector<Json>{a, b}); }
 
 // As "exact 64". Both kinds of lookup must agree.
 std::string answer(const Json& document, const char* source = "", const DeviceId& device = gpu()) {

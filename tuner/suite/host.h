@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/cores.h"
+#include "base/error.h"
 
 namespace lwstune::internal {
 
@@ -43,8 +44,7 @@ class Host {
   virtual bool throttled() = 0;
 
   // Returns when it is within the limit, has stopped cooling, or `stop` says so.
-  virtual void cool_down(const std::function<void(const std::string&)>& warn,
-                         const std::function<bool()>& stop) = 0;
+  virtual void cool_down(const Warn& warn, const std::function<bool()>& stop) = 0;
 };
 
 }  // namespace lwstune::internal

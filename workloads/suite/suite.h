@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/error.h"
 #include "workloads/case.h"
 
 namespace lwstune::internal {

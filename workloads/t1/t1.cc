@@ -96,8 +96,7 @@ bool is_t1_problem(const Json& document) {
          (document.contains("KernelSpecification") || document.contains("ConfigurationSpace"));
 }
 
-Json case_from_t1(const Json& problem, const std::string& folder,
-                  const std::function<void(const std::string&)>& warn) {
+Json case_from_t1(const Json& problem, const std::string& folder, const Warn& warn) {
   using namespace t1;
   const Field root(problem);
   const Field kernel = root["KernelSpecification"].required();

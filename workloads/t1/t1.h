@@ -2,9 +2,9 @@
 // suite's case, so nothing else knows of it.
 #pragma once
 
-#include <functional>
 #include <string>
 
+#include "base/error.h"
 #include "base/json.h"
 
 namespace lwstune::internal {
@@ -13,8 +13,7 @@ bool is_t1_problem(const Json& document);
 
 // The problem's files are relative to `folder`, and so are the case's. `warn` is told what is
 // ignored. A failure names the problem's own field.
-Json case_from_t1(const Json& problem, const std::string& folder,
-                  const std::function<void(const std::string&)>& warn);
+Json case_from_t1(const Json& problem, const std::string& folder, const Warn& warn);
 
 // Puts the problem's fields in place of the case's, in a message about that case.
 std::string in_terms_of_t1(std::string message);

@@ -1,15 +1,14 @@
 // What the parts of one problem's translation share. Each part adds its fields to the case.
 #pragma once
 
-#include <functional>
-
+#include "base/error.h"
 #include "workloads/t1/field.h"
 
 namespace lwstune::internal::t1 {
 
 struct Translation {
   std::string folder;
-  std::function<void(const std::string&)> warn;
+  Warn warn;
   // Kernel Tuner needs a ProblemSize, and KTT knows of none. The two read some fields differently.
   bool is_for_kernel_tuner = false;
   python::Names names{};
