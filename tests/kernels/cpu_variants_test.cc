@@ -91,6 +91,14 @@ TEST_P(CpuVariants, MatchTheReferenceOnRandomCases) {
         fields["kernel"] = "1x1";
         for (const char* name : {"pad", "bias", "out_strides"}) fields.erase(name);
       }
+      // So is a network's first layer: wide rows of a few narrow channels.
+      if (fields.contains("kernel") && i % 20 == 4) {
+        fields = fields_of(
+            fmt::format("op=im2col shape=1x{}x{}x{} kernel=3x3 stride={}x{} pad=1,{},0,1 dtype={}",
+                        random.between(2, 4), random.between(3, 12), random.between(40, 150),
+                        random.between(1, 2), random.between(1, 2), random.between(0, 2),
+                        random.one_in(2) ? "u8" : "f16"));
+      }
       seen.merge(check_every_variant(fields, random));
     }
     for (const std::string& name : def->variant_names("cpu")) {
