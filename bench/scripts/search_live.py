@@ -29,7 +29,7 @@ Case = dict[str, Any]
 # The winner's parameters, the candidates tried, and the seconds that it all took.
 Run = tuple[dict[str, int], int, float]
 
-TYPES = {"f32": numpy.float32, "s32": numpy.int32, "u32": numpy.uint32}
+TYPES: dict[str, Any] = {"f32": numpy.float32, "s32": numpy.int32, "u32": numpy.uint32}
 
 
 def evaluate(expression: object, values: dict[str, int]) -> Any:

@@ -130,9 +130,10 @@ class ConvolutionTest(ModelTest):
                 node("DynamicQuantizeLinear", "x", "q scale z"),
                 node("ConvInteger", "q w z", "y", pads=[pad] * 4),
             ]
-            cases = self.by_op(model(nodes, [1, 2, 5, 5], w=numbers(1, 2, 3, 3, dtype=np.uint8)))
-            self.assertEqual("im2col" in cases, pad == 0)
-        self.assertIn("zero point that is not known", self.said)
+            made = model(nodes, [1, 2, 5, 5], w=numbers(1, 2, 3, 3, dtype=np.uint8))
+            self.assertEqual("im2col" in self.by_op(made), pad == 0)
+        self.assertIn("zero point that is not known; --dtype qasymm8 takes it as 0", self.said)
+        self.assertNotIn("zero_point", self.by_op(made, dtype="qasymm8")["im2col"])
 
 
 class ReorderingTest(ModelTest):

@@ -36,7 +36,7 @@ TYPE_OF_ONNX_TYPE = {
     "BOOL": "u8",
     "COMPLEX64": "u64",
 }
-QUANTISED_TYPES = {TensorProto.UINT8: "qasymm8", TensorProto.INT8: "qasymm8_signed"}
+QUANTISED_TYPES: dict[int, str] = {TensorProto.UINT8: "qasymm8", TensorProto.INT8: "qasymm8_signed"}
 
 
 @dataclass(frozen=True)

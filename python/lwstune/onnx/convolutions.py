@@ -126,15 +126,15 @@ def as_two_axes(slides: list[Slide]) -> tuple[Slide, Slide]:
     return y, x
 
 
-def zero_point_of(operands: Operands, dtype: str, is_padded: bool) -> int:
+def zero_point_of(operands: Operands, dtype: str, must_be_known: bool) -> int:
     zero_point = operands.zero_point
     if zero_point is None or dtype != QUANTISED_TYPES.get(operands.image.element_type):
         return 0
     if zero_point.value is not None and zero_point.value.size == 1:
         if zero_point.element_type == operands.image.element_type:
             return int(zero_point.value.item())
-    if is_padded:
-        raise LeftOut("pads with a zero point that is not known until the model runs")
+    if must_be_known:
+        raise LeftOut(f"pads with a zero point that is not known; --dtype {dtype} takes it as 0")
     return 0
 
 
@@ -165,7 +165,7 @@ def im2col(node: Node, types: Types) -> Iterator[Case]:
     )
     if (y.dilation, x.dilation) != (1, 1):
         case["dilation"] = joined((y.dilation, x.dilation))
-    if zero_point := zero_point_of(operands, dtype, any(pad)):
+    if zero_point := zero_point_of(operands, dtype, any(pad) and not types.forced):
         case["zero_point"] = zero_point
     yield case
 

@@ -39,7 +39,8 @@ def infer_nodes(model: onnx.ModelProto, folder: Path) -> list[Node]:
 
 
 def versions_of(imports: Sequence[onnx.OperatorSetIdProto]) -> dict[str, int]:
-    return {"" if entry.domain == "ai.onnx" else entry.domain: entry.version for entry in imports}
+    # Protobuf gives a name that is not UTF-8 as bytes.
+    return {"" if i.domain == "ai.onnx" else str(i.domain): i.version for i in imports}
 
 
 @dataclass
@@ -54,7 +55,7 @@ class Scope:
     depth: int = 0
 
     def input(self, name: str) -> Tensor | None:
-        return self.tensor(name) if name and self.tensors.get(name, True) else None
+        return self.tensors.get(name, self.tensor(name)) if name else None
 
     def tensor(self, name: str) -> Tensor:
         return self.tensors.get(name) or Tensor(doubt=f"no earlier node makes {name!r}")
@@ -269,7 +270,9 @@ def plain_outputs(node: Node, versions: dict[str, int], inherited_doubt: str) ->
     ]
     for tensor, value in zip(node.outputs, evaluate(node, versions)):
         tensor.value, tensor.is_constant = value, True
-    for tensor in node.outputs:
-        if tensor.value is None and is_small(tensor):
-            tensor.doubt = inherited_doubt
+    # A shape that is unknown as a value keeps its cause, for the Reshape that it may reach.
+    if node.kind in ("Shape", "Size") or all(is_small(tensor) for tensor in inputs):
+        for tensor in node.outputs:
+            if tensor.value is None and is_small(tensor):
+                tensor.doubt = inherited_doubt
     return node.outputs

@@ -30,6 +30,7 @@ STANDARD_FORMS = {
     f"com.microsoft.{name}": form
     for name, form in {
         "BiasGelu": ("Identity", FIRST),
+        "DynamicQuantizeLSTM": ("LSTM", FIRST),
         "FastGelu": ("Identity", FIRST),
         "FusedConv": ("Conv", slice(2)),
         "FusedGemm": ("Gemm", slice(3)),
@@ -92,13 +93,14 @@ def infer_as_standard(node: Node) -> list[onnx.TypeProto]:
     inputs = node.inputs[chosen]
     proto = renamed(node.proto, inputs)
     proto.op_type, proto.domain = operator, ""
-    del proto.output[1:]
+    if operator == "Identity":
+        del proto.output[1:]
     types = infer(node, proto, inputs, {"": 17})
     if node.kind == "com.microsoft.QGemm":
         zero_point = node.optional_input(8)
         output_type = zero_point.element_type if zero_point else onnx.TensorProto.FLOAT
         types[0].tensor_type.elem_type = output_type
-    return types + [onnx.TypeProto() for _ in node.proto.output[1:]]
+    return types + [onnx.TypeProto() for _ in node.proto.output[len(types) :]]
 
 
 def renamed(proto: onnx.NodeProto, inputs: Sequence[Tensor | None]) -> onnx.NodeProto:
@@ -143,7 +145,8 @@ def evaluate(node: Node, versions: dict[str, int]) -> list[NDArray[Any]]:
     inputs = [tensor for tensor in node.inputs if tensor is not None]
     if node.kind in ("Shape", "Size") and (shape := node.input(0).shape) is not None:
         extents = shape[node.integer("start", 0) : node.integer("end", len(shape))]
-        return [np.array(extents if node.kind == "Shape" else math.prod(shape), np.int64)]
+        value = np.array(extents, np.int64)
+        return [value if node.kind == "Shape" else np.asarray(value.prod())]
     if (
         is_random(node)
         or not all(is_small(tensor) for tensor in node.outputs)
