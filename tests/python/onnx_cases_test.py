@@ -82,7 +82,7 @@ class ConvolutionTest(ModelTest):
             )
 
     def test_what_im2col_cannot_do_is_left_out(self) -> None:
-        for operator, attributes, reason in [
+        examples: list[tuple[str, dict[str, Any], str]] = [
             ("ConvTranspose", {"strides": [2, 1]}, "zeros between pixels"),
             ("ConvTranspose", {"pads": [3, 0, 0, 0]}, "needs the padding -1,2,2,2"),
             ("ConvTranspose", {"output_shape": [8, 8]}, "'output_shape'"),
@@ -91,8 +91,10 @@ class ConvolutionTest(ModelTest):
             ("Conv", {"strides": [0, 1]}, "do not fit"),
             ("Conv", {"pads": [1, 1]}, "do not fit"),
             ("Conv", {"pads": [1.0] * 4}, "not a list of integers"),
+            ("Conv", {"group": 2}, "has 2 channels, and filters for 4"),
             ("Conv", {"kernel_shape": [2, 2]}, "do not fit"),
-        ]:
+        ]
+        for operator, attributes, reason in examples:
             made = model(
                 [node(operator, "x w", "y", **attributes)], [1, 2, 7, 7], w=numbers(2, 2, 3, 3)
             )
@@ -102,7 +104,12 @@ class ConvolutionTest(ModelTest):
     def test_a_quantised_convolution_pads_with_its_zero_point(self) -> None:
         for dtype, name, zero in [(np.uint8, "qasymm8", 200), (np.int8, "qasymm8_signed", -7)]:
             x, w = numbers(1, 2, 5, 6, dtype=dtype), numbers(3, 2, 3, 3, dtype=dtype)
-            values = {"w": w, "z": dtype(zero), "wz": dtype(0), "one": np.float32(1)}
+            values: dict[str, Any] = {
+                "w": w,
+                "z": dtype(zero),
+                "wz": dtype(0),
+                "one": np.float32(1),
+            }
             pads = [1, 2, 0, 1]
             dequantised = model(
                 [

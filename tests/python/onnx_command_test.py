@@ -88,7 +88,7 @@ class CommandTest(ModelTest):
 
     def test_external_weights_may_be_absent(self) -> None:
         expected, path = self.cases(small_network(), "batch=1"), self.folder / "model.onnx"
-        external = {"save_as_external_data": True, "location": "weights"}
+        external: dict[str, Any] = {"save_as_external_data": True, "location": "weights"}
         onnx.save(small_network(), path, **external)
         (self.folder / "weights").unlink()
         self.assertEqual(self.cases(path, "batch=1"), expected)

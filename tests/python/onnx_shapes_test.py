@@ -27,8 +27,10 @@ class DimensionsTest(ModelTest):
             [" batch = 2 ", "past + 1=005", "batch=2"],
             ["batch=2,past + 1=5"],
             ["batch=2, x:1=5"],
+            ["batch=2 past + 1=5"],
         ]:
             self.assertEqual(self.shapes(made, *dims), ["2x5x3"])
+        self.assertEqual(self.shapes(transposing("max(1,n)", 3), "max(1,n)=4"), ["4x3"])
 
     def test_each_missing_one_is_named(self) -> None:
         with self.assertRaises(InputError) as caught:
@@ -61,6 +63,13 @@ class DimensionsTest(ModelTest):
         self.assertEqual(self.shapes(made, "n=1"), ["1x2x3"])
         self.assertEqual(self.shapes(made, "n=2"), [])
         self.assertIn("Reshape 'a' cannot make [1, 2, 3] of [2, 6]", self.said)
+
+    def test_a_node_that_cannot_run_is_named_though_no_case_follows_it(self) -> None:
+        made = model(
+            [node("Transpose", "x", "a"), node("MatMul", "a w", "y")], ["n", 6], w=numbers(4, 2)
+        )
+        self.assertEqual(self.shapes(made, "n=5"), ["5x6"])
+        self.assertIn("Left out: MatMul 'y' does not take its inputs", self.said)
 
 
 class ComputedShapesTest(ModelTest):

@@ -65,7 +65,8 @@ def numbers(*shape: int, dtype: Any = np.float32) -> Array:
 
 
 def output_of(made: onnx.ModelProto, x: Array) -> Array:
-    return np.asarray(ReferenceEvaluator(made).run(["y"], {"x": x})[0])
+    (y,) = ReferenceEvaluator(made).run(["y"], {"x": x})
+    return np.asarray(y)
 
 
 class ModelTest(unittest.TestCase):

@@ -8,7 +8,6 @@ build_wheel() {
   python3 -m pip --version &> /dev/null || need python3-pip
   # The hook takes a tree without this link for a clone of pip's, and keeps nothing that it builds there.
   [ -L bazel-bin ] || run_bazel build //cli:lwstune "$@"
-  rm -f dist/lwstune-*.whl
   LWSTUNE_BAZEL_OPTIONS=${*@Q} python3 -m pip wheel -q --disable-pip-version-check --no-deps -w dist . >&2
   ls "$wheel"
 }

@@ -76,7 +76,7 @@ def main() -> int:
     arguments = parse_arguments()
     try:
         text = suite_of(arguments.model, arguments.dim, arguments.dtype)
-    except ModuleNotFoundError as error:
+    except ImportError as error:
         say(f"error: {error}. Reading a model needs the extra lwstune[onnx]: pip install onnx")
         return BAD_INPUT
     except InputError as error:

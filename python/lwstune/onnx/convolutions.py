@@ -153,6 +153,10 @@ def im2col(node: Node, types: Types) -> Iterator[Case]:
     if min(pad) < 0 or max(pad) > MAX_PAD:
         raise LeftOut(f"needs the padding {joined(pad, ',')}, and im2col's is 0 to 2^20")
     batch, channels = operands.image.known_shape()[:2]
+    filters = operands.weights.known_shape()
+    taken = filters[0] if node.kind == "ConvTranspose" else filters[1] * node.integer("group", 1)
+    if channels != taken:
+        raise LeftOut(f"has {channels} channels, and filters for {taken}")
     dtype = operands.type_of(operands.image, types)
     check_size(batch * math.prod(positions) * channels * y.kernel * x.kernel, dtype)
     case = make_case(

@@ -15,10 +15,10 @@ Dimension = onnx.TensorShapeProto.Dimension
 
 
 def parse_sizes(options: list[str]) -> dict[str, int]:
-    """Each option is NAME=N, or several of those between commas."""
+    """Each option is NAME=N, or several of those. A name may be an expression, like max(1,n)."""
     sizes: dict[str, int] = {}
     for option in options:
-        for part in re.split(r"(?<=\d)\s*,(?=[^=]+=)", option):
+        for part in re.sub(r"(=\s*\d+)[,; ]+(?=[^=]+=)", "\\1\0", option).split("\0"):
             name, _, number = (text.strip() for text in part.rpartition("="))
             if not name:
                 raise InputError(f"--dim {option!r} is not NAME=N, such as batch_size=1")

@@ -53,6 +53,8 @@ class Node:
     # An optional input that is absent is None.
     inputs: list[Tensor | None]
     outputs: list[Tensor] = field(default_factory=list)
+    # Why it cannot run with these shapes, if it cannot.
+    misfit: str = ""
 
     @property
     def kind(self) -> str:

@@ -178,6 +178,7 @@ class Walk:
         except LeftOut as error:
             doubt = inherited or f"{node} {error}"
             if isinstance(error, Misfit):
+                node.misfit = "" if inherited else str(error)
                 self.trusts_declarations = False
         node.outputs = [*known, *(Tensor() for _ in node.proto.output[len(known) :])]
         for tensor in node.outputs:

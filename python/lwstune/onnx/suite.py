@@ -42,6 +42,8 @@ class Suite:
                 cases += make_cases(node, types)
             except LeftOut as reason:
                 reasons.append(str(reason))
+        if node.misfit and not reasons:
+            reasons.append(node.misfit)
         self.cases.update((json.dumps(case), case) for case in cases)
         if reasons:
             self.left_out.setdefault((node.kind, reasons[0]), []).append(node)
