@@ -112,6 +112,10 @@ class ComputedShapesTest(ModelTest):
             self.shapes(model(nodes, [2, 1, "s"], unset=[-1], one=[1]), "s=5"), ["2x5x5"]
         )
 
+    def test_a_range_up_to_a_list_of_one(self) -> None:
+        nodes = [node("Shape", "x", "length"), node("Range", "zero length one", "a"), TRANSPOSE]
+        self.assertEqual(self.shapes(model(nodes, [2000], zero=0, one=1)), ["2000"])
+
     def test_a_shape_that_depends_on_data_or_chance_is_left_out(self) -> None:
         made = model([node("NonZero", "x", "a"), TRANSPOSE], [2, 3])
         self.assertEqual(self.shapes(made), [])

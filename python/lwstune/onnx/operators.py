@@ -123,7 +123,9 @@ def infer(
     model.graph.node.append(proto)
     for index, tensor in enumerate(inputs):
         if tensor is not None and tensor.value is not None:
-            model.graph.initializer.append(numpy_helper.from_array(tensor.value, f"i{index}"))
+            # Runtimes take a list of one where Range should have a scalar, and exporters write that.
+            value = tensor.value.squeeze() if node.kind == "Range" else tensor.value
+            model.graph.initializer.append(numpy_helper.from_array(value, f"i{index}"))
         elif tensor is not None:
             model.graph.input.add(name=f"i{index}", type=tensor.type)
     try:
