@@ -4,7 +4,7 @@
 /* exported tableAdvice, addCaseCards */
 
 const ORIGINS = {
-  database: 'as the tuner confirmed it',
+  database: 'from the database',
   results: 'from benchmark results',
   recording: 'the fastest in the recording',
 };
@@ -28,7 +28,7 @@ function leadingFigures(row) {
               row.share > 0 ? figure(share(row.share), 'share of copy') : [], tried > 0 ? space : []);
 }
 
-const RECORD = 'lwstune tune --force --record DIR';
+const RECORD = 'lwstune tune --record DIR';
 const lacksWork = (row) => row.kind === 'kernel' && row.origin !== 'recording' && !row.flops && !row.bytes;
 const workAdvice = () =>
     advice('For GFLOP/s or GB/s, give the case ', 'flops', ' or ', 'bytes', ' in its suite, and run ', 'lwstune tune', ' again.');
@@ -49,7 +49,7 @@ function adviceFor(row) {
     const missing = search.parameters ? 'every candidate' : 'which parameters matter, and the best so far';
     lines.push(advice(`To see ${missing}, run `, RECORD, ', and give the report that folder too.'));
   } else if (search.file && search.median && !search.gains) {
-    lines.push(advice('The recording does not say when each candidate was tried. One from ', RECORD,
+    lines.push(advice('The recording does not say when each candidate was tried. A new one from ', RECORD,
                       ' does, and has the size of the space, the reasons for rejections and the names of variants.'));
   }
   if (search.otherFiles) lines.push(faint(`Not drawn, being of another search of this case: ${search.otherFiles.join(', ')}.`));
