@@ -55,7 +55,8 @@ void Command::integer(const std::string& name, int64_t& value, int64_t least, in
 }
 
 void Command::flag(const std::string& name, bool& value, const std::string& help) {
-  app_.add_flag(name, value, help);
+  CLI::Option* option = app_.add_flag(name, value, help);
+  if (help.empty()) option->group("");
 }
 
 void Command::leftovers(std::vector<std::string>& values) {

@@ -40,6 +40,7 @@ class Command {
               const std::string& help);
   void integer(const std::string& name, int64_t& value, int64_t least, int64_t most,
                const std::string& help, bool required = false);
+  // One without help is hidden.
   void flag(const std::string& name, bool& value, const std::string& help);
   // Takes the arguments that nothing else does.
   void leftovers(std::vector<std::string>& values);

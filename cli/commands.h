@@ -18,6 +18,7 @@ void add_report(Command& root);
 void add_profile(Command& root);
 void add_capture(Command& root);
 void add_apply(Command& root);
+void add_python_lookup(Command& root);
 
 // These go under `db`.
 void add_db_show(Command& db);

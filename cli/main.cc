@@ -28,6 +28,7 @@ int main(int argc, char** argv) {
          {add_db_show, add_db_lookup, add_db_merge, add_db_diff, add_db_import_export})
       add(db);
 
+    add_python_lookup(root);
     static std::string task;
     Command step = root.subcommand("farm-step", "", "");
     step.option("task", task, "TASK", "");

@@ -11,6 +11,7 @@
 #include "cli/output.h"
 #include "cli/overwrite_guard.h"
 #include "cli/progress.h"
+#include "cli/python_calls.h"
 #include "runtime/database/journal.h"
 #include "runtime/database/store.h"
 
@@ -105,6 +106,10 @@ int run_tuning(const Job& job, const WorkOptions& work) {
   std::vector<CaseOutcome> outcomes;
   try {
     if (work.farm) return tune_on_farm(job, work);
+    if (job.suite.keeps_trials) {
+      tune_for_python(job);
+      return caught_signal != 0 ? 128 + caught_signal : kDone;
+    }
     TuneProgress progress(job.suite.budget);
     if (work.on) {
       outcomes = Board(work.board(), say).tune(job, progress);
@@ -163,7 +168,10 @@ void prepare_recording(const Job& job, const WorkOptions& work) {
 int tune(const TuneFlags& options) {
   Job job{Job::Kind::kTune, options.work.run_options(), {}, options.suite};
   SuiteOptions& suite = job.suite;
-  if (options.budget) suite.budget = Deadline(parse_seconds(*options.budget, "--budget"));
+  if (options.budget) {
+    suite.budget_seconds = parse_seconds(*options.budget, "--budget");
+    suite.budget = Deadline(suite.budget_seconds);
+  }
   suite.seed = options.seed;
   suite.mode = parse_mode(options.mode);
   if (options.build_timeout)
@@ -208,6 +216,8 @@ void add_tune(Command& root) {
                  "write each case's times as a CSV file");
   command.option("--t4", options.suite.recordings.folders[RecordingFolders::kT4], "DIR",
                  "write each case's trials as T4 results");
+  command.flag("--for-python", options.suite.keeps_trials, "");
+  command.flag("--check-new-data", options.suite.checks_new_data, "");
   command.action([] { return tune(options); });
 }
 

@@ -234,9 +234,9 @@ bool outranks(const Json& a, const Json& b) {
 void keep_unknown_fields(const Json& old, Json& fresh) {
   if (!old.is_object()) return;
   for (const auto& [key, value] : old.items()) {
-    constexpr std::array<std::string_view, 10> kOptional{
-        "case_hash", "clock",      "cores",  "device_version", "drift",
-        "lws",       "places_for", "recipe", "rejected",       "throttled"};
+    constexpr std::array<std::string_view, 11> kOptional{
+        "case_hash",  "clock",  "cores",    "device_version", "drift", "lws",
+        "places_for", "recipe", "rejected", "throttled",      "trials"};
     if (std::ranges::count(kOptional, key) == 0) fresh.emplace(key, value);
   }
 }

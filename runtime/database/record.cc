@@ -13,6 +13,7 @@ struct TablePair {
   const char* first;
   const char* others;
 };
+constexpr size_t kMostEarlierForms = 15;
 constexpr TablePair kEntryTables{"entries", kOtherEntries};
 constexpr TablePair kSearchTables{"searches", kOtherSearches};
 
@@ -202,9 +203,19 @@ void put_entry(Json& record, const std::string& config_id, Json entry, bool forc
     if (!outranks(entry, older)) return promote_entry(record, config_id, old);
   }
   std::vector<Json> entries = take_values(record, kEntryTables, config_id);
-  std::erase_if(entries, [&](const Json& old) {
-    return versions_match(origin_of(old).device_version, origin.device_version);
-  });
+  std::ranges::sort(entries, is_newer);
+  // Calls from Python with no sizes share an id, and a notebook goes back to earlier forms.
+  size_t room = entry.contains("trials") ? kMostEarlierForms : 0;
+  std::vector<Json> staying;
+  for (Json& old : entries) {
+    const Origin its = origin_of(old);
+    if (versions_match(its.device_version, origin.device_version)) {
+      if (room == 0 || its.matches(origin) || !old.contains("trials")) continue;
+      --room;
+    }
+    staying.push_back(std::move(old));
+  }
+  entries = std::move(staying);
   std::ranges::sort(entries, outranks);
   entries.insert(entries.begin(), std::move(entry));
   put_values(record, kEntryTables, config_id, std::move(entries));

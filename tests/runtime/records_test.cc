@@ -66,6 +66,23 @@ TEST(Merge, KeepsAWinnerForEachSource) {
   EXPECT_EQ(tuned_again, document_of({tuned(3, "third")}));
 }
 
+TEST(Trials, KeepTheLatestEarlierWinnersUntilAnEntryWithoutThemComes) {
+  Json document = document_of({tuned(99, "plain")});
+  for (size_t form = 1; form <= 17; ++form) {
+    Json update = to_json(tuned(form, std::to_string(form).c_str(), Mode::kNormal,
+                                std::to_string(2000 + form).c_str()));
+    update["entry"]["trials"] = Json::object();
+    apply_update(document, update);
+    EXPECT_EQ(answer(document, "plain"), fmt::format("stale (source changed) {}", form));
+  }
+  EXPECT_EQ(answer(document), "exact 17");
+  EXPECT_EQ(answer(document, "2"), "exact 2");
+  EXPECT_EQ(answer(document, "1"), "stale (source changed) 17");
+
+  apply_update(document, to_json(tuned(3, "third")));
+  EXPECT_EQ(document, document_of({tuned(3, "third")}));
+}
+
 TEST(Merge, TheGroupingDoesNotMatterWhenSourcesAlternate) {
   std::vector<Json> parts{document_of({tuned(1, "aa", Mode::kExhaustive, "2021")}),
                           document_of({tuned(2, "aa", Mode::kNormal, "2022")}),

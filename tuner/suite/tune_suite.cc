@@ -90,6 +90,8 @@ class SuiteTuner {
         promote_current_entry(*cases[i]);
         renew_recipe(*cases[i], outcomes[i]);
         renew_work(*cases[i]);
+        if (options_.checks_new_data && outcomes[i].state == CaseState::kKept)
+          check_on_new_data(cases[i], outcomes[i]);
       }
       // Time that some cases did not need goes to those with candidates left: first to those that
       // have not converged, and at last also to those that are at their speed bound.
@@ -110,6 +112,8 @@ class SuiteTuner {
       if (current_ != nullptr) keep_stopped(*cases[current_ - outcomes.data()], *current_);
     }
     settle_database(options_.database);
+    for (size_t i = 0; i < cases.size(); ++i)
+      observer_.answered(*cases[i], outcomes[i], current_entry(*cases[i]));
     return outcomes;
   }
 
@@ -135,6 +139,9 @@ class SuiteTuner {
       ++done_;
     }
   }
+
+  // A call from Python returns the stored entry, and may be forced because that one is wrong.
+  bool replaces_any_entry() const { return options_.force && options_.keeps_trials; }
 
   bool has_budget() const { return std::isfinite(options_.budget.left()); }
 
@@ -207,7 +214,7 @@ class SuiteTuner {
     save(update);
   }
 
-  // With what only a report needs.
+  // With what only a report, or a call from Python, needs.
   void save_search(const Case& one, const Update& update) {
     Json value = to_json(update);
     if (update.progress) {
@@ -218,7 +225,24 @@ class SuiteTuner {
       const Landscape landscape = landscape_of(*recording_, one, device_);
       put_findings(value["entry"], findings_of(landscape, factors_of(landscape)));
     }
+    if (update.entry && recording_ && options_.keeps_trials) {
+      put_trials(value["entry"], *recording_,
+                 {options_.budget_seconds, options_.checks_new_data ? hash_files(one) : ""});
+    }
     save(value);
+  }
+
+  void check_on_new_data(const CasePtr& one, CaseOutcome& outcome) {
+    if (search_inputs_in(current_entry(*one)).files_hash == hash_files(*one)) return;
+    // As it stays if the run is stopped here.
+    outcome.state = CaseState::kNotReached;
+    const Status status = to_status([&] {
+      workload_.open(one, {});
+      const Trial trial = workload_.check(outcome.entry->config);
+      if (!trial.ok()) fail(StatusCode::kWrongOutput, "{}", trial.reason());
+    });
+    if (status.ok()) outcome.state = CaseState::kKept;
+    outcome.reason = status.message();
   }
 
   // The rejected candidates, by the names that a person knows.
@@ -239,7 +263,12 @@ class SuiteTuner {
 
   bool is_done(const Case& one, const CaseOutcome& outcome) const {
     const std::optional<Entry>& entry = outcome.entry;
-    if (options_.force || !entry || !entry->finished || entry->mode < options_.mode) return false;
+    if (options_.force || !entry || entry->mode < options_.mode) return false;
+    if (options_.keeps_trials && has_budget() &&
+        search_inputs_in(current_entry(one)).budget_seconds >= options_.budget_seconds) {
+      return true;
+    }
+    if (!entry->finished) return false;
     // Cores of one record need not be alike.
     if (host_.mixes_cores() && device_.backend == "cpu" && !entry->cores.empty() &&
         entry->cores != format_cores(host_.cores())) {
@@ -296,7 +325,7 @@ class SuiteTuner {
       checkpoint = Deadline(std::max(kCheckpointSeconds, watch.seconds() / kMostCheckpointShare));
     };
     options.on_best = [this](const Entry& entry) { best_so_far_ = entry; };
-    if (!options_.recordings.empty() || keeps_findings(*one)) {
+    if (!options_.recordings.empty() || keeps_findings(*one) || options_.keeps_trials) {
       options.on_trials = [this](const Recording& recording) { recording_ = recording; };
       options.trial_seconds = &trial_seconds_;
     }
@@ -323,6 +352,7 @@ class SuiteTuner {
     const bool afresh = options_.force && outcome.state == CaseState::kNotReached;
     progress_ = afresh ? SearchProgress{} : progress_from(current_search(*one));
     trial_seconds_ = trial_seconds_in(current_search(*one));
+    if (options_.keeps_trials && outcome.state == CaseState::kNotReached) forget_faults_of_data();
     current_ = &outcome;
     best_so_far_.reset();
     recording_.reset();
@@ -352,6 +382,14 @@ class SuiteTuner {
     save_recording();
   }
 
+  // The user may have stopped the search because of them, and mended the arrays.
+  void forget_faults_of_data() {
+    std::erase_if(progress_.rejected, [](const auto& rejection) {
+      const Fault fault = fault_named_in(rejection.second);
+      return Trial{fault}.gave_bad_output() || fault == Fault::kCrash;
+    });
+  }
+
   // After the database, which matters more if the disk is full.
   void save_recording() {
     if (!recording_ || options_.recordings.empty()) return;
@@ -363,12 +401,20 @@ class SuiteTuner {
   void keep_stopped(const Case& one, CaseOutcome& outcome) {
     if (progress_.evaluations() == 0) return;
     Update update{device_, outcome.config_id, {}, progress_};
-    if (best_so_far_ && !outcome.entry && options_.budget.passed()) {
+    update.force = replaces_any_entry();
+    if (best_so_far_ && (!outcome.entry || update.force) && options_.budget.passed()) {
       complete(one, *best_so_far_);
       best_so_far_->evaluated = progress_.evaluations();
       update.entry = outcome.entry = best_so_far_;
       outcome.state = CaseState::kTuned;
       describe_search(outcome, true);
+    } else if (options_.keeps_trials && !options_.force && outcome.entry && recording_ &&
+               options_.budget.passed()) {
+      // The winner stays, with this budget and its trials.
+      outcome.entry->evaluated = progress_.evaluations();
+      complete(one, *outcome.entry);
+      update.entry = outcome.entry;
+      outcome.state = CaseState::kTuned;
     }
     save_search(one, update);
     save_recording();
@@ -393,7 +439,8 @@ class SuiteTuner {
     Update update{device_, one->config_id, result.entry, {}, options_.force};
     const std::optional<LaunchConfig> old = config_from(stored("entries", one->config_id));
     const bool old_failed = old && progress_.rejected.contains(to_string(*old));
-    update.erase = old_failed && !result.entry && result.saw_bad_output;
+    // From Python, a slip in the expected array is the likelier cause, and must cost no winner.
+    update.erase = old_failed && !result.entry && result.saw_bad_output && !options_.keeps_trials;
     if (result.entry) {
       outcome.state = CaseState::kTuned;
       // Suites of ops are long, and their searches have seen what matters.
@@ -402,7 +449,8 @@ class SuiteTuner {
       describe_search(outcome, !result.is_exhausted && is_worth_keeping);
       if (outcome.can_go_on) update.progress = progress_;
       // A rough answer replaces a finished one only if that no longer works, or has been beaten.
-      update.force = old_failed || (options_.force && result.entry->finished) ||
+      update.force = old_failed || replaces_any_entry() ||
+                     (options_.force && result.entry->finished) ||
                      (old && is_clearly_faster(result.entry->config, *old));
     } else {
       outcome.state = result.saw_bad_output ? CaseState::kOnlyWrong : CaseState::kNoneRan;

@@ -4,6 +4,7 @@
 #include "tuner/case/tune_case.h"
 #include "tuner/suite/recorder.h"
 #include "tuner/suite/run_context.h"
+#include "tuner/suite/stored_trials.h"
 #include "workloads/case.h"
 
 namespace lwstune::internal {
@@ -16,6 +17,14 @@ struct SuiteOptions {
   bool force = false;
   RecordingFolders recordings{};
   std::string staged_root{};  // on a board: what the cases were relocated() to
+
+  // For calls from Python, which may be repeated as they are. An entry holds its search's trials,
+  // and a search that has had this budget does not go on.
+  bool keeps_trials = false;
+  double budget_seconds = 0;
+  // With that: a stored winner is checked on data that it has not seen. If it fails, its case is
+  // left as kNotReached, with the reason.
+  bool checks_new_data = false;
 };
 
 enum class CaseState {
@@ -50,6 +59,9 @@ class TuneObserver : public RunObserver {
   // When a case's recordings have been written.
   virtual void recorded(const std::string& /*config_id*/) {}
   virtual void case_ended(const CaseOutcome& outcome) = 0;
+  // For each case at the end, with its current entry in the database, or null.
+  virtual void answered(const Case& /*one*/, const CaseOutcome& /*outcome*/,
+                        const Json& /*stored*/) {}
 };
 
 // One outcome for each case, in their order. When the worker is stopped, the current search is

@@ -7,6 +7,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "workloads/target.h"
+#include "workloads/user/description/fields.h"
 #include "workloads/user/description/kernel_description.h"
 #include "workloads/user/description/launch_rules.h"
 #include "workloads/user/description/macro_uses.h"
@@ -70,6 +71,19 @@ Json work_in(Json item) {
   return item;
 }
 
+// Of the data, and of the reference's source, whose text has a hash of its own.
+void erase_file_names(Json& value) {
+  for (const char* field : {"init", "expected", "source"}) {
+    const Json& held = member(value, field);
+    if (held.contains("file") || held.is_array() || (held.is_string() && held != "random"))
+      value[field] = "file";
+  }
+  for (const char* field : {"args", "variants"}) {
+    if (member(value, field).is_array()) std::ranges::for_each(value[field], erase_file_names);
+  }
+  if (value.contains("reference")) erase_file_names(value["reference"]);
+}
+
 ClRunner& runner_of(Target& target) {
   if (target.opencl() == nullptr)
     reject("an OpenCL kernel needs an OpenCL device, and `cpu` is the native one");
@@ -94,7 +108,10 @@ KernelCase::KernelCase(const Json& item, std::string folder, std::string origin)
   source_hash_ = parsed.source_hash;
   work_ = {parsed.flops, parsed.bytes};
   keep_meanings(parsed);
-  std::string rest = compact_json(work_in(item));
+  const bool has_sample_data = item.contains("sample_data") && as_flag(item["sample_data"]);
+  Json work = work_in(item);
+  if (has_sample_data) erase_file_names(work);
+  std::string rest = compact_json(work);
   const auto add_file = [&](const std::string& file) {
     if (std::ranges::count(files_, file) == 0) files_.push_back(file);
   };
@@ -111,7 +128,7 @@ KernelCase::KernelCase(const Json& item, std::string folder, std::string origin)
     for (const DataFile& file : {buffer.init.file, buffer.expected}) {
       if (file.path.empty()) continue;
       add_file(file.path);
-      rest += hash_text(read_file(file.path, file.offset + file.bytes));
+      if (!has_sample_data) rest += hash_text(read_file(file.path, file.offset + file.bytes));
     }
   }
   if (means_other_than_in_0_2(parsed.variants.front())) rest += "chains and fractions";

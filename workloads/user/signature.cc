@@ -121,6 +121,14 @@ bool is_misread(const BaseType& base, const KernelArg& arg) {
          arg.has_buffer() && arg.buffer.is_read() && arg.buffer.init.kind != Contents::Kind::kFile;
 }
 
+// NumPy's usual integers, for a kernel that would read each as two.
+bool is_read_in_halves(const Declared& declared, const KernelArg& arg) {
+  const std::string type = without_star(declared.type);
+  return (type == "int" || type == "uint") && arg.type == DataType::kS64 &&
+         arg.kind == KernelArg::Kind::kBuffer &&
+         !(arg.buffer.init.file.path + arg.buffer.expected.path).empty();
+}
+
 // A kernel whose required local size is 2 more than the type's place in kBaseTypes, or 1.
 std::string probe_for(const Declared& declared, const std::string& kernel_name) {
   const bool is_pointer = declared.space != CL_KERNEL_ARG_ADDRESS_PRIVATE;
@@ -250,16 +258,20 @@ std::vector<std::string> check_typedefs(ClRunner& runner, const KernelSource& so
   const std::vector<size_t>& places = variant.stages[stage].args;
   TypeProbes probes(runner, source.program);
   std::map<cl_uint, Declared> renamed;
+  std::vector<std::string> warnings;
   for (cl_uint i = 0; i < places.size(); ++i) {
     const Declared declared = declaration(kernel.get(), i);
     if (declared.space == 0)
       return {
           "the driver does not describe the kernel's arguments, so their types are not checked"};
+    if (is_read_in_halves(declared, variant.args[places[i]])) {
+      warnings.push_back(fmt::format("field 'args': {} of {}: it is a {}, but the suite says s64",
+                                     declared.name, source.name, declared.type));
+    }
     if (!needs_probe(declared, variant.args[places[i]])) continue;
     renamed.emplace(i, declared);
     probes.add(i, declared);
   }
-  std::vector<std::string> warnings;
   const bool can_ask = !renamed.empty() && probes.can_ask(renamed.begin()->first);
   for (const auto& [i, declared] : renamed) {
     const KernelArg& arg = variant.args[places[i]];

@@ -47,7 +47,8 @@ class CaseParser {
 
   KernelDescription parse() {
     check_fields(item_, variant_fields({"sizes", "variants", "reference", "tolerance", "flops",
-                                        "bytes", "captured"}));
+                                        "bytes", "captured", "sample_data"}));
+    with_field(item_, "sample_data", [](const Json& value) { as_flag(value); });
     with_field(item_, "sizes", [&](const Json& sizes) { read_sizes(sizes); });
     if (item_.contains("variants")) {
       read_variants(item_["variants"]);

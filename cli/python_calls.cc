@@ -1,0 +1,125 @@
+#include "cli/python_calls.h"
+
+#include <nlohmann/json.hpp>
+
+#include "base/text.h"
+#include "boards/host/sysfs_host.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "cli/progress.h"
+#include "kernels/core/device_version.h"
+#include "runtime/database/entry.h"
+#include "runtime/database/kernel_identity.h"
+#include "runtime/database/lookup_access.h"
+#include "runtime/database/store.h"
+#include "runtime/database/stored_recipe.h"
+#include "workloads/devices.h"
+#include "workloads/landscape/formats/t4_writer.h"
+
+namespace lwstune::cli {
+namespace {
+
+using namespace internal;
+
+void send_event(const char* name, const Json& value) {
+  print_document(compact_json({{name, value}}) + "\n");
+  std::fflush(stdout);
+}
+
+Json launch_json(const LaunchConfig& winner, const Recipe& recipe) {
+  Json launch = to_json(recipe);
+  launch["variant"] = winner.variant;
+  return launch;
+}
+
+class EventSender final : public TuneObserver {
+ public:
+  void started(const RunContext& context) override {
+    device_ = context.device;
+    send_event("device", {{"description", context.description}, {"notes", context.notes}});
+    for (const std::string& warning : context.warnings) warn(warning);
+  }
+
+  void warn(const std::string& message) override { send_event("warning", message); }
+
+  void progress(const std::string& config_id, double done, size_t total) override {
+    send_event("progress", {{"config_id", config_id}, {"share", done / total}});
+  }
+
+  void case_ended(const CaseOutcome& outcome) override {
+    if (outcome.entry && outcome.entry->throttled)
+      warn(outcome.config_id + ": the machine was throttled during the search");
+  }
+
+  void answered(const Case& one, const CaseOutcome& outcome, const Json& stored) override {
+    static const std::map<CaseState, const char*> kStates{{CaseState::kNotReached, "not reached"},
+                                                          {CaseState::kKept, "kept"},
+                                                          {CaseState::kTuned, "tuned"},
+                                                          {CaseState::kSkipped, "skipped"},
+                                                          {CaseState::kOnlyWrong, "wrong"},
+                                                          {CaseState::kNoneRan, "none ran"}};
+    Json result{{"config_id", one.config_id},
+                {"state", kStates.at(outcome.state)},
+                {"reason", outcome.reason}};
+    if (const std::optional<Entry> entry = entry_from(stored); entry && entry->recipe) {
+      result.update({{"launch", launch_json(entry->config, *entry->recipe)},
+                     {"label", label_of(*entry)},
+                     {"device", device_.name},
+                     {"time_ns", entry->time_ns},
+                     {"default_time_ns", entry->default_time_ns},
+                     {"candidates", entry->candidates},
+                     {"evaluated", entry->evaluated},
+                     {"finished", entry->finished},
+                     {"t4", parse_json(format_t4(trials_in(stored, one), one, device_), "T4")}});
+    }
+    send_event("result", result);
+  }
+
+ private:
+  DeviceId device_;
+};
+
+// By a selector, or by what pyopencl says of it, which needs no driver here.
+DeviceId requested_device(const Json& wanted) {
+  if (wanted.is_string()) return choose_device(wanted).devices.front().id;
+  const DeviceId device = device_from(wanted).value();
+  note_device_version(device, wanted.at("version"));
+  return device;
+}
+
+int look_up_for_python(const Json& request) {
+  const Database database = LookupAccess::from_document(load_with_warnings(request.at("db"), warn));
+  const std::string config_id = request.at("config_id");
+  std::string hash;
+  if (request.contains("source")) {
+    require(
+        kernel_sources_hash(request["source"], request.at("options"), request.at("include"), hash));
+  }
+  const Answer answer = database.find(requested_device(request.at("device")), config_id, hash);
+  const Recipe* recipe = LookupAccess::recipe_of(database, answer);
+  if (recipe != nullptr && recipe->config_id == config_id && !answer.source_changed)
+    send_event("launch", launch_json(*answer.config, *recipe));
+  return kDone;
+}
+
+}  // namespace
+
+void tune_for_python(const Job& job) {
+  std::set<std::string> files;
+  for (const CasePtr& one : job.cases) {
+    for (const std::string& file : one->files()) files.insert(file);
+  }
+  send_event("files", files);
+  EventSender sender;
+  SysfsHost host(job.run.host);
+  tune_suite(job.cases, job.suite, job.run.worker, host, sender);
+}
+
+void add_python_lookup(Command& root) {
+  static std::string request;
+  Command command = root.subcommand("python-lookup", "", "");
+  command.option("request", request, "JSON", "");
+  command.action([] { return look_up_for_python(parse_json(request, "the request")); });
+}
+
+}  // namespace lwstune::cli
