@@ -114,7 +114,7 @@ std::vector<CaseOutcome> Board::tune(const Job& job, TuneObserver& observer) {
   };
   try {
     for (const Json& value : run(job, observer, listen)) note(value);
-  } catch (const Stopped&) {
+  } catch (const Stopped&) {  // NOLINT(bugprone-empty-catch)
     // The cases that had not ended count as not reached.
   } catch (const Error&) {
     settle_database(job.suite.database);

@@ -117,10 +117,11 @@ void CaseCollector::join_series_to_devices() {
   for (const auto& [device, names] : series_of_device_) {
     const std::string& series = *names.begin();
     const auto has_it = [&](const auto& other) { return other.second.contains(series); };
-    if (names.size() > 1 || series == device || std::ranges::count_if(series_of_device_, has_it) > 1)
+    if (names.size() > 1 || series == device ||
+        std::ranges::count_if(series_of_device_, has_it) > 1)
       continue;
-    for (auto at = cases_.lower_bound({series, ""}); at != cases_.end() && at->first.first == series;
-         at = cases_.erase(at)) {
+    for (auto at = cases_.lower_bound({series, ""});
+         at != cases_.end() && at->first.first == series; at = cases_.erase(at)) {
       cases_.try_emplace({device, at->first.second}, KnownCase{at->second.kind})
           .first->second.benchmarked = at->second.benchmarked;
     }
@@ -131,12 +132,14 @@ void CaseCollector::join_series_to_devices() {
 void CaseCollector::drop_oldest_series(const std::function<void(const std::string&)>& warn) {
   constexpr size_t kMostSeries = 24;
   if (newest_of_series_.size() <= kMostSeries) return;
-  std::vector<std::pair<std::string, double>> by_age(newest_of_series_.begin(), newest_of_series_.end());
+  std::vector<std::pair<std::string, double>> by_age(newest_of_series_.begin(),
+                                                     newest_of_series_.end());
   std::ranges::stable_sort(by_age, {}, &std::pair<std::string, double>::second);
   const std::map<std::string, double> old(by_age.begin(), by_age.end() - kMostSeries);
-  std::erase_if(cases_, [&](const auto& one) { return !one.second.stored && old.contains(one.first.first); });
-  warn(fmt::format("the tables show the results of the {} machines that ran last, of {}", kMostSeries,
-                   by_age.size()));
+  std::erase_if(
+      cases_, [&](const auto& one) { return !one.second.stored && old.contains(one.first.first); });
+  warn(fmt::format("the tables show the results of the {} machines that ran last, of {}",
+                   kMostSeries, by_age.size()));
 }
 
 CaseCollector::KnownCase& CaseCollector::case_for(const RecordedSearch& recording) {

@@ -46,6 +46,7 @@ class HeatAxis {
 
   std::string label(const Place& place) const {
     std::vector<std::string> parts;
+    parts.reserve(place.size());
     for (size_t i = 0; i < place.size(); ++i)
       parts.push_back(place[i] == Factor::kLacking ? "–" : factors_[i]->values[place[i]]);
     return join(parts, ", ");

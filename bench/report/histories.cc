@@ -54,7 +54,9 @@ Json histories_json(const std::vector<DeviceHistory>& histories) {
     if (series.empty()) continue;
     Json runs = Json::array();
     for (const HistoryRun& run : history.runs)
-      runs.push_back({{"date", run.date}, {"commit", run.commit}, {"file", run.file.substr(run.file.rfind('/') + 1)}});
+      runs.push_back({{"date", run.date},
+                      {"commit", run.commit},
+                      {"file", run.file.substr(run.file.rfind('/') + 1)}});
     list.push_back(
         {{"device", history.device}, {"runs", std::move(runs)}, {"series", std::move(series)}});
   }

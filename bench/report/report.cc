@@ -54,8 +54,9 @@ class ReportBuilder {
     const bool is_other_json = !is_table && !has("\"benchmarks\"");
     if (is_other_json && has("\"lwstune-db\"")) {
       // A pipe can be read only once. A file may have a journal.
-      cases_.add_database(file.was_packed || is_special_file(path) ? parse_document(text, path)
-                                                             : load_with_warnings(path, warn_));
+      cases_.add_database(file.was_packed || is_special_file(path)
+                              ? parse_document(text, path)
+                              : load_with_warnings(path, warn_));
     } else if (is_table || (is_other_json && std::ranges::any_of(kMarksOfTuners, has))) {
       cases_.add_landscape(parse_any_landscape(text, path, warn_, AllFailed::kAccept), path);
     } else {
@@ -68,7 +69,8 @@ class ReportBuilder {
     if (files_ == 0) reject("there is no database, result or landscape to show");
     const std::vector<DeviceHistory> histories = std::move(history_).finish();
     for (const DeviceHistory& history : histories) take_last_run(history);
-    return fill_page({{"cases", std::move(cases_).finish(warn_)}, {"histories", histories_json(histories)}});
+    return fill_page(
+        {{"cases", std::move(cases_).finish(warn_)}, {"histories", histories_json(histories)}});
   }
 
  private:

@@ -68,7 +68,7 @@ class ArchiveReader {
     } else if constexpr (requires { value.fields(*this); }) {
       value.fields(*this);
     } else {
-      std::memcpy(&value, take(sizeof value).data(), sizeof value);
+      take(sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
     }
   }
   void get(std::string& text) { text = take(length()); }

@@ -85,6 +85,7 @@ class Permute final : public PermuteOp {
     const std::vector<int64_t> from =
         reordered(problem.in.strides, problem.op.parameters.at("order"));
     std::vector<Axis> axes;
+    axes.reserve(from.size());
     for (size_t i = 0; i < from.size(); ++i)
       axes.push_back({problem.out.shape[i], from[i], problem.out.strides[i]});
     return axes;

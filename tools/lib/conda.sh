@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Sourced after setup.sh by the scripts that need what Debian lacks.
 
-# from_conda NAME[=VERSION]: installs a package of conda-forge under build/, and prints its folder.
+# from_conda NAME[=VERSION]...: installs packages of conda-forge under build/, and prints their folder.
 from_conda() {
   local folder=$PWD/build/conda/${1/=/-}
   if [ ! -e "$folder/complete" ]; then
@@ -9,9 +9,9 @@ from_conda() {
       echo "$1 comes from conda-forge, and micromamba is not on your PATH." >&2
       return 2
     fi
-    echo "Installing with micromamba: $1" >&2
+    echo "Installing with micromamba: $*" >&2
     rm -rf "$folder"
-    micromamba create -q -y -p "$folder" --override-channels -c conda-forge "$1" >&2 || return
+    micromamba create -q -y -p "$folder" --override-channels -c conda-forge "$@" >&2 || return
     touch "$folder/complete"
   fi
   echo "$folder"

@@ -5,9 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any
 
-from numpy.typing import NDArray
-
 import onnx
+from numpy.typing import NDArray
 
 from .errors import LeftOut
 

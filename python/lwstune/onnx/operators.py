@@ -12,9 +12,8 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
-
 import onnx
+from numpy.typing import NDArray
 from onnx import helper, numpy_helper
 from onnx.reference import ReferenceEvaluator
 
@@ -123,7 +122,7 @@ def infer(
     model.graph.node.append(proto)
     for index, tensor in enumerate(inputs):
         if tensor is not None and tensor.value is not None:
-            # Runtimes take a list of one where Range should have a scalar, and exporters write that.
+            # Exporters give Range a list of one for a scalar, and runtimes take it.
             value = tensor.value.squeeze() if node.kind == "Range" else tensor.value
             model.graph.initializer.append(numpy_helper.from_array(value, f"i{index}"))
         elif tensor is not None:

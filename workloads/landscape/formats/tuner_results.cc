@@ -165,7 +165,7 @@ std::string t4_reason(const Json& result) {
                                                            {"runtime", "failed to run"},
                                                            {"timeout", "hung"}};
   if (std::string reason = text_of(result, "reason"); !reason.empty()) return reason;
-  const std::string invalidity = lowercase(text_of(result, "invalidity"));
+  std::string invalidity = lowercase(text_of(result, "invalidity"));
   if (kReasons.contains(invalidity)) return kReasons.at(invalidity);
   if (!invalidity.empty() && invalidity != "correct") return invalidity;
   const Json& correctness = member(result, "correctness");

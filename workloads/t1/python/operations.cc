@@ -176,7 +176,7 @@ int64_t as_integer(const Value& value) {
 
 const Value& as_sequence(const Value& value) {
   if (!value.is_array()) fail_as_not(value, "a list");
-  return value;
+  return value;  // NOLINT(bugprone-return-const-ref-from-parameter): a copy of a list is costly
 }
 
 void check_length(double length) {

@@ -54,7 +54,7 @@ class Parser {
     fail_as(fmt::format("'{}' is not expected{}", next(), next() == "^" ? "; a power is **" : ""));
   }
 
-  const Tree& number(const Tree& tree) const {
+  Tree number(Tree tree) const {
     if (tree->kind != ValueKind::kText) return tree;
     reject("the expression '{}' takes {} for a number; compare it, as in T == 'float'", text_,
            tree->name.empty() ? "a name in quotes" : tree->name + ", whose values are names,");
