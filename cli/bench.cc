@@ -2,9 +2,11 @@
 #include <filesystem>
 
 #include "base/error.h"
+#include "base/subprocess.h"
 #include "base/text.h"
+#include "bench/compare/turns.h"
 #include "bench/report/report.h"
-#include "bench/timing/baseline_binary.h"
+#include "bench/timing/bench_binary.h"
 #include "bench/timing/google_benchmark.h"
 #include "bench/timing/results_json.h"
 #include "boards/farm.h"
@@ -87,8 +89,11 @@ class BenchCommand {
       reject("--against runs both builds on this machine; for a board, compare two runs");
     }
     if (!flags_.against && (flags_.against_database || flags_.verdict.given())) {
-      reject("--against-db, --threshold and --format go with --against");
+      reject(
+          "--against-db, --threshold and --format go with --against, as do --counter, "
+          "--allow-known-failures and --fail-on-missing");
     }
+    check_counter();
     if ((flags_.against || work.farm) && !library_.writes_json())
       reject("--against and --farm need results as JSON");
     if (work.farm && out_.empty())
@@ -99,6 +104,20 @@ class BenchCommand {
     } else if (!out_.empty()) {
       check_own_output(out_, FileKind::kResults);
     }
+  }
+
+  // Before the run, which may be long.
+  void check_counter() const {
+    const std::string counter = flags_.verdict.counter_name();
+    if (counter.empty()) return;
+    if (counter != kBytesCounter && counter != kFlopsCounter)
+      reject("--counter: the counters of bench are {} and {}", kBytesCounter, kFlopsCounter);
+    const bool of_bytes = counter == kBytesCounter;
+    const auto has_it = [&](const CasePtr& one) {
+      return (of_bytes ? one->work().bytes : one->work().flops) > 0;
+    };
+    if (!job_.cases.empty() && std::ranges::none_of(job_.cases, has_it))
+      reject("--counter: no case states its '{}'", of_bytes ? "bytes" : "flops");
   }
 
   void check_own_output(const std::string& file, FileKind kind) const {
@@ -178,20 +197,49 @@ class BenchCommand {
     return code;
   }
 
-  int against_baseline() {
+  BenchBinary binary(const std::string& program, const std::string& database) const {
     std::vector<std::string> arguments;
     for (const std::string& flag : flags_.library_flags) {
       if (flag.starts_with("--benchmark_filter=")) arguments.push_back(flag);
     }
-    const std::string database =
-        flags_.against_database ? piped_.rereadable(*flags_.against_database) : job_.suite.database;
     if (!database.empty()) arguments.push_back("--db=" + database);
-    for (const std::string& argument : flags_.work.as_arguments()) arguments.push_back(argument);
-    BaselineBinary baseline(*flags_.against, arguments, job_.plan, job_.run.host);
-    BenchProgress progress(job_, nullptr, &baseline);
+    return {program, arguments, job_.plan, job_.run.host, flags_.verdict.counter_name()};
+  }
+
+  Round extra_round(const BenchBinary& baseline, const BenchBinary& own,
+                    const std::vector<std::string>& config_ids, int process) const {
+    say(fmt::format("Process {}, for {} still in doubt", process + 1,
+                    config_ids.size() == 1 ? one_line(config_ids[0])
+                                           : fmt::format("{} cases", config_ids.size())));
+    WorkOptions some = flags_.work;
+    some.selection.filter = filter_for(config_ids);
+    some.selection.shard.clear();
+    // In the order of BenchProgress.
+    Round round;
+    if (process % 2 == 1) round.base = baseline.run_process(process, some.as_arguments());
+    round.fresh = own.run_process(process, some.as_arguments());
+    if (process % 2 == 0) round.base = baseline.run_process(process, some.as_arguments());
+    return round;
+  }
+
+  int against_baseline() {
+    const BenchBinary baseline = binary(
+        *flags_.against, flags_.against_database ? piped_.rereadable(*flags_.against_database)
+                                                 : job_.suite.database);
+    const BenchBinary own = binary(own_program(), job_.suite.database);
+    Results base;
+    BenchProgress progress(job_, nullptr, [&](int process) {
+      add_process(base, baseline.run_process(process, flags_.work.as_arguments()));
+    });
+    const Stopwatch watch;
     time_here(progress);
-    const Results fresh = parse_results(publish(progress.record, out_).file, "the new results");
-    return flags_.verdict.give(baseline.results(), fresh);
+    Results fresh = parse_results(publish(progress.record, out_).file, "the new results",
+                                  flags_.verdict.counter_name());
+    return flags_.verdict.give(compare_in_turns(
+        std::move(base), std::move(fresh), flags_.verdict.compare_options(), job_.plan.processes,
+        watch.seconds(), [&](const std::vector<std::string>& config_ids, int process) {
+          return extra_round(baseline, own, config_ids, process);
+        }));
   }
 
   const BenchFlags& flags_;

@@ -8,8 +8,8 @@
 namespace lwstune::cli {
 
 BenchProgress::BenchProgress(const internal::Job& job, const internal::BenchJournal* journal,
-                             internal::BaselineBinary* baseline)
-    : job_(job), journal_(journal), baseline_(baseline) {
+                             std::function<void(int)> baseline)
+    : job_(job), journal_(journal), baseline_(std::move(baseline)) {
   if (journal != nullptr) record = journal->load();
 }
 
@@ -38,11 +38,11 @@ void BenchProgress::timed(const internal::CaseTiming& timing) {
 
 // The order is A B, B A, A B, so that neither build always follows the other.
 void BenchProgress::before_process(int process) {
-  if (baseline_ != nullptr && process % 2 == 1) baseline_->run_process(process);
+  if (baseline_ && process % 2 == 1) baseline_(process);
 }
 
 void BenchProgress::after_process(int process) {
-  if (baseline_ != nullptr && process % 2 == 0) baseline_->run_process(process);
+  if (baseline_ && process % 2 == 0) baseline_(process);
 }
 
 int report_benchmarks(const std::vector<internal::CasePtr>& cases,

@@ -1,7 +1,8 @@
 // What `bench` says while it runs, and when it has run.
 #pragma once
 
-#include "bench/timing/baseline_binary.h"
+#include <functional>
+
 #include "boards/journal.h"
 #include "cli/progress.h"
 
@@ -11,7 +12,7 @@ class BenchProgress final : public internal::BenchObserver {
  public:
   // It goes on from what `journal` has, and adds to it. `baseline` gets a turn for each process.
   explicit BenchProgress(const internal::Job& job, const internal::BenchJournal* journal = nullptr,
-                         internal::BaselineBinary* baseline = nullptr);
+                         std::function<void(int)> baseline = {});
 
   void started(const internal::RunContext& context) override;
   void warn(const std::string& message) override;
@@ -24,7 +25,7 @@ class BenchProgress final : public internal::BenchObserver {
  private:
   const internal::Job& job_;
   const internal::BenchJournal* journal_;
-  internal::BaselineBinary* baseline_;
+  std::function<void(int)> baseline_;
   ProgressBar bar_;
   size_t done_ = 0;
   int process_ = -1;

@@ -14,8 +14,9 @@ void add_compare(Command& root) {
   verdict.add_to(command);
   command.action([] {
     verdict.check();
-    const internal::Results first = internal::load_results(base);
-    return verdict.give(first, internal::load_results(fresh));
+    const internal::Results first = internal::load_results(base, verdict.counter_name());
+    const internal::Results second = internal::load_results(fresh, verdict.counter_name());
+    return verdict.give(compare_results(first, second, verdict.compare_options()));
   });
 }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "base/error.h"
+#include "base/text.h"
 #include "bench/compare/formats.h"
 #include "cli/options.h"
 #include "cli/output.h"
@@ -9,7 +11,7 @@
 namespace lwstune::cli {
 namespace {
 
-using internal::RunComparison;
+using namespace internal;
 
 std::string chosen_format(const VerdictOptions& options) {
   return parse_choice(options.format.value_or("text"), "--format",
@@ -18,11 +20,9 @@ std::string chosen_format(const VerdictOptions& options) {
 
 void print_comparison(const RunComparison& comparison) {
   Table table({"benchmark", ">base", ">new", ">ratio", ">interval", "verdict", "notes"});
-  for (const internal::Finding* finding : ranked_findings(comparison))
-    table.add(cells_of(*finding));
+  for (const Finding* finding : ranked_findings(comparison)) table.add(cells_of(*finding));
   table.print();
-  print(fmt::format("\nRatios are new over base. Threshold {:g}%, drift between the runs {:.1f}%.",
-                    100 * comparison.threshold, 100 * comparison.drift));
+  print("\n" + legend(comparison, one_line(comparison.counter)));
   print(headline(comparison));
 }
 
@@ -31,15 +31,37 @@ void print_comparison(const RunComparison& comparison) {
 void VerdictOptions::add_to(Command& command) {
   command.option("--threshold", threshold, "PERCENT", "the least change that counts (5%)");
   command.option("--format", format, "FORMAT", "text, markdown, json or junit (text)");
+  command.option("--counter", counter, "NAME",
+                 "judge this counter, such as bytes_per_second, and not the time");
+  command.option("--better", better, "WHICH",
+                 "higher or lower, for that counter (higher for a rate)");
+  command.flag("--allow-known-failures", allow_known_failures,
+               "pass a benchmark that fails in the base too");
+  command.flag("--fail-on-missing", fail_on_missing,
+               "fail if a benchmark has vanished, or is now skipped");
 }
 
 void VerdictOptions::check() const {
-  parse_threshold(threshold);
+  compare_options();
   chosen_format(*this);
+  if (counter && trimmed(*counter).empty()) reject("--counter: it needs a counter's name");
+  if (better && counter_name().empty()) reject("--better goes with --counter");
 }
 
-int VerdictOptions::give(const internal::Results& base, const internal::Results& fresh) const {
-  const RunComparison comparison = compare_results(base, fresh, parse_threshold(threshold));
+CompareOptions VerdictOptions::compare_options() const {
+  CompareOptions options{parse_threshold(threshold), allow_known_failures, fail_on_missing};
+  if (better) {
+    const bool higher = parse_choice(*better, "--better", {"higher", "lower"}) == "higher";
+    options.better = higher ? Better::kHigher : Better::kLower;
+  }
+  return options;
+}
+
+std::string VerdictOptions::counter_name() const {
+  return counter == "real_time" ? "" : counter.value_or("");
+}
+
+int VerdictOptions::give(const RunComparison& comparison) const {
   const std::string form = chosen_format(*this);
   for (const std::string& warning : comparison.warnings) warn(one_line(warning));
   if (form == "text") print_comparison(comparison);

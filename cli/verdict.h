@@ -1,21 +1,30 @@
 // The end of `compare` and of `bench --against`.
 #pragma once
 
-#include "bench/results/results.h"
+#include "bench/compare/compare.h"
 #include "cli/command.h"
 
 namespace lwstune::cli {
 
 struct VerdictOptions {
   void add_to(Command& command);
-  bool given() const { return threshold || format; }
+  bool given() const {
+    return threshold || format || counter || better || allow_known_failures || fail_on_missing;
+  }
   void check() const;
 
+  internal::CompareOptions compare_options() const;
+  // What to read in place of the time, or empty.
+  std::string counter_name() const;
   // Prints the comparison, and returns the exit code.
-  int give(const internal::Results& base, const internal::Results& fresh) const;
+  int give(const internal::RunComparison& comparison) const;
 
   std::optional<std::string> threshold;
   std::optional<std::string> format;
+  std::optional<std::string> counter;
+  std::optional<std::string> better;
+  bool allow_known_failures = false;
+  bool fail_on_missing = false;
 };
 
 }  // namespace lwstune::cli

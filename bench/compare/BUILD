@@ -13,5 +13,6 @@ library(
         "//base:statistics",
         "//bench/results",
         "//third_party:fmt",
+        "//third_party:re2",
     ],
 )

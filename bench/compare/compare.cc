@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <unordered_map>
 
 #include "base/error.h"
 #include "base/statistics.h"
-#include "bench/compare/shift.h"
+#include "bench/compare/context.h"
+#include "bench/compare/counter.h"
+#include "bench/compare/drift.h"
 
 namespace lwstune::internal {
 namespace {
@@ -16,8 +19,13 @@ constexpr double kTrimmedVarianceFactor = 1.2;
 // A smaller change of the machine's speed is allowed for, but not worth a warning.
 constexpr double kLeastReportedMachineShift = 0.02;
 
-// That any interval of a suite misses. Half of it bounds the chance of a false alarm.
-constexpr double kSuiteRisk = 0.1;
+// That any interval of a suite misses. Half of it is the chance of a false alarm.
+constexpr double kSuiteRisk = 0.035;
+// Each further look at a benchmark is another chance of a false alarm. However many there are, up
+// to four times the first samples, they add less than this factor.
+constexpr double kRepeatedLooksFactor = 5;
+// A benchmark is in doubt while the threshold lies within its interval of this risk.
+constexpr double kDoubtRisk = 0.1;
 // For a question that is asked once, or whose wrong answer raises no alarm.
 constexpr double kRisk = 0.05;
 
@@ -28,29 +36,65 @@ std::string percent_change(double log_ratio) {
                      log_ratio > 0 ? "slower" : "faster");
 }
 
-// Benchmarks whose errors are corrected for together, and whose drift is alike.
+std::optional<double> value_of(const Benchmark* benchmark) {
+  if (benchmark == nullptr || benchmark->state != State::kTimed) return std::nullopt;
+  return benchmark->typical_ns();
+}
+
+// Whether two copies moved as many bytes. Empty where their files do not tell.
+std::optional<bool> is_same_work(const Benchmark& old, const Benchmark& now) {
+  // Bytes are worked out from a rate and a time, which may be rounded.
+  constexpr double kMostRounding = 0.01;
+  if (old.bytes && now.bytes) return std::abs(*now.bytes / *old.bytes - 1) < kMostRounding;
+  if (old.case_hash && now.case_hash) return old.case_hash == now.case_hash;
+  return std::nullopt;
+}
+
+// Benchmarks whose errors are corrected for together, and whose drift is alike. A positive shift is
+// a worse one.
 struct Family {
   std::vector<size_t> findings;
   std::vector<Shift> shifts;
+  SuiteDrift drift;
+};
+
+// All that one benchmark's verdict depends on.
+struct Evidence {
+  Shift shift;
   Drift drift;
+  Shift machine;
+  double risk;
+};
+
+struct Decision {
+  Verdict verdict;
+  double low;
+  double high;
+  // Significantly slower is 1 and faster -1: as it stands, and without the machine's change.
+  int seen;
+  int allowed;
 };
 
 class Comparer {
  public:
-  Comparer(const Results& base, const Results& fresh, double threshold)
+  Comparer(const Results& base, const Results& fresh, const CompareOptions& options)
       : base_(base),
         fresh_(fresh),
-        least_(std::log1p(threshold)),
-        comparison_{.threshold = threshold} {}
+        options_(options),
+        least_(std::log1p(options.threshold)),
+        comparison_{.options = options,
+                    .counter = fresh.counter,
+                    .warnings = context_warnings(base, fresh)} {}
 
   RunComparison run() {
+    choose_direction();
     match();
     for (Family& family : families_) {
       share_variances(family.shifts);
-      family.drift = estimate_drift(family.shifts);
+      if (!options_.in_turns) family.drift = SuiteDrift(family.shifts);
     }
-    comparison_.drift = std::sqrt(family_of(Role::kTuned).drift.variance);
-    warn_of_context();
+    if (const Drift& drift = family_of(Role::kTuned).drift.of_all(); drift.freedom > 0)
+      comparison_.drift = std::sqrt(drift.variance);
     measure_machine();
     for (const Role role : kRoles) {
       for (size_t i = 0; i < family_of(role).shifts.size(); ++i) judge(role, i);
@@ -61,6 +105,30 @@ class Comparer {
 
  private:
   Family& family_of(Role role) { return families_[static_cast<size_t>(role)]; }
+
+  void choose_direction() {
+    require_counter(base_, fresh_);
+    std::optional<Better>& better = comparison_.options.better;
+    if (!better) better = infer_better(base_, fresh_);
+    if (better) return;
+    better = Better::kLower;
+    comparison_.warnings.push_back(fmt::format(
+        "a lower {} is taken to be better; --better higher or --better lower says which it is",
+        fresh_.counter));
+  }
+
+  // Turns a shift of what was measured into one for the worse, and back.
+  double sign_for(Role role) const {
+    return role != Role::kCopy && comparison_.options.better == Better::kHigher ? -1 : 1;
+  }
+
+  Finding& add_finding(const Benchmark* old, const Benchmark* now, Verdict verdict) {
+    const Benchmark& either = now != nullptr ? *now : *old;
+    return comparison_.findings.emplace_back(Finding{
+        either.name, verdict, either.role.value_or(Role::kTuned) == Role::kTuned, value_of(old),
+        value_of(now),
+        fresh_.counter.empty() || fresh_.counter == "cpu_time" || either.role == Role::kCopy});
+  }
 
   void match() {
     std::unordered_map<std::string_view, const Benchmark*> unmatched;
@@ -78,22 +146,27 @@ class Comparer {
     }
     for (const Benchmark& old : base_.benchmarks) {
       if (!unmatched.contains(old.name)) continue;
-      comparison_.findings.push_back({old.name, Verdict::kVanished, gates(old), old.typical_ns()});
+      Finding& finding = add_finding(&old, nullptr, Verdict::kVanished);
+      finding.is_missed = options_.fail_on_missing && finding.gates;
     }
   }
 
-  static bool gates(const Benchmark& benchmark) {
-    return benchmark.role.value_or(Role::kTuned) == Role::kTuned;
-  }
-
   void add(const Benchmark* old, const Benchmark& now) {
-    Finding& finding = comparison_.findings.emplace_back(Finding{
-        now.name, Verdict::kAdded, gates(now), old ? old->typical_ns() : 0, now.typical_ns()});
-    if (now.state != State::kTimed) {
-      finding.verdict = now.state == State::kFailed ? Verdict::kFailed : Verdict::kSkipped;
-      finding.gates = finding.gates || now.state == State::kFailed;
+    Finding& finding = add_finding(old, &now, Verdict::kAdded);
+    if (now.state == State::kFailed) {
+      const bool is_known = old && old->state == State::kFailed;
+      finding.verdict =
+          is_known && options_.allow_known_failures ? Verdict::kKnownFailure : Verdict::kFailed;
+      finding.gates = true;
       finding.notes.push_back(now.reason);
-      if (old && old->state == State::kFailed) finding.notes.emplace_back("the base failed too");
+      if (is_known) {
+        finding.notes.push_back("the base failed too" +
+                                (old->reason == now.reason ? "" : ": " + old->reason));
+      }
+    } else if (now.state == State::kSkipped) {
+      finding.verdict = Verdict::kSkipped;
+      finding.is_missed = options_.fail_on_missing && finding.gates && finding.base;
+      finding.notes.push_back(now.reason);
     } else if (old && old->state != State::kTimed) {
       finding.notes.push_back("the base has no time for it: " + old->reason);
     } else if (old) {
@@ -102,8 +175,10 @@ class Comparer {
   }
 
   void add_pair(const Benchmark& old, const Benchmark& now, Finding& finding) {
-    const Shift shift = shift_between(old, now);
-    finding.ratio = std::exp(shift.value);
+    const Role role = now.role.value_or(Role::kTuned);
+    Shift shift = options_.in_turns ? paired_shift(old, now) : shift_between(old, now);
+    if (finding.base > 0 && finding.fresh > 0) finding.ratio = std::exp(shift.value);
+    shift.value *= sign_for(role);
     finding.verdict = Verdict::kTooFewSamples;
     if (now.role != Role::kCopy && !old.launch.empty() && !now.launch.empty() &&
         old.launch != now.launch) {
@@ -116,44 +191,33 @@ class Comparer {
     }
     if (old.throttled || now.throttled) finding.notes.emplace_back("timed while throttled");
     if (shift.freedom == 0) return;
-    Family& family = family_of(now.role.value_or(Role::kTuned));
-    if (now.role == Role::kCopy) copies_[now.config_id] = family.shifts.size();
+    Family& family = family_of(role);
+    // Builds that take turns meet the same machine, and need no control.
+    if (role == Role::kCopy && !options_.in_turns) {
+      const std::optional<bool> same = is_same_work(old, now);
+      if (same == false) {
+        changed_cases_.insert(now.config_id);
+        finding.notes.emplace_back("the case has changed");
+      } else {
+        controls_[now.config_id] = family.shifts.size();
+        has_unproven_control_ = has_unproven_control_ || !same;
+      }
+    }
     family.findings.push_back(comparison_.findings.size() - 1);
     family.shifts.push_back(shift);
   }
 
-  void warn_of_context() {
-    if (base_.device() != fresh_.device()) {
-      comparison_.warnings.push_back(
-          fmt::format("the devices differ: {}, then {}", base_.device(), fresh_.device()));
-    }
-    for (const auto& [key, name] : {std::pair{"device_driver", "drivers"},
-                                    {"build_mode", "build modes"},
-                                    {"library_build_type", "builds of Google Benchmark"},
-                                    {"cpu_governor", "CPU governors"},
-                                    {"gpu_governor", "GPU governors"},
-                                    {"memory_governor", "memory governors"},
-                                    {"gpu_clock_range_mhz", "GPU's clock limits in MHz"},
-                                    {"memory_clock_range_mhz", "memory's clock limits in MHz"},
-                                    {"cpu_affinity", "cores"},
-                                    {"cache_state", "cache states"}}) {
-      const std::string old = base_.fact(key);
-      const std::string now = fresh_.fact(key);
-      if (old.empty() || now.empty() || old == now) continue;
-      comparison_.warnings.push_back(fmt::format("the {} differ: {}, then {}", name, old, now));
-    }
-  }
-
   // The copies do not change with the code, so what they have in common is the machine's.
   void measure_machine() {
+    if (controls_.empty()) return;
     const Family& copies = family_of(Role::kCopy);
-    if (copies.shifts.empty()) return;
     std::vector<double> values;
     std::vector<double> variances;
     double freedom = 0;
-    for (const Shift& shift : copies.shifts) {
+    for (const auto& [config_id, index] : controls_) {
+      const Shift& shift = copies.shifts[index];
       values.push_back(shift.value);
-      variances.push_back(shift.variance + copies.drift.variance);
+      variances.push_back(shift.variance + copies.drift.of_all().variance);
       freedom += shift.freedom;
     }
     const Shift common{
@@ -169,51 +233,109 @@ class Comparer {
   }
 
   // The case's own copy, where that has clearly moved apart from the others.
-  Shift machine_for(const std::string& name) {
+  Shift machine_for(const std::string& config_id) {
     const Family& copies = family_of(Role::kCopy);
-    const auto own = copies_.find(name.substr(0, name.find('/')));
-    if (own == copies_.end()) return machine_;
+    const auto own = controls_.find(config_id);
+    if (own == controls_.end()) return machine_;
     const Shift& shift = copies.shifts[own->second];
     const bool apart = std::abs(shift.value - machine_.value) > margin(shift, {}, kRisk / 5);
     return apart && shift.value > machine_.value ? shift : machine_;
   }
 
-  // 1 for significantly slower, -1 for significantly faster.
-  int direction(double value, double margin) const {
-    if (std::abs(value) <= margin || std::abs(value) < least_) return 0;
+  int direction(double value, double low, double high) const {
+    if ((low <= 0 && high >= 0) || std::abs(value) < least_) return 0;
     return value > 0 ? 1 : -1;
   }
 
-  void judge(Role role, size_t index) {
-    const Family& family = family_of(role);
-    const Shift& shift = family.shifts[index];
-    Finding& finding = comparison_.findings[family.findings[index]];
-    const double risk = kSuiteRisk / static_cast<double>(family.shifts.size());
-    const Drift drift = drift_beside(family.shifts, index, family.drift);
+  Decision decide(const Evidence& evidence) const {
+    const auto& [shift, drift, machine, risk] = evidence;
+    // A move of the whole suite that is under the threshold may be drift too.
+    const double common = std::abs(drift.common) < least_ ? drift.common : 0;
     const double wide = margin(shift, drift, risk);
-    finding.low = std::exp(std::max(shift.value - wide, -20.0));
-    finding.high = std::exp(std::min(shift.value + wide, 20.0));
+    const double low = shift.value - wide - std::max(common, 0.0);
+    const double high = shift.value + wide - std::min(common, 0.0);
+    const int seen = direction(shift.value, low, high);
 
-    const Shift machine = role == Role::kCopy ? Shift{} : machine_for(finding.name);
     const Shift own{shift.value - machine.value, shift.variance + machine.variance, shift.freedom};
-    const int seen = direction(shift.value, wide);
-    const int allowed = direction(own.value, margin(own, drift, risk));
+    int allowed = seen;
+    if (machine.value != 0) {
+      const double own_wide = margin(own, drift, risk);
+      allowed = direction(own.value, own.value - own_wide, own.value + own_wide);
+    }
     // The machine explains only a change in its own direction.
     const bool explained = machine.value * shift.value > 0;
+    if (seen != 0 && (seen == allowed || !explained))
+      return {seen > 0 ? Verdict::kSlower : Verdict::kFaster, low, high, seen, seen};
+    // "Same" rules out a change of twice the threshold.
     const Shift& rest = explained && std::abs(own.value) < std::abs(shift.value) ? own : shift;
-    if (seen != 0 && (seen == allowed || !explained)) {
-      finding.verdict = seen > 0 ? Verdict::kSlower : Verdict::kFaster;
-    } else {
-      // "Same" rules out a change of twice the threshold.
-      const double reach = std::abs(rest.value) + margin(rest, drift, kRisk);
-      const bool same = allowed <= 0 && std::abs(rest.value) < least_ && reach < 2 * least_;
-      finding.verdict = same ? Verdict::kSame : Verdict::kTooNoisy;
+    const bool same = allowed <= 0 && std::abs(rest.value) < least_ &&
+                      std::abs(rest.value) + margin(rest, drift, kRisk) < 2 * least_;
+    return {same ? Verdict::kSame : Verdict::kTooNoisy, low, high, seen, allowed};
+  }
+
+  // The fewest that settle it, or Remedy::kMostRuns.
+  int runs_to_settle(const Evidence& evidence) const {
+    const auto is_unsettled = [&](int more) {
+      Evidence later = evidence;
+      const double factor = 1 + more / evidence.shift.samples;
+      later.shift.variance /= factor;
+      later.shift.freedom += more;
+      later.machine.variance /= factor;
+      later.drift.typical =
+          later.drift.variance + (later.drift.typical - later.drift.variance) / factor;
+      return decide(later).verdict == Verdict::kTooNoisy;
+    };
+    if (is_unsettled(Remedy::kMostRuns)) return Remedy::kMostRuns;
+    int too_few = 0;
+    int enough = Remedy::kMostRuns;
+    while (enough - too_few > 1) {
+      const int middle = (too_few + enough) / 2;
+      (is_unsettled(middle) ? too_few : enough) = middle;
     }
-    if (machine.value != 0) finding.machine_ratio = std::exp(machine.value);
-    if (seen == allowed || (seen != 0 && !explained) || std::abs(machine.value) < least_ / 2)
-      return;
+    return enough;
+  }
+
+  Remedy remedy_for(const Evidence& evidence) const {
+    const int apart = runs_to_settle(evidence);
+    if (apart < Remedy::kMostRuns || options_.in_turns) return {apart};
+    const int in_turns = runs_to_settle({evidence.shift, {}, {}, evidence.risk});
+    return {in_turns, in_turns < Remedy::kMostRuns};
+  }
+
+  void judge(Role role, size_t index) {
+    // Keeps an interval's ends finite.
+    constexpr double kMostShift = 20;
+    const Family& family = family_of(role);
+    Finding& finding = comparison_.findings[family.findings[index]];
+    const std::string config_id = finding.name.substr(0, finding.name.find('/'));
+    const Evidence evidence{family.shifts[index], family.drift.beside(index),
+                            role == Role::kCopy ? Shift{} : machine_for(config_id),
+                            kSuiteRisk / static_cast<double>(family.shifts.size()) /
+                                (options_.in_turns ? kRepeatedLooksFactor : 1)};
+    const auto [verdict, low, high, seen, allowed] = decide(evidence);
+    finding.verdict = verdict;
+    if (finding.ratio > 0) {
+      const auto as_ratio = [&](double end) {
+        return std::exp(std::clamp(sign_for(role) * end, -kMostShift, kMostShift));
+      };
+      finding.low = std::min(as_ratio(low), as_ratio(high));
+      finding.high = std::max(as_ratio(low), as_ratio(high));
+    }
+    if (finding.gates && verdict == Verdict::kTooNoisy) finding.remedy = remedy_for(evidence);
+    if (finding.gates && options_.in_turns) {
+      const double excess = evidence.shift.value - least_;
+      finding.is_in_doubt = std::abs(excess) < margin(evidence.shift, {}, kDoubtRisk) ||
+                            (excess > 0 && verdict != Verdict::kSlower);
+    }
+    if (role != Role::kCopy && verdict != Verdict::kSame && changed_cases_.contains(config_id))
+      finding.notes.emplace_back("the case has changed, so its copy is no control");
+
+    const double machine = evidence.machine.value;
+    if (machine != 0) finding.machine_ratio = std::exp(machine);
+    if (seen == allowed || std::abs(machine) < least_ / 2) return;
+    has_blamed_machine_ = has_blamed_machine_ || seen > 0;
     finding.notes.push_back(fmt::format(
-        "the machine is {}{}", percent_change(machine.value),
+        "the machine is {}{}", percent_change(machine),
         seen != 0 ? ", not the kernel: copy moved too" : ", but the kernel did not follow copy"));
   }
 
@@ -237,6 +359,17 @@ class Comparer {
           "a verdict needs two samples a side or more, and ten are better: see "
           "--benchmark_repetitions, or --processes of lwstune bench");
     }
+    if (judged > 0 && !comparison_.drift && !options_.in_turns) {
+      comparison_.warnings.push_back(fmt::format(
+          "drift between the runs is not allowed for, since it takes {} benchmarks to estimate; on "
+          "a shared machine, unchanged code can come out slower or faster",
+          kLeastForDrift));
+    }
+    if (has_blamed_machine_ && has_unproven_control_) {
+      comparison_.warnings.emplace_back(
+          "a file is too old to say whether its copies moved as many bytes as the other's; if a "
+          "case now moves more, the machine is wrongly blamed for it");
+    }
     if (judged == 0) comparison_.outcome = RunComparison::Outcome::kNoVerdict;
     if (std::ranges::any_of(findings, &Finding::fails_gate)) {
       comparison_.outcome = RunComparison::Outcome::kRegression;
@@ -245,23 +378,29 @@ class Comparer {
 
   const Results& base_;
   const Results& fresh_;
+  const CompareOptions& options_;
   double least_;
   RunComparison comparison_;
   std::array<Family, kRoles.size()> families_;  // other projects' benchmarks count as `tuned`
-  std::unordered_map<std::string, size_t> copies_;
+  std::map<std::string, size_t> controls_;      // by config_id, their places among the copies
+  std::set<std::string> changed_cases_;
+  bool has_unproven_control_ = false;
+  bool has_blamed_machine_ = false;
   Shift machine_;
 };
 
 }  // namespace
 
 const char* verdict_name(Verdict verdict) {
-  constexpr std::array kNames{"failed",   "slower", "faster",  "too noisy", "too few samples",
-                              "vanished", "added",  "skipped", "same"};
+  constexpr std::array kNames{
+      "failed",          "slower",   "known failure", "faster",  "too noisy",
+      "too few samples", "vanished", "added",         "skipped", "same"};
   return kNames[static_cast<size_t>(verdict)];
 }
 
-RunComparison compare_results(const Results& base, const Results& fresh, double threshold) {
-  return Comparer(base, fresh, threshold).run();
+RunComparison compare_results(const Results& base, const Results& fresh,
+                              const CompareOptions& options) {
+  return Comparer(base, fresh, options).run();
 }
 
 }  // namespace lwstune::internal

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/json.h"
 #include "base/text.h"
@@ -42,12 +43,41 @@ std::string markdown_row(const Finding& finding) {
 }
 
 Json known(double value) { return value > 0 ? Json(value) : Json(); }
+Json known(const std::optional<double>& value) { return value ? Json(*value) : Json(); }
+
+std::string value_text(const std::optional<double>& value, bool is_time) {
+  if (!value) return "-";
+  if (is_time) return format_ns(*value);
+  double scaled = *value;
+  for (const char* prefix : {"", " k", " M", " G", " T"}) {
+    if (scaled < 1000) return fmt::format("{:.4g}{}", scaled, prefix);
+    scaled /= 1000;
+  }
+  return fmt::format("{:.4g}", *value);
+}
+
+std::vector<std::string> notes_of(const Finding& finding) {
+  std::vector<std::string> notes = finding.notes;
+  if (const std::optional<Remedy>& remedy = finding.remedy) {
+    notes.push_back(
+        fmt::format("{} {} more run{} a side would settle it{}",
+                    remedy->more_runs < Remedy::kMostRuns ? "about" : "over", remedy->more_runs,
+                    remedy->more_runs == 1 ? "" : "s",
+                    remedy->needs_turns ? ", if the sides take turns so that drift cancels" : ""));
+  }
+  if (finding.is_missed) notes.emplace_back("--fail-on-missing");
+  return notes;
+}
+
+const char* better_name(const RunComparison& comparison) {
+  return comparison.options.better == Better::kHigher ? "higher" : "lower";
+}
 
 std::string junit_case(const Finding& finding) {
   const std::vector<std::string> cells = cells_of(finding);
   std::string message = cells[5];
-  if (finding.ratio > 0)
-    message += fmt::format(": {} to {}, ratio {}", cells[1], cells[2], cells[3]);
+  if (finding.base && finding.fresh) message += fmt::format(": {} to {}", cells[1], cells[2]);
+  if (finding.ratio > 0) message += ", ratio " + cells[3];
   if (finding.low > 0) message += fmt::format(" ({})", cells[4]);
   if (!cells[6].empty()) message += "; " + cells[6];
   std::string body = fmt::format("<system-out>{}</system-out>", markup_text(message));
@@ -66,7 +96,8 @@ std::string junit_case(const Finding& finding) {
 std::string headline(const RunComparison& comparison) {
   std::vector<std::string> parts;
   for (const auto& [verdict, count] : count_verdicts(comparison)) {
-    parts.push_back(fmt::format("{} {}", count, verdict_name(verdict)));
+    const bool is_plural = verdict == Verdict::kKnownFailure && count > 1;
+    parts.push_back(fmt::format("{} {}{}", count, verdict_name(verdict), is_plural ? "s" : ""));
   }
   if (parts.empty()) parts.emplace_back("only `tuned` is judged, and there is none");
   std::string text = fmt::format("{}: {}", outcome_name(comparison.outcome), join(parts, ", "));
@@ -82,8 +113,9 @@ std::vector<const Finding*> ranked_findings(const RunComparison& comparison) {
     if (finding.gates || moved || !any_gates) ranked.push_back(&finding);
   }
   std::ranges::stable_sort(ranked, {}, [](const Finding* finding) {
-    return std::tuple(!finding->gates, finding->verdict,
-                      finding->verdict == Verdict::kSlower ? -finding->ratio : 0);
+    return std::tuple(
+        !finding->gates, !finding->fails_gate(), finding->verdict,
+        finding->verdict == Verdict::kSlower ? -std::abs(std::log(finding->ratio)) : 0);
   });
   return ranked;
 }
@@ -93,12 +125,24 @@ std::vector<std::string> cells_of(const Finding& finding) {
     return ratio < 1000 ? fmt::format("{:.3f}", ratio) : fmt::format("{:.3g}", ratio);
   };
   return {finding.name,
-          format_ns(finding.base_ns),
-          format_ns(finding.new_ns),
+          value_text(finding.base, finding.is_time),
+          value_text(finding.fresh, finding.is_time),
           finding.ratio > 0 ? figure(finding.ratio) : "-",
           finding.low > 0 ? figure(finding.low) + " to " + figure(finding.high) : "-",
           std::string(verdict_name(finding.verdict)) + (finding.gates ? "" : " (does not gate)"),
-          join(finding.notes, "; ")};
+          join(notes_of(finding), "; ")};
+}
+
+std::string legend(const RunComparison& comparison, const std::string& counter) {
+  std::string drift = "drift not estimated";
+  if (comparison.options.in_turns) drift = "the builds took turns";
+  if (comparison.drift)
+    drift = fmt::format("drift between the runs {:.1f}%", 100 * *comparison.drift);
+  return fmt::format("Ratios are new over base{}. Threshold {:g}%, {}.",
+                     counter.empty() ? ""
+                                     : fmt::format(", of {}, where {} is better", counter,
+                                                   better_name(comparison)),
+                     100 * comparison.options.threshold, drift);
 }
 
 std::string comparison_markdown(const RunComparison& comparison) {
@@ -129,32 +173,42 @@ std::string comparison_markdown(const RunComparison& comparison) {
         heading, quiet);
   }
   if (left_out > 0) text += fmt::format("{} more rows would not fit a comment.\n\n", left_out);
-  return text + fmt::format(
-                    "Ratios are new over base. The intervals hold together with 90% confidence. "
-                    "Threshold {:g}%, drift between the runs {:.1f}%.\n",
-                    100 * comparison.threshold, 100 * comparison.drift);
+  return text + legend(comparison, markdown_code(comparison.counter)) + "\n";
 }
 
 std::string comparison_json(const RunComparison& comparison) {
   Json benchmarks = Json::array();
   for (const Finding& finding : comparison.findings) {
-    benchmarks.push_back({{"name", finding.name},
-                          {"verdict", verdict_name(finding.verdict)},
-                          {"gates", finding.gates},
-                          {"base_ns", known(finding.base_ns)},
-                          {"new_ns", known(finding.new_ns)},
-                          {"ratio", known(finding.ratio)},
-                          {"low", known(finding.low)},
-                          {"high", known(finding.high)},
-                          {"machine_ratio", known(finding.machine_ratio)},
-                          {"notes", finding.notes}});
+    Json row{{"name", finding.name},
+             {"verdict", verdict_name(finding.verdict)},
+             {"gates", finding.gates},
+             {"fails", finding.fails_gate()},
+             {"base_ns", finding.is_time ? known(finding.base) : Json()},
+             {"new_ns", finding.is_time ? known(finding.fresh) : Json()},
+             {"ratio", known(finding.ratio)},
+             {"low", known(finding.low)},
+             {"high", known(finding.high)},
+             {"machine_ratio", known(finding.machine_ratio)},
+             {"notes", notes_of(finding)}};
+    if (!finding.is_time) {
+      row["base_value"] = known(finding.base);
+      row["new_value"] = known(finding.fresh);
+    }
+    if (finding.remedy) {
+      row["more_runs"] = finding.remedy->more_runs;
+      row["needs_turns"] = finding.remedy->needs_turns;
+    }
+    benchmarks.push_back(std::move(row));
   }
   Json counts = Json::object();
   for (const auto& [verdict, count] : count_verdicts(comparison))
     counts[verdict_name(verdict)] = count;
   return pretty_json({{"outcome", outcome_name(comparison.outcome)},
-                      {"threshold", comparison.threshold},
-                      {"drift", comparison.drift},
+                      {"threshold", comparison.options.threshold},
+                      {"counter", comparison.counter.empty() ? Json() : Json(comparison.counter)},
+                      {"better", better_name(comparison)},
+                      {"drift", comparison.drift.value_or(0)},
+                      {"drift_is_estimated", comparison.drift.has_value()},
                       {"counts", counts},
                       {"warnings", comparison.warnings},
                       {"benchmarks", benchmarks}});
@@ -176,8 +230,10 @@ std::string comparison_junit(const RunComparison& comparison) {
       "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
       "  <testsuite name=\"lwstune compare\" tests=\"{}\" failures=\"{}\" errors=\"0\" "
       "skipped=\"{}\">\n"
-      "{}    <system-err>{}</system-err>\n  </testsuite>\n</testsuites>\n",
+      "{}    <system-out>{}</system-out>\n    <system-err>{}</system-err>\n"
+      "  </testsuite>\n</testsuites>\n",
       tests, failures, tests - failures - passes, cases,
+      markup_text(legend(comparison, comparison.counter)),
       markup_text(join(comparison.warnings, "\n")));
 }
 

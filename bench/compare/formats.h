@@ -15,6 +15,8 @@ std::string comparison_junit(const RunComparison& comparison);
 std::string headline(const RunComparison& comparison);
 // What needs attention first. Leaves out `default` and `copy` where they have not moved.
 std::vector<const Finding*> ranked_findings(const RunComparison& comparison);
+// What the ratios mean. `counter` is the counter's name, as the format must have it.
+std::string legend(const RunComparison& comparison, const std::string& counter);
 // Name, base, new, ratio, interval, verdict and notes.
 std::vector<std::string> cells_of(const Finding& finding);
 

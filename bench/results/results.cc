@@ -42,7 +42,7 @@ double number_field(const Value& object, const char* key, double otherwise) {
 void capitalise_non_finite(std::string& text) {
   for (size_t i = 0; i < text.size(); ++i) {
     if (text[i] == '"') {
-      while (++i < text.size() && text[i] != '"') i += text[i] == '\\' ? 1 : 0;
+      for (++i; i < text.size() && text[i] != '"'; ++i) i += text[i] == '\\' ? 1 : 0;
     } else if (text[i] == 'n' && text.compare(i, 3, "nan") == 0) {
       text.replace(i, 3, "NaN");
     } else if (text[i] == 'i' && text.compare(i, 3, "inf") == 0) {
@@ -109,7 +109,9 @@ RowName split_at_suffix(std::string_view name) {
 
 class RowReader {
  public:
-  explicit RowReader(const Value& rows) : rows_(rows) {
+  // In another project's file, `process` would be a user's counter.
+  RowReader(const Value& rows, bool is_ours, const std::string& counter)
+      : rows_(rows), is_ours_(is_ours), counter_(counter) {
     for (const Value& row : rows.GetArray()) {
       if (!field(row, "run_type").IsString()) untyped_.emplace(text_field(row, "name"));
     }
@@ -129,6 +131,8 @@ class RowReader {
     return benchmarks;
   }
 
+  bool counter_is_rate() const { return votes_for_rate_ > 0; }
+
  private:
   struct Pending {
     Benchmark benchmark;
@@ -136,6 +140,7 @@ class RowReader {
     std::map<std::string_view, double> aggregates{};
     double repetitions = 0;
     bool has_sample = false;
+    const Value* first_counted = nullptr;
   };
 
   // Old files mark an aggregate only by its name. One such name with no kin is a benchmark's own.
@@ -184,29 +189,68 @@ class RowReader {
       return spoil(benchmark, Benchmark::State::kFailed, text_field(row, "error_message"));
     }
     const double ns = real_time_ns(row);
+    if (name.aggregate.empty() ? !std::exchange(one.has_sample, true)
+                               : !one.has_sample && is_average(name.aggregate)) {
+      read_work(row, ns, benchmark);
+    }
+    const bool counted = is_counted(benchmark);
+    if (counted && !field(row, counter_.c_str()).IsNumber()) {
+      return spoil(benchmark, Benchmark::State::kSkipped,
+                   fmt::format("it has no counter '{}'", counter_));
+    }
+    const double value = counted ? counter_value(row) : ns;
     if (!name.aggregate.empty()) {
-      one.aggregates.emplace(name.aggregate, ns);
+      one.aggregates.emplace(name.aggregate, value);
       one.repetitions = number_field(row, "repetitions", 0);
-      if (!one.has_sample && (name.aggregate == "mean" || name.aggregate == "median"))
-        read_work(row, ns, benchmark);
       return;
     }
-    if (!is_time(benchmark, ns)) return;
-    if (!std::exchange(one.has_sample, true)) read_work(row, ns, benchmark);
-    const double process = number_field(row, "process", NAN);
+    if (!is_sample(benchmark, value)) return;
+    if (counted) vote_on_rate(one, row);
+    const double process = is_ours_ ? number_field(row, "process", NAN) : NAN;
     if (const Value& ratios = field(row, "process_ratios"); ratios.IsArray() && !ratios.Empty()) {
+      const bool is_rate = counted && counter_.ends_with("_per_second");
       for (const Value& ratio : ratios.GetArray()) {
-        const double sample = ratio.IsNumber() ? ns * ratio.GetDouble() : NAN;
-        if (is_time(benchmark, sample)) benchmark.samples_ns.push_back(sample);
+        const double factor = ratio.IsNumber() ? ratio.GetDouble() : NAN;
+        const double sample = is_rate ? value / factor : value * factor;
+        if (is_sample(benchmark, sample)) benchmark.samples_ns.push_back(sample);
       }
     } else {
-      (std::isfinite(process) ? one.by_process[process] : benchmark.samples_ns).push_back(ns);
+      (std::isfinite(process) ? one.by_process[process] : benchmark.samples_ns).push_back(value);
     }
     benchmark.throttled = benchmark.throttled || field(row, "throttled").IsTrue();
     if (benchmark.launch.empty()) read_launch(row, benchmark);
   }
 
+  static bool is_average(std::string_view aggregate) {
+    return aggregate == "mean" || aggregate == "median";
+  }
+
+  bool is_counted(const Benchmark& benchmark) const {
+    return !counter_.empty() && !(is_ours_ && benchmark.name.ends_with("/copy/manual_time"));
+  }
+
+  double counter_value(const Value& row) const {
+    return number_field(row, counter_.c_str(), NAN) * (counter_ == "cpu_time" ? unit_ns(row) : 1);
+  }
+
+  // The file does not say which counters are rates, but a rate times its time stays the same.
+  void vote_on_rate(Pending& one, const Value& row) {
+    constexpr double kLeastChange = 1e-3;
+    constexpr double kMostMismatchShare = 0.05;
+    if (one.first_counted == nullptr) one.first_counted = &row;
+    const auto change = [&](const char* key) {
+      return std::log(number_field(row, key, NAN) / number_field(*one.first_counted, key, NAN));
+    };
+    const double own = change(counter_.c_str());
+    if (!(std::abs(own) > kLeastChange) || std::isinf(own)) return;
+    const auto mirrors = [&](const char* time) {
+      return std::abs(own + change(time)) < kMostMismatchShare * std::abs(own);
+    };
+    votes_for_rate_ += mirrors("cpu_time") || mirrors("real_time") ? 1 : -1;
+  }
+
   static void read_launch(const Value& row, Benchmark& benchmark) {
+    if (field(row, "case_hash").IsString()) benchmark.case_hash = text_field(row, "case_hash");
     benchmark.launch = text_field(row, "launch");
     benchmark.launch_source = text_field(row, "launch_source");
     if (!benchmark.launch.empty()) return;
@@ -223,15 +267,20 @@ class RowReader {
     benchmark.reason = reason.empty() ? "no reason is given" : reason;
   }
 
-  static bool is_time(Benchmark& benchmark, double ns) {
+  bool is_sample(Benchmark& benchmark, double ns) const {
     if (ns > 0 && std::isfinite(ns)) return true;
+    if (is_counted(benchmark)) {
+      if (ns != 0)
+        spoil(benchmark, Benchmark::State::kFailed, fmt::format("its {} is {}", counter_, ns));
+      return ns == 0;
+    }
     // A loop that the compiler has removed takes no time, and that is no failure.
     spoil(benchmark, ns == 0 ? Benchmark::State::kSkipped : Benchmark::State::kFailed,
           std::isnan(ns) ? "its time is not a number" : fmt::format("its time is {}", ns));
     return false;
   }
 
-  static Benchmark finish(Pending& one) {
+  Benchmark finish(Pending& one) const {
     Benchmark& benchmark = one.benchmark;
     for (const auto& [process, times] : one.by_process) {
       benchmark.samples_ns.push_back(trimmed_mean(times).value);
@@ -243,12 +292,12 @@ class RowReader {
     return std::move(benchmark);
   }
 
-  static void read_aggregates(Pending& one) {
+  void read_aggregates(Pending& one) const {
     const auto centre = one.aggregates.find(one.aggregates.contains("mean") ? "mean" : "median");
     if (centre == one.aggregates.end()) {
       return spoil(one.benchmark, Benchmark::State::kSkipped, "it has no sample, mean or median");
     }
-    if (!is_time(one.benchmark, centre->second)) return;
+    if (!is_sample(one.benchmark, centre->second)) return;
     Aggregates& aggregates = one.benchmark.aggregates.emplace(Aggregates{centre->second});
     const auto stddev = one.aggregates.find("stddev");
     if (stddev != one.aggregates.end() && stddev->second >= 0 && std::isfinite(stddev->second)) {
@@ -264,6 +313,9 @@ class RowReader {
   }
 
   const Value& rows_;
+  bool is_ours_;
+  const std::string& counter_;
+  int64_t votes_for_rate_ = 0;
   std::set<std::string, std::less<>> untyped_;
   std::unordered_map<std::string_view, std::vector<std::pair<std::pair<double, double>, size_t>>>
       places_;
@@ -295,6 +347,21 @@ std::string number_text(const Value& number) {
   if (number.IsInt64()) return std::to_string(number.GetInt64());
   if (number.IsUint64()) return std::to_string(number.GetUint64());
   return fmt::format("{}", number.GetDouble());
+}
+
+// The numbers in its rows that are not Google Benchmark's bookkeeping.
+std::vector<std::string> counters_in(const Value& rows) {
+  static const std::set<std::string_view> kNotCounters{"family_index", "per_family_instance_index",
+                                                       "repetitions",  "repetition_index",
+                                                       "threads",      "iterations"};
+  std::set<std::string> names;
+  for (const Value& row : rows.GetArray()) {
+    for (const auto& [key, value] : row.GetObject()) {
+      if (value.IsNumber() && !kNotCounters.contains(key.GetString()))
+        names.emplace(key.GetString());
+    }
+  }
+  return {names.begin(), names.end()};
 }
 
 std::map<std::string, std::string> read_context(const Value& context) {
@@ -330,20 +397,49 @@ std::string Results::device() const {
                      ours && fact("device_backend") != "cpu" ? "compute units" : "cores");
 }
 
-Results parse_results(std::string text, const std::string& name) {
+Results parse_results(std::string text, const std::string& name, const std::string& counter) {
   return in_context(name, [&] {
     rapidjson::Document document;
     parse_in_place(text, document);
     const Value& rows = field(document, "benchmarks");
     if (!rows.IsArray()) reject("not Google Benchmark's results: it has no list of 'benchmarks'");
-    Results results{read_context(field(document, "context")), RowReader(rows).read()};
+    Results results{.context = read_context(field(document, "context")), .counter = counter};
+    RowReader reader(
+        rows,
+        results.context.contains("lwstune_version") || results.context.contains("device_backend"),
+        counter);
+    results.benchmarks = reader.read();
+    results.counter_is_rate = reader.counter_is_rate();
+    if (!counter.empty()) results.counters = counters_in(rows);
     assign_roles(results);
     return results;
   });
 }
 
-Results load_results(const std::string& path) {
-  return parse_results(read_file(path, kMaxResultsBytes), path);
+Results load_results(const std::string& path, const std::string& counter) {
+  return parse_results(read_file(path, kMaxResultsBytes), path, counter);
+}
+
+void add_process(Results& all, const Results& process) {
+  if (all.context.empty()) {
+    all.context = process.context;
+    all.counter = process.counter;
+    all.counters = process.counters;
+  }
+  std::unordered_map<std::string, size_t> places;
+  for (const Benchmark& benchmark : all.benchmarks) places.emplace(benchmark.name, places.size());
+  for (Benchmark benchmark : process.benchmarks) {
+    if (!benchmark.samples_ns.empty()) benchmark.samples_ns = {benchmark.typical_ns()};
+    const auto place = places.find(benchmark.name);
+    if (place == places.end()) {
+      all.benchmarks.push_back(std::move(benchmark));
+    } else if (Benchmark& known = all.benchmarks[place->second]; benchmark.state > known.state) {
+      known = std::move(benchmark);
+    } else if (known.state == Benchmark::State::kTimed) {
+      known.samples_ns.push_back(benchmark.typical_ns());
+      known.throttled = known.throttled || benchmark.throttled;
+    }
+  }
 }
 
 }  // namespace lwstune::internal

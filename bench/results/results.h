@@ -41,6 +41,8 @@ struct Benchmark {
   std::string launch{};
   std::string launch_source{};
   bool throttled = false;  // in any sample
+  // Of a `copy`: it does the same work as another of its name if they agree in this.
+  std::optional<std::string> case_hash{};
 
   // The median sample, or the aggregates' mean; 0 unless it was timed.
   double typical_ns() const;
@@ -48,7 +50,12 @@ struct Benchmark {
 
 struct Results {
   std::map<std::string, std::string> context;  // its text, numbers and booleans, all as text
-  std::vector<Benchmark> benchmarks;           // in the file's order, with distinct names
+  std::vector<Benchmark> benchmarks{};         // in the file's order, with distinct names
+  // The counter that was read in place of each time, if any. Its samples may be 0. A `copy` keeps
+  // its time.
+  std::string counter{};
+  bool counter_is_rate = false;         // it was seen to vary as the time's inverse
+  std::vector<std::string> counters{};  // all that the file has, if one was asked for
 
   // Empty where the context lacks it.
   std::string fact(const std::string& key) const;
@@ -58,7 +65,10 @@ struct Results {
 };
 
 // Takes the text, to parse it in place. A failure begins with `name`.
-Results parse_results(std::string text, const std::string& name);
-Results load_results(const std::string& path);
+Results parse_results(std::string text, const std::string& name, const std::string& counter = "");
+Results load_results(const std::string& path, const std::string& counter = "");
+
+// Adds one sample to each benchmark, from a run of one process.
+void add_process(Results& all, const Results& process);
 
 }  // namespace lwstune::internal

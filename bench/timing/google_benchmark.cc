@@ -227,7 +227,7 @@ GoogleBenchmark::Output GoogleBenchmark::play_back(const std::vector<CasePtr>& c
     // The library writes nothing if the filter leaves only copies that had no room.
     const std::string text = transcript.text();
     return complete_results(text.starts_with('{') ? text : R"({"context": {}, "benchmarks": []})",
-                            record, form_);
+                            cases, record, form_);
   };
   return {finished(display, display_format_), finished(file, file_format_)};
 }

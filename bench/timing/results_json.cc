@@ -31,7 +31,8 @@ void describe_row(Json& row, const CaseTiming& timing, Role role) {
   if (timing.temperature != 0) row["temperature_c"] = timing.temperature;
 }
 
-void add_rows(Json& rows, Json row, const BenchRecord& record, RowForm form) {
+void add_rows(Json& rows, Json row, const std::map<std::string, std::string>& case_hashes,
+              const BenchRecord& record, RowForm form) {
   const std::string name = row.at("name");
   const std::vector<std::string_view> parts = split(name, "/");
   const std::string config_id(parts.at(0));
@@ -44,6 +45,8 @@ void add_rows(Json& rows, Json row, const BenchRecord& record, RowForm form) {
     rows.push_back(std::move(row));
     return;
   }
+  // The case's description fixes how many bytes its copy moves.
+  if (role == Role::kCopy) row["case_hash"] = case_hashes.at(config_id);
   const std::vector<const CaseTiming*> repetitions = record.repetitions_of(config_id);
   const double median_ns = record.summary(config_id).ns[static_cast<size_t>(role)];
   if (form == RowForm::kMedian) rows.push_back(row);
@@ -79,11 +82,14 @@ std::string as_strict_text(const std::string& text) {
 
 }  // namespace
 
-std::string complete_results(const std::string& text, const BenchRecord& record, RowForm form) {
+std::string complete_results(const std::string& text, const std::vector<CasePtr>& cases,
+                             const BenchRecord& record, RowForm form) {
   Json results = Json::parse(as_strict_text(text));
   complete_context(results["context"], record.context);
   Json rows = Json::array();
-  for (Json& row : results["benchmarks"]) add_rows(rows, std::move(row), record, form);
+  std::map<std::string, std::string> case_hashes;
+  for (const CasePtr& one : cases) case_hashes[one->config_id] = one->case_hash();
+  for (Json& row : results["benchmarks"]) add_rows(rows, std::move(row), case_hashes, record, form);
   // The context first, and a row to a line, so that a history stays small and can be read.
   std::string written = fmt::format("{{\n\"context\": {},\n\"benchmarks\": [",
                                     trimmed(pretty_json(results["context"])));

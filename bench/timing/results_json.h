@@ -15,7 +15,8 @@ enum class RowForm {
 };
 
 // Adds to Google Benchmark's JSON what a comparison needs, and makes it strict.
-std::string complete_results(const std::string& text, const BenchRecord& record, RowForm form);
+std::string complete_results(const std::string& text, const std::vector<CasePtr>& cases,
+                             const BenchRecord& record, RowForm form);
 
 // The commit of the git checkout that the working folder is in, else this program's own.
 std::string current_commit();

@@ -1,9 +1,29 @@
-load("//tools/rules:rules.bzl", "test")
+load("//tools/rules:rules.bzl", "library", "program", "test")
+
+library(
+    name = "simulated_gate",
+    srcs = ["simulated_gate.cc"],
+    hdrs = ["simulated_gate.h"],
+    deps = [
+        "//base",
+        "//bench/compare",
+    ],
+)
+
+program(
+    name = "gate_rates",
+    srcs = ["gate_rates.cc"],
+    deps = [
+        ":simulated_gate",
+        "//third_party:fmt",
+    ],
+)
 
 test(
     name = "compare_test",
     srcs = ["compare_test.cc"],
     deps = [
+        ":simulated_gate",
         "//bench/compare",
         "//tests:cases",
     ],

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "tests/bench/simulated_gate.h"
 #include "tests/support/random_case.h"
 #include "tests/support/scratch.h"
 
@@ -50,31 +51,43 @@ void scale(Benchmark& benchmark, double factor) {
   for (double& ns : benchmark.samples_ns) ns *= factor;
 }
 
-void expect_rates(double drift, double slowdown, int benchmarks = 50) {
-  int alarms = 0;
-  int catches = 0;
-  for (int seed = 0; seed < 1000; ++seed) {
-    Simulation simulation(seed, drift);
-    const Results base = simulation.run(benchmarks);
-    Results fresh = simulation.run(benchmarks);
-    alarms += compare_results(base, fresh, 0.05).outcome == Outcome::kRegression ? 1 : 0;
-    scale(fresh.benchmarks[seed % benchmarks], slowdown);
-    catches += compare_results(base, fresh, 0.05).findings[seed % benchmarks].fails_gate() ? 1 : 0;
-  }
-  fmt::print("{} benchmarks, drift {}: {} alarms and {} catches in 1000\n", benchmarks, drift,
-             alarms, catches);
-  EXPECT_LE(alarms, 50);
-  EXPECT_GE(catches, 900);
+// A rate from this many suites has an error of its own, so a miss is one by two standard errors.
+// gate_rates runs enough of them for the figures in the manual.
+void expect_rates(const Scenario& scenario, double most_alarms, double least_catches) {
+  constexpr int kSeeds = 1000;
+  const auto slack = [](double rate) { return 2 * std::sqrt(rate * (1 - rate) / kSeeds); };
+  const Rates rates = simulate_gate(scenario, 0, kSeeds);
+  EXPECT_LE(rates.false_alarms, most_alarms + slack(most_alarms));
+  EXPECT_GE(rates.catches, least_catches);
+  EXPECT_LE(rates.most_time, 2);
 }
 
-TEST(Compare, SeldomCriesWolfAndCatchesTenPercent) { expect_rates(0, 1.10); }
+TEST(Compare, SeldomCriesWolfAndCatchesTenPercent) { expect_rates({}, 0.02, 0.9); }
 
-TEST(Compare, UnderDriftSeldomCriesWolfAndCatchesFifteenPercent) { expect_rates(0.015, 1.15); }
+// 1.5% in each of two runs.
+constexpr double kDriftOfBothRuns = 0.0212;
+
+TEST(Compare, UnderDriftSeldomCriesWolfAndCatchesFifteenPercent) {
+  expect_rates({.drift = kDriftOfBothRuns, .slowdown = 0.15}, 0.02, 0.9);
+}
+
+// With ten processes, no test that has to estimate the drift gets so far; see the manual.
+TEST(Compare, UnderDriftTwelveProcessesCatchTenPercent) {
+  expect_rates({.processes = 12, .drift = 0.015}, 0.02, 0.8);
+}
+
+TEST(Compare, DriftOfTheWholeSuiteDoesNotHideTenPercent) {
+  expect_rates({.common_drift = kDriftOfBothRuns}, 0.02, 0.8);
+}
+
+TEST(Compare, InTurnsSeldomCriesWolfAndCatchesSevenPercent) {
+  expect_rates({.drift = 0.015, .slowdown = 0.07, .in_turns = true}, 0.02, 0.9);
+}
 
 TEST(Compare, InASmallSuiteAChangeDoesNotPassForDrift) {
   for (const int benchmarks : {6, 12, 20}) {
-    expect_rates(0, 1.12, benchmarks);
-    expect_rates(0.015, 1.2, benchmarks);
+    expect_rates({.benchmarks = benchmarks, .slowdown = 0.12}, 0.05, 0.9);
+    expect_rates({.benchmarks = benchmarks, .drift = kDriftOfBothRuns, .slowdown = 0.2}, 0.05, 0.9);
   }
 }
 
@@ -86,7 +99,7 @@ TEST(Compare, ASteadyBenchmarkIsNotGivenTheNoiseOfTheOthers) {
   }
   Results fresh = base;
   scale(fresh.benchmarks[0], 1.1);
-  EXPECT_EQ(compare_results(base, fresh, 0.05).findings[0].verdict, Verdict::kSlower);
+  EXPECT_EQ(compare_results(base, fresh).findings[0].verdict, Verdict::kSlower);
 }
 
 TEST(Compare, SlowdownsOfManySizesAreNotAllDrift) {
@@ -95,7 +108,7 @@ TEST(Compare, SlowdownsOfManySizesAreNotAllDrift) {
     const Results base = simulation.run(6);
     Results fresh = simulation.run(6);
     for (int i = 1; i <= 4; ++i) scale(fresh.benchmarks[i], 1 + 0.1 * i);
-    const RunComparison found = compare_results(base, fresh, 0.05);
+    const RunComparison found = compare_results(base, fresh);
     EXPECT_TRUE(found.findings[3].fails_gate() && found.findings[4].fails_gate()) << seed;
   }
 }
@@ -105,13 +118,13 @@ TEST(Compare, TellsASlowerMachineFromASlowerKernel) {
   const Results base = simulation.run(20, 10, true);
   Results fresh = simulation.run(20, 10, true);
   for (Benchmark& benchmark : fresh.benchmarks) scale(benchmark, 1.3);
-  RunComparison found = compare_results(base, fresh, 0.05);
+  RunComparison found = compare_results(base, fresh);
   EXPECT_EQ(found.outcome, Outcome::kPassed);
   EXPECT_THAT(found.warnings, Contains(HasSubstr("the machine is")));
   EXPECT_THAT(found.findings[0].notes, Contains(HasSubstr("not the kernel")));
 
   scale(fresh.benchmarks[4], 1.2);
-  found = compare_results(base, fresh, 0.05);
+  found = compare_results(base, fresh);
   EXPECT_EQ(std::ranges::count_if(found.findings, &Finding::fails_gate), 1);
   EXPECT_TRUE(found.findings[4].fails_gate());
 }
@@ -121,31 +134,46 @@ TEST(Compare, EveryKernelSlowerIsNeitherDriftNorTheMachine) {
   const Results base = simulation.run(20, 10, true);
   Results fresh = simulation.run(20, 10, true);
   for (size_t i = 0; i < 40; i += 2) scale(fresh.benchmarks[i], 1.2);
-  EXPECT_EQ(
-      std::ranges::count_if(compare_results(base, fresh, 0.05).findings, &Finding::fails_gate), 20);
+  EXPECT_EQ(std::ranges::count_if(compare_results(base, fresh).findings, &Finding::fails_gate), 20);
 }
 
 TEST(Compare, ASureChangeCountsOnlyPastTheThreshold) {
   const Results base{{}, {{.name = "a", .samples_ns = {100, 100.1, 99.9, 100}}}};
   Results fresh = base;
   scale(fresh.benchmarks[0], 1.03);
-  EXPECT_EQ(compare_results(base, fresh, 0.05).findings[0].verdict, Verdict::kSame);
-  const Finding slower = compare_results(base, fresh, 0.02).findings[0];
+  EXPECT_EQ(compare_results(base, fresh).findings[0].verdict, Verdict::kSame);
+  const Finding slower = compare_results(base, fresh, {.threshold = 0.02}).findings[0];
   EXPECT_EQ(slower.verdict, Verdict::kSlower);
   EXPECT_NEAR(slower.ratio, 1.03, 1e-9);
   EXPECT_TRUE(1.02 < slower.low && slower.low < 1.03 && 1.03 < slower.high && slower.high < 1.04);
-  EXPECT_EQ(compare_results(fresh, base, 0.02).findings[0].verdict, Verdict::kFaster);
+  EXPECT_EQ(compare_results(fresh, base, {.threshold = 0.02}).findings[0].verdict,
+            Verdict::kFaster);
 }
 
 TEST(Compare, WildSamplesAreTooNoisyToSay) {
   const Results base{{}, {{.name = "a", .samples_ns = {100, 150, 70, 120}}}};
   const Results fresh{{}, {{.name = "a", .samples_ns = {130, 90, 160, 100}}}};
-  EXPECT_EQ(compare_results(base, fresh, 0.05).findings[0].verdict, Verdict::kTooNoisy);
+  EXPECT_EQ(compare_results(base, fresh).findings[0].verdict, Verdict::kTooNoisy);
+}
+
+TEST(Compare, TheRunsThatItAsksForSettleANoisyVerdict) {
+  const auto judge = [](int runs) {
+    Results base{{}, {{.name = "a"}}};
+    for (int run = 0; run < runs; ++run) base.benchmarks[0].samples_ns.push_back(90 + run % 2 * 20);
+    Results fresh = base;
+    scale(fresh.benchmarks[0], 1.07);
+    return compare_results(base, fresh).findings[0];
+  };
+  const Finding noisy = judge(6);
+  ASSERT_EQ(noisy.verdict, Verdict::kTooNoisy);
+  const int more = noisy.remedy.value_or(Remedy{}).more_runs;
+  EXPECT_EQ(judge(6 + more).verdict, Verdict::kSlower);
+  EXPECT_EQ(judge(6 + more / 2).verdict, Verdict::kTooNoisy);
 }
 
 TEST(Compare, OneSampleASideGivesARatioAndNoVerdict) {
   const RunComparison found = compare_results({{}, {{.name = "a", .samples_ns = {100}}}},
-                                              {{}, {{.name = "a", .samples_ns = {300}}}}, 0.05);
+                                              {{}, {{.name = "a", .samples_ns = {300}}}});
   EXPECT_EQ(found.outcome, Outcome::kNoVerdict);
   EXPECT_EQ(found.findings[0].verdict, Verdict::kTooFewSamples);
   EXPECT_NEAR(found.findings[0].ratio, 3, 1e-9);
@@ -159,7 +187,7 @@ TEST(Compare, ListsWhatCameAndWentAndWhatChanged) {
   fresh.benchmarks[0].name = "another";
   base.benchmarks[1].launch = "lws=64";
   fresh.benchmarks[1].launch = "lws=128";
-  const RunComparison found = compare_results(base, fresh, 0.05);
+  const RunComparison found = compare_results(base, fresh);
   EXPECT_EQ(found.findings.front().verdict, Verdict::kAdded);
   EXPECT_EQ(found.findings.back().verdict, Verdict::kVanished);
   EXPECT_THAT(found.findings[1].notes, Contains("the launch changed from lws=64 to lws=128"));
@@ -168,7 +196,7 @@ TEST(Compare, ListsWhatCameAndWentAndWhatChanged) {
 }
 
 TEST(Compare, NothingInCommonIsAnError) {
-  EXPECT_THAT(error_of([] { compare_results(Simulation(0).run(2), {}, 0.05); }),
+  EXPECT_THAT(error_of([] { compare_results(Simulation(0).run(2), {}); }),
               HasSubstr("no benchmark in common"));
 }
 

@@ -16,7 +16,7 @@ using ::testing::HasSubstr;
 using State = Benchmark::State;
 
 std::string file_of(const std::string& rows) {
-  return R"({"context": {"host_name": "h"}, "benchmarks": [)" + rows + "]}";
+  return R"({"context": {"lwstune_version": "1"}, "benchmarks": [)" + rows + "]}";
 }
 
 std::vector<Benchmark> read_rows(const std::string& rows) {
@@ -65,6 +65,31 @@ TEST(Results, AProcessIsOneSample) {
   EXPECT_THAT(read[1].samples_ns, ElementsAre(5, 10, 20));
 }
 
+TEST(Results, AnotherProjectsProcessIsACounter) {
+  const std::string text = R"({"benchmarks": [{"name": "a", "process": 4, "real_time": 10},
+                                              {"name": "a", "process": 4, "real_time": 12}]})";
+  EXPECT_THAT(parse_results(text, "f").benchmarks.at(0).samples_ns, ElementsAre(10, 12));
+  EXPECT_THAT(parse_results(text, "f", "process").benchmarks.at(0).samples_ns, ElementsAre(4, 4));
+}
+
+TEST(Results, ACounterIsReadInEveryFormOfRow) {
+  const std::string text = file_of(R"(
+      {"name": "a/tuned/manual_time", "real_time": 1, "x_per_second": 8, "process_ratios": [1, 2]},
+      {"name": "a/copy/manual_time", "real_time": 3},
+      {"name": "b", "real_time": 1, "x_per_second": 0}, {"name": "c", "real_time": 1},
+      {"name": "d", "real_time": 1, "x_per_second": NaN},
+      {"name": "e_mean", "real_time": 1, "x_per_second": 7},
+      {"name": "e_stddev", "real_time": 1, "x_per_second": 2})");
+  const auto read = parse_results(text, "f", "x_per_second").benchmarks;
+  EXPECT_THAT(read.at(0).samples_ns, ElementsAre(8, 4));
+  EXPECT_THAT(read.at(1).samples_ns, ElementsAre(3));
+  EXPECT_THAT(read.at(2).samples_ns, ElementsAre(0));
+  EXPECT_EQ(read.at(3).state, State::kSkipped);
+  EXPECT_EQ(read.at(4).state, State::kFailed);
+  EXPECT_EQ(read.at(5).typical_ns(), 7);
+  EXPECT_EQ(read.at(5).aggregates->stddev_ns, 2);
+}
+
 TEST(Results, WorkIsARateTimesTheTimeThatItWasDividedBy) {
   const auto read = read_rows(R"(
       {"name": "a", "real_time": 4, "cpu_time": 2, "time_unit": "us", "bytes_per_second": 1e9},
@@ -104,7 +129,7 @@ TEST(Results, ABadRowIsNeverASpeedUp) {
            {R"("real_time": 1, "skipped": true)", Verdict::kSkipped},
            {R"("real_time": 0)", Verdict::kSkipped}}) {
     const std::string rows = fmt::format(R"({}, {{"name": "a", {}}})", good, fields);
-    const RunComparison found = compare_results(base, parse_results(file_of(rows), "new"), 0.05);
+    const RunComparison found = compare_results(base, parse_results(file_of(rows), "new"));
     EXPECT_EQ(found.findings.at(0).verdict, verdict) << fields;
     EXPECT_EQ(found.findings.at(0).ratio, 0) << fields;
     EXPECT_NE(found.outcome, RunComparison::Outcome::kPassed) << fields;
@@ -154,7 +179,7 @@ TEST(Results, ADamagedFileIsRefusedOrCompared) {
     Random random(seed);
     const std::string text = mutated(whole, random);
     const Status status = to_status([&] {
-      const RunComparison found = compare_results(base, parse_results(text, "new"), 0.05);
+      const RunComparison found = compare_results(base, parse_results(text, "new"));
       EXPECT_THAT(comparison_json(found), ::testing::Not(HasSubstr("NaN")));
       ++compared;
     });

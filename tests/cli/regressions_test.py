@@ -68,6 +68,36 @@ class Bench(CliTest):
         self.assertIn("2 slower", self.bench("--against", "old", "--processes", 4, code=1).stdout)
         self.assertIn("not an lwstune", self.bench("--against", "true", code=2).stderr)
 
+    def test_against_takes_the_options_of_compare(self):
+        self.use_fake(rules=[{"when": ["bytes=8192"], "fault": "refuse"}])
+        flags = ["--against", BINARY, "--processes", 2]
+        self.bench(*flags, code=1)
+        self.assertIn("2 known failures", self.bench(*flags, "--allow-known-failures").stdout)
+        self.assertIn("counters of bench", self.bench(*flags, "--counter", "x", code=2).stderr)
+        self.assertIn("with --against", self.bench("--fail-on-missing", code=2).stderr)
+
+    def test_against_adds_processes_only_for_a_case_in_doubt(self):
+        # One case is 5% slower than the base on average, and noisy. Each call takes long enough to
+        # leave time for more.
+        self.write(
+            "old",
+            f"""#!/bin/sh
+echo "$@" >> calls
+case $(( $(wc -l < calls) % 2 )) in 0) ns=90000;; *) ns=100000;; esac
+export LWSTUNE_FAKE='{{"rules": [{{"when": ["direct", "bytes=8192"], "ns": '$ns'}}]}}'
+case "$*" in *--filter*|*--help*|*--version*) ;; *) sleep 0.5;; esac
+exec '{BINARY}' "$@"
+""",
+        )
+        (self.folder / "old").chmod(0o755)
+        process = self.start("bench", "suite.json", "--benchmark_min_time=0.002", "--against=old")
+        out, err = process.communicate(timeout=240)
+        self.assertIn(f"Process 11, for {flatten_id(8192)} still in doubt", err)
+        self.assertRegex(out, rf"{flatten_id(4096)}/tuned.* same")
+        further = [call for call in self.read("calls").splitlines() if "--filter" in call]
+        self.assertIn(flatten_id(8192), further[0])
+        self.assertNotIn(flatten_id(4096), " ".join(further))
+
 
 class Compare(CliTest):
     def compare(self, form):

@@ -1,4 +1,4 @@
-#include "bench/timing/baseline_binary.h"
+#include "bench/timing/bench_binary.h"
 
 #include <filesystem>
 
@@ -8,9 +8,9 @@
 
 namespace lwstune::internal {
 
-BaselineBinary::BaselineBinary(const std::string& program, std::vector<std::string> arguments,
-                               const BenchPlan& plan, const HostOptions& host)
-    : plan_(plan) {
+BenchBinary::BenchBinary(const std::string& program, const std::vector<std::string>& arguments,
+                         const BenchPlan& plan, const HostOptions& host, std::string counter)
+    : plan_(plan), counter_(std::move(counter)) {
   // A bare name means the file here, if there is one, and otherwise one on the PATH.
   std::error_code missing;
   const bool here = std::filesystem::is_regular_file(program, missing);
@@ -35,13 +35,15 @@ BaselineBinary::BaselineBinary(const std::string& program, std::vector<std::stri
   command_.insert(command_.end(), arguments.begin(), arguments.end());
 }
 
-void BaselineBinary::run_process(int process) {
+Results BenchBinary::run_process(int process, const std::vector<std::string>& selection) const {
   const TemporaryFolder folder;
   const std::string out = folder.path() + "/results.json";
-  const int repetitions = (plan_.repetitions - process + plan_.processes - 1) / plan_.processes;
+  const int repetitions =
+      (plan_.repetitions - process % plan_.processes + plan_.processes - 1) / plan_.processes;
   std::vector<std::string> command = command_;
   command.insert(command.begin() + 2,
                  {"--out", out, fmt::format("--benchmark_repetitions={}", repetitions)});
+  command.insert(command.end(), selection.begin(), selection.end());
   const Finished finished = run_to_end(command);
   // A case that fails there still has its rows.
   if (file_size(out) < 0) {
@@ -49,23 +51,22 @@ void BaselineBinary::run_process(int process) {
          "--against: {} gave no results, and exit code {}:\n{}", command[0], finished.code,
          trimmed(finished.err));
   }
-  absorb(parse_results(read_file(out, kMaxResultsBytes), "the results of " + command[0]));
+  return parse_results(read_file(out, kMaxResultsBytes), "the results of " + command[0], counter_);
 }
 
-void BaselineBinary::absorb(const Results& turn) {
-  if (results_.context.empty()) results_.context = turn.context;
-  for (Benchmark benchmark : turn.benchmarks) {
-    if (!benchmark.samples_ns.empty()) benchmark.samples_ns = {benchmark.typical_ns()};
-    const auto [place, fresh] = places_.emplace(benchmark.name, results_.benchmarks.size());
-    if (fresh) {
-      results_.benchmarks.push_back(std::move(benchmark));
-    } else if (Benchmark& all = results_.benchmarks[place->second]; benchmark.state > all.state) {
-      all = std::move(benchmark);
-    } else if (all.state == Benchmark::State::kTimed) {
-      all.samples_ns.push_back(benchmark.typical_ns());
-      all.throttled = all.throttled || benchmark.throttled;
+std::string filter_for(const std::vector<std::string>& config_ids) {
+  // Linux takes 128 KiB, and a regular expression has limits of its own.
+  constexpr size_t kLongestFilter = 30000;
+  std::string choices;
+  for (const std::string& config_id : config_ids) {
+    if (choices.size() > kLongestFilter) break;
+    if (!choices.empty()) choices += '|';
+    for (const char c : config_id) {
+      if (std::string_view(R"(\^$.|?*+()[]{})").find(c) != std::string_view::npos) choices += '\\';
+      choices += c;
     }
   }
+  return "^(" + choices + ")$";
 }
 
 }  // namespace lwstune::internal
