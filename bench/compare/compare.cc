@@ -91,7 +91,7 @@ class Comparer {
     match();
     for (Family& family : families_) {
       share_variances(family.shifts);
-      if (!options_.in_turns) family.drift = SuiteDrift(family.shifts);
+      if (!options_.in_turns) family.drift = SuiteDrift(family.shifts, risk_in(family));
     }
     if (const Drift& drift = family_of(Role::kTuned).drift.of_all(); drift.freedom > 0)
       comparison_.drift = std::sqrt(drift.variance);
@@ -105,6 +105,12 @@ class Comparer {
 
  private:
   Family& family_of(Role role) { return families_[static_cast<size_t>(role)]; }
+
+  // For each of its benchmarks.
+  double risk_in(const Family& family) const {
+    return kSuiteRisk / static_cast<double>(std::max<size_t>(family.shifts.size(), 1)) /
+           (options_.in_turns ? kRepeatedLooksFactor : 1);
+  }
 
   void choose_direction() {
     require_counter(base_, fresh_);
@@ -310,8 +316,7 @@ class Comparer {
     const std::string config_id = finding.name.substr(0, finding.name.find('/'));
     const Evidence evidence{family.shifts[index], family.drift.beside(index),
                             role == Role::kCopy ? Shift{} : machine_for(config_id),
-                            kSuiteRisk / static_cast<double>(family.shifts.size()) /
-                                (options_.in_turns ? kRepeatedLooksFactor : 1)};
+                            risk_in(family)};
     const auto [verdict, low, high, seen, allowed] = decide(evidence);
     finding.verdict = verdict;
     if (finding.ratio > 0) {

@@ -135,7 +135,7 @@ std::vector<size_t> find_unchanged(const std::vector<Shift>& shifts, double most
 
 }  // namespace
 
-SuiteDrift::SuiteDrift(const std::vector<Shift>& shifts) {
+SuiteDrift::SuiteDrift(const std::vector<Shift>& shifts, double risk) {
   if (shifts.size() < kLeastForDrift) return;
   std::vector<double> variances;
   variances.reserve(shifts.size());
@@ -143,11 +143,27 @@ SuiteDrift::SuiteDrift(const std::vector<Shift>& shifts) {
   most_variance_ = std::max(kMostDriftShare * kMostDriftShare,
                             kMostDriftInErrors * kMostDriftInErrors * median(variances));
   places_ = find_unchanged(shifts, most_variance_);
+  fit(shifts);
+  // In a small suite the search may keep one that its own verdict calls changed. It must not widen
+  // the others' intervals.
+  while (places_.size() > kLeastUnchanged + 1) {
+    const auto distance = [&](size_t place) {
+      return std::abs(shifts[place].value - of_all_.common);
+    };
+    const auto farthest = std::ranges::max_element(places_, {}, distance);
+    if (distance(*farthest) <= margin(shifts[*farthest], beside(*farthest), risk)) break;
+    places_.erase(farthest);
+    fit(shifts);
+  }
+}
+
+void SuiteDrift::fit(const std::vector<Shift>& shifts) {
   unchanged_ = chosen(shifts, places_);
   left_out_ = shifts.size() - places_.size();
   const Scatter scatter = scatter_of(unchanged_, true, most_variance_);
   const double limit = critical_t(static_cast<double>(places_.size() - 1), kCommonShiftRisk);
-  if (std::abs(scatter.centre) * std::sqrt(scatter.weight) > limit) of_all_.common = scatter.centre;
+  const bool has_moved = std::abs(scatter.centre) * std::sqrt(scatter.weight) > limit;
+  of_all_.common = has_moved ? scatter.centre : 0;
   of_all_ = estimate(unchanged_);
 }
 

@@ -29,13 +29,15 @@ struct Drift {
 class SuiteDrift {
  public:
   SuiteDrift() = default;  // none
-  explicit SuiteDrift(const std::vector<Shift>& shifts);
+  // `risk` is that of each benchmark's interval.
+  SuiteDrift(const std::vector<Shift>& shifts, double risk);
 
   const Drift& of_all() const { return of_all_; }
   // The drift to judge one of them by. Its own change could pass for drift, and so hide itself.
   Drift beside(size_t index) const;
 
  private:
+  void fit(const std::vector<Shift>& shifts);  // to those in places_
   Drift estimate(const std::vector<Shift>& unchanged) const;
 
   std::vector<size_t> places_;  // of the unchanged ones, in rising order

@@ -91,6 +91,20 @@ TEST(Compare, InASmallSuiteAChangeDoesNotPassForDrift) {
   }
 }
 
+TEST(Compare, ABenchmarkThatIsCalledSlowerIsNotAlsoDrift) {
+  for (const double factor : {1.1, 1.15, 1.2, 1.3}) {
+    for (int seed = 0; seed < 50; ++seed) {
+      Simulation simulation(seed);
+      const Results base = simulation.run(5);
+      Results fresh = simulation.run(5);
+      scale(fresh.benchmarks[0], factor);
+      const RunComparison found = compare_results(base, fresh);
+      if (found.findings[0].verdict != Verdict::kSlower) continue;
+      EXPECT_LT(found.drift.value(), 0.04) << factor << ", seed " << seed;
+    }
+  }
+}
+
 TEST(Compare, ASteadyBenchmarkIsNotGivenTheNoiseOfTheOthers) {
   Results base;
   for (int i = 0; i < 6; ++i) {
