@@ -132,6 +132,12 @@ class Report(CliTest):
         self.assertEqual(self.page.texts(".reason > p"), ["1 wrong output"])
         self.assertEqual(self.page.texts(".advice"), [])
 
+    def test_a_launch_is_shown_word_by_word(self):
+        run = json.loads(results("GPU", 1, {"gemm_N=64": 3e6}))
+        run["benchmarks"][0]["label"] = "tiled TILE=16, exact"
+        self.show(self.write("run.json", json.dumps(run)))
+        self.assertEqual(self.page.texts(".launch span"), ["tiled", "TILE=16", "exact"])
+
     def test_the_page_says_how_to_get_what_its_files_lack(self):
         write_kernel(self)
         self.show("k/run.json")

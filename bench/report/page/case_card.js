@@ -58,7 +58,7 @@ function adviceFor(row) {
 
 function caseCard(row) {
   const search = row.search || {};
-  const words = row.launch.split(' ').filter(Boolean).map((word) => [html('span', {}, word), ' ']);
+  const words = row.launch.split(/,? /).filter(Boolean).map((word) => [html('span', {}, word), ' ']);
   const source = search.parameters || search.gains ?
       faint(`The charts have the search's rough times, from ${search.file || 'the database'}. ` +
             'It may not have checked the output of a candidate that lost.') : [];
