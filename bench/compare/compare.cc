@@ -20,7 +20,10 @@ constexpr double kTrimmedVarianceFactor = 1.2;
 constexpr double kLeastReportedMachineShift = 0.02;
 
 // That any interval of a suite misses. Half of it is the chance of a false alarm.
-constexpr double kSuiteRisk = 0.035;
+constexpr double kSuiteRisk = 0.03;
+// In a smaller suite than this, the bounds on drift already make the intervals cautious.
+constexpr size_t kSmallSuite = 10;
+constexpr double kSmallSuiteRisk = 0.035;
 // Each further look at a benchmark is another chance of a false alarm. However many there are, up
 // to four times the first samples, they add less than this factor.
 constexpr double kRepeatedLooksFactor = 5;
@@ -108,7 +111,8 @@ class Comparer {
 
   // For each of its benchmarks.
   double risk_in(const Family& family) const {
-    return kSuiteRisk / static_cast<double>(std::max<size_t>(family.shifts.size(), 1)) /
+    const size_t count = std::max<size_t>(family.shifts.size(), 1);
+    return (count < kSmallSuite ? kSmallSuiteRisk : kSuiteRisk) / static_cast<double>(count) /
            (options_.in_turns ? kRepeatedLooksFactor : 1);
   }
 
