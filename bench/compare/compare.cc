@@ -317,7 +317,7 @@ class Comparer {
     constexpr double kMostShift = 20;
     const Family& family = family_of(role);
     Finding& finding = comparison_.findings[family.findings[index]];
-    const std::string config_id = finding.name.substr(0, finding.name.find('/'));
+    const std::string config_id = finding.config_id();
     const Evidence evidence{family.shifts[index], family.drift.beside(index),
                             role == Role::kCopy ? Shift{} : machine_for(config_id),
                             risk_in(family)};

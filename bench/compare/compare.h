@@ -62,6 +62,7 @@ struct Finding {
   std::optional<Remedy> remedy{};
   std::vector<std::string> notes{};
 
+  std::string config_id() const { return name.substr(0, name.find('/')); }
   bool fails_gate() const {
     return verdict == Verdict::kFailed || is_missed || (gates && verdict == Verdict::kSlower);
   }

@@ -16,6 +16,7 @@ library(
         "//include:headers",
         "//third_party:benchmark",
         "//third_party:fmt",
+        "//third_party:re2",
         "//tuner/measure",
         "//tuner/suite",
     ],

@@ -1,5 +1,7 @@
 #include "bench/timing/bench_binary.h"
 
+#include <re2/re2.h>
+
 #include <filesystem>
 
 #include "base/error.h"
@@ -61,10 +63,7 @@ std::string filter_for(const std::vector<std::string>& config_ids) {
   for (const std::string& config_id : config_ids) {
     if (choices.size() > kLongestFilter) break;
     if (!choices.empty()) choices += '|';
-    for (const char c : config_id) {
-      if (std::string_view(R"(\^$.|?*+()[]{})").find(c) != std::string_view::npos) choices += '\\';
-      choices += c;
-    }
+    choices += RE2::QuoteMeta(config_id);
   }
   return "^(" + choices + ")$";
 }
