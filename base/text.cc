@@ -65,6 +65,10 @@ std::string join(std::span<const int64_t> numbers, std::string_view separator) {
   return fmt::to_string(fmt::join(numbers, separator));
 }
 
+std::string counted(uint64_t count, std::string_view one, std::string_view many) {
+  return fmt::format("{} {}", count, count == 1 ? one : many);
+}
+
 int64_t parse_integer(std::string_view text) {
   text = trimmed(text);
   // Scripts and spreadsheets write 4 as 4.0.

@@ -15,6 +15,8 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
 std::string_view take_until(std::string_view& text, char separator);
 std::string join(std::span<const std::string> parts, std::string_view separator);
 std::string join(std::span<const int64_t> numbers, std::string_view separator);
+// "1 launch", "2 launches".
+std::string counted(uint64_t count, std::string_view one, std::string_view many);
 
 // Both allow spaces around the number, and reject anything else.
 int64_t parse_integer(std::string_view text);

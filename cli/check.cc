@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/output.h"
@@ -35,8 +36,8 @@ class CheckCommand {
       if (skipped_.empty()) table_.remove_column("note");
       table_.print();
     }
-    say(fmt::format("{} passed, {} skipped, {} {}.", passed_.size(), skipped_.size(),
-                    errors_.size(), errors_.size() == 1 ? "error" : "errors"));
+    say(fmt::format("{} passed, {} skipped, {}.", passed_.size(), skipped_.size(),
+                    counted(errors_.size(), "error", "errors")));
     return errors_.empty() ? kDone : kBadInput;
   }
 

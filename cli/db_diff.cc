@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/db_text.h"
 #include "cli/output.h"
@@ -57,7 +58,7 @@ int diff(const std::string& first, const std::string& second) {
   }
   count += diff_tables(kImportedHeading, member(before, "imported"), member(after, "imported"),
                        acl_values);
-  say(fmt::format("{} {}", count, count == 1 ? "difference" : "differences"));
+  say(counted(count, "difference", "differences"));
   return kDone;
 }
 

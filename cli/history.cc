@@ -14,10 +14,6 @@ namespace {
 
 using namespace internal;
 
-std::string count_of(size_t count, const char* thing) {
-  return fmt::format("{} {}{}", count, thing, count == 1 ? "" : "s");
-}
-
 using SeriesChange = std::pair<const HistoryChange*, const HistorySeries*>;
 
 std::vector<SeriesChange> in_order(const DeviceHistory& history,
@@ -71,13 +67,13 @@ void print_history(const DeviceHistory& history, RunOrder order) {
   const auto key = order == RunOrder::kDate   ? &HistoryRun::date
                    : order == RunOrder::kName ? &HistoryRun::file
                                               : &HistoryRun::commit;
-  std::string found = count_of(steps.size(), "step");
-  if (!creeps.empty()) found += ", " + count_of(creeps.size(), "creep");
+  std::string found = counted(steps.size(), "step", "steps");
+  if (!creeps.empty()) found += ", " + counted(creeps.size(), "creep", "creeps");
   if (history.runs.size() < kFewestForAChange) found = "too few runs to find a step";
   print(one_line(fmt::format("{}: {} from {} to {}, {}, {}", history.device,
-                             count_of(history.runs.size(), "run"), history.runs.front().*key,
-                             history.runs.back().*key, count_of(history.series.size(), "benchmark"),
-                             found)));
+                             counted(history.runs.size(), "run", "runs"), history.runs.front().*key,
+                             history.runs.back().*key,
+                             counted(history.series.size(), "benchmark", "benchmarks"), found)));
   if (!steps.empty()) print_steps(history, steps);
   if (!creeps.empty()) print_creeps(history, creeps);
 }

@@ -7,6 +7,7 @@
 #include <span>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "bench/timing/results_json.h"
 #include "cli/commands.h"
 #include "cli/output.h"

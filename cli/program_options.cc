@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "cli/options.h"
 #include "cli/output.h"
 #include "runtime/database/store.h"
@@ -82,10 +83,6 @@ void report_hits(const TunedSizes& sizes, const Observation& seen) {
   if (rows > kMostRows) say(fmt::format("... and {} more", rows - kMostRows));
   say(fmt::format("{}: {}, {}.", counted(launches, "launch", "launches"),
                   counted(hits, "hit", "hits"), counted(launches - hits, "miss", "misses")));
-}
-
-std::string counted(uint64_t count, const char* one, const char* many) {
-  return fmt::format("{} {}", count, count == 1 ? one : many);
 }
 
 }  // namespace lwstune::cli

@@ -28,7 +28,4 @@ int after_program(const internal::Observation& seen, const std::function<void()>
 internal::TunedSizes load_tuned_sizes(const std::string& database);
 void report_hits(const internal::TunedSizes& sizes, const internal::Observation& seen);
 
-// "1 launch", "2 launches".
-std::string counted(uint64_t count, const char* one, const char* many);
-
 }  // namespace lwstune::cli

@@ -59,11 +59,10 @@ std::string value_text(const std::optional<double>& value, bool is_time) {
 std::vector<std::string> notes_of(const Finding& finding) {
   std::vector<std::string> notes = finding.notes;
   if (const std::optional<Remedy>& remedy = finding.remedy) {
-    notes.push_back(
-        fmt::format("{} {} more run{} a side would settle it{}",
-                    remedy->more_runs < Remedy::kMostRuns ? "about" : "over", remedy->more_runs,
-                    remedy->more_runs == 1 ? "" : "s",
-                    remedy->needs_turns ? ", if the sides take turns so that drift cancels" : ""));
+    notes.push_back(fmt::format(
+        "{} {} a side would settle it{}", remedy->more_runs < Remedy::kMostRuns ? "about" : "over",
+        counted(remedy->more_runs, "more run", "more runs"),
+        remedy->needs_turns ? ", if the sides take turns so that drift cancels" : ""));
   }
   if (finding.is_missed) notes.emplace_back("--fail-on-missing");
   return notes;

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "runtime/database/journal.h"
 #include "runtime/database/record.h"
 
@@ -84,9 +85,9 @@ Json load_with_warnings(const std::string& path, const Warn& warn) {
   LoadedDatabase loaded = load(path, false);
   if (loaded.journal_updates > 0) {
     warn(fmt::format(
-        "{1} holds {2} update{3} that {0} lacks, and is read with it. Copy the two together, or "
+        "{1} holds {2} that {0} lacks, and is read with it. Copy the two together, or "
         "join them: lwstune db merge {0} --out {0}",
-        path, journal_path(path), loaded.journal_updates, loaded.journal_updates == 1 ? "" : "s"));
+        path, journal_path(path), counted(loaded.journal_updates, "update", "updates")));
   }
   if (!loaded.orphan.is_null()) {
     warn(fmt::format(

@@ -232,8 +232,8 @@ Value call(const std::string& function, const Value& arguments) {
   if (count == 1) result = call_on_scalar(function, arguments[0]);
   if (count == 1 && !result) result = call_on_list(function, arguments[0]);
   if (!result)
-    reject("the function {} with {} argument{} is not supported", function, count,
-           count == 1 ? "" : "s");
+    reject("the function {} with {} is not supported", function,
+           counted(count, "argument", "arguments"));
   return *std::move(result);
 }
 
