@@ -214,11 +214,10 @@ class BenchCommand {
     WorkOptions some = flags_.work;
     some.selection.filter = filter_for(config_ids);
     some.selection.shard.clear();
-    // In the order of BenchProgress.
     Round round;
-    if (process % 2 == 1) round.base = baseline.run_process(process, some.as_arguments());
+    if (base_goes_first(process)) round.base = baseline.run_process(process, some.as_arguments());
     round.fresh = own.run_process(process, some.as_arguments());
-    if (process % 2 == 0) round.base = baseline.run_process(process, some.as_arguments());
+    if (!base_goes_first(process)) round.base = baseline.run_process(process, some.as_arguments());
     return round;
   }
 

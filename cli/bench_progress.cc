@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "bench/compare/turns.h"
 #include "cli/options.h"
 #include "cli/output.h"
 
@@ -36,13 +37,12 @@ void BenchProgress::timed(const internal::CaseTiming& timing) {
   if (done_ == total) bar_.clear();
 }
 
-// The order is A B, B A, A B, so that neither build always follows the other.
 void BenchProgress::before_process(int process) {
-  if (baseline_ && process % 2 == 1) baseline_(process);
+  if (baseline_ && internal::base_goes_first(process)) baseline_(process);
 }
 
 void BenchProgress::after_process(int process) {
-  if (baseline_ && process % 2 == 0) baseline_(process);
+  if (baseline_ && !internal::base_goes_first(process)) baseline_(process);
 }
 
 int report_benchmarks(const std::vector<internal::CasePtr>& cases,

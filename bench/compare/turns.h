@@ -7,6 +7,9 @@
 
 namespace lwstune::internal {
 
+// The order is A B, B A, A B, so that neither build always follows the other.
+constexpr bool base_goes_first(int process) { return process % 2 == 1; }
+
 // One more process of each build.
 struct Round {
   Results base;

@@ -75,7 +75,7 @@ class SimulatedSuite {
 
   Round run_round(const std::vector<std::string>& names, int process) {
     Round round;
-    for (const bool is_new : {process % 2 == 0, process % 2 == 1}) {
+    for (const bool is_new : {!base_goes_first(process), base_goes_first(process)}) {
       drift(1.0 / scenario_.processes);
       (is_new ? round.fresh : round.base) = run(names, is_new, 1);
     }
