@@ -11,9 +11,10 @@ namespace lwstune::internal {
 std::string format_ns(double ns) {
   if (ns <= 0) return "-";
   if (ns < 100) return fmt::format("{:.3g} ns", ns);
-  if (ns < 1e3) return fmt::format("{:.0f} ns", ns);
-  if (ns < 1e6) return fmt::format("{:.{}f} us", ns / 1e3, ns < 9995 ? 2 : 1);
-  return ns < 1e10 ? fmt::format("{:.2f} ms", ns / 1e6) : fmt::format("{:.4g} s", ns / 1e9);
+  // Each unit ends where its rounding would reach the next.
+  if (ns < 999.5) return fmt::format("{:.0f} ns", ns);
+  if (ns < 999950) return fmt::format("{:.{}f} us", ns / 1e3, ns < 9995 ? 2 : 1);
+  return ns < 9999.995e6 ? fmt::format("{:.2f} ms", ns / 1e6) : fmt::format("{:.4g} s", ns / 1e9);
 }
 
 std::string markup_text(std::string_view text) {

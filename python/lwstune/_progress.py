@@ -80,6 +80,6 @@ def _duration(seconds: float) -> str:
 
 def _launch_time(ns: float) -> str:
     for unit, size in (("s", 1e9), ("ms", 1e6), ("us", 1e3)):
-        if ns >= size:
+        if ns >= 0.9995 * size:
             return f"{ns / size:.4g} {unit}"
     return f"{ns:.0f} ns"

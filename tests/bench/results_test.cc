@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "bench/compare/formats.h"
+#include "bench/results/markup.h"
 #include "tests/support/mutate.h"
 #include "tests/support/scratch.h"
 
@@ -148,6 +149,14 @@ TEST(Results, ReadsTheFirstReleasesLabels) {
   EXPECT_EQ(read.at(0).role, Role::kTuned);
   EXPECT_EQ(read.at(0).launch, "tile lws=64");
   EXPECT_EQ(read.at(0).launch_source, "stale (driver changed)");
+}
+
+TEST(Results, ATimeThatRoundsUpTakesTheNextUnit) {
+  EXPECT_EQ(format_ns(999.4), "999 ns");
+  EXPECT_EQ(format_ns(999.7), "1.00 us");
+  EXPECT_EQ(format_ns(999940), "999.9 us");
+  EXPECT_EQ(format_ns(999990), "1.00 ms");
+  EXPECT_EQ(format_ns(9999.999e6), "10 s");
 }
 
 TEST(Results, SaysWhatIsWrongWithAFile) {

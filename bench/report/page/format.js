@@ -5,7 +5,7 @@ const threeDigits = (value) => value >= 99.95 ? value.toFixed(0) : value.toPreci
 
 function time(ns) {
   if (!(ns > 0)) return '–';
-  const [unit, size] = [['s', 1e9], ['ms', 1e6], ['µs', 1e3]].find(([, size]) => ns >= size) || ['ns', 1];
+  const [unit, size] = [['s', 1e9], ['ms', 1e6], ['µs', 1e3]].find(([, size]) => ns >= 0.9995 * size) || ['ns', 1];
   return `${threeDigits(ns / size)} ${unit}`;
 }
 
