@@ -7,11 +7,10 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "kernels/core/device_version.h"
 #include "runtime/database/cluster.h"
 #include "runtime/database/record.h"
 #include "runtime/database/store.h"
-#include "tuner/case/warm_start.h"
+#include "tuner/suite/suite_database.h"
 #include "workloads/landscape/findings/findings.h"
 #include "workloads/worker/compile_ahead.h"
 
@@ -65,7 +64,7 @@ class SuiteTuner {
         workload_(worker, [this](const Case& one) { return start_of(one); }),
         device_(on_cluster(workload_.worker().device(), host.cluster())),
         observer_(observer),
-        document_(open_for_writing(options.database)) {
+        database_(options.database, device_, format_cores(host.cores()), observer) {
     observer.started(describe_run(workload_.worker(), host_));
   }
 
@@ -74,7 +73,7 @@ class SuiteTuner {
     std::vector<size_t> pending;
     for (const CasePtr& one : cases) {
       CaseOutcome& outcome = outcomes.emplace_back(CaseOutcome{one->config_id});
-      outcome.entry = entry_from(current_entry(*one));
+      outcome.entry = entry_from(database_.current_entry(*one));
       if (is_done(*one, outcome)) {
         outcome.state = CaseState::kKept;
       } else {
@@ -87,9 +86,9 @@ class SuiteTuner {
       // A mistake in any user's kernel ends the run before the database is touched.
       for (const size_t i : pending) workload_.validate(*cases[i]);
       for (size_t i = 0; i < cases.size(); ++i) {
-        promote_current_entry(*cases[i]);
+        database_.promote_current_entry(*cases[i]);
         renew_recipe(*cases[i], outcomes[i]);
-        renew_work(*cases[i]);
+        database_.renew_work(*cases[i]);
         if (options_.checks_new_data && outcomes[i].state == CaseState::kKept)
           check_on_new_data(cases[i], outcomes[i]);
       }
@@ -113,7 +112,7 @@ class SuiteTuner {
     }
     settle_database(options_.database);
     for (size_t i = 0; i < cases.size(); ++i)
-      observer_.answered(*cases[i], outcomes[i], current_entry(*cases[i]));
+      observer_.answered(*cases[i], outcomes[i], database_.current_entry(*cases[i]));
     return outcomes;
   }
 
@@ -145,37 +144,6 @@ class SuiteTuner {
 
   bool has_budget() const { return std::isfinite(options_.budget.left()); }
 
-  const Json& stored(const char* table, const std::string& config_id) const {
-    return member(member(find_record(document_, device_), table), config_id);
-  }
-
-  Origin origin_now(const Case& one) const {
-    return {one.source_hash(device_.backend), one.case_hash(), device_version(device_)};
-  }
-
-  const Json& current_entry(const Case& one) const {
-    const Origin origin = origin_now(one);
-    const Json& entry = find_entry(find_record(document_, device_), one.config_id, origin);
-    const std::optional<Cluster> cluster = cluster_of(device_);
-    if (!entry.is_null() || !cluster) return entry;
-    // 0.2.0 had one record for both clusters.
-    const Json& shared = find_entry(find_record(document_, cluster->device), one.config_id, origin);
-    const std::string cores = text_of(shared, "cores");
-    return cores.empty() || cores == format_cores(host_.cores()) ? shared : entry;
-  }
-
-  const Json& current_search(const Case& one) const {
-    return find_search(find_record(document_, device_), one.config_id, origin_now(one));
-  }
-
-  // A lookup without a hash takes a case's first entry, which a merge may have chosen otherwise.
-  void promote_current_entry(const Case& one) {
-    if (stored(kOtherEntries, one.config_id).is_null()) return;
-    const Json& entry = current_entry(one);
-    if (!entry.is_null() && entry != stored("entries", one.config_id))
-      save(promotion(device_, one.config_id, entry));
-  }
-
   std::optional<Recipe> recipe_for(const Case& one, const LaunchConfig& winner) const {
     std::optional<Recipe> recipe = one.recipe_of(winner, workload_.worker().limits());
     if (!recipe) return recipe;
@@ -192,26 +160,7 @@ class SuiteTuner {
     const Status status = to_status([&] { recipe = recipe_for(one, outcome.entry->config); });
     if (!status.ok() || !recipe || recipe == outcome.entry->recipe) return;
     outcome.entry->recipe = std::move(recipe);
-    save(recipe_update(device_, one.config_id, *outcome.entry));
-  }
-
-  // Stating a case's flops or bytes needs no search either. Storing an entry would drop those of
-  // other sources.
-  void renew_work(const Case& one) {
-    const Json& entry = current_entry(one);
-    Findings findings = findings_in(entry);
-    const Work work = one.work();
-    if (!config_from(entry) || (findings.flops == work.flops && findings.bytes == work.bytes) ||
-        !stored(kOtherEntries, one.config_id).is_null() ||
-        !stored(kOtherSearches, one.config_id).is_null()) {
-      return;
-    }
-    findings.flops = work.flops;
-    findings.bytes = work.bytes;
-    Json update = to_json(Update{device_, one.config_id});
-    put_findings(update["entry"] = entry, findings);
-    update["search"] = stored("searches", one.config_id);
-    save(update);
+    database_.save(recipe_update(device_, one.config_id, *outcome.entry));
   }
 
   // With what only a report, or a call from Python, needs.
@@ -229,11 +178,11 @@ class SuiteTuner {
       put_trials(value["entry"], *recording_,
                  {options_.budget_seconds, options_.checks_new_data ? hash_files(one) : ""});
     }
-    save(value);
+    database_.save(value);
   }
 
   void check_on_new_data(const CasePtr& one, CaseOutcome& outcome) {
-    if (search_inputs_in(current_entry(*one)).files_hash == hash_files(*one)) return;
+    if (search_inputs_in(database_.current_entry(*one)).files_hash == hash_files(*one)) return;
     // As it stays if the run is stopped here.
     outcome.state = CaseState::kNotReached;
     const Status status = to_status([&] {
@@ -265,7 +214,7 @@ class SuiteTuner {
     const std::optional<Entry>& entry = outcome.entry;
     if (options_.force || !entry || entry->mode < options_.mode) return false;
     if (options_.keeps_trials && has_budget() &&
-        search_inputs_in(current_entry(one)).budget_seconds >= options_.budget_seconds) {
+        search_inputs_in(database_.current_entry(one)).budget_seconds >= options_.budget_seconds) {
       return true;
     }
     if (!entry->finished) return false;
@@ -274,19 +223,13 @@ class SuiteTuner {
         entry->cores != format_cores(host_.cores())) {
       return false;
     }
-    const Json& search = current_search(one);
+    const Json& search = database_.current_search(one);
     // A budget takes a converged search further. A forced one that was cut short left the old entry
     // in place.
     if (member(search, "converged") == true ? has_budget()
                                             : text_of(search, "mode") == mode_name(options_.mode))
       return false;
     return options_.recordings.has(outcome.config_id);
-  }
-
-  void save(const Json& update) {
-    save_update(options_.database, update);
-    apply_update(document_, update);
-    observer_.saved(update);
   }
 
   void cool_down() {
@@ -301,7 +244,7 @@ class SuiteTuner {
   }
 
   SearchStart start_of(const Case& one) const {
-    return {warm_start_for(document_, device_, one.config_id),
+    return {database_.hints_for(one),
             options_.seed ^ std::stoull(hash_text(one.config_id), nullptr, 16)};
   }
 
@@ -314,7 +257,7 @@ class SuiteTuner {
         .deadline = deadline,
         .source_hash = one->source_hash(device_.backend),
         .case_hash = one->case_hash(),
-        .has_stored_entry = !stored("entries", one->config_id).is_null()};
+        .has_stored_entry = !database_.stored("entries", one->config_id).is_null()};
     options.on_step = [this, &one, checkpoint = Deadline(kCheckpointSeconds)](double done) mutable {
       observer_.progress(one->config_id, static_cast<double>(done_) + kExplorationShareOfBar * done,
                          total_);
@@ -350,8 +293,8 @@ class SuiteTuner {
     throttled_ = host_.throttled();
 
     const bool afresh = options_.force && outcome.state == CaseState::kNotReached;
-    progress_ = afresh ? SearchProgress{} : progress_from(current_search(*one));
-    trial_seconds_ = trial_seconds_in(current_search(*one));
+    progress_ = afresh ? SearchProgress{} : progress_from(database_.current_search(*one));
+    trial_seconds_ = trial_seconds_in(database_.current_search(*one));
     if (options_.keeps_trials && outcome.state == CaseState::kNotReached) forget_faults_of_data();
     current_ = &outcome;
     best_so_far_.reset();
@@ -437,7 +380,8 @@ class SuiteTuner {
     outcome.entry = result.entry;
     outcome.count_is_exact = result.size.is_exact;
     Update update{device_, one->config_id, result.entry, {}, options_.force};
-    const std::optional<LaunchConfig> old = config_from(stored("entries", one->config_id));
+    const std::optional<LaunchConfig> old =
+        config_from(database_.stored("entries", one->config_id));
     const bool old_failed = old && progress_.rejected.contains(to_string(*old));
     // From Python, a slip in the expected array is the likelier cause, and must cost no winner.
     update.erase = old_failed && !result.entry && result.saw_bad_output && !options_.keeps_trials;
@@ -462,7 +406,7 @@ class SuiteTuner {
                             rejected.begin()->first, split(rejected.begin()->second, "\n").front());
     }
     // With no entry this only clears a checkpoint, so that the next run tries everything again.
-    if (result.entry || update.erase || !stored("searches", one->config_id).is_null())
+    if (result.entry || update.erase || !database_.stored("searches", one->config_id).is_null())
       save_search(*one, update);
   }
 
@@ -472,7 +416,7 @@ class SuiteTuner {
   CompileAhead workload_;
   DeviceId device_;
   TuneObserver& observer_;
-  Json document_;
+  SuiteDatabase database_;
   CaseOutcome* current_ = nullptr;  // of the case that is being searched
   std::optional<Entry> best_so_far_;
   SearchProgress progress_;
