@@ -14,6 +14,9 @@ BUILD_PACKAGES=(
 # shellcheck disable=SC2034  # for the scripts that source this
 TEST_PACKAGES=("${BUILD_PACKAGES[@]}" git libgmock-dev libgtest-dev nettle-dev python3)
 
+# The files of the tree that match, without those that git ignores.
+files() { git ls-files --cached --others --exclude-standard -- "$@"; }
+
 as_root() {
   if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
 }
