@@ -100,7 +100,10 @@ class ProfileTest(ProgramTest):
             if os.fork() == 0:
                 os.execv(sys.executable, [sys.executable, "child.py"])
             os.wait()
-            os.closerange(3, 1000)
+            # A GPU's driver needs its own descriptors, which are not files.
+            for descriptor in range(3, 1000):
+                if os.path.isfile(f"/proc/self/fd/{descriptor}"):
+                    os.close(descriptor)
             launch(kernel(program, "add_lane"), [y], (64,))
             call("Finish", queue)
             os.kill(os.getpid(), 9)
@@ -158,7 +161,8 @@ class ProfileTest(ProgramTest):
         maps = Path("/proc/self/maps").read_text().split()
         (self.folder / "vendor").mkdir()
         (self.folder / "vendor/libOpenCL.so").symlink_to(next(w for w in maps if "/libpocl." in w))
-        self.env.update(LD_LIBRARY_PATH=str(self.folder / "vendor"), OPENCL_NAME="libOpenCL.so")
+        path = [str(self.folder / "vendor"), *filter(None, [self.env.get("LD_LIBRARY_PATH")])]
+        self.env.update(LD_LIBRARY_PATH=":".join(path), OPENCL_NAME="libOpenCL.so")
         self.program(SCALE)
         self.profile()
         self.assertEqual(self.counts(), {NAME: 3})
