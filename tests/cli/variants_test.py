@@ -235,6 +235,12 @@ class StagesTest(KernelTest):
         self.assert_winner({}, {"spread COPIES=1 P=0 stage2.lws=2 lws=4": "64 of 64 differ"})
         self.assertEqual(self.entry()["candidates"], 7)
 
+    def test_a_later_stage_may_leave_its_local_size_to_the_driver(self):
+        self.stages({"local": "auto"})
+        self.assert_winner({}, {})
+        self.assertEqual(self.entry()["candidates"], 1)
+        self.assertEqual([one["local"] for one in self.entry()["recipe"]["stages"]][1:], [None])
+
     def test_stages_are_checked_against_a_reference_of_one_kernel(self):
         self.write("plain.cl", "kernel void k(global float* x, global float* y) {\n")
         self.write("rest.cl", "y[get_global_id(0)] = x[get_global_id(0)]; }")

@@ -234,7 +234,7 @@ std::optional<std::string> KernelSpace::launch_objection(const Values& values) c
                          options_.device);
 }
 
-// Its local size is fixed, the first stage's, or among the parameters.
+// Its local size is fixed, the driver's, the first stage's, or among the parameters.
 std::optional<std::string> KernelSpace::later_launch_objection(size_t stage,
                                                                const Values& values) const {
   const KernelStage& launch = variant_.stages[stage];
@@ -244,6 +244,7 @@ std::optional<std::string> KernelSpace::later_launch_objection(size_t stage,
   const std::optional<std::vector<size_t>> fixed = evaluate_sizes(launch.local, values);
   if (!global || !fixed) return std::nullopt;
   if (global->empty() || fixed->size() != launch.local.size()) return "a size is not positive";
+  if (launch.leaves_local_to_driver) return "";
   LocalSize size{1, 1, 1};
   std::ranges::copy(*fixed, size.begin());
   std::optional<LocalSize> local = launch.shares_local_size ? unpacked(bits) : size;
@@ -262,7 +263,8 @@ Constraint KernelSpace::launch_check(size_t stage) const {
   std::vector<Expression> sizes = launch.global;
   sizes.insert(sizes.end(), launch.local.begin(), launch.local.end());
   std::vector<size_t> scope = scope_of(sizes);
-  for (size_t axis = 0; stage > 0 && launch.local.empty() && axis < launch.global.size(); ++axis)
+  const bool has_parameters = stage > 0 && launch.local.empty() && !launch.leaves_local_to_driver;
+  for (size_t axis = 0; has_parameters && axis < launch.global.size(); ++axis)
     scope.push_back(place_of(local_size_parameter(stage, axis)));
   if (std::ranges::count(scope, local_size_place()) == 0) scope.push_back(local_size_place());
   std::ranges::sort(scope);
