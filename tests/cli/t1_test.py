@@ -38,6 +38,14 @@ class T1Test(KernelTest):
         (path,) = self.folder.glob("t4/*.t4.json")
         return json.loads(path.read_text())["results"]
 
+    def test_an_entry_stays_current_when_generated_data_lie_elsewhere(self) -> None:
+        self.save(ktt_problem())
+        self.tune("--mode", "rapid")
+        before = self.entries()
+        self.env["XDG_CACHE_HOME"] = str(self.folder / "another cache")
+        self.tune("--mode", "rapid")
+        self.assertEqual(self.entries(), before)
+
     def test_a_problem_of_ktt_is_tuned_against_its_reference(self) -> None:
         self.save(ktt_problem())
         said = self.tune("--mode", "exhaustive", "--t4", "t4").stderr

@@ -71,17 +71,26 @@ Json work_in(Json item) {
   return item;
 }
 
+// A T1 problem's generated data lie in the user's cache, which is elsewhere on each machine.
+bool is_generated(const Json& file) {
+  const std::string path = compact_json(file);
+  return path.find("/lwstune/generated/") != std::string::npos ||
+         path.find("/lwstune-generated-") != std::string::npos;
+}
+
 // Of the data, and of the reference's source, whose text has a hash of its own.
-void erase_file_names(Json& value) {
+void erase_file_names(Json& value, bool only_generated) {
   for (const char* field : {"init", "expected", "source"}) {
     const Json& held = member(value, field);
+    if (only_generated && !is_generated(held)) continue;
     if (held.contains("file") || held.is_array() || (held.is_string() && held != "random"))
       value[field] = "file";
   }
   for (const char* field : {"args", "variants"}) {
-    if (member(value, field).is_array()) std::ranges::for_each(value[field], erase_file_names);
+    if (!member(value, field).is_array()) continue;
+    for (Json& one : value[field]) erase_file_names(one, only_generated);
   }
-  if (value.contains("reference")) erase_file_names(value["reference"]);
+  if (value.contains("reference")) erase_file_names(value["reference"], only_generated);
 }
 
 ClRunner& runner_of(Target& target) {
@@ -110,7 +119,7 @@ KernelCase::KernelCase(const Json& item, std::string folder, std::string origin)
   keep_meanings(parsed);
   const bool has_sample_data = item.contains("sample_data") && as_flag(item["sample_data"]);
   Json work = work_in(item);
-  if (has_sample_data) erase_file_names(work);
+  erase_file_names(work, !has_sample_data);
   std::string rest = compact_json(work);
   const auto add_file = [&](const std::string& file) {
     if (std::ranges::count(files_, file) == 0) files_.push_back(file);
