@@ -45,7 +45,7 @@ void VerdictOptions::check() const {
   compare_options();
   chosen_format(*this);
   if (counter && trimmed(*counter).empty()) reject("--counter: it needs a counter's name");
-  if (better && counter_name().empty()) reject("--better goes with --counter");
+  if (better && counter_name().empty()) reject("--better needs a --counter other than real_time");
 }
 
 CompareOptions VerdictOptions::compare_options() const {
