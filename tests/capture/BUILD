@@ -3,6 +3,11 @@ load("//tools/rules:script_test.bzl", "script_test")
 
 package(default_testonly = True)
 
+exports_files(
+    ["opencl.py"],
+    visibility = ["//tests/released:__pkg__"],
+)
+
 test(
     name = "group_use_test",
     srcs = ["group_use_test.cc"],

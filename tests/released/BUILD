@@ -33,7 +33,7 @@ ENV = {"POCL_WORK_GROUP_SPECIALIZATION": "0"}
 [
     cc_test(
         name = path.replace("/programs", "").replace("/", "_").replace(".c", "_c") + "_test",
-        srcs = [path] + glob([release + "/programs/*.h"]),
+        srcs = [path] + glob(["*/programs/*.h"]),
         args = [package_name() + "/" + release],
         copts = [
             "-std=c99" if path.endswith(".c") else "-std=c++20",
@@ -77,6 +77,7 @@ cc_binary(
             release + "_files",
             "//cli:lwstune",
             "//tests:data",
+            "//tests/capture:opencl.py",
             "//tests/cli:harness.py",
             "//tests/fake_driver:libfake_opencl.so",
         ],
@@ -88,7 +89,7 @@ cc_binary(
     )
     for release in RELEASES
     for name, data in {
-        "commands_test": [],
+        "commands_test": glob(["*/calls.json"]),
         "files_test": [
             ":configure",
             "//kernels/cpu:sources_files",

@@ -25,7 +25,8 @@ class CommandsTest(ReleaseTest):
                     self.assertEqual(set(flags.split()) - set(listed), set())
 
     def test_the_calls_leave_out_no_command_flag_or_exit_code(self):
-        calls = [step for call in self.load("calls.json") for step in steps(call)]
+        lists = [json.loads(path.read_text()) for path in self.release.parent.glob("*/calls.json")]
+        calls = [step for listed in lists for call in listed for step in steps(call)]
         self.assertEqual({call.get("exit", 0) for call in calls}, {0, 1, 2, 3, 4, 130, 143})
         # Exit code 2 is also what an unknown flag gets.
         lines = [call["run"] + " " for call in calls if call.get("exit") != 2]

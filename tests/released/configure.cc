@@ -1,7 +1,8 @@
 // Says what an application would be given for each case on standard input.
 //
 // The arguments are a database, and `cpu` or `opencl`. A case is a line of `op layout dtype n c h
-// w` and then the op's own numbers, in the order of its config_id.
+// w` and then the op's own numbers, in the order of its config_id. `permute` has its shape and its
+// order.
 #include <lwstune/runtime.h>
 
 #include <algorithm>
@@ -21,12 +22,17 @@ constexpr std::array kTypes{"u8",  "s8",   "qs8",     "qasymm8", "qasymm8_signed
 std::pair<Op, TensorInfo> case_of(const std::string& line) {
   std::istringstream words(line);
   std::string op, order, type;
-  int64_t n = 0, c = 0, h = 0, w = 0;
-  words >> op >> order >> type >> n >> c >> h >> w;
+  words >> op >> order >> type;
   std::vector<int64_t> own(std::istream_iterator<int64_t>(words), {});
-  own.resize(13);
   const Layout layout = order == "nhwc" ? Layout::kNhwc : Layout::kNchw;
   const auto dtype = static_cast<DataType>(std::ranges::find(kTypes, type) - kTypes.begin());
+  if (op == "permute") {
+    const auto middle = own.begin() + std::ssize(own) / 2;
+    return {permute({middle, own.end()}), {{own.begin(), middle}, dtype}};
+  }
+  const int64_t n = own[0], c = own[1], h = own[2], w = own[3];
+  own.erase(own.begin(), own.begin() + 4);
+  own.resize(13);
   TensorInfo input = TensorInfo::image(n, c, h, w, dtype, layout);
   if (op == "flatten") return {flatten(), input};
   if (op == "flip_weights") return {flip_weights(), input};

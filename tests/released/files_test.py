@@ -15,10 +15,11 @@ from harness import ROOT
 SOURCE_FILES = [path for path in ROOT.glob("kernels/**/*") if path.is_file()]
 PRESENT_SOURCES = {sha256(path) for path in SOURCE_FILES}
 
-# The suites that a database was tuned from.
+# The suites that a database was tuned from. A release may have only some of either.
 SUITES = {
+    "captured": "suites/captured/suite.json",
     "cpu": "suites/ops.json",
-    "pocl": "suites/ops.json suites/own/suite.json",
+    "pocl": "suites/ops.json suites/own/suite.json suites/own/forms.json suites/own/t1.json",
     "h100-examples": " ".join(f"suites/examples/{k}.json" for k in ("matmul", "saxpy", "stencil")),
     "h100-large": "suites/large.json",
     "h100-networks": "suites/networks.json",
@@ -34,7 +35,9 @@ def op_of(config_id):
 
 
 def launch_text(entry):
-    words = [entry["variant"], *(f"{name}={value}" for name, value in entry["params"].items())]
+    values = entry.get("recipe", entry).get("values", entry["params"])
+    texts = {name: json.dumps(value).strip('"') for name, value in values.items()}
+    words = [entry["variant"], *(f"{name}={text}" for name, text in texts.items())]
     if entry.get("lws"):
         words.append("lws=" + re.sub(r"(x1)+$", "", "x".join(map(str, entry["lws"]))))
     return " ".join(words)
@@ -72,7 +75,8 @@ class FilesTest(ReleaseTest):
         document = json.loads((self.release / name).read_text())
         journal = self.release / f"{name}.journal"
         for line in journal.read_text().split("\n") if journal.exists() else []:
-            if line:
+            # A line without a device says which database the journal is for.
+            if '"device":' in line:
                 update = json.loads(line)
                 (record,) = [r for r in document["devices"] if r | update["device"] == r]
                 for key, table in (("entry", "entries"), ("search", "searches")):
@@ -80,13 +84,23 @@ class FilesTest(ReleaseTest):
                         record.setdefault(table, {})[update["config_id"]] = update[key]
         return document
 
+    def has_database(self, name):
+        return (self.release / f"databases/{name}.json").exists()
+
+    def suites_of(self, name):
+        return [suite for suite in SUITES[name].split() if (self.release / suite).exists()]
+
     def records(self):
         for name in self.stored("databases/*.json"):
             for record in self.document(name)["devices"]:
                 yield name, record
 
-    def move_to(self, record, device):
+    def move_to(self, record, device, version=None):
         """Writes db.json, with the record as if a device of this machine had been tuned."""
+        for entry in record["entries"].values():
+            entry.pop("device_version", None)
+            if version:
+                entry["device_version"] = {"date": entry["date"], "text": version}
         present = json.loads(self.lwstune("devices", "--json").stdout)
         (found,) = [one for one in present if one["device"] == device]
         record = record | {field: found[field] for field in DEVICE_FIELDS}
@@ -161,7 +175,7 @@ class Databases(FilesTest):
             self.move_to(record, device)
             flags = f"--db db.json --device {device} --cores all --processes 1 --out out.json"
             flags += " --benchmark_filter=/tuned --benchmark_min_time=0.0001"
-            self.lwstune("bench", *SUITES[name].split(), *flags.split())
+            self.lwstune("bench", *self.suites_of(name), *flags.split())
             rows = {row["name"].split("/")[0]: row for row in self.load("out.json")["benchmarks"]}
             self.assertEqual(rows.keys(), record["entries"].keys())
             for config_id, row in rows.items():
@@ -171,7 +185,7 @@ class Databases(FilesTest):
 
     def test_tune_keeps_every_entry(self):
         """So each suite still means the same cases, with the same source_hash and case_hash."""
-        for name, suites in SUITES.items():
+        for name in filter(self.has_database, SUITES):
             self.use_fake()
             (record,) = self.document(f"databases/{name}.json")["devices"]
             backend = record["backend"]
@@ -188,11 +202,21 @@ class Databases(FilesTest):
                 flags = f"--db db.json --device {device} --sysfs sys --mode rapid --budget 20s"
                 if len(kept) < len(record["entries"]):
                     flags += f" --filter ^({'|'.join(map(re.escape, kept))})$"
-                out = self.lwstune("tune", *suites.split(), *flags.split()).stdout
+                out = self.lwstune("tune", *self.suites_of(name), *flags.split()).stdout
                 self.assert_holds(self.load("db.json"), before | {"version": "*"})
                 self.assertEqual(self.entries().keys(), record["entries"].keys())
                 self.assertEqual(set(kept) - set(out.split()), set())
                 self.assertEqual(self.read("log"), "")
+
+    def test_apply_finds_what_was_tuned_for_a_capture(self):
+        if not self.has_database("captured"):
+            self.skipTest("this release could not capture")
+        (record,) = self.document("databases/captured.json")["devices"]
+        self.lwstune("tune", SUITES["captured"], "--db", "db.json", "--mode", "rapid")
+        (tuned_here,) = self.entries().values()
+        self.move_to(record, "cl:0", tuned_here["device_version"]["text"])
+        done = self.lwstune("apply", "--db", "db.json", "--", "python3", "suites/program.py")
+        self.assertRegex(done.stderr, r"\b1 hit")
 
     def test_imported_rows_come_back(self):
         for name in self.stored("imported/*.csv"):
@@ -202,7 +226,8 @@ class Databases(FilesTest):
 
 class Resuming(FilesTest):
     def test_every_search_is_continued(self):
-        cut = [(name, record) for name, record in self.records() if "searches" in record]
+        on_fake = [one for one in self.records() if one[1]["name"] == "Fake GPU"]
+        cut = [(name, record) for name, record in on_fake if "searches" in record]
         self.assertIn("databases/killed.json", dict(cut))
         for name, record in cut:
             with self.subTest(name):

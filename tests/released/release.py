@@ -10,7 +10,7 @@ from pathlib import Path
 
 from harness import ROOT, CliTest
 
-OPS = ["channel_shuffle", "convert_fc_weights", "flatten", "flip_weights", "im2col"]
+OPS = ["channel_shuffle", "convert_fc_weights", "flatten", "flip_weights", "im2col", "permute"]
 DEVICE_FIELDS = ["backend", "name", "vendor", "driver", "compute_units"]
 
 
@@ -43,6 +43,9 @@ class ReleaseTest(CliTest):
     def setUp(self):
         super().setUp()
         self.release = ROOT / "tests/released" / os.environ["RELEASE"]
+        # For suites/program.py.
+        self.env["PYTHONPATH"] = str(ROOT / "tests/capture")
+        self.env["XDG_CACHE_HOME"] = os.environ["TEST_TMPDIR"] + "/cache"
         self.restore()
 
     def restore(self):

@@ -20,8 +20,9 @@ TREE = Path.cwd()
 BUILT = TREE / "bazel-bin"
 # Results record the host's name.
 UNNAMED = ["unshare", "--map-root-user", "--uts", "sh", "-c", 'hostname host && exec "$@"', "sh"]
+FOR_PROGRAMS = {"PYTHONPATH": str(TREE / "tests/capture"), "PYTHONDONTWRITEBYTECODE": "1"}
 
-# The files under kernels/ that the kernels are made of. The first four ops share theirs.
+# The files under kernels/ that the kernels are made of. All ops but im2col have only these.
 SHARED_SOURCES = {
     "opencl": ["opencl/*.cl", "permute/*.cl"],
     "cpu": ["cpu/*-inl.h", "permute/simd.cc"],
@@ -29,15 +30,12 @@ SHARED_SOURCES = {
 IM2COL_SOURCES = {"opencl": ["im2col/*.cl"], "cpu": ["im2col/simd.cc"]}
 
 MEASURED = {
-    "h100-examples": "nvidia-h100/examples",
     "h100-large": "nvidia-h100/large",
-    "h100-networks": "nvidia-h100/networks",
-    "xeon-large": "xeon-skylake-2-cores/large",
 }
 
 
 def start(command, fake=None):
-    env = {**os.environ, "POCL_WORK_GROUP_SPECIALIZATION": "0"}
+    env = {**os.environ, **FOR_PROGRAMS, "POCL_WORK_GROUP_SPECIALIZATION": "0"}
     if fake is not None:
         env["OCL_ICD_VENDORS"] = str(BUILT / "tests/fake_driver/libfake_opencl.so")
         env["LWSTUNE_FAKE"] = json.dumps(fake)
@@ -69,8 +67,11 @@ def write_json(name, value):
 def write_databases():
     for name, source in MEASURED.items():
         shutil.copy(TREE / f"results/{source}.db.json", f"databases/{name}.json")
-    suites = "suites/ops.json suites/own/suite.json"
-    lwstune(f"tune {suites} --db databases/pocl.json --mode rapid --device cl:0")
+    on_pocl = "--db databases/pocl.json --mode rapid --device cl:0"
+    lwstune(f"tune suites/ops.json suites/own/suite.json {on_pocl}")
+    lwstune(f"tune suites/own/forms.json suites/own/t1.json {on_pocl} --t4 t4")
+    lwstune("capture --out suites/captured -- python3 suites/program.py")
+    lwstune("tune suites/captured/suite.json --db databases/captured.json --mode rapid")
     # On one core, so that the winners are legal on any machine.
     core = min(os.sched_getaffinity(0))
     lwstune(f"tune suites/ops.json --db databases/cpu.json --device cpu --cores {core}")
@@ -131,6 +132,10 @@ def write_results():
     wrong = {"rules": [{"when": ["gather"], "fault": "wrong"}]}
     bench("failed", f"{flatten} --db databases/fake.json", wrong, code=1)
     bench("skipped", "suites/too-large.json suites/flatten.json", noisy)
+    lwstune(
+        "profile --processes 4 --commit profile --out results/profile.json"
+        " -- python3 suites/program.py"
+    )
     for run in range(1, 7):
         # Runs are ordered by their dates, which have whole seconds.
         time.sleep(1)
