@@ -265,6 +265,63 @@ class StagesTest(KernelTest):
                 self.assertIn(reason, self.tune(code=2).stderr)
 
 
+class ReferenceTest(KernelTest):
+    PLAIN = """kernel void plain(global const float* x, global float* y) {
+      for (size_t i = get_global_id(0); i < 64; i += get_global_size(0)) y[i] = x[i];
+    }
+    """
+
+    def test_a_constraint_on_the_local_size_does_not_bind_another_launch(self):
+        for launch in ({"global": [1]}, {"global": [7], "local": "auto"}):
+            reference = {"kernel": "plain", **launch}
+            self.case(COPY, prelude=self.PLAIN, constraints=["LWS_X == 8"], reference=reference)
+            self.assert_winner({}, {})
+
+    def test_nor_does_local_memory_that_the_reference_lacks(self):
+        tile = {"name": "tile", "type": "f32", "count": "LWS_X", "role": "local"}
+        for launch in ({}, {"local": "auto"}):
+            self.case(
+                COPY,
+                "global const float* x, global float* y, local float* tile",
+                prelude=self.PLAIN,
+                args=[X, Y, tile],
+                constraints=["LWS_X == 8"],
+                reference={"kernel": "plain", "global": [1], "args": ["x", "y"], **launch},
+            )
+            self.assert_winner({}, {})
+
+    def test_it_takes_the_cases_global_size_though_the_first_variant_has_stages(self):
+        staged = {"name": "staged", "stages": [{"kernel": "k", "global": ["N"], "local": [8]}]}
+        self.case(COPY, prelude=self.PLAIN, variants=[staged], reference="plain")
+        (case,) = self.cases()
+        del case["kernel"]
+        self.suite(case)
+        self.assert_winner({}, {})
+
+
+class RequiredSizeTest(KernelTest):
+    REQUIRED = "__attribute__((reqd_work_group_size(8, 1, 1)))"
+
+    def test_auto_means_the_required_size(self):
+        self.case("y[i] = x[i];", attribute=self.REQUIRED, local="auto")
+        self.assert_winner({}, {})
+        self.lwstune("bench", "suite.json", "--db", "db.json", "--processes=1")
+
+    def test_a_stage_that_is_padded_to_it_must_state_it(self):
+        def padded(**second):
+            stages = [{"kernel": "k", "global": [60]}, {"kernel": "k", "global": [60], **second}]
+            self.case(COPY, attribute=self.REQUIRED, bounds_checked=True, stages=stages)
+            (case,) = self.cases()
+            del case["kernel"], case["global"]
+            self.suite(case)
+
+        padded()
+        self.assertIn("field 'local': it is needed", self.tune(code=2).stderr)
+        padded(local=[8])
+        self.assert_winner({}, {})
+        self.assertEqual([one["global"] for one in self.entry()["recipe"]["stages"]], [[64], [64]])
+
+
 class LargeGroupsTest(KernelTest):
     """On a driver that gives a limit of 8 work items for each kernel, and takes 32."""
 

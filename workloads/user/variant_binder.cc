@@ -62,11 +62,14 @@ VariantBinder::VariantBinder(KernelVariant variant, ClRunner& runner)
     const bool is_built = runner_.build(source_of(first_.params)).ok();
     BoundStage bound{build(is_built ? first_.params : built_, i)};
     set_arguments(bound, i, variables_of(variant_, first_));
+    if (!is_built) continue;
+    variant_.within_stage(
+        i, [&] { check_padding(first_, i, kernel_limits(bound.kernel.get(), runner_.device())); });
   }
 }
 
 VariantBinder::VariantBinder(KernelVariant reference, const Params& params, ClRunner& runner)
-    : variant_(std::move(reference)), runner_(runner) {
+    : variant_(std::move(reference)), runner_(runner), is_reference_(true) {
   for (const Parameter& parameter : variant_.params) {
     const bool is_given = is_macro(parameter) && params.contains(parameter.name);
     built_[parameter.name] = is_given ? params.at(parameter.name) : parameter.values.front();
@@ -140,7 +143,9 @@ KernelSpace::Options VariantBinder::space_options() const {
       .device = {static_cast<size_t>(runner_.device().limits.max_group_size),
                  first_limits_.max_item_sizes},
       .argument_names = argument_names_};
-  if (!first_limits_.required || !variant_.stages[0].local.empty()) return options;
+  const KernelStage& first = variant_.stages.front();
+  if (!first_limits_.required || !first.local.empty() || first.leaves_local_to_driver)
+    return options;
   options.required_size = [this](const Params& params) {
     // A setting that does not build stays a candidate, so that its failure is recorded.
     if (!runner_.build(source_of(params)).ok()) return first_limits_.required;
@@ -223,12 +228,24 @@ void VariantBinder::set_arguments(BoundStage& bound, size_t stage, const Params&
   }
 }
 
+// A recipe is made without the compiler, so it would lack any padding to a required size.
+void VariantBinder::check_padding(const LaunchConfig& config, size_t stage,
+                                  const KernelLimits& limits) const {
+  if (is_reference_ || range_of(variant_, stage, config, limits.required).global ==
+                           range_of(variant_, stage, config).global)
+    return;
+  reject(
+      "field 'local': it is needed, since the global size must be padded to the kernel's "
+      "reqd_work_group_size");
+}
+
 VariantBinder::BoundStage VariantBinder::bind_stage(const LaunchConfig& config,
                                                     size_t stage) const {
   BoundStage bound{build(config.params, stage)};
   bound.limits = kernel_limits(bound.kernel.get(), runner_.device());
   bound.range = range_of(variant_, stage, config, bound.limits.required);
   require_legal(bound.range, with_device_group_limit(bound.limits, runner_.device()));
+  check_padding(config, stage, bound.limits);
   // NVIDIA's driver takes larger groups than it reports, and programs rely on that.
   const bool is_programs_own = variant_.is_captured && (!variant_.stages[stage].local.empty() ||
                                                         config.lws == variant_.default_local_size);
@@ -285,6 +302,10 @@ BufferLaunch VariantBinder::bind_reference(const std::optional<LocalSize>& wante
     config.lws = fixed_local_size(first, variables_of(variant_, config));
   } else if (first_limits_.required || !needs_local_size(variant_)) {
     config.lws = first_limits_.required;
+  } else if (!needs_local_size(variant_, false) &&
+             !range_objection(range_of(variant_, 0, config), first_limits_).empty()) {
+    // Only the case's constraints speak of it, and the reference's own global size does not fit it.
+    config.lws.reset();
   }
   return bind(config);
 }

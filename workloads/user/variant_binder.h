@@ -44,11 +44,13 @@ class VariantBinder {
   void check_signatures();
   KernelSpace::Options space_options() const;
   KernelSpace first_space() const;
+  void check_padding(const LaunchConfig& config, size_t stage, const KernelLimits& limits) const;
   BoundStage bind_stage(const LaunchConfig& config, size_t stage) const;
   void set_arguments(BoundStage& bound, size_t stage, const Params& values) const;
 
   KernelVariant variant_;
   ClRunner& runner_;
+  bool is_reference_ = false;
   std::vector<std::string> argument_names_;
   KernelLimits first_limits_;
   Params built_;  // a setting that compiles

@@ -136,8 +136,10 @@ class CaseParser {
     for (const char* name : {"source", "kernel", "global", "local", "options", "include", "args"}) {
       if (item_.contains(name)) item[name] = item_[name];
     }
-    if (item_.contains("kernel")) item.erase("stages");
+    if (item_.contains("kernel") || fields.contains("kernel")) item.erase("stages");
     if (fields.contains("global")) item.erase("local");
+    // They could only hint that it needs the baseline's local size.
+    if (fields.contains("local") || fields.contains("stages")) item.erase("constraints");
     if (item.contains("stages")) item = overlaid(item, {{"stages", item["stages"]}});
     const Json args = member(fields, "args");
     fields.erase("args");

@@ -347,7 +347,13 @@ std::vector<const Expression*> expressions_of(const KernelVariant& variant, bool
   for (const Macro& macro : variant.macros) {
     if (macro.expression) all.push_back(&*macro.expression);
   }
-  for (const KernelArg& arg : variant.args) {
+  for (size_t place = 0; place < variant.args.size(); ++place) {
+    const auto passes_it = [&](const KernelStage& stage) {
+      return std::ranges::count(stage.args, place) > 0;
+    };
+    // A reference may take only some of the case's arguments.
+    if (std::ranges::none_of(variant.stages, passes_it)) continue;
+    const KernelArg& arg = variant.args[place];
     add(arg.extents);
     for (const ByValue::Element& element : arg.value.elements) {
       if (element.expression) all.push_back(&*element.expression);

@@ -95,8 +95,8 @@ std::string label_of(const KernelVariant& variant, const LaunchConfig& config) {
   return label_of(config, meanings_of(variant.params, config.params));
 }
 
-bool needs_local_size(const KernelVariant& variant) {
-  return std::ranges::any_of(expressions_of(variant, true),
+bool needs_local_size(const KernelVariant& variant, bool with_constraints) {
+  return std::ranges::any_of(expressions_of(variant, with_constraints),
                              [](const Expression* one) { return uses_local_size(*one); });
 }
 
@@ -123,7 +123,7 @@ NdRange range_of(const KernelVariant& variant, size_t stage, const LaunchConfig&
   const KernelStage& launch = variant.stages[stage];
   const Params values = variables_of(variant, config);
   std::optional<LocalSize> local = required;
-  if (stage == 0 || launch.shares_local_size) {
+  if ((stage == 0 && !launch.leaves_local_to_driver) || launch.shares_local_size) {
     local = config.lws;
   } else if (!launch.local.empty()) {
     local = fixed_local_size(launch, values);

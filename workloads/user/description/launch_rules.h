@@ -17,7 +17,7 @@ std::string label_of(const KernelVariant& variant, const LaunchConfig& config);
 
 // Whether any expression uses it. The driver's own choice is then no candidate, since it cannot be
 // known beforehand.
-bool needs_local_size(const KernelVariant& variant);
+bool needs_local_size(const KernelVariant& variant, bool with_constraints = true);
 
 // Both are empty if a size is not positive.
 std::vector<size_t> sizes_of(const std::vector<Expression>& expressions, const Params& values);
