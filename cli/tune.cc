@@ -45,19 +45,32 @@ void say_share_tried(const std::vector<CaseOutcome>& outcomes, const Job& job, b
   double tried = 0;
   double candidates = 0;
   size_t can_go_on = 0;
+  bool is_exact = true;
   for (const CaseOutcome& outcome : outcomes) {
     if (outcome.state != CaseState::kTuned || !outcome.entry) continue;
     tried += static_cast<double>(outcome.entry->evaluated);
     candidates += static_cast<double>(outcome.entry->candidates);
     can_go_on += outcome.can_go_on ? 1 : 0;
+    is_exact = is_exact && outcome.count_is_exact;
   }
   if (candidates == 0) return;
-  if (tried == candidates) return say("Every candidate was tried.");
+  if (tried == candidates && is_exact) return say("Every candidate was tried.");
+  if (tried == candidates) {
+    return say(
+        "There may be more candidates than were tried: the valid settings are too rare to list. "
+        "Give the parameters fewer values, or derive one from the others in 'define'.");
+  }
   const std::string share = format_share(tried / candidates) + " of the candidates were tried.";
   if (!is_finished) return say(share);
   if (can_go_on == 0) return say(share + " To try more, use --mode exhaustive.");
   say(fmt::format("{} To try more, run it again{} with a --budget: it goes on from here.", share,
                   job.suite.force ? " without --force and" : ""));
+}
+
+const char* cause_of_stop(const Job& job, bool boards_failed) {
+  if (caught_signal != 0) return "Interrupted";
+  if (boards_failed) return "Every board failed";
+  return job.suite.budget_seconds > 0 ? "The budget is spent" : "No more candidates were found";
 }
 
 int report_tuning(const std::vector<CaseOutcome>& outcomes, const Job& job, bool boards_failed) {
@@ -80,10 +93,13 @@ int report_tuning(const std::vector<CaseOutcome>& outcomes, const Job& job, bool
   }
   say_share_tried(outcomes, job, unfinished == 0);
   if (unfinished > 0) {
-    const char* cause = boards_failed ? "Every board failed" : "The budget is spent";
-    say(fmt::format("{}: {} of {} cases are unfinished; {}",
-                    caught_signal != 0 ? "Interrupted" : cause, unfinished, outcomes.size(),
-                    how_to_continue(job)));
+    const bool timed_nothing =
+        counts[CaseState::kNotReached] + counts[CaseState::kKept] == outcomes.size();
+    say(fmt::format("{}: {} of {} cases are unfinished; {}", cause_of_stop(job, boards_failed),
+                    unfinished, outcomes.size(), how_to_continue(job)));
+    if (timed_nothing && caught_signal == 0 && !boards_failed)
+      say("Nothing was timed: compiling a baseline and counting candidates need a larger "
+          "--budget.");
   }
   if (caught_signal != 0) return 128 + caught_signal;
   if (counts[CaseState::kOnlyWrong] > 0) return kWrongOutput;

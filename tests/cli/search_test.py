@@ -78,6 +78,28 @@ class SpacesTest(KernelTest):
         self.assertEqual((self.entry()["params"], self.entry()["finished"]), ({"HEAVY": 0}, True))
         self.assertIn("--build-timeout", self.rejected()["k HEAVY=1 lws=64"])
 
+    def test_a_rerun_gets_past_a_build_that_took_the_whole_budget(self):
+        self.case(
+            "volatile float s = x[i];\n#if HEAVY\n"
+            "X8(X8(X8(X8(X8(X8(if (s > 7) s *= x[i];))))))\n#endif\ny[i] = s;",
+            prelude="#define X8(x) x x x x x x x x\n",
+            params={"HEAVY": [0, 1], "L": [8, 16, 32, 64]},
+            local=["L"],
+        )
+        for _ in range(4):
+            self.tune("--budget", "8s")
+            if self.entry()["evaluated"] > 1:
+                return
+        self.fail("no rerun got further")
+
+    def test_a_space_that_cannot_be_listed_is_not_called_complete(self):
+        values = {"range": [1, 1025]}
+        params = {"A": values, "B": values, "C": values}
+        self.case(COPY, params=params, constraints=["A * B * C == 5"], local=[64])
+        said = self.tune("--mode", "exhaustive").stderr
+        self.assertIn("There may be more candidates", said)
+        self.assertNotIn("budget is spent", said)
+
     def test_being_as_fast_as_a_copy_does_not_end_the_search_of_a_users_kernel(self):
         self.case(COPY, params=parameters(1, 8), local=[64])
         self.tune()

@@ -36,6 +36,7 @@ Exploration::Exploration(const Space& space, Programs& programs, TrialHistory& h
                  [this](const Point& point, double ratio) { note_ratio(point, ratio); }),
       earlier_seconds_(progress_.seconds) {
   std::unordered_set<uint64_t> built;
+  double longest_build = 0;
   for (const auto& [point, record] : history.records()) {
     if (record.is_illegal) search_.close(point);
     if (record.ratio || record.is_rejected) search_.tell(point, record.ratio);
@@ -43,12 +44,15 @@ Exploration::Exploration(const Space& space, Programs& programs, TrialHistory& h
     const std::optional<double> seconds = history.build_seconds(point);
     if (seconds && built.insert(key_of(program_of(point))).second)
       search_.tell_build(point, *seconds);
+    longest_build = std::max(longest_build, seconds.value_or(0));
   }
   std::vector<Point> earlier = history.ranking();
   earlier.resize(std::min(earlier.size(), kEarlierWinners));
   for (const Point& point : earlier) {
     if (history[point].ratio < 1 - StopRule::kLeastGain && !history[point].is_verified) take(point);
   }
+  // The design ignores costs, so every rerun would spend its whole budget on the same build.
+  if (kBuildTimeMargin * longest_build > options.deadline.left()) start_.design.clear();
   for (const std::vector<Point>* points : {&start_.design, &start_.queued}) {
     for (const Point& point : *points) {
       if (!history[point].ratio && !history.is_ruled_out(point) && may_take_more()) take(point);
