@@ -312,13 +312,24 @@ class Comparer {
     return {in_turns, in_turns < Remedy::kMostRuns};
   }
 
+  Drift drift_for(const Family& family, size_t index, const Finding& finding) const {
+    const Shift& shift = family.shifts[index];
+    // A count that never varies within a run does not vary between runs.
+    if (shift.is_constant && !finding.is_time) return {};
+    // Where the whole suite has clearly changed, its scatter is no reason to doubt that.
+    const double mean = family.drift.clear_mean();
+    if (std::abs(mean) >= least_ && std::abs(shift.value) >= least_ && mean * shift.value > 0)
+      return {};
+    return family.drift.beside(index);
+  }
+
   void judge(Role role, size_t index) {
     // Keeps an interval's ends finite.
     constexpr double kMostShift = 20;
     const Family& family = family_of(role);
     Finding& finding = comparison_.findings[family.findings[index]];
     const std::string config_id = finding.config_id();
-    const Evidence evidence{family.shifts[index], family.drift.beside(index),
+    const Evidence evidence{family.shifts[index], drift_for(family, index, finding),
                             role == Role::kCopy ? Shift{} : machine_for(config_id),
                             risk_in(family)};
     const auto [verdict, low, high, seen, allowed] = decide(evidence);

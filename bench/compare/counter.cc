@@ -12,14 +12,17 @@ namespace lwstune::internal {
 std::optional<Better> infer_better(const Results& base, const Results& fresh) {
   static const RE2 kRate(
       R"((per.?s|/s)(ec|econd)?([^a-z]|$)|(flo|[kmgt]b|[kmgt]ib|f|q|[gt]o|io)ps([^a-z]|$)|)"
-      R"(throughput|bandwidth|speed.?up)");
+      R"(throughput|bandwidth|speed.?up|(^|[^a-z])(bw|[kmgt]i?b_?s)([^a-z]|$))");
   static const RE2 kCost(
-      R"(time|latency|cycles|instructions|alloc|miss|fault|error|peak|rss|memory|_[num]?s$)");
+      R"(time|latency|cycles|instructions|alloc|miss|fault|error|peak|rss|memory|_[num]s$)");
+  // A realtime_factor is better higher, and a miss_ratio lower.
+  static const RE2 kQuotient("factor|ratio$|score|efficiency");
   const std::string name = lowercase(fresh.counter);
   if (name.empty()) return Better::kLower;
   if (RE2::PartialMatch(name, kRate) || base.counter_is_rate || fresh.counter_is_rate)
     return Better::kHigher;
-  return RE2::PartialMatch(name, kCost) ? std::optional(Better::kLower) : std::nullopt;
+  if (RE2::PartialMatch(name, kCost) && !RE2::PartialMatch(name, kQuotient)) return Better::kLower;
+  return std::nullopt;
 }
 
 void require_counter(const Results& base, const Results& fresh) {

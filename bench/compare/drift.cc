@@ -27,6 +27,8 @@ constexpr double kApartFromStill = 6;
 constexpr double kSelectedFreedomShare = 0.25;
 // That a suite seems to have moved as a whole.
 constexpr double kCommonShiftRisk = 0.02;
+// That drift alone passes for a change of every benchmark.
+constexpr double kClearMeanRisk = 0.002;
 // Among more, one benchmark adds little to the estimate.
 constexpr size_t kMostForLeavingOneOut = 400;
 
@@ -142,6 +144,11 @@ SuiteDrift::SuiteDrift(const std::vector<Shift>& shifts, double risk) {
   for (const Shift& shift : shifts) variances.push_back(shift.variance);
   most_variance_ = std::max(kMostDriftShare * kMostDriftShare,
                             kMostDriftInErrors * kMostDriftInErrors * median(variances));
+  const Scatter all = scatter_of(shifts, true, INFINITY);
+  if (std::abs(all.centre) * std::sqrt(all.weight) >
+      critical_t(static_cast<double>(shifts.size() - 1), kClearMeanRisk)) {
+    clear_mean_ = all.centre;
+  }
   places_ = find_unchanged(shifts, most_variance_);
   fit(shifts);
   // In a small suite the search may keep one that its own verdict calls changed. It must not widen

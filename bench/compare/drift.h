@@ -32,6 +32,8 @@ class SuiteDrift {
   // `risk` is that of each benchmark's interval.
   SuiteDrift(const std::vector<Shift>& shifts, double risk);
 
+  // The mean shift, if all the benchmarks together leave no doubt of its sign. Otherwise 0.
+  double clear_mean() const { return clear_mean_; }
   const Drift& of_all() const { return of_all_; }
   // The drift to judge one of them by. Its own change could pass for drift, and so hide itself.
   Drift beside(size_t index) const;
@@ -45,6 +47,7 @@ class SuiteDrift {
   size_t left_out_ = 0;
   double most_variance_ = 0;
   Drift of_all_;
+  double clear_mean_ = 0;
 };
 
 // The half-width of the interval round a shift that misses the truth with the chance `risk`.

@@ -92,7 +92,7 @@ Shift shift_between(const Benchmark& base, const Benchmark& fresh) {
       to.value - from.value, variance,
       variance * variance /
           (from.variance * from.variance / from.freedom + to.variance * to.variance / to.freedom),
-      2 / (1 / from.samples + 1 / to.samples)};
+      2 / (1 / from.samples + 1 / to.samples), variance <= 2 * kLeastVariance};
 }
 
 Shift paired_shift(const Benchmark& base, const Benchmark& fresh) {

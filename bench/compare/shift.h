@@ -14,7 +14,8 @@ struct Shift {
   // samples.
   double variance = 0;
   double freedom = 0;
-  double samples = 0;  // on a side; the harmonic mean, if they differ
+  double samples = 0;        // on a side; the harmonic mean, if they differ
+  bool is_constant = false;  // on each side, all samples are equal
 };
 
 // Both must have been timed.

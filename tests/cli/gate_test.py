@@ -80,6 +80,12 @@ class Failures(GateTest):
         self.judge(results({"BM_1": 100}), base, "--fail-on-missing")
 
 
+class WholeSuite(GateTest):
+    def test_a_suite_that_is_slower_by_unequal_amounts_fails(self):
+        new = dict(zip(STEADY, (106, 108, 109, 111, 113, 115), strict=True))
+        self.assertEqual(self.judge(results(STEADY), results(new), code=1)["counts"], {"slower": 6})
+
+
 class Counters(GateTest):
     def counted(self, name, value):
         return with_rows(results({"a": 100}), lambda _: {name: value})
@@ -103,6 +109,21 @@ class Counters(GateTest):
         base, new = self.counted("score", 100), self.counted("score", 50)
         self.assertIn("--better", self.judge(base, new, "--counter=score")["warnings"][0])
         self.judge(base, new, "--counter=score", "--better=higher", code=1)
+
+    def test_a_name_that_may_be_a_rate_is_never_taken_for_a_cost_in_silence(self):
+        for name in ("MB_s", "memory_bw", "peak_GBs"):
+            self.judge(self.counted(name, 100), self.counted(name, 50), "--counter", name, code=1)
+        for name in ("realtime_factor", "frames_s"):
+            found = self.judge(self.counted(name, 100), self.counted(name, 50), "--counter", name)
+            self.assertIn("--better", found["warnings"][0])
+
+    def test_a_constant_count_does_not_drift(self):
+        def counts(*values):
+            return with_rows(results(STEADY), lambda row: {"allocs": values[int(row["name"][-1])]})
+
+        base, new = counts(*[100] * 6), counts(100, 115, 96, 104, 92, 88)
+        found = self.judge(base, new, "--counter=allocs", code=1)
+        self.assertEqual(found["counts"], {"slower": 1, "same": 3, "faster": 2})
 
     def test_a_counter_can_rise_from_zero(self):
         self.judge(self.counted("allocs", 0), self.counted("allocs", 3), "--counter=allocs", code=1)
