@@ -26,7 +26,7 @@ void add_report(Command& root) {
     std::vector<std::string> inputs = paths;
     for (const std::string& path : paths) {
       if (std::error_code missing; !std::filesystem::is_directory(path, missing)) continue;
-      for (const std::string& file : internal::files_under(path, {".json", ".csv"}))
+      for (const std::string& file : internal::files_under(path, {".json", ".csv", ".gz"}))
         inputs.push_back(file);
     }
     check_output(out, FileKind::kOther, inputs);

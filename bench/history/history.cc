@@ -44,6 +44,8 @@ void HistoryBuilder::add(const Results& results, const std::string& file) {
   const auto run = static_cast<uint32_t>(pile.runs.size());
   pile.runs.push_back(std::move(added));
   for (const Benchmark& benchmark : results.benchmarks) {
+    if (benchmark.state == Benchmark::State::kFailed)
+      pile.runs.back().failed.push_back(benchmark.name);
     if (benchmark.state != Benchmark::State::kTimed) continue;
     HistorySeries& series = pile.series[benchmark.name];
     series.role = benchmark.role;
@@ -69,7 +71,15 @@ std::vector<DeviceHistory> HistoryBuilder::finish() && {
   if (devices.empty()) return devices;
   check_series(devices, options_, warn_);
   put_in_order(devices, options_.order, warn_);
-  for (DeviceHistory& history : devices) find_changes(history, options_.threshold);
+  for (DeviceHistory& history : devices) {
+    check_programs(history, warn_);
+    find_changes(history, options_.threshold);
+    if (const HistoryRun& last = history.runs.back(); !last.failed.empty()) {
+      warn_(fmt::format("{} failed in the last run, {}, such as '{}'",
+                        counted(last.failed.size(), "benchmark", "benchmarks"), last.file,
+                        last.failed.front()));
+    }
+  }
   return devices;
 }
 
@@ -96,7 +106,7 @@ std::vector<std::string> files_under(const std::string& folder,
 std::vector<DeviceHistory> load_history(const std::string& folder, const HistoryOptions& options,
                                         const Warn& warn) {
   HistoryBuilder builder(options, warn);
-  for (const std::string& file : files_under(folder, {".json"})) {
+  for (const std::string& file : files_under(folder, {".json", ".gz"})) {
     const Status status = to_status([&] { builder.add(load_results(file), file); });
     if (!status.ok()) warn("passed over " + status.message());
   }

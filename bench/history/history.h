@@ -23,6 +23,7 @@ struct HistoryRun {
   std::string date;
   std::string commit;
   std::map<std::string, std::string> context;
+  std::vector<std::string> failed{};  // benchmarks
 };
 
 struct HistoryPoint {

@@ -20,6 +20,8 @@ constexpr double kRampPenalty = 10;
 constexpr size_t kLevelsAround = 3;
 // In runs. A quicker change is a step.
 constexpr size_t kShortestCreep = 4;
+// In runs: a change that is taken back within this many does not interrupt a creep.
+constexpr size_t kLongestExcursion = 10;
 
 // A value that is far from both of its neighbours, on the same side, takes the nearer one's place.
 void remove_spikes(std::vector<double>& values, double noise) {
@@ -147,15 +149,61 @@ class ChangeFinder {
   std::vector<LevelChange> changes_;
 };
 
+std::vector<LevelChange> changes_in(const std::vector<double>& values, double noise, double least) {
+  const SeriesFits fits(values);
+  const double penalty = noise * noise * (kLevelPenalty + 2 * std::log(values.size()));
+  return ChangeFinder(fits, noise, penalty, least).find(best_bounds(fits, values.size(), penalty));
+}
+
+bool is_step(const LevelChange& change) { return change.first == change.last + 1; }
+
+// Looks for the creeps again, without the runs between a step and one that soon takes it back.
+void bridge_excursions(std::vector<LevelChange>& changes, const std::vector<double>& values,
+                       double noise, double least) {
+  std::vector<LevelChange> steps;
+  std::ranges::copy_if(changes, std::back_inserter(steps), is_step);
+  std::vector<bool> is_left_out(values.size());
+  auto steps_left = std::ssize(steps);
+  for (size_t i = 1; i < steps.size(); ++i) {
+    const LevelChange& out = steps[i - 1];
+    const LevelChange& back = steps[i];
+    if ((out.after > out.before) == (back.after > back.before) ||
+        back.first - out.first > kLongestExcursion) {
+      continue;
+    }
+    for (size_t run = out.first; run < back.first; ++run) is_left_out[run] = true;
+    steps_left -= 2;
+    ++i;
+  }
+  if (steps_left == std::ssize(steps)) return;
+
+  std::vector<size_t> places;
+  std::vector<double> rest;
+  for (size_t i = 0; i < values.size(); ++i) {
+    if (is_left_out[i]) continue;
+    places.push_back(i);
+    rest.push_back(values[i]);
+  }
+  const std::vector<LevelChange> bridged = changes_in(rest, noise, least);
+  // A step at a gap shows that the change was not taken back after all.
+  if (std::ranges::count_if(bridged, is_step) != steps_left) return;
+  changes = std::move(steps);
+  for (const LevelChange& one : bridged) {
+    if (!is_step(one))
+      changes.push_back({places[one.last], places[one.first], one.before, one.after});
+  }
+  std::ranges::stable_sort(changes, {}, &LevelChange::first);
+}
+
 }  // namespace
 
 std::vector<LevelChange> find_level_changes(std::vector<double> values, double noise,
                                             double least) {
   if (values.size() < kFewestForAChange) return {};
   remove_spikes(values, noise);
-  const SeriesFits fits(values);
-  const double penalty = noise * noise * (kLevelPenalty + 2 * std::log(values.size()));
-  return ChangeFinder(fits, noise, penalty, least).find(best_bounds(fits, values.size(), penalty));
+  std::vector<LevelChange> changes = changes_in(values, noise, least);
+  bridge_excursions(changes, values, noise, least);
+  return changes;
 }
 
 }  // namespace lwstune::internal

@@ -1,5 +1,6 @@
 #include "bench/history/machines.h"
 
+#include <filesystem>
 #include <set>
 
 #include "base/error.h"
@@ -56,24 +57,54 @@ void check_series(const std::vector<DeviceHistory>& devices, const HistoryOption
   if (options.series_by) check_fields(devices, *options.series_by);
   size_t runs = 0;
   size_t in_short_series = 0;
+  bool all_alone = true;
   bool by_device = !options.series_by;
   for (const DeviceHistory& history : devices) {
     runs += history.runs.size();
-    if (history.runs.size() < kFewestForAChange) in_short_series += history.runs.size();
+    // A job may write a file for each of its programs.
+    size_t longest = 0;
+    for (const HistorySeries& series : history.series)
+      longest = std::max(longest, series.points.size());
+    all_alone = all_alone && longest <= 1;
+    if (longest < kFewestForAChange) in_short_series += history.runs.size();
     by_device = by_device && history.runs.front().context.contains("device_name");
   }
-  const bool all_alone = runs == devices.size();
   // A few runs on each of several devices are a young history, and not a fault.
-  const bool too_fine =
-      by_device ? all_alone && runs >= kFewestForAChange : all_alone || 2 * in_short_series > runs;
+  const bool too_fine = by_device ? all_alone && devices.size() >= kFewestForAChange
+                                  : all_alone || 2 * in_short_series > runs;
   if (devices.size() < 2 || !too_fine) return;
   warn(fmt::format(
       "the {} runs fall into {} series, such as '{}' and '{}', so {}, and a step needs {}. If they "
       "are from machines of one kind, as hosted runners with changing host names are, join them "
       "with --series-by none, or name the fields that tell machines apart: --series-by FIELD,...",
       runs, devices.size(), devices[0].device, devices[1].device,
-      all_alone ? "every series has one run" : "most are in series of a few runs",
+      all_alone ? "every series has one run of each benchmark" : "most are in series of a few runs",
       kFewestForAChange));
+}
+
+void check_programs(const DeviceHistory& history, const Warn& warn) {
+  std::vector<std::string> programs;
+  programs.reserve(history.runs.size());
+  for (const HistoryRun& run : history.runs) {
+    const auto found = run.context.find("executable");
+    programs.push_back(
+        found == run.context.end() ? "" : std::filesystem::path(found->second).filename());
+  }
+  for (const HistorySeries& series : history.series) {
+    // A program that was renamed does not come back.
+    std::set<std::string_view> left;
+    for (size_t i = 1; i < series.points.size(); ++i) {
+      const std::string& before = programs[series.points[i - 1].run];
+      const std::string& now = programs[series.points[i].run];
+      if (before == now || before.empty() || now.empty()) continue;
+      left.insert(before);
+      if (!left.contains(now)) continue;
+      return warn(
+          fmt::format("both {} and {} have a benchmark '{}', so its times are mixed; add "
+                      "'executable' to the fields of --series-by to keep them apart",
+                      now, before, series.name));
+    }
+  }
 }
 
 }  // namespace lwstune::internal

@@ -14,4 +14,7 @@ std::string name_by_fields(const Results& results, const std::vector<std::string
 void check_series(const std::vector<DeviceHistory>& devices, const HistoryOptions& options,
                   const Warn& warn);
 
+// Warns if two programs take turns in one benchmark's series. The runs must be in order.
+void check_programs(const DeviceHistory& history, const Warn& warn);
+
 }  // namespace lwstune::internal

@@ -89,7 +89,7 @@ class ReportBuilder {
       newest = std::max(newest, parse_date(run.date).value_or(0));
     const std::string& path = history.runs.back().file;
     if (history.runs.size() > 1 && !is_special_file(path))
-      cases_.add_results(parse_results(read_unpacked(path).text, path), history.device, newest);
+      cases_.add_results(load_results(path), history.device, newest);
   }
 
   std::function<void(const std::string&)> warn_;

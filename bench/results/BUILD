@@ -8,6 +8,7 @@ library(
     hdrs = glob(["*.h"]),
     deps = [
         "//base",
+        "//base:gzip",
         "//base:io",
         "//base:statistics",
         "//third_party:fmt",

@@ -12,6 +12,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/gzip.h"
 #include "base/statistics.h"
 #include "base/text.h"
 
@@ -417,7 +418,9 @@ Results parse_results(std::string text, const std::string& name, const std::stri
 }
 
 Results load_results(const std::string& path, const std::string& counter) {
-  return parse_results(read_file(path, kMaxResultsBytes), path, counter);
+  std::string text = read_file(path, kMaxResultsBytes);
+  if (is_gzip(text)) text = gunzip(text, path, kMaxResultsBytes);
+  return parse_results(std::move(text), path, counter);
 }
 
 void add_process(Results& all, const Results& process) {

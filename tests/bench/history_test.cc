@@ -113,6 +113,16 @@ TEST(History, SmallStepsAddUpToACreep) {
   EXPECT_NEAR(series.creeps[0].ratio(), 1.09, 0.02);
 }
 
+TEST(History, ARegressionThatIsRevertedDoesNotHideACreep) {
+  const auto level = [](int run) { return ramp(0, 59, 0.09)(run) * (run / 4 == 7 ? 1.3 : 1); };
+  for (uint64_t seed = 0; seed < 20; ++seed) {
+    const HistorySeries series = series_of(60, seed, level, 0.005);
+    EXPECT_THAT(runs_of(series.steps), ElementsAre(28, 32));
+    ASSERT_EQ(series.creeps.size(), 1) << seed;
+    EXPECT_NEAR(series.creeps[0].ratio(), 1.09, 0.02);
+  }
+}
+
 TEST(History, AStepKeepsItsRunAmongCreeps) {
   const auto level = [](int run) {
     return ramp(0, 50, 0.1)(run) * ramp(70, 120, -0.1)(run) * (run < 60 ? 1 : 1.3);

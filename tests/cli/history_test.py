@@ -1,5 +1,6 @@
 """history."""
 
+import gzip
 import json
 import re
 import subprocess
@@ -62,6 +63,24 @@ class Runs(CliTest):
         return device["steps"][0], warnings
 
 
+class Files(Runs):
+    def test_packed_runs_are_read(self):
+        self.write_runs()
+        for i in range(8):
+            plain = self.folder / f"runs/run{i}.json"
+            self.write(f"runs/run{i}.json.gz", gzip.compress(plain.read_bytes()))
+            plain.unlink()
+        self.assert_one_step()
+        self.lwstune("compare", "runs/run7.json.gz", "runs/run8.json", code=1)
+
+    def test_a_benchmark_that_fails_in_the_last_run_is_named(self):
+        self.write_runs()
+        last = json.loads(self.read("runs/run15.json"))
+        last["benchmarks"] = [{"name": "a", "error_occurred": True, "error_message": "no device"}]
+        self.write("runs/run15.json", json.dumps(last))
+        self.assertRegex(self.history()[1], "1 benchmark failed in the last run.* 'a'")
+
+
 class Machines(Runs):
     def test_changing_host_names_get_a_warning_and_can_be_joined(self):
         for names in (16, 7):
@@ -75,6 +94,22 @@ class Machines(Runs):
                 self.assertEqual((step["notes"], warnings), ([], ""))
             joined = self.lwstune("report", "runs", "--out", "r.html", "--series-by", "none")
             self.assertNotIn("--series-by", joined.stderr)
+
+    def write_programs(self, benchmark, host):
+        for i in range(16):
+            for program in "pqrs":
+                facts = {"host_name": host(i), "executable": f"build{i}/{program}"}
+                text = results({benchmark(program): 100}, f"2026-03-{i + 1:02}", **facts)
+                self.write(f"runs/{i}{program}.json", text)
+
+    def test_so_do_those_whose_jobs_run_several_programs(self):
+        self.write_programs(lambda program: program, lambda i: f"r{i}")
+        self.assertIn("--series-by none", self.history()[1])
+        self.assertEqual(self.history("--series-by", "none")[1], "")
+
+    def test_programs_that_share_a_benchmarks_name_get_a_warning(self):
+        self.write_programs(lambda _: "BM_sort", lambda _: "ci")
+        self.assertRegex(self.history()[1], "'BM_sort'.* 'executable' .* --series-by")
 
     def test_a_field_that_names_the_machine_keeps_runs_apart(self):
         for host, names in (("", ["new", "old"]), ("ci", ["ci on new", "ci on old"])):
