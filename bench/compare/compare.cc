@@ -31,6 +31,9 @@ constexpr double kRepeatedLooksFactor = 5;
 constexpr double kDoubtRisk = 0.1;
 // For a question that is asked once, or whose wrong answer raises no alarm.
 constexpr double kRisk = 0.05;
+// What disturbs noisy benchmarks, such as a busy host beside short launches, need not touch one
+// that is this many times steadier from process to process.
+constexpr double kFarSteadier = 10;
 
 using State = Benchmark::State;
 
@@ -53,12 +56,25 @@ std::optional<bool> is_same_work(const Benchmark& old, const Benchmark& now) {
   return std::nullopt;
 }
 
+double usual_variance(const std::vector<Shift>& shifts) {
+  std::vector<double> variances;
+  variances.reserve(shifts.size());
+  for (const Shift& shift : shifts) variances.push_back(shift.variance);
+  return variances.empty() ? 0 : median(variances);
+}
+
+// Repetitions in one process may be steady whatever happens between processes.
+bool has_process_samples(const Results& results) {
+  return results.context.contains("lwstune_version") && results.fact("processes") != "1";
+}
+
 // Benchmarks whose errors are corrected for together, and whose drift is alike. A positive shift is
 // a worse one.
 struct Family {
   std::vector<size_t> findings;
   std::vector<Shift> shifts;
   SuiteDrift drift;
+  double usual_variance = 0;
 };
 
 // All that one benchmark's verdict depends on.
@@ -94,6 +110,7 @@ class Comparer {
     match();
     for (Family& family : families_) {
       share_variances(family.shifts);
+      family.usual_variance = usual_variance(family.shifts);
       if (!options_.in_turns) family.drift = SuiteDrift(family.shifts, risk_in(family));
     }
     if (const Drift& drift = family_of(Role::kTuned).drift.of_all(); drift.freedom > 0)
@@ -242,14 +259,25 @@ class Comparer {
                     percent_change(common.value)));
   }
 
-  // The case's own copy, where that has clearly moved apart from the others.
-  Shift machine_for(const std::string& config_id) {
+  // The share of what disturbs benchmarks of that variance that may have reached this one.
+  double exposure(const Shift& shift, double variance) const {
+    if (!has_process_samples(base_) || !has_process_samples(fresh_)) return 1;
+    return std::min(1.0, kFarSteadier * std::sqrt(shift.variance / variance));
+  }
+
+  // What the copies share, or the case's own copy, where that has clearly moved apart from them.
+  Shift machine_for(const std::string& config_id, const Shift& judged) {
     const Family& copies = family_of(Role::kCopy);
-    const auto own = controls_.find(config_id);
-    if (own == controls_.end()) return machine_;
-    const Shift& shift = copies.shifts[own->second];
-    const bool apart = std::abs(shift.value - machine_.value) > margin(shift, {}, kRisk / 5);
-    return apart && shift.value > machine_.value ? shift : machine_;
+    Shift machine = machine_;
+    double variance = copies.usual_variance;
+    if (const auto own = controls_.find(config_id); own != controls_.end()) {
+      const Shift& shift = copies.shifts[own->second];
+      if (shift.value - machine_.value > margin(shift, {}, kRisk / 5)) machine = shift;
+      variance = shift.variance;
+    }
+    if (machine.value == 0) return machine;
+    const double share = exposure(judged, variance);
+    return {share * machine.value, share * share * machine.variance, machine.freedom};
   }
 
   int direction(double value, double low, double high) const {
@@ -320,7 +348,7 @@ class Comparer {
     const double mean = family.drift.clear_mean();
     if (std::abs(mean) >= least_ && std::abs(shift.value) >= least_ && mean * shift.value > 0)
       return {};
-    return family.drift.beside(index);
+    return family.drift.beside(index).scaled(exposure(shift, family.usual_variance));
   }
 
   void judge(Role role, size_t index) {
@@ -329,9 +357,10 @@ class Comparer {
     const Family& family = family_of(role);
     Finding& finding = comparison_.findings[family.findings[index]];
     const std::string config_id = finding.config_id();
-    const Evidence evidence{family.shifts[index], drift_for(family, index, finding),
-                            role == Role::kCopy ? Shift{} : machine_for(config_id),
-                            risk_in(family)};
+    const Evidence evidence{
+        family.shifts[index], drift_for(family, index, finding),
+        role == Role::kCopy ? Shift{} : machine_for(config_id, family.shifts[index]),
+        risk_in(family)};
     const auto [verdict, low, high, seen, allowed] = decide(evidence);
     finding.verdict = verdict;
     if (finding.ratio > 0) {

@@ -137,6 +137,12 @@ std::vector<size_t> find_unchanged(const std::vector<Shift>& shifts, double most
 
 }  // namespace
 
+Drift Drift::scaled(double factor) const {
+  const double square = factor * factor;
+  return {square * variance,      freedom,        square * typical, calm,
+          square * most_variance, factor * common};
+}
+
 SuiteDrift::SuiteDrift(const std::vector<Shift>& shifts, double risk) {
   if (shifts.size() < kLeastForDrift) return;
   std::vector<double> variances;

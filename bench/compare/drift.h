@@ -24,6 +24,8 @@ struct Drift {
   double most_variance = 0;
   // How far the suite has moved as a whole, if it clearly has.
   double common = 0;
+
+  Drift scaled(double factor) const;
 };
 
 class SuiteDrift {

@@ -86,6 +86,33 @@ class WholeSuite(GateTest):
         self.assertEqual(self.judge(results(STEADY), results(new), code=1)["counts"], {"slower": 6})
 
 
+class SteadyAmongNoisy(GateTest):
+    """As on a GPU, where the host disturbs launches of a few microseconds, and not long ones."""
+
+    def run_of(self, long_ns, short_ns, long_copy=(5000, 0.05)):
+        times = {"long/tuned": (long_ns, 0.0001), "long/copy": long_copy}
+        for i, ns in enumerate(short_ns):
+            times |= {f"short{i}/{role}": (ns, 0.05) for role in ("tuned", "copy")}
+        rows = [
+            {"name": f"{name}/manual_time", "real_time": ns * (1 + noise * (process % 5 - 2))}
+            | {"time_unit": "ns", "process": process}
+            for name, (ns, noise) in times.items()
+            for process in range(10)
+        ]
+        context = {"lwstune_version": "0.3.0", "processes": "10"}
+        return json.dumps({"context": context, "benchmarks": rows})
+
+    def test_neither_their_drift_nor_their_copies_hide_its_slowdown(self):
+        base = self.run_of(300_000, [5000] * 5)
+        for short_ns in ([4300, 5600, 4700, 5500, 5100], [5900] * 5):
+            new = self.run_of(330_000, short_ns, (short_ns[0], 0.05))
+            self.assertEqual(self.judge(base, new, code=1)["counts"]["slower"], 1)
+
+    def test_a_copy_that_is_as_steady_still_speaks_for_the_machine(self):
+        base = self.run_of(300_000, [5000] * 5, (290_000, 0.0001))
+        self.judge(base, self.run_of(360_000, [6000] * 5, (348_000, 0.0001)))
+
+
 class Counters(GateTest):
     def counted(self, name, value):
         return with_rows(results({"a": 100}), lambda _: {name: value})
