@@ -39,7 +39,7 @@ def _compile(ctx, public_headers):
     for source in sources:
         output = ctx.actions.declare_file("_objs/%s/%d/%s.o" % (ctx.label.name, len(objects), source.basename))
         inputs = depset([source], transitive = [headers])
-        _run(ctx, "gcc", options + ["-c", source.path, "-o", output.path], inputs, output)
+        _run(ctx, ctx.var.get("cc", "gcc"), options + ["-c", source.path, "-o", output.path], inputs, output)
         objects.append(output)
     return headers, includes, objects
 
@@ -65,7 +65,7 @@ def _program_impl(ctx):
     output = ctx.actions.declare_file(ctx.label.name)
     arguments = ["-o", output.path] + [file.path for file in objects] + (["-shared"] if ctx.attr.linkshared else [])
     arguments += [word for words in _gather(ctx, "link", []).to_list() for word in words]
-    _run(ctx, "g++", arguments + _expand(ctx, "linkopts") + ctx.fragments.cpp.linkopts, _gather(ctx, "inputs", objects + ctx.files.additional_linker_inputs), output)
+    _run(ctx, ctx.var.get("cxx", "g++"), arguments + _expand(ctx, "linkopts") + ctx.fragments.cpp.linkopts, _gather(ctx, "inputs", objects + ctx.files.additional_linker_inputs), output)
     return [DefaultInfo(executable = output, runfiles = _runfiles(ctx)), RunEnvironmentInfo(ctx.attr.env)]
 
 _COMMON = {
