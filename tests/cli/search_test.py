@@ -86,11 +86,14 @@ class SpacesTest(KernelTest):
             params={"HEAVY": [0, 1], "L": [8, 16, 32, 64]},
             local=["L"],
         )
-        for _ in range(4):
-            self.tune("--budget", "8s")
-            if self.entry()["evaluated"] > 1:
-                return
-        self.fail("no rerun got further")
+        self.tune("--mode", "exhaustive", "--budget", "8s")
+        database = json.loads(self.read("db.json"))
+        (search,) = database["devices"][0]["searches"].values()
+        # As if runs of that budget had met each of them.
+        search["build_seconds"] |= {f"k HEAVY=1 L={size}": 60 for size in (8, 16, 32, 64)}
+        self.write("db.json", json.dumps(database))
+        self.tune("--mode", "exhaustive", "--budget", "60s")
+        self.assertEqual((self.entry()["evaluated"], self.entry()["finished"]), (4, False))
 
     def test_a_space_that_cannot_be_listed_is_not_called_complete(self):
         values = {"range": [1, 1025]}

@@ -35,16 +35,16 @@ Exploration::Exploration(const Space& space, Programs& programs, TrialHistory& h
       screening_(space, history, sampler, drift, options.mode == Mode::kExhaustive,
                  [this](const Point& point, double ratio) { note_ratio(point, ratio); }),
       earlier_seconds_(progress_.seconds) {
-  std::unordered_set<uint64_t> built;
-  double longest_build = 0;
   for (const auto& [point, record] : history.records()) {
     if (record.is_illegal) search_.close(point);
     if (record.ratio || record.is_rejected) search_.tell(point, record.ratio);
     ratio_at_gain_ = std::min(ratio_at_gain_, record.ratio.value_or(1));
-    const std::optional<double> seconds = history.build_seconds(point);
-    if (seconds && built.insert(key_of(program_of(point))).second)
-      search_.tell_build(point, *seconds);
-    longest_build = std::max(longest_build, seconds.value_or(0));
+  }
+  double longest_build = 0;
+  for (const auto& [point, seconds] : history.builds()) {
+    earlier_builds_[key_of(program_of(point))] = seconds;
+    search_.tell_build(point, seconds);
+    longest_build = std::max(longest_build, seconds);
   }
   std::vector<Point> earlier = history.ranking();
   earlier.resize(std::min(earlier.size(), kEarlierWinners));
@@ -150,7 +150,10 @@ std::optional<Point> Exploration::propose(Among among, const SearchState& now,
       return state == Programs::State::kFailed ? INFINITY : when_built;
     }
     if (!building) return std::nullopt;
-    if (candidate.build_seconds > longest_build) {
+    // The model blurs what an earlier run has seen.
+    const auto earlier = earlier_builds_.find(candidate.program);
+    if (candidate.build_seconds > longest_build ||
+        (earlier != earlier_builds_.end() && earlier->second > longest_build)) {
       skipped_a_slow_build_ = true;
       return std::nullopt;
     }

@@ -71,6 +71,7 @@ class Exploration {
   Stopwatch watch_;
   size_t evaluations_ = 0;  // in this run
   double evaluation_seconds_ = 0;
+  std::unordered_map<uint64_t, double> earlier_builds_;  // seconds, by program
   bool skipped_a_slow_build_ = false;
 };
 

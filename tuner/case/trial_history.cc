@@ -131,6 +131,16 @@ Recording TrialHistory::recording(const Point& first, double control_ns, bool wi
   return recording;
 }
 
+std::vector<std::pair<Point, double>> TrialHistory::builds() const {
+  std::vector<std::pair<Point, double>> found;
+  for (const auto& [name, seconds] : progress_.build_seconds) {
+    const std::optional<LaunchConfig> config = config_named(name);
+    if (const auto point = config ? space_.point_of(*config) : std::nullopt)
+      found.emplace_back(*point, seconds);
+  }
+  return found;
+}
+
 void TrialHistory::set_build_seconds(const Point& point, double seconds) {
   // A second build may come from the driver's cache.
   double& longest = progress_.build_seconds[program_name_of(point)];

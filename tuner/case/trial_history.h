@@ -26,6 +26,8 @@ class TrialHistory {
   // Those that have been timed, the fastest first.
   std::vector<Point> ranking() const;
   std::optional<double> build_seconds(const Point& point) const;
+  // Also those that were cut short, and so left no record. The points have no local size.
+  std::vector<std::pair<Point, double>> builds() const;
   // `first` leads, since a simulation takes the first row for the default.
   Recording recording(const Point& first, double control_ns, bool with_builds) const;
 

@@ -54,6 +54,12 @@ TrialSeconds trial_seconds_in(const Json& search) {
 // Suites of ops are long, and an application must read their whole database.
 bool keeps_findings(const Case& one) { return one.speed_bound() == SpeedBound::kNone; }
 
+int64_t evaluated_in(const std::vector<CaseOutcome>& outcomes) {
+  int64_t sum = 0;
+  for (const CaseOutcome& outcome : outcomes) sum += outcome.entry ? outcome.entry->evaluated : 0;
+  return sum;
+}
+
 class SuiteTuner {
  public:
   SuiteTuner(const SuiteOptions& options, const WorkerOptions& worker, Host& host,
@@ -102,7 +108,11 @@ class SuiteTuner {
           std::erase_if(turns,
                         [&](size_t i) { return outcomes[i].entry.value_or(Entry{}).finished; });
         if (turns.empty() || (has_budget() && pending.size() == 1)) stop_at = StopAt::kDeadline;
+        const int64_t before = evaluated_in(outcomes);
+        const bool is_for_all = turns.empty() || turns.size() == pending.size();
         tune_each(cases, turns.empty() ? pending : turns, stop_at, outcomes);
+        // What is left takes longer to build than the budget allows.
+        if (is_for_all && stop_at == StopAt::kDeadline && evaluated_in(outcomes) == before) break;
         std::erase_if(pending, [&](size_t i) {
           return outcomes[i].state != CaseState::kTuned || !outcomes[i].can_go_on;
         });
