@@ -4,7 +4,8 @@
     bench/scripts/peers.py --device cpu --db tuning.json
     bench/scripts/peers.py --device cuda --db tuning.json --compile
 
-PyTorch writes into a preallocated output. Its result is first compared with `lwstune run`.
+PyTorch writes into a preallocated output or, where compiled code is faster so, into a new one.
+Its result is first compared with `lwstune run`.
 Other flags, such as --processes=1, go to `lwstune bench`.
 """
 
@@ -34,12 +35,17 @@ def numbers(text: str) -> list[int]:
     return [int(part) for part in re.split("[x,]", text)]
 
 
-def copy_view(view: Callable[[Any], Any]) -> Form:
-    def form(x: Any, out: Any) -> None:
-        source = view(x)
+class CopyView:
+    def __init__(self, view: Callable[[Any], Any]) -> None:
+        self.view = view
+
+    def __call__(self, x: Any, out: Any) -> None:
+        source = self.view(x)
         out.view(source.shape).copy_(source)
 
-    return form
+    def into_new(self, x: Any, _: Any) -> Any:
+        """torch.compile can make far better code of this than of a write into its argument."""
+        return self.view(x).clone(memory_format=torch.contiguous_format)
 
 
 def im2col_forms(case: Case, nhwc: bool) -> list[Form]:
@@ -55,28 +61,28 @@ def im2col_forms(case: Case, nhwc: bool) -> list[Form]:
         order = (0, 1, 2, 4, 5, 3) if nhwc else (0, 2, 3, 1, 4, 5)
         return spans[..., ::dh, ::dw].permute(order)
 
-    return [copy_view(windows)]
+    return [CopyView(windows)]
 
 
 def forms_of(case: Case) -> tuple[list[int], list[Form]]:
     """The input's shape in memory, and the ways to write the op. The fastest counts."""
     if case["op"] == "permute":
         order = numbers(case["order"])
-        return numbers(case["shape"]), [copy_view(lambda x: x.permute(order))]
+        return numbers(case["shape"]), [CopyView(lambda x: x.permute(order))]
     n, c, h, w = numbers(case["shape"])
     nhwc = case.get("layout") == "nhwc"
     shape = [n, h, w, c] if nhwc else [n, c, h, w]
     if case["op"] == "flatten":
-        return shape, [copy_view(lambda x: x)]
+        return shape, [CopyView(lambda x: x)]
     if case["op"] == "im2col":
         return shape, im2col_forms(case, nhwc)
     if case["op"] == "convert_fc_weights":
         rows = [h * w, c] if nhwc else [c, h * w]
-        return [*rows, case["outputs"]], [copy_view(lambda x: x.transpose(0, 1))]
+        return [*rows, case["outputs"]], [CopyView(lambda x: x.transpose(0, 1))]
     if case["op"] == "channel_shuffle":
         axis = 3 if nhwc else 1
         groups = (case["groups"], -1)
-        return shape, [copy_view(lambda x: x.unflatten(axis, groups).transpose(axis, axis + 1))]
+        return shape, [CopyView(lambda x: x.unflatten(axis, groups).transpose(axis, axis + 1))]
 
     taps, axis = ([n, h * w, c], 1) if nhwc else ([n * c, h * w], 1)
 
@@ -89,7 +95,7 @@ def forms_of(case: Case) -> tuple[list[int], list[Form]]:
         index = backwards.view([1, -1, 1][: len(taps)]).expand(taps)
         torch.gather(x, axis, index, out=out.view(taps))
 
-    return taps, [copy_view(lambda x: x.flip(axis)), select, gather]
+    return taps, [CopyView(lambda x: x.flip(axis)), select, gather]
 
 
 def median_ns(run: Callable[[], object], cuda: bool) -> float:
@@ -151,7 +157,11 @@ def time_torch(case: Case, options: argparse.Namespace, folder: Path) -> dict[st
     times = {"eager": min(median_ns(partial(form, x, out), cuda) for form in forms)}
     if options.compile:
         torch.compiler.reset()
-        times["compile"] = median_ns(partial(torch.compile(forms[0], dynamic=False), x, out), cuda)
+        view = next(form for form in forms if isinstance(form, CopyView))
+        times["compile"] = min(
+            median_ns(partial(torch.compile(form, dynamic=False), x, out), cuda)
+            for form in (view, view.into_new)
+        )
     return times
 
 
