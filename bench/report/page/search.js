@@ -72,7 +72,8 @@ function valuesPanel({parameters}) {
     return html('div', {}, html('h5', {}, parameter.name), html('table', {class: 'rows'}, parameter.values.map(row)),
                 parameter.values_left_out ? faint(`and ${whole(parameter.values_left_out)} slower`) : []);
   };
-  return panel('values', 'The best time for each value', 'Whatever the other parameters were. Shorter is faster.',
+  const cut = worst > longest ? ` Bars end at ${time(longest)}.` : '';
+  return panel('values', 'The best time for each value', `Whatever the other parameters were. Shorter is faster.${cut}`,
                html('div', {class: 'parameters', style: `columns:230px ${parameters.length}`}, parameters.map(table)));
 }
 
