@@ -111,6 +111,9 @@ WindowPieces cut_into_pieces(const Im2ColGeometry& g, int64_t taps_each, int64_t
 CpuPlan plan_of(WindowPieces pieces, WindowKernel kernel, bool stream) {
   const Im2ColGeometry g = pieces.g;
   pieces.stream = stream;
+  // A small input is in the caches already, where prefetching it can double the time.
+  constexpr int64_t kMostCachedInput = 1024 * kKiB;
+  if (g.in_span <= kMostCachedInput) pieces.new_rows.clear();
   return {
       g.batch * g.y.out, g.x.out * g.row_length() * g.size,
       [pieces = std::move(pieces), kernel](const uint8_t* in, uint8_t* out, int64_t begin,
