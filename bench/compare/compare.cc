@@ -56,13 +56,6 @@ std::optional<bool> is_same_work(const Benchmark& old, const Benchmark& now) {
   return std::nullopt;
 }
 
-double usual_variance(const std::vector<Shift>& shifts) {
-  std::vector<double> variances;
-  variances.reserve(shifts.size());
-  for (const Shift& shift : shifts) variances.push_back(shift.variance);
-  return variances.empty() ? 0 : median(variances);
-}
-
 // Repetitions in one process may be steady whatever happens between processes.
 bool has_process_samples(const Results& results) {
   return results.context.contains("lwstune_version") && results.fact("processes") != "1";

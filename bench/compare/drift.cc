@@ -70,6 +70,12 @@ Scatter scatter_of(const std::vector<Shift>& shifts, bool round_mean, double mos
   return scatter;
 }
 
+// The centre of `count` shifts if a t-test tells it from 0, and otherwise 0.
+double clear_centre(const Scatter& scatter, size_t count, double risk) {
+  const double limit = critical_t(static_cast<double>(count - 1), risk);
+  return std::abs(scatter.centre) * std::sqrt(scatter.weight) > limit ? scatter.centre : 0;
+}
+
 std::vector<Shift> chosen(const std::vector<Shift>& shifts, const std::vector<size_t>& places) {
   std::vector<Shift> some;
   some.reserve(places.size());
@@ -145,16 +151,9 @@ Drift Drift::scaled(double factor) const {
 
 SuiteDrift::SuiteDrift(const std::vector<Shift>& shifts, double risk) {
   if (shifts.size() < kLeastForDrift) return;
-  std::vector<double> variances;
-  variances.reserve(shifts.size());
-  for (const Shift& shift : shifts) variances.push_back(shift.variance);
   most_variance_ = std::max(kMostDriftShare * kMostDriftShare,
-                            kMostDriftInErrors * kMostDriftInErrors * median(variances));
-  const Scatter all = scatter_of(shifts, true, INFINITY);
-  if (std::abs(all.centre) * std::sqrt(all.weight) >
-      critical_t(static_cast<double>(shifts.size() - 1), kClearMeanRisk)) {
-    clear_mean_ = all.centre;
-  }
+                            kMostDriftInErrors * kMostDriftInErrors * usual_variance(shifts));
+  clear_mean_ = clear_centre(scatter_of(shifts, true, INFINITY), shifts.size(), kClearMeanRisk);
   places_ = find_unchanged(shifts, most_variance_);
   fit(shifts);
   // In a small suite the search may keep one that its own verdict calls changed. It must not widen
@@ -174,9 +173,7 @@ void SuiteDrift::fit(const std::vector<Shift>& shifts) {
   unchanged_ = chosen(shifts, places_);
   left_out_ = shifts.size() - places_.size();
   const Scatter scatter = scatter_of(unchanged_, true, most_variance_);
-  const double limit = critical_t(static_cast<double>(places_.size() - 1), kCommonShiftRisk);
-  const bool has_moved = std::abs(scatter.centre) * std::sqrt(scatter.weight) > limit;
-  of_all_.common = has_moved ? scatter.centre : 0;
+  of_all_.common = clear_centre(scatter, places_.size(), kCommonShiftRisk);
   of_all_ = estimate(unchanged_);
 }
 

@@ -104,6 +104,13 @@ Shift paired_shift(const Benchmark& base, const Benchmark& fresh) {
   return robust_mean(gaps, robust_variance(gaps));
 }
 
+double usual_variance(const std::vector<Shift>& shifts) {
+  std::vector<double> variances;
+  variances.reserve(shifts.size());
+  for (const Shift& shift : shifts) variances.push_back(shift.variance);
+  return variances.empty() ? 0 : median(variances);
+}
+
 void share_variances(std::vector<Shift>& shifts) {
   if (shifts.size() < kLeastForSharing) return;
   const auto count = static_cast<double>(shifts.size());

@@ -23,6 +23,9 @@ Shift shift_between(const Benchmark& base, const Benchmark& fresh);
 // The same for samples that were taken in pairs, so that what disturbed both of a pair cancels.
 Shift paired_shift(const Benchmark& base, const Benchmark& fresh);
 
+// The median; 0 if there is none.
+double usual_variance(const std::vector<Shift>& shifts);
+
 // A variance from ten samples is itself noisy. Pulls each towards the suite's, as far as the
 // suite's benchmarks are alike (Smyth's moderated t, 2004).
 void share_variances(std::vector<Shift>& shifts);

@@ -52,20 +52,15 @@ bool work_changed(const HistorySeries& series, const HistoryChange& change) {
   return before > 0 && after > 0 && std::abs(after / before - 1) > kRounding;
 }
 
-std::string field_of(const HistoryRun& run, const std::string& field) {
-  const auto found = run.context.find(field);
-  return found == run.context.end() ? "" : found->second;
-}
-
 // Any project may name its machine, compiler or options in a field of its own.
 void note_changed_fields(const DeviceHistory& history, HistoryChange& change) {
   const HistoryRun& before = history.runs[change.last_run];
   const HistoryRun& after = history.runs[change.run];
-  if (field_of(before, "device_driver") != field_of(after, "device_driver"))
+  if (before.fact("device_driver") != after.fact("device_driver"))
     change.notes.emplace_back("the driver changed");
   const auto holds = [&](const std::string& field, size_t begin, size_t end) {
     for (size_t run = begin + 1; run < std::min(end, history.runs.size()); ++run) {
-      if (field_of(history.runs[run], field) != field_of(history.runs[begin], field)) return false;
+      if (history.runs[run].fact(field) != history.runs[begin].fact(field)) return false;
     }
     return true;
   };
@@ -74,7 +69,7 @@ void note_changed_fields(const DeviceHistory& history, HistoryChange& change) {
         std::ranges::count(kCommitFields, field) > 0) {
       continue;
     }
-    const std::string was = field_of(before, field);
+    const std::string was = before.fact(field);
     if (was.empty() || was == value) continue;
     const size_t end_before = change.last_run + 1;
     if (holds(field, end_before - std::min(end_before, kSteadyRuns), end_before) &&
@@ -134,8 +129,7 @@ void find_changes(DeviceHistory& history, double threshold) {
   for (HistorySeries& series : history.series) {
     for (const LevelChange& found :
          find_level_changes(logs_of(series), series.noise, std::log1p(threshold))) {
-      (found.first == found.last + 1 ? series.steps : series.creeps)
-          .push_back(described(history, series, found));
+      (found.is_step() ? series.steps : series.creeps).push_back(described(history, series, found));
     }
   }
   note_machine_changes(history);

@@ -24,6 +24,12 @@ struct HistoryRun {
   std::string commit;
   std::map<std::string, std::string> context;
   std::vector<std::string> failed{};  // benchmarks
+
+  // Empty if the context lacks it.
+  std::string fact(const std::string& field) const {
+    const auto found = context.find(field);
+    return found == context.end() ? "" : found->second;
+  }
 };
 
 struct HistoryPoint {

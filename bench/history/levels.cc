@@ -155,13 +155,11 @@ std::vector<LevelChange> changes_in(const std::vector<double>& values, double no
   return ChangeFinder(fits, noise, penalty, least).find(best_bounds(fits, values.size(), penalty));
 }
 
-bool is_step(const LevelChange& change) { return change.first == change.last + 1; }
-
 // Looks for the creeps again, without the runs between a step and one that soon takes it back.
 void bridge_excursions(std::vector<LevelChange>& changes, const std::vector<double>& values,
                        double noise, double least) {
   std::vector<LevelChange> steps;
-  std::ranges::copy_if(changes, std::back_inserter(steps), is_step);
+  std::ranges::copy_if(changes, std::back_inserter(steps), &LevelChange::is_step);
   std::vector<bool> is_left_out(values.size());
   auto steps_left = std::ssize(steps);
   for (size_t i = 1; i < steps.size(); ++i) {
@@ -186,10 +184,10 @@ void bridge_excursions(std::vector<LevelChange>& changes, const std::vector<doub
   }
   const std::vector<LevelChange> bridged = changes_in(rest, noise, least);
   // A step at a gap shows that the change was not taken back after all.
-  if (std::ranges::count_if(bridged, is_step) != steps_left) return;
+  if (std::ranges::count_if(bridged, &LevelChange::is_step) != steps_left) return;
   changes = std::move(steps);
   for (const LevelChange& one : bridged) {
-    if (!is_step(one))
+    if (!one.is_step())
       changes.push_back({places[one.last], places[one.first], one.before, one.after});
   }
   std::ranges::stable_sort(changes, {}, &LevelChange::first);

@@ -9,12 +9,14 @@ namespace lwstune::internal {
 constexpr size_t kShortestLevel = 2;
 constexpr size_t kFewestForAChange = 2 * kShortestLevel;
 
-// A step where `first` follows `last`, and otherwise a creep.
 struct LevelChange {
   size_t last;   // the last value on the old level
   size_t first;  // the first on the new one
   double before;
   double after;
+
+  // Otherwise it is a creep.
+  bool is_step() const { return first == last + 1; }
 };
 
 // In order. `noise` is one value's standard deviation, and changes under `least` are left out.

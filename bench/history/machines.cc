@@ -85,11 +85,8 @@ void check_series(const std::vector<DeviceHistory>& devices, const HistoryOption
 void check_programs(const DeviceHistory& history, const Warn& warn) {
   std::vector<std::string> programs;
   programs.reserve(history.runs.size());
-  for (const HistoryRun& run : history.runs) {
-    const auto found = run.context.find("executable");
-    programs.push_back(
-        found == run.context.end() ? "" : std::filesystem::path(found->second).filename());
-  }
+  for (const HistoryRun& run : history.runs)
+    programs.push_back(std::filesystem::path(run.fact("executable")).filename());
   for (const HistorySeries& series : history.series) {
     // A program that was renamed does not come back.
     std::set<std::string_view> left;

@@ -63,15 +63,17 @@ class SpacesTest(KernelTest):
         self.assertGreater(self.entry()["evaluated"], 1)
         self.assertEqual(self.entry()["lws"][0], 8 * self.entry()["params"]["P0"])
 
-    def test_a_slow_build_does_not_cost_the_case_its_entry(self):
+    def heavy_case(self, **fields):
         # HEAVY=1 is right, and takes minutes to compile.
         self.case(
             "volatile float s = x[i];\n#if HEAVY\n"
             "X8(X8(X8(X8(X8(X8(if (s > 7) s *= x[i];))))))\n#endif\ny[i] = s;",
             prelude="#define X8(x) x x x x x x x x\n",
-            params={"HEAVY": [0, 1]},
-            local=[64],
+            **fields,
         )
+
+    def test_a_slow_build_does_not_cost_the_case_its_entry(self):
+        self.heavy_case(params={"HEAVY": [0, 1]}, local=[64])
         self.tune("--mode", "exhaustive", "--budget", "8s")
         self.assertEqual((self.entry()["params"], self.entry()["finished"]), ({"HEAVY": 0}, False))
         self.tune("--mode", "exhaustive", "--build-timeout", "2s")
@@ -79,13 +81,7 @@ class SpacesTest(KernelTest):
         self.assertIn("--build-timeout", self.rejected()["k HEAVY=1 lws=64"])
 
     def test_a_rerun_gets_past_a_build_that_took_the_whole_budget(self):
-        self.case(
-            "volatile float s = x[i];\n#if HEAVY\n"
-            "X8(X8(X8(X8(X8(X8(if (s > 7) s *= x[i];))))))\n#endif\ny[i] = s;",
-            prelude="#define X8(x) x x x x x x x x\n",
-            params={"HEAVY": [0, 1], "L": [8, 16, 32, 64]},
-            local=["L"],
-        )
+        self.heavy_case(params={"HEAVY": [0, 1], "L": [8, 16, 32, 64]}, local=["L"])
         self.tune("--mode", "exhaustive", "--budget", "8s")
         database = json.loads(self.read("db.json"))
         (search,) = database["devices"][0]["searches"].values()

@@ -231,8 +231,9 @@ void VariantBinder::set_arguments(BoundStage& bound, size_t stage, const Params&
 // A recipe is made without the compiler, so it would lack any padding to a required size.
 void VariantBinder::check_padding(const LaunchConfig& config, size_t stage,
                                   const KernelLimits& limits) const {
-  if (is_reference_ || range_of(variant_, stage, config, limits.required).global ==
-                           range_of(variant_, stage, config).global)
+  if (is_reference_ || !limits.required) return;
+  if (range_of(variant_, stage, config, limits.required).global ==
+      range_of(variant_, stage, config).global)
     return;
   reject(
       "field 'local': it is needed, since the global size must be padded to the kernel's "
