@@ -16,6 +16,10 @@ def steps(call):
     return [call, *call.get("then", [])]
 
 
+def version_of(folder):
+    return [int(part) for part in folder.name.split(".")]
+
+
 class CommandsTest(ReleaseTest):
     def test_every_flag_is_in_the_help(self):
         for command, flags in self.load("flags.json").items():
@@ -25,7 +29,9 @@ class CommandsTest(ReleaseTest):
                     self.assertEqual(set(flags.split()) - set(listed), set())
 
     def test_the_calls_leave_out_no_command_flag_or_exit_code(self):
-        lists = [json.loads(path.read_text()) for path in self.release.parent.glob("*/calls.json")]
+        paths = self.release.parent.glob("*/calls.json")
+        so_far = [path for path in paths if version_of(path.parent) <= version_of(self.release)]
+        lists = [json.loads(path.read_text()) for path in so_far]
         calls = [step for listed in lists for call in listed for step in steps(call)]
         self.assertEqual({call.get("exit", 0) for call in calls}, {0, 1, 2, 3, 4, 130, 143})
         # Exit code 2 is also what an unknown flag gets.
