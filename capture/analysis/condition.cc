@@ -1,6 +1,7 @@
 #include "capture/analysis/condition.h"
 
 #include <algorithm>
+#include <cstdint>
 #include <cstdlib>
 #include <map>
 
