@@ -55,6 +55,7 @@ test_suite(
         "//tests/tuner:search_test",
         "//tests/workloads:expression_test",
         "//tests/workloads:landscape_formats_test",
+        "//tests/workloads:npy_test",
         "//tests/workloads:suite_test",
     ],
 )

@@ -28,6 +28,15 @@ test(
 )
 
 test(
+    name = "npy_test",
+    srcs = ["npy_test.cc"],
+    deps = [
+        "//tests:cases",
+        "//workloads/user/description",
+    ],
+)
+
+test(
     name = "python_expression_test",
     srcs = ["python_expression_test.cc"],
     deps = [

@@ -5,6 +5,8 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "workloads/user/description/numpy_dtype.h"
+#include "workloads/user/description/python_literal.h"
 
 namespace lwstune::internal {
 namespace {
@@ -14,36 +16,12 @@ constexpr uint32_t kLongestNpyHeader = 1 << 20;
 
 [[noreturn]] void fail_as_damaged() { reject("its NumPy header is damaged"); }
 
-// The header is a Python dictionary. This gives what follows one key's colon.
-std::string_view after_key(std::string_view header, std::string_view key) {
-  const size_t at = header.rfind(fmt::format("'{}':", key));
-  if (at == std::string_view::npos) fail_as_damaged();
-  return trimmed(header.substr(at + key.size() + 3));
-}
-
-void read_type(std::string_view descr, NpyHeader& header) {
-  if (descr.starts_with('[')) {
-    header.has_objects = descr.find("'|O'") != std::string_view::npos;
-    header.is_big_endian = descr.find(", '>") != std::string_view::npos;
-    return;
+// Of a key that is repeated, the last counts.
+const PythonLiteral& header_value(const PythonLiteral& dict, std::string_view key) {
+  for (size_t end = dict.items.size(); end > 0; end -= 2) {
+    if (dict.items[end - 2].text == key) return dict.items[end - 1];
   }
-  const size_t end = descr.find('\'', 1);
-  if (!descr.starts_with('\'') || end == std::string_view::npos || end < 3) fail_as_damaged();
-  header.type = descr.substr(2, end - 2);
-  header.has_objects = header.type[0] == 'O';
-  header.is_big_endian = descr[1] == '>';
-}
-
-std::vector<int64_t> read_shape(std::string_view tuple) {
-  const size_t end = tuple.find(')');
-  if (!tuple.starts_with('(') || end == std::string_view::npos) fail_as_damaged();
-  std::vector<int64_t> shape;
-  // Python 2 wrote "3L".
-  for (const std::string_view extent : split(tuple.substr(1, end - 1), ",L")) {
-    if (!trimmed(extent).empty() && shape.emplace_back(parse_integer(extent)) < 0)
-      fail_as_damaged();
-  }
-  return shape;
+  reject("its NumPy header is damaged: it has no '{}'", key);
 }
 
 }  // namespace
@@ -66,11 +44,20 @@ std::optional<NpyHeader> read_npy_header(const std::string& path) {
   std::string text(length, '\0');
   if (!file.read(text.data(), length)) fail_as_damaged();
 
-  NpyHeader header{.bytes = file.tellg()};
-  read_type(after_key(text, "descr"), header);
-  header.is_fortran_order = after_key(text, "fortran_order").starts_with("True");
-  header.shape = read_shape(after_key(text, "shape"));
-  return header;
+  const std::optional<PythonLiteral> dict = parse_python_literal(text);
+  if (!dict || dict->kind != PythonLiteral::Kind::kDict) fail_as_damaged();
+  const PythonLiteral& order = header_value(*dict, "fortran_order");
+  if (order.kind != PythonLiteral::Kind::kBool) fail_as_damaged();
+  const NumpyDtype type = numpy_dtype(header_value(*dict, "descr"));
+  std::vector<int64_t> shape = numpy_shape(header_value(*dict, "shape"));
+  shape.insert(shape.end(), type.shape.begin(), type.shape.end());
+  return NpyHeader{.bytes = file.tellg(),
+                   .type = type.code,
+                   .is_big_endian = type.is_big_endian,
+                   .has_objects = type.has_objects,
+                   .is_fortran_order = order.number != 0,
+                   .shape = std::move(shape),
+                   .item_bytes = type.item_bytes};
 }
 
 }  // namespace lwstune::internal

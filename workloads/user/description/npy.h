@@ -11,11 +11,12 @@ namespace lwstune::internal {
 
 struct NpyHeader {
   int64_t bytes = 0;   // the data follows
-  std::string type{};  // "f4"; empty for records
+  std::string type{};  // "f4", however the file spells it; empty for records
   bool is_big_endian = false;
   bool has_objects = false;
   bool is_fortran_order = false;
   std::vector<int64_t> shape{};
+  int64_t item_bytes = 0;  // of one element; a record's has its padding
 };
 
 // Empty for a file of another kind.
