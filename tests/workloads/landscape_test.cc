@@ -32,6 +32,62 @@ TEST(Landscape, TheHeaderIsFoundHoweverItIsSpelt) {
               HasSubstr("line 2: no value for 'time_ms'"));
 }
 
+// 32 rows. `row` formats a row's number {0}, an index with gaps {1}, one that starts again {2}, and
+// its cells {3}.
+Landscape table(const std::string& header, const std::string& row) {
+  std::string text = header + "\n";
+  for (int i = 0; i < 32; ++i) {
+    const std::string cells = fmt::format("{},{},{}", i / 4, i % 4, i + 1);
+    text += fmt::format(fmt::runtime(row + "\n"), i, 100 - 3 * i, i % 20, cells);
+  }
+  return parse_landscape(text, "f");
+}
+
+TEST(Landscape, AnIndexIsNoParameter) {
+  const Landscape plain = table("a,b,time_ms", "{3}");
+  for (const auto& [header, row] : std::vector<std::pair<std::string, std::string>>{
+           {",a,b,time_ms", "{0},{3}"},
+           {",a,b,time_ms", "{2},{3}"},
+           {",a,b,time_ms", "run {1},{3}"},
+           {",,a,b,time_ms", ",,{3}"},
+           {",Unnamed: 0.1,Unnamed: 0,a,b,time_ms", "{0},{1},{2},{3}"},
+           {"level_0,index,a,b,time_ms", "{0},{1},{3}"},
+           {R"("","X","a","b","time_ms")", R"("{0}",{1},{3})"},
+           {"...1,a,b,time_ms", "{1},{3}"},
+           {"Column1,a,b,time_ms", "{1},{3}"},
+           {"a,b,time_ms,Versuch", "{3},{0}"}}) {
+    EXPECT_EQ(table(header, row).candidates, plain.candidates) << header << " " << row;
+  }
+}
+
+TEST(Landscape, AParameterIsNotTakenForAnIndex) {
+  EXPECT_EQ(table("chunk,a,b,time_ms", "{1},{3}").candidates[0].params.size(), 3);
+  EXPECT_EQ(table("variant,id,a,b,time_ms", "k,{0},{3}").candidates[0].params.size(), 3);
+  EXPECT_EQ(table("X,threads,time_ms", "{0},{1},1").candidates[0].params.size(), 2);
+  EXPECT_EQ(table("X,b,time_ms", "{0},7,1").candidates[0].params.size(), 2);
+  EXPECT_THAT(error_of([] { table(",b,time_ms", "{3}"); }), HasSubstr("column 1 has no name"));
+}
+
+TEST(Landscape, ARecordingThatRSavedAgainIsTheSame) {
+  const Landscape read =
+      parse_landscape(R"("","variant","a","search.flops","search.seconds","time_ms"
+"1","k",1,8,0.5,2
+"2","k",2,NA,0.75,3
+)",
+                      "f");
+  EXPECT_EQ(read.candidates[1], (LaunchConfig{"k", {{"a", 2}}}));
+  EXPECT_THAT(read.seconds, ElementsAre(0.5, 0.75));
+  EXPECT_EQ(read.about.flops, 8);
+}
+
+TEST(Landscape, AMarkForThousandsIsNotTakenForADecimalOne) {
+  for (const char* row : {"1;1.000;0,5", "1;1,000;0.5"}) {
+    EXPECT_THAT(
+        error_of([&] { parse_landscape(fmt::format("a;compile_ms;time_ms\n{}\n", row), "f"); }),
+        HasSubstr("use one decimal mark"));
+  }
+}
+
 TEST(Landscape, VeryManyVariantsAreAParameter) {
   std::string text = "variant,time_ms\n";
   for (int i = 0; i <= 1000; ++i) text += fmt::format("{},1\n", i);

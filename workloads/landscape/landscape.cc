@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "workloads/landscape/index_columns.h"
 #include "workloads/landscape/search_columns.h"
 
 namespace lwstune::internal {
@@ -21,11 +22,12 @@ bool is_reserved_column(std::string_view name) {
   return std::ranges::count(kNames, lowercase(name)) > 0;
 }
 
-// "Time (ms)" and "TIME MS" are time_ms.
+// "Time (ms)" and "TIME MS" are time_ms. R saves "search:case" as "search.case".
 std::string plain_name(std::string_view name) {
   std::string plain = lowercase(name);
   std::erase_if(plain, [](char c) { return c == '(' || c == ')'; });
   std::ranges::replace(plain, ' ', '_');
+  if (plain.starts_with("search.")) plain[plain.find('.')] = ':';
   return plain;
 }
 
@@ -64,7 +66,7 @@ std::vector<std::string> column_names(const CsvRow& header) {
   }
   prefix_repeated_parameters(names);
   for (const std::string& name : names) {
-    if (std::ranges::count(names, name) > 1)
+    if (!name.empty() && std::ranges::count(names, name) > 1)
       reject("line {}: a column's name repeats: '{}'", header.line, name);
   }
   return names;
@@ -93,6 +95,24 @@ void check_row_limit(CsvReader reader) {
 
 bool may_be_empty(std::string_view column) {
   return column == "compile_ms" || is_search_column(column);
+}
+
+// Where the comma is the decimal mark, "1.000" is a thousand.
+void check_decimal_marks(const std::vector<CsvRow>& rows, std::initializer_list<size_t> columns) {
+  const auto find = [&](char mark) -> std::pair<size_t, std::string_view> {
+    for (const CsvRow& row : rows) {
+      for (const size_t column : columns) {
+        if (column < row.cells.size() && row.cells[column].find(mark) != std::string_view::npos)
+          return {row.line, row.cells[column]};
+      }
+    }
+    return {};
+  };
+  const auto [comma_line, with_comma] = find(',');
+  const auto [point_line, with_point] = find('.');
+  if (with_comma.empty() || with_point.empty()) return;
+  reject("line {} has the time {} and line {} has {}; use one decimal mark, and none for thousands",
+         comma_line, with_comma, point_line, with_point);
 }
 
 // Only a recording has escapes: elsewhere, "%20" is what it seems.
@@ -124,6 +144,10 @@ Landscape from_text(std::string_view text, AllFailed all_failed) {
       if (cells.size() < names.size()) reject("no value for '{}'", names[cells.size()]);
       if (cells.size() > names.size())
         reject("{} values for {} columns", cells.size(), names.size());
+      // R's word for an empty cell.
+      for (size_t column = 0; column < names.size(); ++column) {
+        if (cells[column] == "NA" && may_be_empty(names[column])) cells[column] = "";
+      }
       landscape.times_ms.push_back(parse_time(cells[times]));
       if (builds < cells.size()) landscape.builds_ms.push_back(parse_build_time(cells[builds]));
       for (size_t column = 0; column < names.size(); ++column) {
@@ -133,14 +157,17 @@ Landscape from_text(std::string_view text, AllFailed all_failed) {
     });
     rows.push_back(*std::move(row));
   }
+  check_decimal_marks(rows, {times, builds});
   const auto failed = std::ranges::count(landscape.times_ms, std::optional<double>());
   if (rows.empty() || (failed == std::ssize(rows) && all_failed == AllFailed::kRefuse))
     reject("no row has a time");
   landscape.candidates.resize(rows.size());
+  std::vector<size_t> columns;
   for (size_t column = 0; column < names.size(); ++column) {
-    if (column != times && !may_be_empty(names[column]))
-      read_column(rows, column, names[column], landscape);
+    if (column != times && !may_be_empty(names[column])) columns.push_back(column);
   }
+  for (const size_t column : without_index_columns(columns, names, rows))
+    read_column(rows, column, names[column], landscape);
   if (std::ranges::any_of(names, is_search_column)) unescape_names(landscape);
   return landscape;
 }
