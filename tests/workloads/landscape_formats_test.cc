@@ -93,6 +93,37 @@ TEST(TunerResults, T4TimesAreInTheFilesUnit) {
   EXPECT_EQ(landscape.candidates[2].params, (Params{{"a", 16}, {"b", 0}}));
 }
 
+TEST(TunerResults, T4BuildsAreInTheUnitOfTheRuntimes) {
+  const auto file = [](const char* runtimes, const char* value, const char* unit) {
+    return read(fmt::format(R"({{"results": [
+      {{"configuration": {{"a": 1}}, "invalidity": "compile", "times": {{"compilation": 500000}}}},
+      {{"configuration": {{"a": 2}}, "objectives": ["TotalDuration"],
+       "times": {{"compilation_time": 1000000, "framework": 496000, "runtimes": {}}},
+       "measurements": [{{"name": "TotalDuration", "value": {}, "unit": "{}"}}]}}]}})",
+                            runtimes, value, unit));
+  };
+  for (const Landscape& landscape :
+       {file("[4000]", "4000", "Microseconds"), file("[3900, 4100]", "0.004", "s"),
+        file("[4000]", "4", "ms"), file("[4000]", "4000", "usec")}) {
+    EXPECT_THAT(landscape.times_ms, ElementsAre(std::nullopt, Optional(DoubleEq(4))));
+    EXPECT_THAT(landscape.builds_ms, ElementsAre(DoubleEq(500), DoubleEq(1000)));
+    EXPECT_THAT(landscape.seconds, ElementsAre(DoubleEq(0.5), ::testing::DoubleNear(2, 0.005)));
+  }
+  EXPECT_THAT(file("[]", "4000", "ns").builds_ms, ElementsAre(DoubleEq(0.5), DoubleEq(1)));
+  EXPECT_THAT(file("[4]", "4000", "us").builds_ms, ElementsAre(500000, 1000000));
+}
+
+TEST(TunerResults, AnotherMeasurementGivesT4ItsUnitOnlyByTheSameValue) {
+  const auto file = [](int value) {
+    return read(
+        fmt::format(R"({{"results": [{{"configuration": {{"a": 1}}, "times": {{"runtimes": [2]}},
+      "measurements": [{{"name": "other", "value": {}, "unit": "s"}}]}}]}})",
+                    value));
+  };
+  EXPECT_THAT(file(2).times_ms, ElementsAre(2000));
+  EXPECT_THAT(file(5).times_ms, ElementsAre(2));
+}
+
 TEST(TunerResults, AFailedT4ResultHasNoTimeHoweverItIsMarked) {
   const Landscape landscape = read(R"({"results": [
     {"configuration": {"a": 1}, "times": {"runtimes": [2]}},

@@ -106,13 +106,18 @@ std::optional<double> build_time(const Json& value, double unit_ms) {
 
 // Empty for what is no unit of time.
 std::optional<double> unit_in_ms(const Json& unit) {
-  // Published results have the spelling with one L.
-  static const std::map<std::string, double> kUnits{
-      {"ns", 1e-6}, {"nanoseconds", 1e-6}, {"us", 1e-3},       {"µs", 1e-3}, {"microseconds", 1e-3},
-      {"ms", 1},    {"milliseconds", 1},   {"miliseconds", 1}, {"s", 1e3},   {"seconds", 1e3}};
+  // Published results have the spelling with one L. There are two characters for mu.
+  static const std::map<std::string, double> kPrefixes{
+      {"u", 1e-3},    {"\u00b5", 1e-3}, {"\u03bc", 1e-3}, {"micro", 1e-3}, {"n", 1e-6},
+      {"nano", 1e-6}, {"m", 1},         {"milli", 1},     {"mili", 1},     {"", 1e3}};
   if (!unit.is_string()) return std::nullopt;
-  const auto found = kUnits.find(lowercase(trimmed(unit.get_ref<const std::string&>())));
-  return found == kUnits.end() ? std::nullopt : std::optional(found->second);
+  const std::string name = lowercase(trimmed(unit.get_ref<const std::string&>()));
+  for (const auto& [prefix, ms] : kPrefixes) {
+    for (const char* second : {"s", "sec", "secs", "second", "seconds"}) {
+      if (name.starts_with(prefix) && name.substr(prefix.size()) == second) return ms;
+    }
+  }
+  return std::nullopt;
 }
 
 // `usual_ms` where none is given.
@@ -124,7 +129,56 @@ double stated_unit(const Json& unit, double usual_ms) {
   return *ms;
 }
 
-// The measurement called "time", else an objective that is a time, else the mean of the launches.
+// The measurement called "time", else an objective that is a time. Null where there is neither.
+const Json& launch_measurement(const Json& result) {
+  static const Json missing;
+  const Json* objective = &missing;
+  const Json& objectives = member(result, "objectives");
+  for (const Json& one : member(result, "measurements")) {
+    const Json& name = member(one, "name");
+    if (name == "time") return one;
+    if (objective == &missing && unit_in_ms(member(one, "unit")) &&
+        std::count(objectives.begin(), objectives.end(), name) > 0) {
+      objective = &one;
+    }
+  }
+  return *objective;
+}
+
+// `times` states no unit, so this is the one in which `runtimes` agrees with a measurement.
+std::optional<double> unit_of_runtimes(const Json& result) {
+  const std::optional<double> mean = run_time(member(member(result, "times"), "runtimes"), 1);
+  const Json& of_launch = launch_measurement(result);
+  for (const Json& one : member(result, "measurements")) {
+    if (!of_launch.is_null() && &one != &of_launch) continue;
+    const std::optional<double> stated = unit_in_ms(member(one, "unit"));
+    const std::optional<double> ms = run_time(member(one, "value"), stated.value_or(0));
+    if (!mean || !stated || !ms) continue;
+    // A launch's time may be their median or their least. Any other must be the same value.
+    const double most_ratio = of_launch.is_null() ? 1.01 : 10;
+    for (const double unit : {1e-6, 1e-3, 1.0, 1e3}) {
+      if (std::abs(std::log(*mean * unit / *ms)) < std::log(most_ratio)) return unit;
+    }
+  }
+  return std::nullopt;
+}
+
+// For results that show no unit of their own, such as those that failed.
+double usual_t4_unit(const std::string& text, const Json& head) {
+  const double stated = in_context("field 'metadata.timeunit'", [&] {
+    return stated_unit(member(member(head, "metadata"), "timeunit"), 0);
+  });
+  if (stated > 0) return stated;
+  std::optional<double> of_runtimes;
+  std::optional<double> of_measurement;
+  read_json_rows(text, {"results"}, [&](const Json& result) {
+    if (!of_runtimes) of_runtimes = unit_of_runtimes(result);
+    if (!of_measurement) of_measurement = unit_in_ms(member(launch_measurement(result), "unit"));
+  });
+  return of_runtimes.value_or(of_measurement.value_or(1));
+}
+
+// Without a measurement, the mean of the launches.
 std::optional<double> t4_time(const Json& result, double unit_ms) {
   const Json& invalidity = member(result, "invalidity");
   const Json& correctness = member(result, "correctness");
@@ -132,19 +186,9 @@ std::optional<double> t4_time(const Json& result, double unit_ms) {
       invalidity.is_null() ||
       (invalidity.is_string() && lowercase(invalidity.get<std::string>()) == "correct");
   if (!is_valid || correctness == 0 || correctness == false) return std::nullopt;
-  const Json* objective = nullptr;
-  const Json& objectives = member(result, "objectives");
-  for (const Json& one : member(result, "measurements")) {
-    const Json& name = member(one, "name");
-    if (name == "time")
-      return run_time(member(one, "value"), stated_unit(member(one, "unit"), unit_ms));
-    if (objective == nullptr && unit_in_ms(member(one, "unit")) &&
-        std::count(objectives.begin(), objectives.end(), name) > 0) {
-      objective = &one;
-    }
-  }
-  if (objective == nullptr) return run_time(member(member(result, "times"), "runtimes"), unit_ms);
-  return run_time(member(*objective, "value"), stated_unit(member(*objective, "unit"), unit_ms));
+  const Json& measured = launch_measurement(result);
+  if (measured.is_null()) return run_time(member(member(result, "times"), "runtimes"), unit_ms);
+  return run_time(member(measured, "value"), stated_unit(member(measured, "unit"), unit_ms));
 }
 
 // Of those members that are times, or lists of times.
@@ -172,7 +216,8 @@ std::string t4_reason(const Json& result) {
   return correctness == 0 || correctness == false ? "wrong output" : "";
 }
 
-void add_t4_result(const Json& result, double unit_ms, ResultTable& table) {
+void add_t4_result(const Json& result, double usual_unit_ms, ResultTable& table) {
+  const double unit_ms = unit_of_runtimes(result).value_or(usual_unit_ms);
   const Json& configuration = member(result, "configuration");
   if (!configuration.is_object()) reject("it has no 'configuration' that names the parameters");
   const Json& times = member(result, "times");
@@ -275,9 +320,7 @@ Landscape parse_tuner_results(const std::string& text,
 
   const std::vector<std::string> params =
       is_cache ? cache_params(head) : std::vector<std::string>();
-  const double unit_ms = in_context("field 'metadata.timeunit'", [&] {
-    return stated_unit(member(member(head, "metadata"), "timeunit"), 1);
-  });
+  const double unit_ms = is_cache ? 1 : usual_t4_unit(text, head);
   ResultTable table;
   size_t row = 0;
   read_json_rows(text, {is_cache ? "cache" : "results"}, [&](const Json& result) {
