@@ -43,6 +43,11 @@ library(
 )
 
 library(
+    name = "rapidjson_allocator",
+    hdrs = ["rapidjson_allocator.h"],
+)
+
+library(
     name = "statistics",
     srcs = ["statistics.cc"],
     hdrs = ["statistics.h"],

@@ -24,6 +24,9 @@ namespace fs = std::filesystem;
 constexpr std::string_view kTemporaryEnding = ".tmp";
 // No write takes this long, so the writer's thread id has since gone to another.
 constexpr time_t kAbandonedSeconds = 600;
+constexpr int kMostLinks = 40;
+
+thread_local std::string last_read;
 
 std::string temporary_for(const std::string& target) {
   return fmt::format("{}.{}{}", target, gettid(), kTemporaryEnding);
@@ -82,6 +85,7 @@ int64_t file_size(const std::string& path) {
 std::string read_all(const Descriptor& file, const std::string& path, int64_t limit) {
   struct stat info {};
   if (file.get() < 0 || fstat(file.get(), &info) != 0) fail_io(path, "read");
+  last_read = path;
   std::string bytes;
   if (info.st_size <= limit) bytes.reserve(info.st_size);
   std::array<char, 65536> block;
@@ -98,6 +102,8 @@ std::string read_file(const std::string& path, int64_t limit) {
   return read_all(Descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC)), path, limit);
 }
 
+const std::string& last_file_read() { return last_read; }
+
 bool write_all(int fd, std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t count = write(fd, bytes.data(), bytes.size());
@@ -108,7 +114,6 @@ bool write_all(int fd, std::string_view bytes) {
 }
 
 std::string real_path(const std::string& path) {
-  constexpr int kMostLinks = 40;
   fs::path target = path;
   std::error_code error;
   for (int links = 0; links < kMostLinks && fs::is_symlink(target, error); ++links) {
@@ -120,6 +125,17 @@ std::string real_path(const std::string& path) {
 bool is_special_file(const std::string& path) {
   struct stat info {};
   return stat(path.c_str(), &info) == 0 && !S_ISREG(info.st_mode) && !S_ISDIR(info.st_mode);
+}
+
+int descriptor_named(const std::string& path) {
+  fs::path link = path;
+  std::error_code error;
+  for (int links = 0; links < kMostLinks && fs::is_symlink(link, error); ++links) {
+    if (fs::equivalent(link.parent_path(), "/proc/self/fd", error))
+      return std::stoi(link.filename());
+    link = link.parent_path() / fs::read_symlink(link, error);
+  }
+  return -1;
 }
 
 void copy_owner_and_mode(const std::string& model, const Descriptor& file, unsigned more_mode) {
@@ -150,6 +166,10 @@ void check_writable(const std::string& path) {
   if (path.empty()) fail(StatusCode::kIoError, "the name of the file to write is empty");
   std::error_code error;
   if (fs::is_directory(path, error)) fail(StatusCode::kIoError, "{}: it is a directory", path);
+  if (const int fd = descriptor_named(path); fd >= 0) {
+    if ((fcntl(fd, F_GETFL) & O_ACCMODE) != O_RDONLY) return;
+    fail(StatusCode::kIoError, "{}: it is open only for reading", path);
+  }
   if (access(path.c_str(), W_OK) != 0 && errno != ENOENT) fail_io(path, "write");
   if (is_special_file(path)) return;
   clear_old_temporaries({path});
@@ -159,6 +179,11 @@ void check_writable(const std::string& path) {
 }
 
 void replace_file(const std::string& path, std::string_view bytes) {
+  // The shell may have opened a file that holds other output already.
+  if (const int fd = descriptor_named(path); fd >= 0) {
+    if (!write_all(fd, bytes)) fail_io(path, "write");
+    return;
+  }
   if (is_special_file(path)) {
     const Descriptor file(open(path.c_str(), O_WRONLY | O_CLOEXEC));
     if (file.get() < 0 || !write_all(file.get(), bytes)) fail_io(path, "write");

@@ -38,6 +38,8 @@ int64_t file_size(const std::string& path);
 // Refuses a file that is longer than `limit`.
 std::string read_file(const std::string& path, int64_t limit);
 std::string read_all(const Descriptor& file, const std::string& path, int64_t limit);
+// The last that this thread began to read with those, to name when memory runs out.
+const std::string& last_file_read();
 
 // Writes everything, or returns false with errno set.
 bool write_all(int fd, std::string_view bytes);
@@ -47,6 +49,9 @@ std::string real_path(const std::string& path);
 
 // A pipe, a socket or a device.
 bool is_special_file(const std::string& path);
+
+// The number of the open descriptor that a name such as /dev/stdout stands for, or -1.
+int descriptor_named(const std::string& path);
 
 // Gives `file` the owner, group and mode of `model`, as far as this user may, if `model` exists.
 void copy_owner_and_mode(const std::string& model, const Descriptor& file, unsigned more_mode = 0);
@@ -58,8 +63,8 @@ void clear_old_temporaries(const std::vector<std::string>& paths);
 // files.
 void check_writable(const std::string& path);
 
-// Readers see the old contents or the new, whatever happens to the process or the disk. Devices and
-// pipes are simply written to. The file keeps its owner and mode.
+// Readers see the old contents or the new, whatever happens to the process or the disk. Devices,
+// pipes and open descriptors are simply written to. The file keeps its owner and mode.
 void replace_file(const std::string& path, std::string_view bytes);
 
 }  // namespace lwstune::internal

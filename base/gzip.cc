@@ -28,6 +28,7 @@ std::string gunzip(std::string_view bytes, const std::string& name, int64_t limi
     stream.next_out = reinterpret_cast<Bytef*>(block.data());
     stream.avail_out = block.size();
     const int result = inflate(&stream, Z_NO_FLUSH);
+    if (result == Z_MEM_ERROR) throw std::bad_alloc();
     if (result != Z_OK && result != Z_STREAM_END) {
       reject("{}: it cannot be unpacked as gzip: {}", name,
              stream.msg != nullptr ? stream.msg : "it is cut short");

@@ -62,6 +62,14 @@ class StrictBuilder final : public nlohmann::json_sax<Json> {
   std::vector<Json*> open_;
 };
 
+// From the leaves up, since the library's destructor allocates for each container that is not
+// empty.
+void dismantle(Json& value) {
+  if (!value.is_structured()) return;
+  for (Json& part : value) dismantle(part);
+  value.clear();
+}
+
 }  // namespace
 
 Json parse_json(std::string_view text, const std::string& name) {
@@ -70,7 +78,12 @@ Json parse_json(std::string_view text, const std::string& name) {
   in_context(name, [&] {
     // The parser would take a NUL for the end of the file.
     if (text.find('\0') != std::string_view::npos) reject("not text in UTF-8: it holds NUL bytes");
-    Json::sax_parse(text, &builder, Json::input_format_t::json, true, true);
+    try {
+      Json::sax_parse(text, &builder, Json::input_format_t::json, true, true);
+    } catch (const std::bad_alloc&) {
+      dismantle(root);
+      throw;
+    }
   });
   return root;
 }

@@ -1,8 +1,13 @@
 #include "cli/command.h"
 
 #include <CLI/CLI.hpp>
+#include <unistd.h>
+
+#include <cstdio>
+#include <new>
 
 #include "base/error.h"
+#include "base/files.h"
 #include "base/text.h"
 #include "base/version.h"
 #include "cli/output.h"
@@ -15,6 +20,20 @@ bool is_positional(const std::string& name) { return !name.starts_with('-'); }
 int exit_code(StatusCode code) {
   const bool machine = code == StatusCode::kDeviceError || code == StatusCode::kOutOfMemory;
   return machine ? kDeviceFailed : kBadInput;
+}
+
+// An exception would not do: destructors of JSON values allocate, and code that passes over a bad
+// file would pass over a good one. Files are replaced whole, so the program may end at any point.
+[[noreturn]] void exit_for_lack_of_memory() {
+  std::fflush(stdout);
+  std::fputs("lwstune: the host is out of memory", stderr);
+  if (const std::string& file = internal::last_file_read(); !file.empty()) {
+    std::fputs("; the last file that was read is ", stderr);
+    // As printable(), which would allocate.
+    for (const unsigned char c : file) std::fputc(c < ' ' || c == 0x7f ? '?' : c, stderr);
+  }
+  std::fputc('\n', stderr);
+  _exit(kDeviceFailed);
 }
 
 }  // namespace
@@ -69,6 +88,7 @@ void Command::action(std::function<int()> run) {
 }
 
 int run_program(int argc, char** argv, const std::function<void(Command&)>& add_commands) {
+  std::set_new_handler(exit_for_lack_of_memory);
   CLI::App app("Finds the fastest way to launch a kernel on a device, and remembers it.",
                "lwstune");
   app.footer(

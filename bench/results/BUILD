@@ -10,6 +10,7 @@ library(
         "//base",
         "//base:gzip",
         "//base:io",
+        "//base:rapidjson_allocator",
         "//base:statistics",
         "//third_party:fmt",
     ],

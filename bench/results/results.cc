@@ -13,6 +13,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/gzip.h"
+#include "base/rapidjson_allocator.h"
 #include "base/statistics.h"
 #include "base/text.h"
 
@@ -20,7 +21,10 @@ namespace lwstune::internal {
 namespace {
 
 // RapidJSON, since a history is hundreds of megabytes, and it takes NaN and Infinity.
-using Value = rapidjson::Value;
+using Document =
+    rapidjson::GenericDocument<rapidjson::UTF8<>, rapidjson::MemoryPoolAllocator<CheckedAllocator>,
+                               CheckedAllocator>;
+using Value = Document::ValueType;
 
 const Value& field(const Value& object, const char* key) {
   static const Value missing;
@@ -52,7 +56,7 @@ void capitalise_non_finite(std::string& text) {
   }
 }
 
-void parse_in_place(std::string& text, rapidjson::Document& document) {
+void parse_in_place(std::string& text, Document& document) {
   if (text.find('\0') != std::string::npos) reject("not text in UTF-8: it holds NUL bytes");
   if (text.find("nan") != std::string::npos || text.find("inf") != std::string::npos) {
     capitalise_non_finite(text);
@@ -400,7 +404,7 @@ std::string Results::device() const {
 
 Results parse_results(std::string text, const std::string& name, const std::string& counter) {
   return in_context(name, [&] {
-    rapidjson::Document document;
+    Document document;
     parse_in_place(text, document);
     const Value& rows = field(document, "benchmarks");
     if (!rows.IsArray()) reject("not Google Benchmark's results: it has no list of 'benchmarks'");

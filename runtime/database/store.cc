@@ -73,7 +73,8 @@ void fold(const std::string& path, LockedJournal& journal, const std::function<v
   }
   clear_old_temporaries({path});
   if (!loaded.orphan.is_null()) set_aside(path, loaded.orphan);
-  replace_file(path, text);
+  // A name such as /dev/fd/3 would be added to.
+  replace_file(descriptor_named(path) < 0 ? path : real_path(path), text);
   journal.discard();
 }
 

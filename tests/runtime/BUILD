@@ -12,6 +12,15 @@ test(
 )
 
 test(
+    name = "out_of_memory_test",
+    srcs = ["out_of_memory_test.cc"],
+    deps = [
+        "//tests:cases",
+        "//tuner:lookup",
+    ],
+)
+
+test(
     name = "recipe_test",
     srcs = ["recipe_test.cc"],
     env = {"POCL_WORK_GROUP_SPECIALIZATION": "0"},

@@ -12,6 +12,7 @@ library(
         "//base",
         "//base:gzip",
         "//base:io",
+        "//base:rapidjson_allocator",
         "//base:version",
         "//runtime/database",
         "//workloads",

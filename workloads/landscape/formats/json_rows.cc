@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/rapidjson_allocator.h"
 
 namespace lwstune::internal {
 namespace {
@@ -102,7 +103,8 @@ JsonOutline read_json_rows(const std::string& text, const std::vector<std::strin
   // With its end, since the check of the encoding would read a whole character past that.
   rapidjson::MemoryStream stream(text.data() + start, text.size() - start);
   RowBuilder builder(tables, visit);
-  const rapidjson::ParseResult result = rapidjson::Reader().Parse<kFlags>(stream, builder);
+  rapidjson::GenericReader<rapidjson::UTF8<>, rapidjson::UTF8<>, CheckedAllocator> reader;
+  const rapidjson::ParseResult result = reader.Parse<kFlags>(stream, builder);
   if (!result.IsError()) return std::move(builder.outline);
 
   const size_t offset = std::min(start + result.Offset(), text.size());
