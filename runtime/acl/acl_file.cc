@@ -2,10 +2,14 @@
 
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
+#include <chrono>
+#include <set>
+
 #include "base/csv.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "runtime/database/entry.h"
+#include "runtime/database/document.h"
 
 namespace lwstune::internal {
 namespace {
@@ -53,35 +57,88 @@ int64_t position_of(const Json& row) {
   return position.is_number_integer() ? position.get<int32_t>() : 0;
 }
 
+struct AclRow {
+  size_t line;
+  std::string key;
+  Json values;
+};
+
+std::vector<AclRow> rows_in(std::string_view text, const std::string& name) {
+  return in_context(name, [&] {
+    CsvReader reader(text, ";\t,");
+    std::optional<CsvRow> row = reader.next();
+    const std::string header = row ? header_of(*row) : "";
+    if (!header.empty()) row = reader.next();
+    std::vector<AclRow> rows;
+    for (; row; row = reader.next()) {
+      Json values =
+          in_context(fmt::format("line {}", row->line), [&] { return parse_row(*row, header); });
+      rows.push_back({row->line, std::string(row->cells[0]), std::move(values)});
+    }
+    return rows;
+  });
+}
+
+// An export gives 0 to a row without a wbsm.
+bool have_same_values(const Json& a, const Json& b) {
+  const auto wbsm = [](const Json& row) { return row.contains("wbsm") ? row["wbsm"] : Json(0); };
+  return member(a, "lws") == member(b, "lws") && wbsm(a) == wbsm(b);
+}
+
 }  // namespace
 
 ImportReport import_acl_file(Json& document, std::string_view text, const std::string& name) {
-  CsvReader reader = in_context(name, [&] { return CsvReader(text, ";\t,"); });
-  const auto next_row = [&] { return in_context(name, [&] { return reader.next(); }); };
-  std::optional<CsvRow> next = next_row();
-  const std::string header = next ? header_of(*next) : "";
-  if (!header.empty()) next = next_row();
-  if (!next) reject("{}: it has no rows", name);
+  std::vector<AclRow> rows = rows_in(text, name);
+  if (rows.empty()) reject("{}: it has no rows", name);
 
   Json& imported = document["imported"];
   int64_t position = 0;
-  for (const Json& row : imported) position = std::max(position, position_of(row));
+  int64_t now = std::chrono::system_clock::now().time_since_epoch() / std::chrono::microseconds(1);
+  for (const Json& row : imported) {
+    position = std::max(position, position_of(row));
+    // This import is the later, though another machine's clock was ahead.
+    now = std::max(now - 1, std::min(import_time(row), INT64_MAX - 1)) + 1;
+  }
   ImportReport report;
-  for (; next; next = next_row()) {
-    const CsvRow& row = *next;
-    const std::string where = fmt::format("{}: line {}", name, row.line);
-    Json parsed = in_context(where, [&] { return parse_row(row, header); });
-    const std::string key(row.cells[0]);
-    if (imported.contains(key)) {
-      report.warnings.push_back(fmt::format("{}: {} came earlier as {}, which counts", where, key,
-                                            acl_values(imported[key])));
+  std::set<std::string> seen;
+  for (AclRow& row : rows) {
+    if (!seen.insert(row.key).second) {
+      report.warnings.push_back(fmt::format("{}: line {}: {} came earlier as {}, which counts",
+                                            name, row.line, row.key,
+                                            acl_values(imported[row.key])));
       continue;
     }
-    parsed["row"] = ++position;
-    imported[key] = std::move(parsed);
-    ++report.added;
+    Json& stored = imported[row.key];
+    report.changed += !stored.is_null() && !have_same_values(stored, row.values) ? 1 : 0;
+    stored = std::move(row.values);
+    stored["row"] = ++position;
+    stored[kImportTime] = now;
   }
+  report.rows = seen.size();
   return report;
+}
+
+bool is_acl_file(std::string_view text) {
+  // The reader also takes remarks and other separators, which are a person's work.
+  for (std::string_view rest = text; !rest.empty();) {
+    if (trimmed(take_until(rest, '\n')).starts_with('#')) return false;
+  }
+  std::vector<AclRow> rows;
+  return to_status([&] { rows = rows_in(text, ""); }).ok() &&
+         (rows.empty() ? trimmed(text).starts_with("lws")
+                       : text.find(';') != std::string_view::npos);
+}
+
+void check_rows_are_kept(const Json& document, std::string_view text, const std::string& name) {
+  for (const AclRow& row : rows_in(text, name)) {
+    const Json& stored = member(member(document, "imported"), row.key);
+    if (have_same_values(stored, row.values)) continue;
+    reject(
+        "{}: line {}: {};{} would be overwritten, since the database {}; import this file first, "
+        "or delete it, or name another",
+        name, row.line, row.key, acl_values(row.values),
+        stored.is_null() ? "lacks that row" : "has " + acl_values(stored));
+  }
 }
 
 std::string acl_values(const Json& row) {

@@ -62,16 +62,23 @@ Json& record_for(Json& document, const DeviceId& device) {
   return *records.insert(place, empty_record(device));
 }
 
-// Of two values under one key, the later by bytes stays.
-void merge_members(Json& into, Json from) {
+bool is_later_by_bytes(const Json& a, const Json& b) { return compact_json(a) > compact_json(b); }
+
+bool was_imported_later(const Json& a, const Json& b) {
+  return import_time(a) == import_time(b) ? is_later_by_bytes(a, b)
+                                          : import_time(a) > import_time(b);
+}
+
+// Of two values under one key, the later stays.
+void merge_members(Json& into, Json from,
+                   bool (*is_later)(const Json&, const Json&) = is_later_by_bytes) {
   if (into.empty()) {
     if (!from.is_null()) into = std::move(from);
     return;
   }
   for (auto item = from.begin(); item != from.end(); ++item) {
     const auto old = into.find(item.key());
-    if (old == into.end() || compact_json(*item) > compact_json(*old))
-      into[item.key()] = std::move(*item);
+    if (old == into.end() || is_later(*item, *old)) into[item.key()] = std::move(*item);
   }
 }
 
@@ -156,12 +163,17 @@ bool apply_update(Json& document, const Json& update) {
   return true;
 }
 
+int64_t import_time(const Json& row) {
+  const Json& time = member(row, kImportTime);
+  return time.is_number_integer() ? time.get<int64_t>() : 0;
+}
+
 Json merge_documents(std::vector<Json> documents) {
   Json merged = empty_document();
   merged["devices"] = merged_records(documents);
   for (Json& document : documents) {
     if (!member(document, "imported").empty())
-      merge_members(merged["imported"], std::move(document["imported"]));
+      merge_members(merged["imported"], std::move(document["imported"]), was_imported_later);
     document.erase("imported");
     merge_members(merged, std::move(document));
   }

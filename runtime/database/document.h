@@ -38,6 +38,11 @@ Json recipe_update(const DeviceId& device, const std::string& config_id, const E
 // Applying one twice changes nothing more. Returns false, and ignores it, if it is not well-formed.
 bool apply_update(Json& document, const Json& update);
 
+// When a row of "imported" came in, in microseconds since 1970. It is 0 for those of 0.3.0 and
+// earlier, which lack the field.
+constexpr const char* kImportTime = "imported_at_us";
+int64_t import_time(const Json& row);
+
 // The same bytes for any order or grouping of merges.
 Json merge_documents(std::vector<Json> documents);
 
