@@ -60,19 +60,22 @@ class Farm {
     replace_file(folder_.path() + "/login", kLogin);
   }
 
-  std::vector<BoardKind> run(const std::string& journal_dir) {
+  std::vector<BoardKind> run(const JournalNamer& journal_for) {
     std::vector<BoardKind> kinds = sort_boards();
     std::vector<std::vector<std::string>> tasks;
+    tasks.reserve(kinds.size());
+    for (BoardKind& kind : kinds) tasks.push_back(assign_shards(kind, journal_for));
     {
       std::list<Subprocess> running;
-      for (BoardKind& kind : kinds) {
+      for (size_t i = 0; i < kinds.size(); ++i) {
+        const BoardKind& kind = kinds[i];
         std::vector<std::string> logins;
         logins.reserve(kind.boards.size());
         for (const size_t board : kind.boards) logins.push_back(fmt::format("1/board{}", board));
         start(running,
               {"--ssh", R"(sh "$LWSTUNE_FARM/login")", "--sshlogin", join(logins, ","), "--retries",
                std::to_string(std::max<size_t>(2, logins.size()))},
-              tasks.emplace_back(assign_shards(kind, journal_dir)));
+              tasks[i]);
       }
       wait_for(running);
     }
@@ -160,10 +163,10 @@ class Farm {
     return kinds;
   }
 
-  std::vector<std::string> assign_shards(BoardKind& kind, const std::string& journal_dir) const {
+  std::vector<std::string> assign_shards(BoardKind& kind, const JournalNamer& journal_for) const {
     Json assignment{{"device", to_json(kind.context.device)}, {"journal", ""}, {"identity", ""}};
     if (job_.kind == Job::Kind::kBench) {
-      assignment["journal"] = fmt::format("{}/{}.json.partial", journal_dir, kind.name);
+      assignment["journal"] = journal_for(kind);
       assignment["identity"] = run_identity(job_, kind.name);
       kind.journal.emplace(assignment["journal"], assignment["identity"]);
     }
@@ -235,9 +238,9 @@ std::vector<std::string> parse_hosts(std::string_view text, const std::string& n
 
 std::vector<BoardKind> run_on_farm(const std::vector<std::string>& hosts,
                                    const BoardOptions& options, const Job& job,
-                                   const std::string& journal_dir,
+                                   const JournalNamer& journal_for,
                                    const std::function<void(const std::string&)>& say) {
-  return Farm(hosts, options, job, say).run(journal_dir);
+  return Farm(hosts, options, job, say).run(journal_for);
 }
 
 }  // namespace lwstune::internal

@@ -20,11 +20,14 @@ struct BoardKind {
   size_t failed_shards = 0;
 };
 
-// Runs all of `job` on each kind of board. A benchmark job's journals go in `journal_dir`. Boards
-// that cannot be reached are left out. Fails if none can, or the job itself is at fault.
+// Names the journal of a benchmark job. It is asked for every kind before any work begins.
+using JournalNamer = std::function<std::string(const BoardKind&)>;
+
+// Runs all of `job` on each kind of board. Boards that cannot be reached are left out. Fails if
+// none can, or the job itself is at fault.
 std::vector<BoardKind> run_on_farm(const std::vector<std::string>& hosts,
                                    const BoardOptions& options, const Job& job,
-                                   const std::string& journal_dir,
+                                   const JournalNamer& journal_for,
                                    const std::function<void(const std::string&)>& say);
 
 }  // namespace lwstune::internal

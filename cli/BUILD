@@ -31,6 +31,7 @@ library(
         "//capture",
         "//capture/suite",
         "//runtime/acl",
+        "//third_party:re2",
         "//tuner/simulate",
         "//tuner/suite",
         "//workloads/landscape/formats",

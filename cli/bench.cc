@@ -66,8 +66,7 @@ class BenchCommand {
   int run() {
     if (job_.cases.empty()) {
       say("This shard has no cases.");
-      if (!out_.empty() && !flags_.work.farm)
-        replace_file(out_, R"({"context": {}, "benchmarks": []})");
+      if (!out_.empty() && !flags_.work.farm) replace_file(out_, kNoResults);
       return kDone;
     }
     const std::optional<BenchPlan> plan =
@@ -100,7 +99,7 @@ class BenchCommand {
       reject("--farm needs --out, a folder for the results and the report");
     if (work.farm) {
       prepare_folder(out_, "--out");
-      check_own_output(out_ + "/report.html", FileKind::kOther);
+      check_own_output(out_ + "/report.html", FileKind::kReport);
     } else if (!out_.empty()) {
       check_own_output(out_, FileKind::kResults);
     }
@@ -157,10 +156,10 @@ class BenchCommand {
   }
 
   int on_board() {
-    Board board(flags_.work.board(), say);
     const bool has_file = !out_.empty() && !out_.starts_with("/dev/");
     const std::string partial = (has_file ? out_ : "lwstune-bench") + ".partial";
-    check_own_output(partial, FileKind::kOther);
+    check_own_output(partial, FileKind::kPartialResults);
+    Board board(flags_.work.board(), say);
     const BenchJournal journal(partial, run_identity(job_, *flags_.work.on));
     BenchProgress progress(job_, &journal);
     job_.plan.done = progress.record.repetition_keys();
@@ -175,8 +174,17 @@ class BenchCommand {
   int on_farm() {
     int code = kDone;
     std::vector<std::string> files;
+    const auto file_of = [&](const BoardKind& kind) {
+      return fmt::format("{}/{}.json", out_, kind.name);
+    };
+    const auto journal_for = [&](const BoardKind& kind) {
+      check_own_output(file_of(kind), FileKind::kResults);
+      std::string journal = file_of(kind) + ".partial";
+      check_own_output(journal, FileKind::kPartialResults);
+      return journal;
+    };
     for (const BoardKind& kind :
-         run_on_farm(flags_.work.hosts(), flags_.work.board(), job_, out_, say)) {
+         run_on_farm(flags_.work.hosts(), flags_.work.board(), job_, journal_for, say)) {
       BenchRecord record = kind.journal->load();
       if (kind.failed_shards > 0) {
         say(fmt::format("error: {}: {} shards failed on every board; {}", kind.context.device.name,
@@ -184,8 +192,7 @@ class BenchCommand {
         code = worse_exit(code, kDeviceFailed);
         continue;
       }
-      files.push_back(fmt::format("{}/{}.json", out_, kind.name));
-      check_own_output(files.back(), FileKind::kResults);
+      files.push_back(file_of(kind));
       publish(record, files.back());
       print(fmt::format("{}: {}", kind.context.device.name, files.back()));
       code = worse_exit(code, report_benchmarks(job_.cases, record, true));

@@ -22,19 +22,23 @@ int import_rows(const std::string& csv, const std::string& database) {
                    [&](Json& document) { report = import_acl_file(document, text, csv); });
   for (const std::string& warning : report.warnings) say("warning: " + warning);
   warn_of_orphans(database, warn);
-  say(fmt::format("Imported {} rows into {}", report.added, database));
+  say(fmt::format("Imported {} rows into {}{}", report.rows, database,
+                  report.changed == 0
+                      ? ""
+                      : fmt::format("; {} of them replaced other values", report.changed)));
   return kDone;
 }
 
 int export_rows(const std::string& database, const std::string& csv) {
   const Json document = load_document(database);
-  check_output(csv, FileKind::kOther, {database});
+  check_output(csv, FileKind::kAclRows, {database});
   if (member(document, "imported").empty()) {
     reject(
         "{}: it has no imported rows, and lwstune's own entries mean nothing to Arm Compute "
         "Library's kernels",
         database);
   }
+  if (would_replace_data(csv)) check_rows_are_kept(document, read_file(csv, kMaxCsvBytes), csv);
   replace_file(csv, in_context(database, [&] { return export_acl_file(document); }));
   say(fmt::format("Exported {} rows to {}", document["imported"].size(), csv));
   return kDone;

@@ -3,19 +3,15 @@
 #include <sys/stat.h>
 
 #include <filesystem>
-#include <fstream>
 
 #include "base/error.h"
-#include "base/text.h"
+#include "base/files.h"
 #include "runtime/database/journal.h"
 
 namespace lwstune::cli {
 namespace {
 
 using namespace internal;
-
-// Each format shows itself at its start or its end, and a tensor may be gigabytes long.
-constexpr int64_t kSniffedBytes = 1 << 20;
 
 // The same for every name of a file, even of one that is yet to be made. Empty for a pipe or a
 // device, where nothing can be lost.
@@ -28,47 +24,13 @@ std::string file_identity(const std::string& path) {
                                            error);
 }
 
-// In lower case and with only printable ASCII, so that layout and encoding do not matter.
-std::string sniffed_text(const std::string& path) {
-  const int64_t size = file_size(path);
-  if (std::error_code error; size <= 0 || !std::filesystem::is_regular_file(path, error)) return "";
-  std::ifstream file(path, std::ios::binary);
-  std::string text(std::min(size, 2 * kSniffedBytes), '\0');
-  const int64_t head = std::min(size, kSniffedBytes);
-  const int64_t tail = std::ssize(text) - head;
-  file.read(text.data(), head).seekg(size - tail).read(text.data() + head, tail);
-  std::erase_if(text, [](unsigned char c) { return c <= ' ' || c > '~'; });
-  return lowercase(text);
-}
-
-// By its marks, not by parsing it: a damaged file can still be mended.
-FileKind kind_of_file(const std::string& path) {
-  const std::string text = sniffed_text(path);
-  const auto has = [&](std::string_view mark) { return text.find(mark) != std::string::npos; };
-  if (text.starts_with("<!doctypehtml")) return FileKind::kOther;
-  // Keys are sorted, so a database that is cut short has lost its "format".
-  const bool has_entries = has(R"("source_hash":)") && (has(R"("entries":)") || has(R"("entry":)"));
-  if (has(R"("format":"lwstune-db)") || text.starts_with(R"({"devices":)") ||
-      has(R"("devices":[{"backend":)") || has(R"({"database":{"hash":)") || has_entries) {
-    return FileKind::kDatabase;
-  }
-  if (has(R"("benchmarks":[)")) return FileKind::kResults;
-  if (has(R"("cases":[)") || has(R"("kernelspecification":{)")) return FileKind::kSuite;
-  if (has(R"("tune_params_keys":[)")) return FileKind::kTunerCache;
-  if (has(R"("results":[)") && has(R"("invalidity":)")) return FileKind::kT4;
-  const bool has_times = has(",time_ms") || has(";time_ms") || has("time_ms,") || has("time_ms;");
-  return has_times && !has("real_time") ? FileKind::kLandscape : FileKind::kOther;
-}
-
-const char* kind_text(FileKind kind) {
-  if (kind == FileKind::kDatabase) return "a tuning database, or part of one";
-  if (kind == FileKind::kResults) return "a results file";
-  if (kind == FileKind::kT4) return "a file of T4 results";
-  if (kind == FileKind::kTunerCache) return "a cache file of Kernel Tuner's";
-  return kind == FileKind::kSuite ? "a suite" : "a landscape";
-}
-
 }  // namespace
+
+bool would_replace_data(const std::string& output) {
+  std::error_code missing;
+  return std::filesystem::is_regular_file(output, missing) && file_size(output) > 0 &&
+         descriptor_named(output) < 0;
+}
 
 OverwriteGuard::OverwriteGuard(const std::vector<std::string>& inputs) {
   for (const std::string& input : std::set(inputs.begin(), inputs.end()))
@@ -83,8 +45,13 @@ void OverwriteGuard::check(const std::string& output, FileKind kind) const {
       !owner.empty() && kind_of_file(owner) == FileKind::kDatabase) {
     reject("{}: it is the journal of {}, and would be overwritten", output, owner);
   }
-  if (const FileKind found = kind_of_file(output); found != FileKind::kOther && found != kind)
+  if (!would_replace_data(output)) return;
+  const FileKind found = kind_of_file(output);
+  if (found == kind) return;
+  if (found != FileKind::kOther)
     reject("{}: it is {}, and would be overwritten", output, kind_text(found));
+  reject("{}: it is not {}, and would be overwritten; name another file, or delete this one",
+         output, kind_text(kind));
 }
 
 std::vector<std::string> inputs_of(const WorkOptions& work, const std::vector<CasePtr>& cases) {

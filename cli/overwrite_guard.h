@@ -6,19 +6,21 @@
 #include <string>
 #include <vector>
 
+#include "cli/file_kind.h"
 #include "cli/options.h"
 
 namespace lwstune::cli {
 
-enum class FileKind { kOther, kDatabase, kSuite, kResults, kLandscape, kT4, kTunerCache };
+// Not so for a new or empty file, a pipe, a device, or an open descriptor such as /dev/stdout.
+bool would_replace_data(const std::string& output);
 
 class OverwriteGuard {
  public:
   // The files that the command reads, or will make. Empty names are passed over.
   explicit OverwriteGuard(const std::vector<std::string>& inputs);
 
-  // Fails if `output` is an input under any name, is a database's journal, or holds a format
-  // that lwstune reads, whole or not, other than the `kind` that is to be written.
+  // An output replaces only an empty file, or one of its own `kind`. It never takes the place of an
+  // input under any name, or of a database's journal.
   void check(const std::string& output, FileKind kind) const;
 
  private:

@@ -29,7 +29,7 @@ void add_report(Command& root) {
       for (const std::string& file : internal::files_under(path, {".json", ".csv", ".gz"}))
         inputs.push_back(file);
     }
-    check_output(out, FileKind::kOther, inputs);
+    check_output(out, FileKind::kReport, inputs);
     internal::replace_file(out, internal::make_report(paths, history.parsed(), warn));
     say("Wrote " + out);
     return kDone;

@@ -110,7 +110,7 @@ int report_tuning(const std::vector<CaseOutcome>& outcomes, const Job& job, bool
 
 int tune_on_farm(const Job& job, const WorkOptions& work) {
   int code = kDone;
-  for (const BoardKind& kind : run_on_farm(work.hosts(), work.board(), job, "", say)) {
+  for (const BoardKind& kind : run_on_farm(work.hosts(), work.board(), job, {}, say)) {
     print(fmt::format("{}, on {} of the boards", kind.context.device.name, kind.boards.size()));
     code = worse_exit(code, report_tuning(kind.outcomes, job, kind.failed_shards > 0));
   }

@@ -1,5 +1,6 @@
 """No command loses a stored winner or a user's file."""
 
+import gzip
 import json
 import os
 import subprocess
@@ -9,6 +10,23 @@ from harness import BINARY, ROOT, CliTest, KernelTest, flatten, flatten_id
 
 CASE = flatten_id(4096)
 BENCH = "bench suite.json --processes 1 --benchmark_min_time=0.0001 --benchmark_filter=tuned"
+# As 0.2.0 wrote them, cut down.
+RELEASED_OUTPUTS = {
+    "csv": "variant,items,vec,lws_x,lws_y,lws_z,time_ms\n0,1,16,256,1,1,0.11\n1,1,0,0,0,0,failed\n",
+    "json": '{\n"context": {\n "lwstune_version": "0.2.0"\n},\n"benchmarks": [\n]\n}\n',
+    "html": """<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy"
+      content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; \
+img-src data:">
+<link rel="icon" href="data:,">
+<title>lwstune report</title>
+<style></style>
+""",
+}
 
 
 class FakeTest(CliTest):
@@ -81,6 +99,86 @@ class Overwriting(FakeTest):
             if not command.startswith("bench"):
                 self.assert_spared(command, "old.json")
 
+    def test_a_file_that_lwstune_did_not_write_is_spared(self):
+        theirs = json.loads(self.read("results.json"))
+        del theirs["context"]["lwstune_version"]
+        files = {
+            "other.cl": "kernel void precious(void) {}",
+            "blank": "\n",
+            "index.html": "<!DOCTYPE html>\n<title>lwstune report</title><p>my own page",
+            "package.json": '{"name": "my-project"}',
+            "theirs.json": json.dumps(theirs),
+            "theirs.csv": 'name,iterations,real_time,cpu_time\n"BM_copy/8",1,2,2\n',
+            "quoted.json": json.dumps({"notes": json.loads(self.read("results.json"))}),
+            "annotated.json": self.read("results.json") + "This run was on battery.\n",
+            "archived.json.gz": gzip.compress(self.read("results.json").encode()),
+            "remarks.csv": "# measured in May\na;1;1;1\n",
+            "scores.csv": "alice;1;2;3\n",
+        }
+        for name, text in files.items():
+            self.write(name, text)
+            for command in self.WRITERS[:-1]:
+                with self.subTest(f"{command} {name}"):
+                    self.assert_spared(command, name)
+        self.lwstune("profile", "--out", "theirs.json", "--", "true", code=2)
+        self.assertEqual(self.read("theirs.json"), files["theirs.json"])
+        self.assert_spared(f"{BENCH} --benchmark_out_format=csv --out", "theirs.csv")
+        self.lwstune(*self.WRITERS[-1].split(), "other.cl")
+        self.assertEqual(self.read("other.cl"), "abcd")
+
+    def test_a_recording_spares_other_peoples_times(self):
+        t4 = {"metadata": {"autotuner": "KTT"}, "results": [{"invalidity": "correct"}]}
+        for flag, name, text in (
+            ("--record", f"{CASE}.csv", "variant,tile,time_ms\nmine,1,0.5\n"),
+            ("--record", f"{CASE}.csv", "tile,time_ms\n0,0.5\n"),
+            ("--t4", f"{CASE}.t4.json", json.dumps(t4)),
+        ):
+            self.write("log", "")
+            self.write(f"theirs/{name}", text)
+            self.assertIn(name, self.tune("--force", flag, "theirs", code=2).stderr)
+            self.assertEqual((self.read(f"theirs/{name}"), self.read("log")), (text, ""))
+
+    def test_a_boards_journal_spares_a_namesake(self):
+        # With no ssh to be found, a run that passes the guard ends at once.
+        self.env["PATH"] = str(self.folder)
+        command = [*BENCH.split(), "--on", "board.invalid", "--out", "new.json"]
+        self.write("new.json.partial", "half a download")
+        self.assertIn("new.json.partial", self.lwstune(*command, code=2).stderr)
+        self.write("new.json.partial", '\n{"run":"0123456789abcdef","setting":{')
+        self.lwstune(*command, code=3)
+
+    def test_an_empty_file_or_one_of_a_release_is_replaced(self):
+        for command in self.WRITERS:
+            self.lwstune(*command.split(), self.write("empty", ""))
+            self.assertTrue(self.read("empty"))
+        for name, command in (
+            ("old.html", ["report", "db.json", "--out", "old.html"]),
+            ("old.json", [*BENCH.split(), "--out", "old.json"]),
+            (f"old/{CASE}.csv", "tune suite.json --db new.json --mode rapid --record old".split()),
+        ):
+            text = RELEASED_OUTPUTS[name.rpartition(".")[2]]
+            self.write(name, text)
+            self.lwstune(*command)
+            self.assertNotEqual(self.read(name), text)
+
+    def test_results_in_any_format_are_replaced(self):
+        for flags in (
+            "--shard=2/2",
+            "--benchmark_out_format=csv",
+            "--benchmark_out_format=console",
+        ):
+            self.lwstune(*BENCH.split(), flags, "--out", "results.json")
+        self.lwstune(*BENCH.split(), "--out", "results.json")
+
+    def test_streams_are_written_to(self):
+        export = "lwstune db export rows.json --out"
+        self.assertEqual(self.bash(f"{export} /dev/null; {export} >(cat)"), "a;1;1;1\n")
+        self.assertEqual(self.bash(f"{export} /dev/stdout"), "a;1;1;1\n")
+        self.bash(f"(echo before; {export} /dev/stdout; echo after) > all")
+        self.assertEqual(self.read("all"), "before\na;1;1;1\nafter\n")
+        self.bash("lwstune db merge rows.json --out /dev/stdout >> db.json")
+        self.assertEqual(set(self.entries()), {CASE})
+
     def test_an_input_is_spared_under_any_name(self):
         (self.folder / "soft").symlink_to("in")
         os.link(self.folder / "in", self.folder / "hard")
@@ -102,6 +200,54 @@ class Overwriting(FakeTest):
         for _ in range(2):
             self.lwstune("report", "db.json", "times", "--out", "times/report.html")
         self.tune("--mode", "rapid", "--force", "--record", "times")
+
+
+class ImportedRows(CliTest):
+    OLD = "lws\ngemm;4;4;1\nconv;1;1;1\n"
+    NEW = "lws\nconv;8;8;1\ngemm;16;2;1\n"
+
+    def take(self, rows, file="db.json"):
+        return self.lwstune("db", "import", self.write("acl.csv", rows), "--db", file)
+
+    def export(self, file="db.json", out="/dev/stdout", code=0):
+        return self.lwstune("db", "export", file, "--out", out, code=code)
+
+    def test_a_later_import_wins(self):
+        self.take("lws\npool;2;2;2\ngemm;4;4;1\n")
+        self.assertIn("1 of them replaced", self.take(self.NEW + "gemm;9;9;9\n").stderr)
+        self.assertEqual(self.export().stdout, self.NEW.replace("lws\n", "lws\npool;2;2;2\n"))
+
+    def test_it_wins_a_merge_in_any_order(self):
+        for earlier, later in ((self.OLD, self.NEW), (self.NEW, self.OLD)):
+            self.take(earlier, "a")
+            self.take(later, "b")
+            for files in ("ab", "ba"):
+                self.lwstune("db", "merge", *files, "--out", self.write("db.json", ""))
+                self.assertEqual(self.export().stdout, later)
+
+    def test_it_wins_over_a_released_row_and_a_clock_that_was_ahead(self):
+        for stamp in ({}, {"imported_at_us": 2**52}):
+            row = {"header": "", "lws": [9, 9, 9], "row": 1, **stamp}
+            old = {"format": "lwstune-db", "version": 1, "devices": [], "imported": {"a": row}}
+            self.write("old.json", json.dumps(old))
+            self.write("db.json", json.dumps(old))
+            self.take("a;1;1;1\n")
+            self.lwstune("db", "merge", "old.json", "--out", "db.json")
+            self.assertEqual(self.export().stdout, "a;1;1;1\n")
+
+    def test_an_export_loses_no_row(self):
+        self.take(self.NEW)
+        for rows, reason in (
+            (self.NEW + "pool;2;2;2\n", "line 4: pool;2;2;2"),
+            (self.NEW + "gemm;2;2;2\n", "has 16;2;1"),
+            ("lws wbsm\ngemm;16;2;1;3\n", "has 16;2;1"),
+            (self.NEW + "pool;2", "acl.csv"),
+        ):
+            self.assertIn(reason, self.export(out=self.write("acl.csv", rows), code=2).stderr)
+            self.assertEqual(self.read("acl.csv"), rows)
+        for rows in ("lws\n", "gemm;16;2;1\r\n", "lws wbsm\nconv;8;8;1;0\n"):
+            self.export(out=self.write("acl.csv", rows))
+            self.assertEqual(self.read("acl.csv"), self.NEW)
 
 
 class Pipes(FakeTest):

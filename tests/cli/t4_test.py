@@ -75,7 +75,7 @@ class T4Test(KernelTest):
         self.suite(flatten(4096))
         cache = '{"tune_params_keys": ["a"], "cache": {"1": {"a": 1, "time": 2},'
         self.write(NAME, cache)
-        self.assertIn("a cache file of Kernel", self.tune("--t4", "t4", code=2).stderr)
+        self.assertIn("is not a file of T4 results", self.tune("--t4", "t4", code=2).stderr)
         self.assertEqual(self.read(NAME), cache)
         (self.folder / NAME).unlink()
         for _ in range(2):

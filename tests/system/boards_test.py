@@ -357,6 +357,13 @@ class Farm(BoardTest):
         for path in files[:2]:
             self.assertEqual(len(json.loads(path.read_text())["benchmarks"]), 12 * 3 * 2)
 
+        files[1].write_text("mine")
+        before = {path: path.read_bytes() for path in files}
+        self.lwstune("bench", "suite.json", "--out", "the run", *self.farm, code=2)
+        self.assertEqual(
+            {path: path.read_bytes() for path in self.folder.glob("the run/*")}, before
+        )
+
 
 if __name__ == "__main__":
     unittest.main()
