@@ -161,6 +161,50 @@ class ComputedShapesTest(ModelTest):
         )
 
 
+class RuntimeShapesTest(ModelTest):
+    """onnx infers another shape, or none, for each of these. The values are ONNX Runtime's."""
+
+    def shape_after(
+        self, step: onnx.NodeProto, x: list[int], opset: int, **constants: Any
+    ) -> str | None:
+        return next(iter(self.shapes(model([step, TRANSPOSE], x, opset, **constants))), None)
+
+    def test_no_window_of_a_pool_starts_in_the_padding(self) -> None:
+        window = {"ceil_mode": 1, "kernel_shape": [2, 2], "strides": [2, 2], "pads": [1] * 4}
+        for operator, opset in [("MaxPool", 10), ("MaxPool", 17), ("AveragePool", 19)]:
+            pool = node(operator, "x", "a", **window)
+            self.assertEqual(self.shape_after(pool, [1, 8, 13, 13], opset), "1x8x7x7")
+
+    def test_a_scale_is_applied_in_single_precision(self) -> None:
+        scales = np.array([1, 1, 0.7, 0.7], np.float32)
+        for inputs, opset in [("x s", 10), ("x - s", 13), ("x - s", 19)]:
+            resize = node("Resize", inputs, "a")
+            shape = self.shape_after(resize, [1, 3, 100, 200], opset, s=scales)
+            self.assertEqual(shape, "1x3x70x140")
+
+    def test_the_other_axes_are_right_where_one_depends_on_data(self) -> None:
+        nodes = [
+            node("Compress", "x x", "some", axis=0),
+            node("Resize", "some - s", "resized"),
+            node("ReduceMax", "resized", "a", axes=[0]),
+            TRANSPOSE,
+        ]
+        made = model(nodes, [4, 100], 13, s=np.array([1, 0.7], np.float32))
+        self.assertEqual(self.shapes(made), ["1x70"])
+
+    def test_what_cannot_run_is_named(self) -> None:
+        for step, opset, constants in [
+            (node("Resize", "x - s", "a"), 13, {"s": np.array([1, 1, np.nan], np.float32)}),
+            (node("Resize", "x - s", "a"), 13, {"s": np.array([1, 1, 3e38], np.float32)}),
+            (node("Resize", "x - s", "a"), 13, {"s": np.array([1, 1, -1], np.float32)}),
+            (node("Slice", "x", "a", starts=[0], ends=[1], axes=[7]), 9, {}),
+            (node("Range", "n n n", "a"), 13, {"n": np.float32(0)}),
+            (node("MaxPool", "x", "a", kernel_shape=[9]), 13, {}),
+        ]:
+            self.assertIsNone(self.shape_after(step, [1, 2, 3], opset, **constants))
+            self.assertIn(f"Left out: {step.op_type} 'a' ", self.said)
+
+
 class NestingTest(ModelTest):
     def function(self, name: str, nodes: list[onnx.NodeProto]) -> onnx.FunctionProto:
         imports = [helper.make_opsetid("", 19), helper.make_opsetid("mine", 1)]
@@ -220,6 +264,16 @@ class NestingTest(ModelTest):
         self.assertEqual(shapes(node("Relu", "state", "next")), ["2x3", "4x5"])
         self.assertEqual(shapes(node("Concat", "state x", "next", axis=0)), ["4x5"])
         self.assertIn("may change with each iteration of Loop 'a'", self.said)
+
+    def test_a_loop_stacks_its_outputs_unless_data_may_end_it(self) -> None:
+        def shapes(condition: onnx.NodeProto) -> list[str]:
+            inputs = [declared("i", [], INT64), declared("go", [], BOOL)]
+            body = graph([condition, node("Relu", "x", "out")], inputs, "again out")
+            loop = node("Loop", "count -", "a", body=body)
+            return self.shapes(model([loop, TRANSPOSE], [2, 3], count=4, one=1))
+
+        self.assertEqual(shapes(node("Identity", "go", "again")), ["4x2x3"])
+        self.assertEqual(shapes(node("Less", "i one", "again")), [])
 
     def test_a_scan_sees_one_slice(self) -> None:
         body = graph([node("Transpose", "slice", "out")], [declared("slice", None)], "out")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Optional
 
 import onnx
 from numpy.typing import NDArray
@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from .errors import LeftOut
 
 Shape = tuple[int, ...]
+# An extent that is not known is None.
+Extents = list[Optional[int]]
 
 
 @dataclass(eq=False)
@@ -30,14 +32,23 @@ class Tensor:
         return self.type.tensor_type.elem_type
 
     @property
-    def shape(self) -> Shape | None:
-        """None unless every extent is known."""
+    def extents(self) -> Extents | None:
+        """None unless the number of axes is known."""
         tensor = self.type.tensor_type
         if not tensor.HasField("shape"):
             return None
-        if not all(d.HasField("dim_value") and d.dim_value >= 0 for d in tensor.shape.dim):
+        return [
+            d.dim_value if d.HasField("dim_value") and d.dim_value >= 0 else None
+            for d in tensor.shape.dim
+        ]
+
+    @property
+    def shape(self) -> Shape | None:
+        """None unless every extent is known."""
+        extents = self.extents
+        if extents is None or None in extents:
             return None
-        return tuple(d.dim_value for d in tensor.shape.dim)
+        return tuple(extent or 0 for extent in extents)
 
     def known_shape(self) -> Shape:
         shape = self.shape

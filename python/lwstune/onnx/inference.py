@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
@@ -189,18 +190,23 @@ class Walk:
     def branches(
         self, node: Node, subgraphs: dict[str, onnx.GraphProto], scope: Scope
     ) -> list[Tensor]:
-        condition = node.input(0).value
-        if condition is not None and condition.size == 1:
-            taken = subgraphs.get("then_branch" if condition.all() else "else_branch")
+        if (condition := only_element(node.input(0))) is not None:
+            taken = subgraphs.get("then_branch" if condition else "else_branch")
             return self.graph(taken, [], scope) if taken else []
         one, other = (self.graph(branch, [], scope) for branch in subgraphs.values())
         return [Tensor(a.type) if is_alike(a, b) else Tensor() for a, b in zip(one, other)]
 
     def loop(self, node: Node, body: onnx.GraphProto, scope: Scope) -> list[Tensor]:
         counter = Tensor(helper.make_tensor_type_proto(onnx.TensorProto.INT64, []))
-        condition = Tensor(helper.make_tensor_type_proto(onnx.TensorProto.BOOL, []))
+        # The body runs only while its condition holds.
+        holds = Tensor(helper.make_tensor_type_proto(onnx.TensorProto.BOOL, []), np.array(True))
         state = [node.input(index) for index in range(2, len(node.inputs))]
-        return self.iterate(node, body, scope, [counter, condition], state, [])[: len(state)]
+        goes_on, state, rest = self.iterate(node, body, scope, [counter, holds], state, [])
+        count = only_element(node.optional_input(0))
+        conditions = [node.optional_input(1) or holds, *goes_on]
+        if not isinstance(count, int) or count < 1 or not all(map(only_element, conditions)):
+            return state
+        return state + [stacked(tensor, 0, count) for tensor in rest]
 
     def scan(self, node: Node, body: onnx.GraphProto, scope: Scope) -> list[Tensor]:
         inputs = [node.input(index) for index in range(len(node.inputs))]
@@ -213,15 +219,9 @@ class Walk:
                 raise Misfit(f"has no axis {axis} to scan")
             length = shape.pop(axis)
             slices.append(Tensor(helper.make_tensor_type_proto(tensor.element_type, shape)))
-        outputs = self.iterate(node, body, scope, [], inputs[:carried], slices)
-        stacked = []
-        for tensor, axis in zip(
-            outputs[carried:], node.integers("scan_output_axes", [0] * len(outputs))
-        ):
-            extents: list[int | None] = list(tensor.known_shape())
-            extents.insert(axis % (len(extents) + 1), length)
-            stacked.append(Tensor(helper.make_tensor_type_proto(tensor.element_type, extents)))
-        return outputs[:carried] + stacked
+        _, state, rest = self.iterate(node, body, scope, [], inputs[:carried], slices)
+        axes = node.integers("scan_output_axes", [0] * len(rest))
+        return state + [stacked(tensor, axis, length) for tensor, axis in zip(rest, axes)]
 
     def iterate(
         self,
@@ -231,26 +231,42 @@ class Walk:
         before: list[Tensor],
         state: list[Tensor],
         after: list[Tensor],
-    ) -> list[Tensor]:
+    ) -> tuple[list[Tensor], list[Tensor], list[Tensor]]:
         """Walks a body with the shapes that hold in every iteration.
 
-        `before` and `after` are its inputs around the state. Returns the state, then the rest.
+        `before` and `after` are its inputs around the state. Returns its outputs in three parts:
+        a Loop's condition, the state, and the rest.
         """
         state = [Tensor(tensor.type, doubt=tensor.doubt) for tensor in state]
-        first_node = len(self.nodes)
+        first_node, first_state = len(self.nodes), 1 if before else 0
         while True:
-            outputs = self.graph(body, before + state + after, scope)[1 if before else 0 :]
+            outputs = self.graph(body, before + state + after, scope)
             changing = [
                 index
-                for index, (old, new) in enumerate(zip(state, outputs))
+                for index, (old, new) in enumerate(zip(state, outputs[first_state:]))
                 if old.type.ByteSize() and not is_alike(old, new)
             ]
             if not changing:
-                return state + outputs[len(state) :]
+                return outputs[:first_state], state, outputs[first_state + len(state) :]
             del self.nodes[first_node:]
             self.trusts_declarations = False
             for index in changing:
                 state[index] = Tensor(doubt=f"it may change with each iteration of {node}")
+
+
+def only_element(tensor: Tensor | None) -> object:
+    """None unless the tensor has one element, and that is known."""
+    value = tensor.value if tensor else None
+    return value.item() if value is not None and value.size == 1 else None
+
+
+def stacked(tensor: Tensor, axis: int, length: int | None) -> Tensor:
+    """What a body's output becomes over all of its iterations."""
+    extents = tensor.extents
+    if extents is None:
+        return Tensor(doubt=tensor.doubt)
+    extents.insert(axis % (len(extents) + 1), length)
+    return Tensor(helper.make_tensor_type_proto(tensor.element_type, extents), doubt=tensor.doubt)
 
 
 def is_alike(one: Tensor, other: Tensor) -> bool:

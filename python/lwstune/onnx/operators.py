@@ -19,6 +19,7 @@ from onnx.reference import ReferenceEvaluator
 
 from .errors import LeftOut
 from .graph import Node, Tensor
+from .runtime_shapes import RUNTIME_SHAPES
 
 MAX_VALUE_ELEMENTS = 1024
 
@@ -73,18 +74,43 @@ def infer_types(node: Node, versions: dict[str, int]) -> list[onnx.TypeProto]:
     if min(node.integers("strides", []), default=1) < 1:
         raise Misfit("has a stride below 1")
     if node.kind in STANDARD_FORMS and not node.attribute("channels_last"):
-        return infer_as_standard(node)
+        return with_runtime_shapes(node, infer_as_standard(node))
     domain = "" if node.proto.domain == "ai.onnx" else node.proto.domain
     try:
-        onnx.defs.get_schema(node.proto.op_type, versions[domain], domain)
+        schema = onnx.defs.get_schema(node.proto.op_type, versions[domain], domain)
     except (KeyError, TypeError, onnx.defs.SchemaError):
         raise LeftOut("is not an operator that onnx knows") from None
-    types = infer(node, renamed(node.proto, node.inputs), node.inputs, versions)
+    inputs = node.inputs
+    if node.kind == "SplitToSequence" and (split := node.optional_input(1)) and split.shape == ():
+        # Unlike the standard, ONNX Runtime heeds 'keepdims' when one length is given.
+        inputs = inputs if node.integer("keepdims", 1) else inputs[:1]
+    proto = renamed(node.proto, inputs)
+    # In some versions of onnx, inference assumes another default than the schema's, as for STFT.
+    given = {attribute.name for attribute in proto.attribute}
+    defaults = (a.default_value for name, a in schema.attributes.items() if name not in given)
+    proto.attribute.extend(default for default in defaults if default.type)
+    types = infer(node, proto, inputs, versions)
     if node.kind == "Reshape":
         before, after = node.input(0).shape, Tensor(types[0]).shape
         if before is not None and after is not None and math.prod(before) != math.prod(after):
             raise Misfit(f"cannot make {list(after)} of {list(before)}")
-    return types
+    return with_runtime_shapes(node, types)
+
+
+def with_runtime_shapes(node: Node, types: list[onnx.TypeProto]) -> list[onnx.TypeProto]:
+    if node.kind not in RUNTIME_SHAPES or (given := node.input(0).extents) is None:
+        return types
+    try:
+        with np.errstate(over="raise"):
+            extents = RUNTIME_SHAPES[node.kind](node, given)
+        if extents is None:
+            return types
+        if any(extent is not None and extent < 0 for extent in extents):
+            raise Misfit(f"would make the shape {extents}")
+        return [helper.make_tensor_type_proto(t.tensor_type.elem_type, extents) for t in types]
+    except (ArithmeticError, IndexError, TypeError, ValueError) as error:
+        # onnx lets through a step of 0, a scale of NaN, or an axis that is not there.
+        raise Misfit(f"does not take its inputs ({error})") from None
 
 
 def infer_as_standard(node: Node) -> list[onnx.TypeProto]:
