@@ -7,6 +7,7 @@
 // was tuned for an edited case, with other options or looser checks, is not applied.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 

@@ -1,5 +1,6 @@
 #include "workloads/ops/run_once.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include "base/error.h"

@@ -15,6 +15,7 @@
 #include "base/cores.h"
 #include "workloads/suite/case_kinds.h"
 #include "workloads/target.h"
+#include "workloads/worker/process.h"
 #include "workloads/worker/wire.h"
 
 namespace lwstune::internal {
