@@ -23,11 +23,12 @@ def build_bundle(tree: Path, machine: str, scratch: Path) -> Path:
     """Returns the folder of the unpacked bundle."""
     options = shlex.split(os.environ.get("LWSTUNE_BAZEL_OPTIONS", ""))
     bundle = ["tools/bundle", f"--unpacked={scratch}", machine, *options]
+    environment = {**os.environ, "LWSTUNE_NO_SUDO": "1"}
     if (tree / "bazel-bin").is_symlink() or "OUTPUT_BASE" in os.environ:
-        status = subprocess.call(bundle, cwd=tree)
+        status = subprocess.call(bundle, cwd=tree, env=environment)
     else:
         # pip deletes its clone, so Bazel's server and files must go with it.
-        environment = {**os.environ, "OUTPUT_BASE": str(scratch / "bazel")}
+        environment["OUTPUT_BASE"] = str(scratch / "bazel")
         try:
             status = subprocess.call(bundle, cwd=tree, env=environment)
         finally:

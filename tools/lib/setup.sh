@@ -17,8 +17,10 @@ TEST_PACKAGES=("${BUILD_PACKAGES[@]}" git libgmock-dev libgtest-dev nettle-dev p
 # The files of the tree that match, without those that git ignores.
 files() { git ls-files --cached --others --exclude-standard -- "$@"; }
 
+# A build by pip sets LWSTUNE_NO_SUDO: nobody expects pip to become root, and it would hide the prompt.
+may_be_root() { [[ $(id -u) = 0 || -z ${LWSTUNE_NO_SUDO:-} ]]; }
 as_root() {
-  if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+  if [ "$(id -u)" = 0 ]; then "$@"; else may_be_root && sudo "$@"; fi
 }
 
 has_apt() { command -v apt-get > /dev/null && command -v dpkg-query > /dev/null; }
@@ -60,12 +62,17 @@ need() {
     is_installed "$package" || missing+=("$package")
   done
   [ ${#missing[@]} -gt 0 ] || return 0
-  install_offered "${missing[@]}" || true
+  if may_be_root; then install_offered "${missing[@]}" || true; fi
   for package in "${missing[@]}"; do
     is_installed "$package" || lacking+=("$package")
   done
   [ ${#lacking[@]} -gt 0 ] || return 0
-  echo "apt-get could not install: ${lacking[*]}" >&2
+  if may_be_root; then
+    echo "apt-get could not install: ${lacking[*]}" >&2
+  else
+    echo "Some packages are missing. Install them as root, and run this again:" >&2
+    echo "  apt-get install --no-install-recommends ${lacking[*]}" >&2
+  fi
   if [[ ${lacking[*]} = *bazel-* ]]; then
     echo "Any Bazel from 4.2 to 9 will do for the bazel-* packages: name it in BAZEL." >&2
   fi
