@@ -3,7 +3,6 @@
 
 # Installs the cross compiler for aarch64 or x86_64, and unpacks Debian's libraries for it under
 # build/, where their headers are the host's. Sets `libraries`, `cross_options` and OUTPUT_BASE.
-# LWSTUNE_CROSS_OPTION is one more option for Bazel.
 prepare_cross() {
   local triple=$1-linux-gnu debian=amd64 package
   if [ "$1" = aarch64 ]; then debian=arm64; fi
@@ -31,6 +30,6 @@ prepare_cross() {
   # Bazel points the cross compiler at the host's linkers, and of those only lld links for any target.
   # shellcheck disable=SC2034  # for the scripts that source this
   cross_options=("--repo_env=CC=$triple-gcc" "--linkopt=-L$libraries" --linkopt=-fuse-ld=lld
-    --spawn_strategy=local ${LWSTUNE_CROSS_OPTION:+"$LWSTUNE_CROSS_OPTION"})
+    --spawn_strategy=local)
   export OUTPUT_BASE=$PWD/build/$debian
 }
