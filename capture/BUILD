@@ -12,6 +12,7 @@ library(
         "//base:statistics",
         "//base:system",
         "//base:version",
+        "//capture/analysis",
         "//capture/journal",
         "//kernels/opencl",
         "//runtime/database",

@@ -31,7 +31,7 @@ std::string cache_folder() {
     folders.push_back(absolute(temporary) / ("lwstune-cache-" + std::to_string(geteuid())));
   for (const std::string& folder : folders) {
     if (make_own_folder(folder) && make_own_folder(folder + "/sources") &&
-        make_own_folder(folder + "/opencv"))
+        make_own_folder(folder + "/macros") && make_own_folder(folder + "/opencv"))
       return folder;
   }
   return "";
@@ -48,6 +48,7 @@ BinaryCache open_binary_cache() {
   // PyOpenCL's cache also adds a random name to each source.
   return {
       folder.empty() ? "" : folder + "/sources",
+      folder.empty() ? "" : folder + "/macros",
       {{kOpenCvCache, may_cache ? folder + "/opencv" : "disabled"}, {"PYOPENCL_NO_CACHE", "1"}}};
 }
 

@@ -8,7 +8,9 @@
 namespace lwstune::internal {
 
 struct BinaryCache {
-  std::string sources_folder;  // empty where none can be written
+  // Empty where none can be written.
+  std::string sources_folder;
+  std::string macros_folder;
   // These keep well-known libraries from the binaries that they built without lwstune.
   std::map<std::string, std::string> variables;
 };

@@ -8,13 +8,17 @@
 namespace lwstune::internal {
 
 std::string name_of_case(const std::string& kernel, const CaseName& name) {
-  return fmt::format("{}-{:012x}{}{}", kernel, name.key, name.seal.empty() ? "" : "-", name.seal);
+  return fmt::format("{}-{:012x}{}{}{}", kernel, name.key, name.seal.empty() ? "" : "-", name.seal,
+                     name.values == 0 ? "" : fmt::format("-{:08x}", name.values));
 }
 
 std::optional<CaseName> case_name_in(const std::string& config_id) {
-  static const RE2 kForm(R"(\w+-([0-9a-f]{12})(?:-([0-9a-f]{6}))?(?:_.*)?)");
+  static const RE2 kForm(R"(\w+-([0-9a-f]{12})(?:-([0-9a-f]{6})(?:-([0-9a-f]{8}))?)?(?:_.*)?)");
   CaseName name{};
-  if (!RE2::FullMatch(config_id, kForm, RE2::Hex(&name.key), &name.seal)) return std::nullopt;
+  std::string values;
+  if (!RE2::FullMatch(config_id, kForm, RE2::Hex(&name.key), &name.seal, &values))
+    return std::nullopt;
+  if (!values.empty()) name.values = std::stoul(values, nullptr, 16);
   return name;
 }
 

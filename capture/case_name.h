@@ -1,10 +1,12 @@
 // A captured case's name is all that ties a database's entry to a program's launch:
 //
-//   KERNEL-KEY-SEAL   for a case whose local size is searched
-//   KERNEL-KEY        for one that keeps its size
+//   KERNEL-KEY-SEAL          for a case whose local size is searched
+//   KERNEL-KEY-SEAL-VALUES   the same, where some scalars decide where the kernel stores
+//   KERNEL-KEY               for one that keeps its size
 //
 // KEY is LaunchShape::key(). SEAL is a hash of the case as it was captured, so that an entry that
-// was tuned for an edited case, with other options or looser checks, is not applied.
+// was tuned for an edited case, with other options or looser checks, is not applied. VALUES is
+// digest_of_values() of those scalars.
 #pragma once
 
 #include <cstdint>
@@ -16,6 +18,7 @@ namespace lwstune::internal {
 struct CaseName {
   uint64_t key;
   std::string seal;
+  uint32_t values = 0;
 };
 
 std::string name_of_case(const std::string& kernel, const CaseName& name);

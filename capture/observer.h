@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "capture/answers.h"
 #include "capture/binary_cache.h"
 #include "capture/journal/records.h"
 #include "capture/route.h"
@@ -14,6 +15,8 @@ struct SeenSite {
   uint64_t launches = 0;
   uint64_t hits = 0;
   uint64_t refusals = 0;
+  uint32_t hit_values = 0;
+  std::string reason_to_keep{};  // its own local size, though another was tuned
 
   uint64_t timed = 0;
   double weight = 0;
@@ -21,6 +24,7 @@ struct SeenSite {
   std::vector<double> sample_ns{};
 
   bool is_wanted = true;
+  SiteFacts facts{};
   CapturedLaunch captured{};  // the best one, or else the last failure
 
   double total_ns() const {
@@ -32,17 +36,21 @@ struct Observation {
   ExitStatus status;
   std::vector<SeenSite> sites;  // that were launched, in the order of their first launches
   std::map<uint64_t, ProgramText> programs;
-  std::vector<std::string> warnings;
+  // Why some of the program's launches may be missing.
+  std::vector<std::string> gaps;
+  std::string why_no_launch;  // where there are no sites
+
+  bool has_failed() const { return status.as_shell_code() != 0; }
+  // Such as "the program was ended by signal 9 (Killed)".
+  std::string failure() const;
 };
 
 class Observer {
  public:
-  using Filter = std::function<bool(const Site&)>;
-
   Observer(std::vector<std::string> command, Via via, const Warn& warn);
 
   // The program has this process's input and output. Fails only if it cannot be started.
-  Observation run(Orders orders, const Filter& is_wanted = {});
+  Observation run(Orders orders, const SiteFilter& is_wanted = {});
 
   int signals_seen() const { return relay_.signals_seen(); }
 

@@ -61,7 +61,18 @@ double Profile::Row::launches() const { return median_of(runs, &Run::launches); 
 double Profile::Row::typical_ns() const { return median_of(runs, &Run::typical_ns); }
 double Profile::Row::total_ns() const { return median_of(runs, &Run::total_ns); }
 
-void Profile::add_run(const std::vector<SeenSite>& sites) {
+void Profile::add_gap(const std::string& reason) {
+  if (std::ranges::count(gaps_, reason) == 0) gaps_.push_back(reason);
+}
+
+void Profile::add_run(const Observation& run) {
+  const std::vector<SeenSite>& sites = run.sites;
+  if (run.has_failed()) add_gap(run.failure());
+  for (const std::string& gap : run.gaps) add_gap(gap);
+  if (const auto untimed = std::ranges::count(sites, uint64_t{0}, &SeenSite::timed); untimed > 0) {
+    add_gap(counted(untimed, "shape has", "shapes have") +
+            " no time: the driver gives none, or the program ended before the launches did");
+  }
   using Sizes = std::tuple<std::string, std::string, std::string>;
   using Build = std::vector<const SeenSite*>;
   std::map<Sizes, std::vector<Build>> builds_by_sizes;
@@ -124,6 +135,19 @@ std::string Profile::results(const std::map<std::string, std::string>& facts) co
       if (row.device != sorted[0].device) result["label"] = row.device.name;
       lines.push_back(compact_json(result));
     }
+  }
+  if (!gaps_.empty()) {
+    constexpr const char* kName = "incomplete profile";
+    context["incomplete"] = join(gaps_, "; ");
+    lines.push_back(compact_json({{"name", kName},
+                                  {"run_name", kName},
+                                  {"run_type", "iteration"},
+                                  {"iterations", 0},
+                                  {"real_time", 0},
+                                  {"cpu_time", 0},
+                                  {"time_unit", "ns"},
+                                  {"error_occurred", true},
+                                  {"error_message", context["incomplete"]}}));
   }
   return fmt::format("{{\n\"context\": {},\n\"benchmarks\": [\n{}\n]\n}}\n",
                      trimmed(pretty_json(context)), join(lines, ",\n"));

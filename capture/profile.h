@@ -30,15 +30,20 @@ class Profile {
     double total_ns() const;
   };
 
-  void add_run(const std::vector<SeenSite>& sites);
+  void add_run(const Observation& seen);
+  // A reason why the profile is not whole.
+  void add_gap(const std::string& reason);
+  const std::vector<std::string>& gaps() const { return gaps_; }
 
   // The most time first.
   std::vector<Row> rows() const;
-  // In Google Benchmark's format, with a row for each run. `facts` are added to its context.
+  // In Google Benchmark's format, with a row for each run. `facts` are added to its context. If
+  // there are gaps, a last row is an error that names them, which fails a comparison.
   std::string results(const std::map<std::string, std::string>& facts) const;
 
  private:
   std::map<std::string, Row> rows_;
+  std::vector<std::string> gaps_;
   size_t runs_ = 0;
 };
 

@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
+
 #include "capture/case_name.h"
 #include "runtime/database/record.h"
 
@@ -23,7 +25,8 @@ TunedSizes::TunedSizes(const Json& database) {
             name->seal == seal_of(name->key, origin.source_hash, origin.case_hash);
         Stored stored{{id->name, id->vendor, id->driver, origin.device_version,
                        static_cast<uint64_t>(id->compute_units)},
-                      is_as_captured ? Fit::kExact : Fit::kEdited};
+                      is_as_captured ? Fit::kExact : Fit::kEdited,
+                      name->values};
         if (name->seal.empty()) stored.best_fit = Fit::kKeepsItsSize;
         if (config->lws) std::ranges::copy(*config->lws, stored.local.begin());
         entries_.emplace(name->key, std::move(stored));
@@ -33,14 +36,14 @@ TunedSizes::TunedSizes(const Json& database) {
 }
 
 std::vector<TunedSize> TunedSizes::usable() const {
-  std::map<uint64_t, Extent> by_site;
+  std::map<std::pair<uint64_t, uint32_t>, Extent> by_site;
   for (const auto& [key, stored] : entries_) {
     if (stored.best_fit == Fit::kExact)
-      by_site.emplace(site_key(key, digest(stored.device)), stored.local);
+      by_site.emplace(std::pair{site_key(key, digest(stored.device)), stored.values}, stored.local);
   }
   std::vector<TunedSize> sizes;
   sizes.reserve(by_site.size());
-  for (const auto& [site, local] : by_site) sizes.push_back({site, local});
+  for (const auto& [site, local] : by_site) sizes.push_back({site.first, site.second, local});
   return sizes;
 }
 
@@ -57,9 +60,10 @@ std::string TunedSizes::outcome(const SeenSite& seen) const {
   if (site.has_source == 0) return "miss: its source is not known";
   const auto [first, last] = entries_.equal_range(site.shape.key());
   if (first == last) return "miss: this source and shape are not in the database";
-  const Stored& best = std::max_element(first, last, [&](const auto& a, const auto& b) {
-                         return fit_of(a.second, site.device) < fit_of(b.second, site.device);
-                       })->second;
+  const auto rank = [&](const auto& entry) {
+    return std::pair{fit_of(entry.second, site.device), entry.second.values == seen.hit_values};
+  };
+  const Stored& best = std::ranges::max_element(first, last, {}, rank)->second;
   const std::string size = extent_text(best.local, site.shape.axes);
   switch (fit_of(best, site.device)) {
     case Fit::kOtherDevice:
@@ -73,7 +77,11 @@ std::string TunedSizes::outcome(const SeenSite& seen) const {
     case Fit::kExact:
       break;
   }
-  return seen.refusals > 0 ? "miss: " + size + " was refused" : "hit: " + size;
+  if (seen.refusals > 0) return "miss: " + size + " was refused";
+  if (seen.hits > 0) return "hit: " + size;
+  if (!seen.reason_to_keep.empty())
+    return "miss: it must keep its local size, since " + seen.reason_to_keep;
+  return "miss: not tuned for these values of the scalars that decide where it stores";
 }
 
 }  // namespace lwstune::internal

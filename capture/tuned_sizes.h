@@ -23,7 +23,8 @@ class TunedSizes {
   struct Stored {
     DeviceNames device;
     Fit best_fit;  // on its own device and driver
-    Extent local;
+    uint32_t values;
+    Extent local{};
   };
   static Fit fit_of(const Stored& stored, const DeviceNames& device);
 

@@ -17,7 +17,10 @@ void add_apply(Command& root) {
     const internal::TunedSizes sizes = load_tuned_sizes(database);
     internal::Observer observer(arguments, program.parsed_via(), warn);
     const internal::Observation seen = observer.run({.tuned = sizes.usable(), .applies = 1});
-    return after_program(seen, [&] { report_hits(sizes, seen); });
+    return after_program(seen, [&] {
+      warn_of_gaps(seen);
+      report_hits(sizes, seen);
+    });
   });
 }
 

@@ -47,7 +47,8 @@ void print_capture(const CaptureReport& report, const CaptureFolder& folder) {
   }
   table.print(say);
   for (const std::string& warning : report.warnings) warn(warning);
-  if (cases == 0) return warn("no launch could be captured, so no suite was written");
+  if (cases == 0)
+    fail(StatusCode::kDeviceError, "no launch could be captured, so no suite was written");
   say(fmt::format("Wrote {}: {}, {} with a local size to search; {} not captured.",
                   folder.suite_path(), counted(cases, "case", "cases"), searched,
                   report.rows.size() - cases));
@@ -59,7 +60,7 @@ int run_capture(const CaptureFlags& flags) {
   const std::vector<std::string>& command = flags.program.command();
   const RE2 filter(flags.filter, RE2::Quiet);
   if (!filter.ok()) reject("--filter: {}", filter.error());
-  Observer::Filter is_wanted;
+  SiteFilter is_wanted;
   if (!flags.filter.empty())
     is_wanted = [&](const Site& site) { return RE2::PartialMatch(site.kernel, filter); };
   Orders orders{.max_data_bytes = parse_max_size(flags.max_size),
@@ -67,14 +68,16 @@ int run_capture(const CaptureFlags& flags) {
 
   Observer observer(command, flags.program.parsed_via(), warn);
   CaptureFolder folder(flags.out);
-  orders.data_folder = folder.incoming();
+  orders.data_folder = folder.incoming_data();
   const Observation seen = observer.run(orders, is_wanted);
   return after_program(seen, [&] {
-    if (seen.sites.empty()) return;
+    warn_of_gaps(seen);
+    if (seen.has_failed() && folder.has_capture())
+      return warn(
+          fmt::format("{}, so the earlier capture in {} is kept", seen.failure(), folder.path()));
     if (std::ranges::none_of(seen.sites, &SeenSite::is_wanted)) {
-      return warn(fmt::format(
-          "--filter: '{}' matches no kernel's name, such as {}, so no suite was written",
-          flags.filter, seen.sites[0].site.kernel));
+      reject("--filter: '{}' matches no kernel's name, such as {}, so no suite was written",
+             flags.filter, seen.sites[0].site.kernel);
     }
     say("Building each captured kernel, and running it on the captured data.");
     const auto is_interrupted = [&, before = observer.signals_seen()] {

@@ -1,7 +1,5 @@
 #include "capture/profile.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cmath>
 #include <span>
@@ -9,6 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "bench/timing/results_json.h"
+#include "capture/repeated_input.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/overwrite_guard.h"
@@ -31,14 +30,11 @@ struct ProfileFlags {
 void print_profile(const Profile& profile) {
   constexpr size_t kMostRows = 100;
   const std::vector<Profile::Row> rows = profile.rows();
-  if (rows.empty()) return;
   double total_ns = 0;
   double launches = 0;
-  size_t untimed = 0;
   for (const Profile::Row& row : rows) {
     total_ns += row.total_ns();
     launches += row.launches();
-    untimed += row.total_ns() == 0 ? 1 : 0;
   }
   Table table({"kernel", "global", "local", ">launches", ">each", ">total", ">share", "device"});
   for (const Profile::Row& row : std::span(rows).first(std::min(rows.size(), kMostRows))) {
@@ -57,10 +53,7 @@ void print_profile(const Profile& profile) {
                   counted(std::llround(launches), "launch", "launches"),
                   counted(rows.size(), "shape", "shapes"),
                   total_ns == 0 ? "ran" : "took " + format_ns(total_ns)));
-  if (untimed > 0) {
-    warn(counted(untimed, "shape has", "shapes have") +
-         " no time: the driver gives none, or the program ended before the launches did");
-  }
+  for (const std::string& gap : profile.gaps()) warn("the profile is incomplete: " + gap);
 }
 
 int run_profile(const ProfileFlags& flags) {
@@ -81,25 +74,27 @@ int run_profile(const ProfileFlags& flags) {
   }
 
   Observer observer(command, flags.program.parsed_via(), warn);
-  const off_t input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);
+  std::optional<RepeatedInput> input;
+  if (flags.processes > 1) input.emplace();
   Profile profile;
   Observation seen;
-  for (int64_t run = 1;; ++run) {
-    seen = observer.run(orders);
-    const bool has_failed = seen.status.as_shell_code() != 0 || seen.sites.empty();
-    profile.add_run(seen.sites);
-    if (run == flags.processes) break;
-    if (has_failed || observer.signals_seen() > 0) {
-      seen.warnings.push_back(fmt::format("stopped after run {} of {}", run, flags.processes));
-      break;
-    }
-    for (const std::string& warning : seen.warnings) warn(warning);
-    if (input_start >= 0) lseek(STDIN_FILENO, input_start, SEEK_SET);
-  }
+  const auto run_once = [&] { seen = observer.run(orders); };
+  int64_t runs = 0;
+  do {
+    input ? input->with_input(run_once) : run_once();
+    profile.add_run(seen);
+  } while (++runs < flags.processes && !seen.has_failed() && !seen.sites.empty() &&
+           observer.signals_seen() == 0);
+  const bool has_stopped = runs < flags.processes;
+  if (has_stopped)
+    profile.add_gap(fmt::format("stopped after run {} of {}", runs, flags.processes));
   return after_program(seen, [&] {
     if (sizes) report_hits(*sizes, seen);
     print_profile(profile);
-    if (!flags.out.empty()) replace_file(flags.out, profile.results(facts));
+    if (flags.out.empty()) return;
+    if ((seen.has_failed() || has_stopped) && file_size(flags.out) > 0)
+      return warn(fmt::format("the earlier results in {} are kept", flags.out));
+    replace_file(flags.out, profile.results(facts));
   });
 }
 

@@ -52,9 +52,18 @@ Via ProgramOptions::parsed_via() const {
 int after_program(const Observation& seen, const std::function<void()>& conclude) {
   // Whoever read the program's output may have gone.
   std::signal(SIGPIPE, SIG_IGN);
-  for (const std::string& warning : seen.warnings) warn(warning);
-  if (const Status status = to_status(conclude); !status.ok()) say("error: " + status.message());
-  return seen.status.as_shell_code();
+  const Status status = to_status([&] {
+    if (seen.sites.empty())
+      fail(StatusCode::kDeviceError, "no launch was seen: {}", seen.why_no_launch);
+    conclude();
+  });
+  if (!status.ok()) say("error: " + status.message());
+  if (status.ok() || seen.has_failed()) return seen.status.as_shell_code();
+  return status.code() == StatusCode::kInvalidArgument ? kBadInput : kDeviceFailed;
+}
+
+void warn_of_gaps(const Observation& seen) {
+  for (const std::string& gap : seen.gaps) warn(gap);
 }
 
 TunedSizes load_tuned_sizes(const std::string& database) {
@@ -79,7 +88,7 @@ void report_hits(const TunedSizes& sizes, const Observation& seen) {
                extent_text(shape.local, shape.axes), std::to_string(one.launches),
                sizes.outcome(one)});
   }
-  if (rows > 0) table.print(say);
+  table.print(say);
   if (rows > kMostRows) say(fmt::format("... and {} more", rows - kMostRows));
   say(fmt::format("{}: {}, {}.", counted(launches, "launch", "launches"),
                   counted(hits, "hit", "hits"), counted(launches - hits, "miss", "misses")));

@@ -21,9 +21,10 @@ struct ProgramOptions {
   std::vector<std::string> leftovers;
 };
 
-// Once the program has run, a failure of lwstune's is reported and the exit code stays the
-// program's.
+// Calls `conclude`, unless no launch was seen, which is an error. The exit code is the program's if
+// that failed, and otherwise tells whether lwstune did.
 int after_program(const internal::Observation& seen, const std::function<void()>& conclude);
+void warn_of_gaps(const internal::Observation& seen);
 
 internal::TunedSizes load_tuned_sizes(const std::string& database);
 void report_hits(const internal::TunedSizes& sizes, const internal::Observation& seen);

@@ -11,5 +11,6 @@ library(
         "//base",
         "//capture/journal",
         "//runtime/database",
+        "//third_party:re2",
     ],
 )

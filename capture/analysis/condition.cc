@@ -36,10 +36,9 @@ class ConditionParser {
  public:
   explicit ConditionParser(const Tokens& tokens) : tokens_(tokens) {}
 
-  std::optional<bool> parse() {
+  Number parse() {
     const Number value = choice();
-    if (!value || is_malformed_ || at_ != tokens_.size()) return std::nullopt;
-    return *value != 0;
+    return is_malformed_ || at_ != tokens_.size() ? Number() : value;
   }
 
  private:
@@ -114,7 +113,7 @@ class ConditionParser {
 
 }  // namespace
 
-std::optional<bool> evaluate_condition(const Tokens& tokens) {
+std::optional<int64_t> evaluate_constant(const Tokens& tokens) {
   if (tokens.size() > kMostConditionTokens) return std::nullopt;
   return ConditionParser(tokens).parse();
 }

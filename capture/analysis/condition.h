@@ -1,15 +1,14 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
-#include <string>
-#include <vector>
+
+#include "capture/analysis/tokens.h"
 
 namespace lwstune::internal {
 
-using Tokens = std::vector<std::string>;
-
-// The value of an #if whose macros have been replaced. A name stands for a value that is not known,
-// so `0 && NAME` is false and `1 && NAME` is empty. So is anything malformed.
-std::optional<bool> evaluate_condition(const Tokens& tokens);
+// The value of an integer expression with no macros left. A name stands for a value that is not
+// known, so `0 && NAME` is 0 and `1 && NAME` is empty. So is anything malformed.
+std::optional<int64_t> evaluate_constant(const Tokens& tokens);
 
 }  // namespace lwstune::internal

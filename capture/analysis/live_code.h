@@ -1,23 +1,22 @@
-// The part of a program that a compiler might see, on any device. Conditionals and includes are
-// followed, but macros are not expanded. A branch that depends on the driver's own macros counts as
-// taken, and so does its alternative.
+// A program as its compiler sees it, once it has been preprocessed.
 #pragma once
 
-#include <map>
-
-#include "capture/analysis/condition.h"
+#include "capture/analysis/tokens.h"
 #include "capture/journal/records.h"
 
 namespace lwstune::internal {
 
 struct LiveCode {
   Tokens tokens;
-  std::multimap<std::string, Tokens> macros;  // every body that each name may have had
-  // False if a branch that may not be taken leaves a bracket open or closes one.
-  bool has_sure_brackets = true;
-  std::string doubt;  // why some of the code may be missing
+  std::vector<Tokens> pragmas{};
 };
 
-LiveCode live_code_of(const ProgramText& program);
+// One for each way in which the conditions may fall that `compiler` leaves open. Fails, with the
+// reason, if some of the code may be missing.
+std::vector<LiveCode> live_code_of(const ProgramText& program, const CompilerFacts& compiler);
+
+// The program's build options and those that the driver adds, without quotes. The name that
+// follows a -D or a -U is joined to it.
+std::vector<std::string> option_words(const ProgramText& program, const CompilerFacts& compiler);
 
 }  // namespace lwstune::internal

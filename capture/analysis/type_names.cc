@@ -1,24 +1,56 @@
 #include "capture/analysis/type_names.h"
 
-#include <algorithm>
+#include <re2/re2.h>
+
 #include <set>
 
 #include "base/text.h"
+#include "runtime/database/kernel_identity.h"
 
 namespace lwstune::internal {
 
-std::string underlying_type(const LiveCode& code, std::string name) {
-  const Tokens& all = code.tokens;
-  for (std::set<std::string> seen; seen.insert(name).second;) {
-    std::set<std::string> meanings;
-    const auto [first, last] = code.macros.equal_range(name);
-    for (auto macro = first; macro != last; ++macro) meanings.insert(join(macro->second, " "));
-    for (auto at = all.begin(); (at = std::find(at, all.end(), "typedef")) != all.end(); ++at) {
-      const auto end = std::find(at, all.end(), ";");
-      if (end - at > 2 && end[-1] == name) meanings.insert(join(std::span(at + 1, end - 1), " "));
+bool is_qualifier(const std::string& word) {
+  static const RE2 kForm(
+      "(__)?(const|volatile|restrict|global|constant|local|private|generic|read_only|write_only|"
+      "read_write|static|extern|register|inline)(__)?");
+  return RE2::FullMatch(word, kForm);
+}
+
+bool is_built_in_type(const std::string& word) {
+  static const RE2 kForm(
+      R"((u?(char|short|int|long)|half|float|double)(2|3|4|8|16)?|void|bool|signed|unsigned|)"
+      R"((size|ptrdiff|u?intptr|sampler|event|image[123]d\w*)_t|atomic_(u?int|u?long|float|double))");
+  return RE2::FullMatch(word, kForm);
+}
+
+std::multimap<std::string, TokenSpan> typedefs_in(const LiveCode& code) {
+  std::multimap<std::string, TokenSpan> all;
+  for (TokenCursor cursor(code.tokens); !cursor.is_done();) {
+    if (cursor.next() != "typedef") continue;
+    const TokenSpan definition = cursor.take_until(";");
+    for (TokenCursor list(definition); !list.is_done(); list.take(",")) {
+      std::string name;
+      for (TokenCursor one(list.take_until(",")); take_attributes(one), !one.is_done();) {
+        if (one.peek() == "{" || one.peek() == "[") {
+          one.take_brackets();
+        } else if (const std::string& word = one.next(); is_identifier(word)) {
+          name = word;
+        }
+      }
+      all.emplace(name, definition);
     }
-    if (meanings.size() == 1) name = *meanings.begin();
   }
+  return all;
+}
+
+std::string underlying_type(const std::vector<LiveCode>& readings, std::string name) {
+  std::map<std::string, std::set<std::string>> meanings;
+  for (const LiveCode& code : readings) {
+    for (const auto& [own, tokens] : typedefs_in(code))
+      meanings[own].insert(join(tokens.first(tokens.size() - (tokens.back() == own ? 1 : 0)), " "));
+  }
+  for (std::set<std::string> seen; seen.insert(name).second && meanings[name].size() == 1;)
+    name = *meanings[name].begin();
   return name;
 }
 

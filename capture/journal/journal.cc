@@ -14,7 +14,7 @@ namespace {
 // Only the pages that are written take memory.
 constexpr uint64_t kJournalBytes = uint64_t{128} << 20;
 // Changes with the layout of any record, so that a library of another release stays out.
-constexpr uint64_t kJournalFormat = 0x6c77'7374'0000'0001;
+constexpr uint64_t kJournalFormat = 0x6c77'7374'0000'0002;
 
 void* attach_segment(int id) {
   void* memory = shmat(id, nullptr, 0);
@@ -81,6 +81,11 @@ Journal::~Journal() { shmdt(memory_); }
 
 std::string Journal::address() const {
   return hexadecimal(id_) + " " + hexadecimal(memory_->token);
+}
+
+bool Journal::has_other_users() const {
+  shmid_ds about{};
+  return shmctl(id_, IPC_STAT, &about) == 0 && about.shm_nattch > 1;
 }
 
 Journal::Counters& Journal::counters() const { return memory_->counters; }

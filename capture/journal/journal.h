@@ -18,7 +18,16 @@ constexpr const char* kLayerName = "liblwstune_layer.so";
 
 class Journal {
  public:
-  enum class Kind : uint32_t { kUnfinished, kOrders, kProgram, kSite, kCapture, kFault };
+  enum class Kind : uint32_t {
+    kUnfinished,
+    kOrders,
+    kProgram,
+    kSite,
+    kFacts,
+    kCapture,
+    kFault,
+    kUnseenFunction
+  };
   struct Record {
     Kind kind;
     std::string_view bytes;
@@ -27,6 +36,8 @@ class Journal {
   struct Counters {
     std::atomic<uint64_t> processes;      // that loaded the library
     std::atomic<uint64_t> lost_launches;  // for want of room here
+    std::atomic<uint64_t> command_buffers;
+    std::atomic<uint64_t> native_kernels;
     std::atomic<uint64_t> data_bytes;
     std::atomic<uint32_t> is_closed;  // the program has ended, though its children may not have
   };
@@ -41,6 +52,8 @@ class Journal {
   // For attach().
   std::string address() const;
   Counters& counters() const;
+  // Whether a process that loaded the library is still running.
+  bool has_other_users() const;
 
   // Empty where there is no room.
   std::optional<Record> append(Kind kind, std::string_view bytes);

@@ -15,6 +15,8 @@ std::string hexadecimal(uint64_t value) {
   return text;
 }
 
+std::string data_file_name(std::string_view bytes) { return hexadecimal(digest(bytes)) + ".bin"; }
+
 uint64_t LaunchShape::key() const { return XXH3_64bits(this, sizeof *this) >> 16; }
 
 uint64_t site_key(uint64_t shape_key, uint64_t device_digest) {

@@ -17,6 +17,8 @@ using Extent = std::array<uint64_t, 3>;
 uint64_t digest(std::string_view bytes);
 // 16 digits.
 std::string hexadecimal(uint64_t value);
+// Files are named by their contents, so one launch's output is stored once as the next one's input.
+std::string data_file_name(std::string_view bytes);
 
 struct DeviceNames {
   std::string name;
@@ -84,10 +86,40 @@ struct Site {
   void fields(auto& io) { io(key, device, program, has_source, options, kernel, shape); }
 };
 
+// What a driver's compiler adds to a program.
+struct CompilerFacts {
+  std::string added_options;  // from the environment
+  // Names that the program's conditionals test. One that is in neither list may be defined.
+  std::vector<std::string> defined{};
+  std::vector<std::string> undefined{};
+
+  void fields(auto& io) { io(added_options, defined, undefined); }
+};
+
+// What it takes, besides its source, to judge whether a site's local size may change.
+struct SiteFacts {
+  uint64_t site = 0;
+  CompilerFacts compiler;
+  std::vector<uint64_t> memory_of;  // for each argument, the first that it shares memory with
+
+  void fields(auto& io) { io(site, compiler, memory_of); }
+};
+
+constexpr size_t kMostAddressArgs = 64;
+
+// A hash of the `value` of each argument that has a bit in `mask`. It is 0 for none.
+uint32_t digest_of_values(const auto& args, uint64_t mask) {
+  uint64_t hash = 0;
+  for (size_t i = 0; mask != 0 && i < args.size(); ++i, mask >>= 1) {
+    if ((mask & 1) != 0) hash = site_key(digest(args[i].value), hash) | 1;
+  }
+  return static_cast<uint32_t>(hash);
+}
+
 // How much a launch's data can show about a wrong candidate.
 enum class Evidence : uint32_t { kNotCaptured, kNothingChanged, kConstantOutput, kVariedOutput };
 
-enum class Wanted : uint32_t { kUndecided, kYes, kNo };
+enum class Reply : uint32_t { kUndecided, kYes, kNo };
 
 // A site's counters, which all processes update in place.
 struct Tally {
@@ -101,8 +133,13 @@ struct Tally {
 
   std::atomic<uint64_t> hits;
   std::atomic<uint64_t> refusals;
+  std::atomic<uint32_t> hit_values;  // those of the TunedSize that last hit or was refused
 
-  std::atomic<Wanted> wanted;
+  std::atomic<uint32_t> has_facts;
+  std::atomic<uint64_t> address_args;  // as in KernelVerdict; set before the answer
+  std::atomic<Reply> is_size_free;
+
+  std::atomic<Reply> is_wanted;
   std::atomic<uint32_t> is_capturing;
   std::atomic<Evidence> evidence;
 };
@@ -125,7 +162,7 @@ struct CapturedArg {
   uint64_t flags = 0;
   uint64_t same_as = 0;   // the first argument with this memory
   uint32_t overlaps = 0;  // with part of another argument
-  std::string before;     // files in the data folder
+  std::string before;     // files in the data folder; an empty name stands for zeros
   std::string after;
   Image image{};
   Sampler sampler{};
@@ -147,7 +184,8 @@ struct CapturedLaunch {
 
 struct TunedSize {
   uint64_t site;
-  Extent local;  // all 0 leaves it to the driver
+  uint64_t values;  // digest_of_values() of the arguments that decide where the kernel stores
+  Extent local;     // all 0 leaves it to the driver
 };
 
 // What the library is to do.
@@ -159,14 +197,15 @@ struct Orders {
 
   std::string data_folder;  // empty unless it captures
   uint64_t max_data_bytes = 0;
-  uint32_t asks_first = 0;  // it waits for Tally::wanted
+  uint32_t asks_first = 0;  // it waits for Tally::is_wanted
   uint32_t refuses_unknown_binaries = 0;
 
   std::string binaries_folder;  // has the ProgramText of each binary that a program has taken
+  std::string macros_folder;    // has what drivers have said of their macros
 
   void fields(auto& io) {
     io(timing, tuned, applies, data_folder, max_data_bytes, asks_first, refuses_unknown_binaries,
-       binaries_folder);
+       binaries_folder, macros_folder);
   }
   bool times() const { return timing != Timing::kNone; }
   bool captures() const { return !data_folder.empty(); }

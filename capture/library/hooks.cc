@@ -2,48 +2,16 @@
 
 #include <pthread.h>
 
-#include <algorithm>
 #include <cstdlib>
 
+#include "capture/library/cleared_memory.h"
 #include "capture/library/recorder.h"
 #include "capture/library/timer.h"
+#include "capture/library/tuned_launch.h"
+#include "capture/library/unseen_work.h"
 
 namespace lwstune::internal {
 namespace {
-
-// Some drivers take an illegal size without a word, so it is checked here as well.
-bool is_legal(const Enqueue& launch, const Extent& local) {
-  if (launch.local != nullptr &&
-      std::equal(launch.local, launch.local + launch.axes, local.begin()))
-    return true;
-  uint64_t items = 1;
-  for (cl_uint i = 0; i < launch.axes; ++i) {
-    if (local[i] == 0 || launch.global[i] % local[i] != 0) return false;
-    items *= local[i];
-  }
-  auto* const device =
-      ask<cl_device_id>(driver().clGetCommandQueueInfo, launch.queue, CL_QUEUE_DEVICE);
-  return items <= ask<size_t>(driver().clGetKernelWorkGroupInfo, launch.kernel, device,
-                              CL_KERNEL_WORK_GROUP_SIZE);
-}
-
-// A size that was refused once is not tried again.
-cl_int send_tuned(const Enqueue& launch, const KnownSite& site) {
-  if (site.tuned == nullptr) return launch.send();
-  Tally& tally = *site.tally;
-  const std::array<size_t, 3> local{(*site.tuned)[0], (*site.tuned)[1], (*site.tuned)[2]};
-  Enqueue tuned = launch;
-  tuned.local = local[0] == 0 ? nullptr : local.data();
-  if (tally.refusals == 0 &&
-      (tally.hits > 0 || tuned.local == nullptr || is_legal(launch, *site.tuned)) &&
-      tuned.send() == CL_SUCCESS) {
-    ++tally.hits;
-    return CL_SUCCESS;
-  }
-  const cl_int code = launch.send();
-  if (code == CL_SUCCESS) ++tally.refusals;
-  return code;
-}
 
 void collect() {
   guarded([] {
@@ -150,10 +118,14 @@ cl_icd_dispatch with_hooks(const cl_icd_dispatch& table) noexcept {
   hook_programs(hooks);
   hook_kernels(hooks);
   hook_devices(hooks);
+  hook_unseen_work(hooks);
   replace(hooks.clEnqueueNDRangeKernel, enqueue_kernel);
   replace(hooks.clEnqueueTask, enqueue_task);
   if (orders().captures() || orders().applies != 0) hook_arguments(hooks);
-  if (orders().captures()) hook_user_events(hooks);
+  if (orders().captures()) {
+    hook_new_memory(hooks);
+    hook_user_events(hooks);
+  }
   if (orders().times()) hook_profiling(hooks);
   if (orders().times() || orders().captures()) {
     collect_after<&Cl::clFinish, &Cl::clWaitForEvents, &Cl::clEnqueueReadBuffer,
@@ -161,6 +133,16 @@ cl_icd_dispatch with_hooks(const cl_icd_dispatch& table) noexcept {
                   &Cl::clEnqueueMapImage, &Cl::clEnqueueSVMMap, &Cl::clReleaseCommandQueue>(hooks);
   }
   return hooks;
+}
+
+void leave_driver() noexcept {
+  if (this_process == nullptr) return;
+  collect();
+  guarded([] {
+    const auto lock = lock_tables();
+    forget_times();
+    forget_captures();
+  });
 }
 
 }  // namespace lwstune::internal

@@ -8,4 +8,7 @@ namespace lwstune::internal {
 // this process has no orders.
 cl_icd_dispatch with_hooks(const cl_icd_dispatch& table) noexcept;
 
+// Collects what has ended and forgets the rest, so that no exit handler calls the driver.
+void leave_driver() noexcept;
+
 }  // namespace lwstune::internal

@@ -1,5 +1,7 @@
 #include "capture/library/kernels.h"
 
+#include <algorithm>
+
 namespace lwstune::internal {
 namespace {
 
@@ -50,7 +52,6 @@ cl_int set_argument(cl_kernel handle, cl_uint index, size_t size, const void* va
       std::memcpy(static_cast<void*>(&arg.handle), value, size);
       if (const ArgObject* object = table<ArgObjects>().find(arg.handle)) arg.object = *object;
     }
-    if (!orders().captures()) return;
     arg.size = size;
     if (value != nullptr) arg.value.assign(static_cast<const char*>(value), size);
   });
@@ -88,6 +89,7 @@ void add_object(cl_mem handle) {
   if (auto* const parent = ask<cl_mem>(query, handle, CL_MEM_ASSOCIATED_MEMOBJECT)) {
     const ArgObject whole = table<ArgObjects>().copy_of(parent).value_or(object);
     object.allocation = whole.allocation;
+    object.began_as = whole.began_as;
     object.begin = whole.begin + ask<size_t>(query, handle, CL_MEM_OFFSET);
   } else if ((ask<cl_mem_flags>(query, handle, CL_MEM_FLAGS) & CL_MEM_USE_HOST_PTR) != 0) {
     object.allocation = 0;
@@ -126,6 +128,19 @@ uint64_t Kernel::aliasing() const {
     }
   }
   return hash;
+}
+
+std::vector<uint64_t> Kernel::memory_of_args() const {
+  std::vector<uint64_t> first;
+  for (size_t i = 0; i < args.size(); ++i) {
+    first.push_back(i);
+    for (size_t j = 0; j < i; ++j) {
+      if (!args[i].object.overlaps(args[j].object)) continue;
+      const auto [kept, joined] = std::minmax({first[i], first[j]});
+      std::ranges::replace(first, joined, kept);
+    }
+  }
+  return first;
 }
 
 bool add_kernel(cl_kernel handle, cl_program program) {

@@ -6,6 +6,9 @@
 
 namespace lwstune::internal {
 
+// What a buffer or an image began with.
+enum class FirstContents { kProgram, kCleared, kUndefined };
+
 // A buffer, an image or a sampler.
 struct ArgObject {
   uint64_t serial = 0;  // tells it from an earlier one at its address; 0 for no object
@@ -14,6 +17,7 @@ struct ArgObject {
   uint64_t allocation = 0;
   uint64_t begin = 0;
   uint64_t end = 0;
+  FirstContents began_as = FirstContents::kProgram;
 
   bool overlaps(const ArgObject& other) const {
     return allocation == other.allocation && begin < other.end && other.begin < end;
@@ -23,7 +27,6 @@ struct ArgObject {
 struct KernelArgument {
   const void* handle = nullptr;
   ArgObject object;
-  // Only while capturing.
   size_t size = 0;
   std::string value;
   bool is_shared_pointer = false;
@@ -38,6 +41,8 @@ struct Kernel {
 
   // A hash of which arguments share memory, and how. 0 where none do.
   uint64_t aliasing() const;
+  // As in SiteFacts.
+  std::vector<uint64_t> memory_of_args() const;
 };
 
 using Kernels = Handles<Kernel>;

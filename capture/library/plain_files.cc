@@ -9,6 +9,8 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "capture/journal/records.h"
+
 namespace lwstune::internal {
 
 std::optional<std::string> read_small_file(const std::string& path) {
@@ -44,6 +46,19 @@ int write_private_file(const std::string& path, std::string_view bytes) {
   if (error == 0 && rename(temporary.c_str(), path.c_str()) != 0) error = errno;
   if (error != 0) unlink(temporary.c_str());
   return error;
+}
+
+void write_checked_file(const std::string& path, const std::string& bytes) {
+  write_private_file(path, hexadecimal(digest(bytes)) + bytes);
+}
+
+std::optional<std::string> read_checked_file(const std::string& path) {
+  constexpr size_t kDigits = 16;
+  const std::string stored = read_small_file(path).value_or("");
+  if (stored.size() < kDigits) return std::nullopt;
+  std::string bytes = stored.substr(kDigits);
+  if (!stored.starts_with(hexadecimal(digest(bytes)))) return std::nullopt;
+  return bytes;
 }
 
 }  // namespace lwstune::internal

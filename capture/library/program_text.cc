@@ -151,6 +151,10 @@ ProgramText link_program_texts(const std::vector<ProgramText>& parts, std::strin
       linked.files.push_back(std::move(file));
     }
   }
+  // The linker's options for arithmetic are a compiler's too.
+  for (std::string_view word; !(word = take_option(options)).empty();) {
+    if (word.starts_with("-cl-")) linked.options.append(" ").append(word);
+  }
   if (!is_one_unit) linked.files.clear();
   return linked;
 }

@@ -30,20 +30,15 @@ std::string binary_file(std::string_view binary) {
   return orders().binaries_folder + "/" + hexadecimal(digest(binary));
 }
 
-// A hash of the contents comes first, since a file in a cache can be damaged.
 void remember_source_of(std::string_view binary, const ProgramText& text) {
-  if (orders().binaries_folder.empty() || text.files.empty()) return;
-  const std::string bytes = to_bytes(text);
-  write_private_file(binary_file(binary), hexadecimal(digest(bytes)) + bytes);
+  if (!orders().binaries_folder.empty() && !text.files.empty())
+    write_checked_file(binary_file(binary), to_bytes(text));
 }
 
 ProgramText source_of(std::string_view binary) {
-  constexpr size_t kDigits = 16;
-  const std::string stored =
-      orders().binaries_folder.empty() ? "" : read_small_file(binary_file(binary)).value_or("");
-  const std::string_view bytes = std::string_view(stored).substr(std::min(kDigits, stored.size()));
-  if (stored.starts_with(hexadecimal(digest(bytes)))) return from_bytes<ProgramText>(bytes);
-  return {.id = digest(binary)};
+  const std::optional<std::string> stored =
+      orders().binaries_folder.empty() ? std::nullopt : read_checked_file(binary_file(binary));
+  return stored ? from_bytes<ProgramText>(*stored) : ProgramText{.id = digest(binary)};
 }
 
 cl_program create_with_source(cl_context context, cl_uint count, const char** strings,

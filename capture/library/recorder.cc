@@ -1,16 +1,13 @@
 #include "capture/library/recorder.h"
 
-#include <unistd.h>
-
 #include <bit>
-#include <chrono>
 #include <unordered_set>
+
+#include "capture/library/questions.h"
 
 namespace lwstune::internal {
 namespace {
 
-// A launch from a driver's callback cannot end until the callback returns.
-constexpr std::chrono::seconds kLongestWait(10);
 // The first launches may be a warm-up on zeros. After these, only each power of two is tried.
 constexpr uint64_t kLaunchesAllTried = 4;
 
@@ -20,26 +17,14 @@ struct RecorderTables {
   std::unordered_set<cl_event> open_user_events;
 };
 
-template <class Condition>
-void wait_briefly_for(const Condition& condition) {
-  constexpr int kPollMicroseconds = 100;
-  const auto deadline = std::chrono::steady_clock::now() + kLongestWait;
-  while (!condition() && std::chrono::steady_clock::now() < deadline) usleep(kPollMicroseconds);
-}
-
 bool has_open_user_events() {
   const auto lock = lock_tables();
   return !table<RecorderTables>().open_user_events.empty();
 }
 
 bool is_wanted(Tally& tally) {
-  const auto is_closed = [] { return journal().counters().is_closed != 0; };
-  if (orders().asks_first != 0 && tally.wanted == Wanted::kUndecided) {
-    wait_briefly_for([&] { return tally.wanted != Wanted::kUndecided || is_closed(); });
-    Wanted undecided = Wanted::kUndecided;
-    tally.wanted.compare_exchange_strong(undecided, Wanted::kNo);
-  }
-  return tally.wanted != Wanted::kNo && !is_closed();
+  return (orders().asks_first == 0 || wait_for_yes(tally.is_wanted)) &&
+         journal().counters().is_closed == 0;
 }
 
 void store_or_keep(Snapshot* snapshot) {
@@ -75,6 +60,7 @@ Snapshot* begin_capture(const Enqueue& launch, const KnownSite& site) {
       tally.is_capturing.exchange(1) != 0) {
     return nullptr;
   }
+  send_facts(launch, site);
   // It is not freed on a failure, since the driver may be writing into it.
   auto* snapshot = new Snapshot(launch, site);
   // A barrier could hold up the very command after which the program sets the event.

@@ -45,10 +45,12 @@ Extent extent_of(const size_t* sizes, cl_uint axes) {
   return extent;
 }
 
+std::span<const TunedSize> tuned_for(const Site& site) {
+  return std::ranges::equal_range(orders().tuned, site.key, {}, &TunedSize::site);
+}
+
 KnownSite known_site(const Site& site, Tally* tally) {
-  const auto tuned = std::ranges::lower_bound(orders().tuned, site.key, {}, &TunedSize::site);
-  const bool is_tuned = tuned != orders().tuned.end() && tuned->site == site.key;
-  return {site.key, tally, is_tuned ? &tuned->local : nullptr, site.has_source != 0};
+  return {site.key, tally, tuned_for(site), site.has_source != 0};
 }
 
 // Another process may have met it already. If two add it at once, lwstune joins the records.
@@ -62,7 +64,8 @@ KnownSite add_site(SiteTables& tables, const Site& site, const ProgramText& text
   }
   if (const auto known = tables.sites.find(site.key); known != tables.sites.end())
     return known->second;
-  if (orders().captures() && !text.files.empty() && tables.sent_programs.insert(text.id).second)
+  const bool is_judged = orders().captures() || !tuned_for(site).empty();
+  if (is_judged && !text.files.empty() && tables.sent_programs.insert(text.id).second)
     journal().append(Journal::Kind::kProgram, to_bytes(text));
   const auto record = journal().append(Journal::Kind::kSite, to_bytes(site));
   if (record) return tables.sites[site.key] = known_site(site, record->tally);

@@ -1,6 +1,8 @@
 // Finds the site of each launch: its shape on its device.
 #pragma once
 
+#include <span>
+
 #include "capture/library/process.h"
 
 namespace lwstune::internal {
@@ -8,7 +10,7 @@ namespace lwstune::internal {
 struct KnownSite {
   uint64_t key = 0;
   Tally* tally = nullptr;  // null for a launch that cannot be followed
-  const Extent* tuned = nullptr;
+  std::span<const TunedSize> tuned{};
   bool has_source = false;
 };
 

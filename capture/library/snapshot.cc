@@ -106,6 +106,9 @@ void Snapshot::describe_memory(const Kernel& kernel, size_t index) {
   if (type != CL_MEM_OBJECT_BUFFER) describe_image(handle, type, arg);
 
   const ArgObject& own = kernel.args[index].object;
+  if (own.began_as == FirstContents::kCleared) arg.flags &= ~cl_mem_flags{CL_MEM_COPY_HOST_PTR};
+  if (own.began_as == FirstContents::kUndefined)
+    give_up("its memory could not be cleared, so it may hold data that is not the program's");
   for (const Memory& memory : memories_) {
     const ArgObject& other = kernel.args[memory.arg].object;
     if (!own.overlaps(other)) continue;
@@ -195,7 +198,6 @@ bool Snapshot::is_ready() {
   return true;
 }
 
-// Files are named by their contents, so one launch's output is stored once as the next one's input.
 void Snapshot::write_data() {
   std::map<std::string, std::string_view> files;
   Evidence evidence = Evidence::kNothingChanged;
@@ -203,10 +205,10 @@ void Snapshot::write_data() {
     CapturedArg& arg = record_.args[memory.arg];
     const std::string_view before(memory.before.get(), arg.bytes);
     const std::string_view after(memory.after.get(), arg.bytes);
-    arg.after = arg.before = hexadecimal(digest(before)) + ".bin";
+    arg.after = arg.before = data_file_name(before);
     files[arg.before] = before;
     if (before == after) continue;
-    files[arg.after = hexadecimal(digest(after)) + ".bin"] = after;
+    files[arg.after = data_file_name(after)] = after;
     evidence = std::max(evidence,
                         is_constant(after) ? Evidence::kConstantOutput : Evidence::kVariedOutput);
   }

@@ -1,9 +1,13 @@
 // The folder that a capture is written to. Only its owner can read what is put there.
+//
+// A capture is made in a hidden folder inside it, and moved out when it is whole.
 #pragma once
 
-#include <map>
+#include <optional>
 #include <set>
 #include <string>
+
+#include "base/subprocess.h"
 
 namespace lwstune::internal {
 
@@ -11,33 +15,42 @@ class CaptureFolder {
  public:
   // Fails if it holds a suite, unless that is an earlier capture that nobody has edited.
   explicit CaptureFolder(const std::string& path);
-  // Removes the files that it made and that the suite does not use.
   ~CaptureFolder();
   CaptureFolder(const CaptureFolder&) = delete;
   CaptureFolder& operator=(const CaptureFolder&) = delete;
 
   const std::string& path() const { return path_; }
   std::string suite_path() const { return path_ + "/suite.json"; }
-  // Where the library writes. It is an absolute path.
-  const std::string& incoming() const { return incoming_; }
+  bool has_capture() const { return file_size(suite_path()) >= 0; }
 
-  // Removes the library's other files, and frees the room that was set aside for the suite.
-  void keep_only(const std::set<std::string>& incoming_files);
+  // The hidden folder, and the one in it where the library writes. They are absolute paths.
+  const std::string& incoming() const { return incoming_; }
+  std::string incoming_data() const { return incoming_ + "/data"; }
+
+  // Data files go by their names in incoming_data(). This removes the others, and frees the room
+  // that was set aside for the suite.
+  void keep_only(const std::set<std::string>& data_files);
+  std::string read_data(const std::string& data_file) const;
+  std::string add_data(std::string_view bytes);
   // These give a path relative to the suite. Data is padded with zeros to `bytes`.
-  std::string add_data(const std::string& incoming_file, int64_t bytes);
+  std::string data_path(const std::string& data_file, int64_t bytes);
   std::string add_source(const std::string& name, std::string_view text);
 
-  // `used` are the suite's files. Returns the bytes of them all.
-  int64_t write_suite(std::string_view text, const std::set<std::string>& used);
+  // Replaces the earlier capture. `used` are the suite's files. Returns the bytes of them all.
+  int64_t write_suite(std::string_view text, std::set<std::string> used);
 
  private:
   void read_index();
-  void write(const std::string& name, std::string_view bytes);
+  void remove_killed_captures() const;
 
   std::string path_;
+  bool is_new_ = false;
+  Descriptor lock_;
   std::string incoming_;
-  std::set<std::string> made_;  // by this capture or the one before
-  std::set<std::string> used_;
+  std::string index_;
+  std::set<std::string> earlier_;  // the files of the earlier capture
+  Descriptor lifeline_;
+  std::optional<Subprocess> cleaner_;
 };
 
 }  // namespace lwstune::internal

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/numbers.h"
 #include "base/text.h"
+#include "capture/analysis/padding.h"
 #include "capture/analysis/type_names.h"
 #include "kernels/opencl/api.h"
 #include "workloads/user/description/elements.h"
@@ -199,8 +200,12 @@ class ArgWriter {
       fields = {{"type", type.name}, {"count", bytes / type.size}};
     }
     fields["role"] = role_of(i, data);
-    fields["init"] = {{"file", folder_.add_data(data.before, bytes)}};
-    if (fields["role"] != "in") fields["expected"] = folder_.add_data(data.after, bytes);
+    fields["init"] =
+        data.before.empty() ? Json(0) : Json{{"file", folder_.data_path(data.before, bytes)}};
+    if (fields["role"] != "in") {
+      fields["expected"] =
+          folder_.data_path(data.after.empty() ? folder_.add_data("") : data.after, bytes);
+    }
     return fields;
   }
 
@@ -211,7 +216,7 @@ class ArgWriter {
 
 }  // namespace
 
-std::vector<DeclaredArg> declarations_of(cl_kernel kernel, const LiveCode& code) {
+std::vector<DeclaredArg> declarations_of(cl_kernel kernel, const std::vector<LiveCode>& readings) {
   std::vector<DeclaredArg> all(
       cl_query<cl_uint>("clGetKernelInfo", cl().GetKernelInfo, kernel, CL_KERNEL_NUM_ARGS));
   const Status status = to_status([&] {
@@ -227,13 +232,39 @@ std::vector<DeclaredArg> declarations_of(cl_kernel kernel, const LiveCode& code)
       ask(CL_KERNEL_ARG_ACCESS_QUALIFIER, arg.access);
       ask(CL_KERNEL_ARG_TYPE_QUALIFIER, qualifiers);
       arg.type =
-          underlying_type(code, std::string(trimmed(arg.type.substr(0, arg.type.find('*')))));
+          underlying_type(readings, std::string(trimmed(arg.type.substr(0, arg.type.find('*')))));
       arg.is_constant = (qualifiers & CL_KERNEL_ARG_TYPE_CONST) != 0 ||
                         arg.space == CL_KERNEL_ARG_ADDRESS_CONSTANT ||
                         arg.access == CL_KERNEL_ARG_ACCESS_READ_ONLY;
     }
   });
   return status.ok() ? all : std::vector<DeclaredArg>();
+}
+
+void clear_padding(const std::vector<DeclaredArg>& declarations,
+                   const std::vector<LiveCode>& readings, const std::string& kernel,
+                   CapturedLaunch& launch) {
+  for (size_t i = 0; i < launch.args.size(); ++i) {
+    CapturedArg& arg = launch.args[i];
+    const DeclaredArg declared = i < declarations.size() ? declarations[i] : DeclaredArg{};
+    const int64_t width = plain_type(declared.type).width;
+    if (arg.kind != CapturedArg::Kind::kValue || (width != 0 && width != 3) ||
+        (declared.space != 0 && declared.space != CL_KERNEL_ARG_ADDRESS_PRIVATE) ||
+        arg.value.find_first_not_of('\0') == std::string::npos) {
+      continue;
+    }
+    if (width == 3) {
+      std::fill(arg.value.begin() + arg.value.size() / 4 * 3, arg.value.end(), '\0');
+      continue;
+    }
+    in_context(fmt::format("the padding of argument {} cannot be told from its data", i), [&] {
+      std::set<std::string> values;
+      for (const LiveCode& code : readings)
+        values.insert(without_padding(arg.value, code, kernel, i));
+      if (values.size() != 1) reject("its type is not known");
+      arg.value = *values.begin();
+    });
+  }
 }
 
 void describe_args(const CapturedLaunch& launch, std::vector<DeclaredArg> declarations,

@@ -18,7 +18,12 @@ struct DeclaredArg {
 };
 
 // Empty where the driver does not describe them.
-std::vector<DeclaredArg> declarations_of(cl_kernel kernel, const LiveCode& code);
+std::vector<DeclaredArg> declarations_of(cl_kernel kernel, const std::vector<LiveCode>& readings);
+
+// Clears the padding of each argument by value. Fails for a struct whose layout is not known.
+void clear_padding(const std::vector<DeclaredArg>& declarations,
+                   const std::vector<LiveCode>& readings, const std::string& kernel,
+                   CapturedLaunch& launch);
 
 // Sets `args` in `item`. Where one buffer is passed twice, also moves the launch into a stage that
 // names it twice. Fails for an argument that a suite cannot describe.

@@ -3,11 +3,11 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
-#include "capture/analysis/group_use.h"
 #include "capture/case_name.h"
 #include "capture/suite/captured_args.h"
 #include "capture/suite/captured_sources.h"
 #include "capture/suite/suite_text.h"
+#include "capture/suite/unread_data.h"
 #include "kernels/opencl/program_cache.h"
 #include "workloads/suite/suite.h"
 #include "workloads/user/description/kernel_program.h"
@@ -48,6 +48,12 @@ void drop_expected_outputs(const std::string& reason, Json& item) {
   for (Json& arg : item["args"]) {
     if (arg.erase("expected") > 0) arg["check"] = "none";
   }
+}
+
+bool has_output(const Json& item) {
+  return std::ranges::any_of(item["args"], [](const Json& arg) {
+    return arg.contains("expected") || arg.contains("check");
+  });
 }
 
 void add_data_files(const Json& item, std::set<std::string>& files) {
@@ -112,27 +118,22 @@ class SuiteWriter {
   std::string add_case(const SeenSite& seen) {
     const Site& site = seen.site;
     const ProgramText& program = program_of(seen);
-    if (!code_.contains(program.id)) code_[program.id] = live_code_of(program);
-    const LiveCode& code = code_[program.id];
+    const KernelVerdict verdict = verdict_on(program, site, seen.facts);
     std::set<std::string> files;
     Json item = sources_.describe(program, site, files);
     // Headers that were not followed must be found where they are.
-    if (!code.doubt.empty() && !program.folders.empty()) item["include"] = program.folders;
+    if (verdict.readings.empty() && !program.folders.empty()) item["include"] = program.folders;
     item["captured"] = {{"launches", seen.launches}};
     describe_launch(site, item);
-    ReplayDevice& device = device_for(site.device);
-    describe_args(seen.captured, declarations(item, site, code, device), folder_, item);
-    if (std::ranges::none_of(item["args"],
-                             [](const Json& arg) { return arg.contains("expected"); }))
-      reject("it has no output");
+    item = with_data(seen, verdict, item);
 
-    restrict_case(seen, group_use_of(code, site.kernel), item);
-    if (device.is_the_programs && !should_hurry_()) prove_by_replay(site, device, item);
     std::string reason = item["captured"].value("keeps_local_size", "");
     CaseName name{site.shape.key(), ""};
     const CasePtr parsed = parse(item);
-    if (reason.empty())
+    if (reason.empty()) {
       name.seal = seal_of(name.key, parsed->source_hash("opencl"), parsed->case_hash());
+      name.values = digest_of_values(seen.captured.args, verdict.address_args);
+    }
     item["name"] = name_of_case(site.kernel, name);
 
     add_data_files(item, files);
@@ -142,10 +143,44 @@ class SuiteWriter {
     return reason;
   }
 
-  static void restrict_case(const SeenSite& seen, const GroupUse& use, Json& item) {
+  // The case with its arguments, proven by a replay where there can be one.
+  Json with_data(const SeenSite& seen, const KernelVerdict& verdict, const Json& bare) {
+    const Site& site = seen.site;
+    ReplayDevice& device = device_for(site.device);
+    const std::vector<DeclaredArg> declared = declarations(bare, site, verdict, device);
+    CapturedLaunch launch = seen.captured;
+    clear_padding(declared, verdict.readings, site.kernel, launch);
+    bool is_guess = false;
+    const auto case_for = [&](Written written) {
+      Json item = bare;
+      describe_args(without_unread_data(launch, verdict, written, folder_, is_guess), declared,
+                    folder_, item);
+      restrict_case(seen, verdict, item);
+      return item;
+    };
+    const bool may_replay = device.is_the_programs && !should_hurry_();
+    Json item = case_for(Written::kChanged);
+    for (const Written written :
+         {Written::kAll, Written::kFirstToLastChange, Written::kChangedWords}) {
+      if (!is_guess || !may_replay || item["captured"].contains("is_not_checked")) break;
+      if (Json guess = case_for(written); has_output(guess) && replay(device, guess).ok())
+        return guess;
+    }
+    if (!has_output(item)) reject("it has no output");
+    if (may_replay) {
+      prove_by_replay(site, device, item);
+    } else if (is_guess) {
+      const std::string reason = "no replay has shown which bytes it writes";
+      keep_local_size(site.shape, reason, item);
+      drop_expected_outputs(reason, item);
+    }
+    return item;
+  }
+
+  static void restrict_case(const SeenSite& seen, const KernelVerdict& verdict, Json& item) {
     const LaunchShape& shape = seen.site.shape;
     const bool is_idle = seen.captured.evidence == Evidence::kNothingChanged;
-    if (!use.reason.empty()) keep_local_size(shape, use.reason, item);
+    if (!verdict.reason.empty()) keep_local_size(shape, verdict.reason, item);
     if (is_idle)
       keep_local_size(shape, "its launches changed no data, so no check could fail", item);
     if (std::ranges::any_of(seen.captured.args, [](const CapturedArg& arg) {
@@ -153,7 +188,7 @@ class SuiteWriter {
         })) {
       keep_local_size(shape, "an output overlaps another argument", item);
     }
-    if (use.depends_on_order && !is_idle)
+    if (verdict.depends_on_order && !is_idle)
       drop_expected_outputs("it may depend on the order of atomic operations", item);
   }
 
@@ -180,10 +215,10 @@ class SuiteWriter {
     return device;
   }
 
-  std::vector<DeclaredArg> declarations(const Json& item, const Site& site, const LiveCode& code,
-                                        ReplayDevice& device) const {
+  std::vector<DeclaredArg> declarations(const Json& item, const Site& site,
+                                        const KernelVerdict& verdict, ReplayDevice& device) const {
     if (!device.programs) return {};
-    const KernelProgram program = parse_kernel_program(item, {folder_.path()});
+    const KernelProgram program = parse_kernel_program(item, {folder_.incoming()});
     Owned<cl_kernel> kernel;
     const Status built = to_status([&] {
       kernel = device.programs->create_kernel(
@@ -191,14 +226,14 @@ class SuiteWriter {
            program.build_folder},
           site.kernel);
     });
-    if (built.ok()) return declarations_of(kernel.get(), code);
+    if (built.ok()) return declarations_of(kernel.get(), verdict.readings);
     if (device.is_the_programs)
       reject("it does not build apart from the program: {}", built.message());
     return {};
   }
 
   CasePtr parse(const Json& item) const {
-    return parse_suite(suite_text("", {item}), folder_.suite_path()).front();
+    return parse_suite(suite_text("", {item}), folder_.incoming() + "/suite.json").front();
   }
 
   Trial replay(ReplayDevice& device, const Json& item) const {
@@ -234,7 +269,6 @@ class SuiteWriter {
   CaptureFolder& folder_;
   CapturedSources sources_;
   std::function<bool()> should_hurry_;
-  std::map<uint64_t, LiveCode> code_;
   std::map<uint64_t, ReplayDevice> devices_;
   std::set<uint64_t> shapes_;
   std::vector<Json> cases_;

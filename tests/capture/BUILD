@@ -9,8 +9,8 @@ exports_files(
 )
 
 test(
-    name = "group_use_test",
-    srcs = ["group_use_test.cc"],
+    name = "verdict_test",
+    srcs = ["verdict_test.cc"],
     deps = ["//capture/analysis"],
 )
 
@@ -35,7 +35,7 @@ program(
             "//examples:saxpy_from_c",
             "//tests:data",
             "//tests/cli:harness.py",
-        ],
+        ] + glob(["unsafe_capture/**"]),
         env = {
             # One build for each kernel, not one for each local size.
             "POCL_WORK_GROUP_SPECIALIZATION": "0",
@@ -45,6 +45,7 @@ program(
     for name in [
         "apply_test",
         "capture_test",
+        "privacy_test",
         "profile_test",
     ]
 ]

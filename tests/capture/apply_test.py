@@ -1,6 +1,7 @@
 """`lwstune apply`. A layer below lwstune's shows the local sizes that reach the driver."""
 
 import json
+import shutil
 import unittest
 
 from harness import ROOT
@@ -97,6 +98,51 @@ class ApplyTest(ProgramTest):
         self.tune_to(TUNED)
         self.assertEqual(self.apply(), [OWN])
         self.assertIn("must keep its local size", self.said)
+
+    def test_a_macro_counts_as_the_programs_driver_has_it(self):
+        self.program("""
+            for name in "as_uint", "LANED":
+                source = f'''kernel void k(global int* y, int mode) {{
+                #ifdef {name}
+                  if (mode) y[get_global_id(0)] = get_local_id(0);
+                #endif
+                  y[get_global_id(0)] += 1;
+                }}'''
+                launch(kernel(build(source), "k"), [y, bytes(4)], (256,), (4,))
+            show(y, 1024)
+            """)
+        self.assertRegex(self.capture().stderr, "kept: it uses get_local_id\n.* searched\n")
+        self.tune_to(TUNED)
+        self.assertEqual(self.apply(), [OWN, TUNED])
+        for flags in "-DLANED", "-cl-fast-relaxed-math":
+            self.env["POCL_EXTRA_BUILD_FLAGS"] = flags
+            self.assertEqual(self.apply(), [OWN, OWN])
+
+    def test_what_an_earlier_release_searched_is_judged_again(self):
+        shutil.copytree(ROOT / "tests/capture/unsafe_capture", self.folder / "out")
+        shutil.copy(self.folder / "out/program.py", self.folder)
+        self.tune_to(TUNED)
+        self.assertEqual(self.apply(), [OWN, OWN, OWN, OWN, TUNED])
+        for reason in "get_local_id", "depends on data", "-cl-fast-relaxed-math", "these values":
+            self.assertIn(reason, self.said)
+        done = self.through("capture", "--out", "again")
+        self.assertIn("5 cases, 2 with a local size to search", done.stderr)
+
+    def test_a_hit_needs_the_scalars_that_decided_where_the_kernel_stored(self):
+        spread = """
+            source = '''kernel void spread(global int* y, int stride, int add) {
+              y[get_global_id(0) * stride] = get_global_id(0) + add;
+            }'''
+            for stride, add in %s:
+                args = [y, struct.pack("i", stride), struct.pack("i", add)]
+                launch(kernel(build(source), "spread"), args, (64,), (4,))
+            """
+        for stride in 1, 2:
+            self.program(spread % [(stride, 0)])
+            self.capture()
+            self.tune_to(TUNED)
+        self.program(spread % [(1, 5), (0, 0), (2, 5), (3, 0)])
+        self.assertEqual(self.apply(), [TUNED, OWN, TUNED, OWN])
 
     def test_a_cached_binary_hits_and_a_changed_header_misses(self):
         self.write("step.h", "#define STEP 1\n")

@@ -15,8 +15,9 @@ def floats(values):
 
 class CaptureTest(ProgramTest):
     def data(self, arg):
-        names = [arg["init"]["file"], *([arg["expected"]] if "expected" in arg else [])]
-        return [(self.folder / "out" / name).read_bytes() for name in names]
+        names = [arg["init"] and arg["init"]["file"], arg.get("expected")]
+        names = [name for name in names if name is not None]
+        return [name and (self.folder / "out" / name).read_bytes() for name in names]
 
     def reasons(self):
         return [case["captured"].get("keeps_local_size") for case in self.cases()]
@@ -37,7 +38,7 @@ class CaptureTest(ProgramTest):
         scale, add_lane, reverse = self.cases()
         x, y, a = scale["args"]
         self.assertEqual(self.data(x), [floats(range(1, 257))])
-        self.assertEqual(self.data(y), [floats(range(1000, 1256)), floats(range(2, 514, 2))])
+        self.assertEqual(self.data(y), [0, floats(range(2, 514, 2))])
         self.assertEqual(a, {"name": "a", "type": "f32", "value": 2})
         self.assertEqual((scale["captured"], scale["default"]), ({"launches": 3}, {"LWS_X": 4}))
         self.assertEqual((add_lane["local"], reverse["local"]), ("auto", [8]))
@@ -162,7 +163,7 @@ class CaptureTest(ProgramTest):
         self.capture()
         (case,) = self.cases()
         self.assertEqual(self.data(case["args"][0]), [floats(range(1, 257))])
-        self.assertEqual(len(list((self.folder / "out/data").iterdir())), 3)
+        self.assertEqual(len(list((self.folder / "out/data").iterdir())), 2)
 
     def test_released_handles_headers_and_linked_programs_are_followed(self):
         self.write("headers/deep/step.h", '#include "../lane.h"\n#define STEP 3\n')
@@ -192,7 +193,7 @@ class CaptureTest(ProgramTest):
             launch(linked, [y], (1,))
             """)
         self.capture()
-        self.assertEqual(self.reasons(), [None, "it uses get_local_id, through LANE", None])
+        self.assertEqual(self.reasons(), [None, "it uses get_local_id", None])
         self.assertEqual(self.data(self.cases()[0]["args"][0])[1], floats(range(120, 184)))
 
     def test_a_launch_that_waits_for_a_user_event_is_captured(self):
@@ -218,6 +219,30 @@ class CaptureTest(ProgramTest):
         self.capture(code=134)
         self.assertEqual([case["captured"]["launches"] for case in self.cases()], [6, 1])
 
+    def files(self):
+        return {path: path.read_bytes() for path in self.folder.glob("out/**/*") if path.is_file()}
+
+    def test_a_failed_program_leaves_an_earlier_capture_alone(self):
+        self.program(SCALE)
+        self.capture()
+        whole = self.files()
+        for end, code in ("os.abort()", 134), ("sys.exit(7)", 7):
+            self.program(f'launch(kernel(build(SOURCE), "add_lane"), [x], (64,)); {end}')
+            self.assertIn("earlier capture in out is kept", self.capture(code=code).stderr)
+            self.assertEqual(self.files(), whole)
+
+    def test_only_an_earlier_captures_files_are_replaced(self):
+        self.program(SCALE)
+        self.capture()
+        (case,) = self.cases()
+        self.write("out/" + case["args"][1]["expected"], "mine")
+        self.assertIn("was edited", self.capture(code=2).stderr)
+        for name in case["source"], case["args"][1]["expected"], ".captured":
+            shutil.rmtree(self.folder / "out")
+            self.write("out/" + name, "mine")
+            self.assertIn("would be overwritten", self.capture(code=2).stderr)
+            self.assertEqual(list(self.files().values()), [b"mine"])
+
     def test_limits_and_a_full_disk_cost_cases_and_not_the_program(self):
         self.program(
             SCALE,
@@ -241,14 +266,14 @@ class CaptureTest(ProgramTest):
         self.capture("--filter", r"^add\w+$")
         self.assertEqual([case["kernel"] for case in self.cases()], ["add_lane"])
         self.assertEqual(len(list((self.folder / "out/data").iterdir())), 2)
-        self.assertIn("matches no kernel", self.capture("--filter", "absent").stderr)
+        self.assertIn("matches no kernel", self.capture("--filter", "absent", code=2).stderr)
         self.write("out/suite.json", self.read("out/suite.json") + " ")
         self.assertIn("was edited", self.capture(code=2).stderr)
 
     def test_a_binary_of_unknown_source_is_named_and_can_be_rebuilt(self):
         self.program('launch(kernel(build(SOURCE, cache="bin"), "scale"), [x, y, TWO], (256,))')
         self.plain_output()
-        self.assertRegex(self.capture().stderr, "not captured: its source is not known")
+        self.assertRegex(self.capture(code=3).stderr, "not captured: its source is not known")
         self.assertFalse((self.folder / "out/suite.json").exists())
         self.capture("--rebuild")
         built = self.cases()

@@ -87,6 +87,10 @@ def buffer(data: bytes, flags: int = 0) -> Handle:
     return create("Buffer", context, c_uint64(flags | COPY_HOST_PTR), c_size_t(len(data)), data)
 
 
+def blank_buffer(length: int, flags: int) -> Handle:
+    return create("Buffer", context, c_uint64(flags), c_size_t(length), None)
+
+
 def sub_buffer(whole: Handle, start: int, length: int) -> Handle:
     return create("SubBuffer", whole, c_uint64(0), 0x1220, sizes(start, length))
 

@@ -21,9 +21,12 @@ class ProfileTest(ProgramTest):
     def rows(self):
         return json.loads(self.read("results.json"))["benchmarks"]
 
-    def counts(self):
-        self.assertTrue(all(row["real_time"] > 0 for row in self.rows()))
-        return {row["name"]: row["launches"] for row in self.rows()}
+    def counts(self, is_whole=True):
+        rows = self.rows()
+        if not is_whole:
+            self.assertTrue(rows.pop()["error_occurred"])
+        self.assertTrue(all(row["real_time"] > 0 for row in rows))
+        return {row["name"]: row["launches"] for row in rows}
 
     def test_launches_are_counted_by_kernel_build_and_shape(self):
         self.program(
@@ -109,7 +112,9 @@ class ProfileTest(ProgramTest):
             os.kill(os.getpid(), 9)
             """)
         self.assertIn("signal 9", self.profile(code=137).stderr)
-        self.assertEqual(self.counts(), {NAME: 403, "add_lane/global:64/local:auto": 1})
+        self.assertEqual(
+            self.counts(is_whole=False), {NAME: 403, "add_lane/global:64/local:auto": 1}
+        )
 
     def test_input_output_arguments_and_the_exit_code_pass_through(self):
         words = ["[a,b]", "--", "--out", "", "two words", "++"]
@@ -130,18 +135,95 @@ class ProfileTest(ProgramTest):
             done = self.run_here(BINARY, *command, stdin=file)
         self.assertEqual(done.stdout.count("first"), 2, done.stderr)
 
+    def test_each_run_reads_the_same_from_a_pipe_even_one_that_never_ends(self):
+        self.program("print('read', sum(map(int, open(sys.argv[1]))), input(), input())", SCALE)
+        script = 'seq inf | "$0" profile --processes 3 -- "$1" program.py <(seq 100000)'
+        done = self.run_here("bash", "-c", script, BINARY, sys.executable, timeout=200)
+        self.assertEqual(done.stdout.count("read 5000050000 1 2\n"), 3, done.stderr)
+
+    def assert_incomplete(self, done, reason):
+        self.assertRegex(done.stderr, "the profile is incomplete: .*" + reason)
+        self.assertIn(reason, json.loads(self.read("results.json"))["context"]["incomplete"])
+        verdict = self.lwstune("compare", "results.json", "results.json", code=1)
+        self.assertRegex(verdict.stdout, "incomplete profile .* failed")
+
+    def test_a_command_buffer_makes_the_profile_incomplete(self):
+        self.program(
+            SCALE,
+            """
+            def extension(name, result=c_int):
+                find = library.clGetExtensionFunctionAddressForPlatform
+                find.restype = ctypes.c_void_p
+                return ctypes.CFUNCTYPE(result)(find(platform, f"cl{name}KHR".encode()))
+            commands = extension("CreateCommandBuffer", Handle)(1, byref(queue), None, None)
+            shape = 1, None, sizes(256), sizes(4), 0, None, None, None
+            assert not extension("CommandNDRangeKernel")(commands, None, None, scale, *shape)
+            assert not extension("FinalizeCommandBuffer")(commands)
+            enqueue = extension("EnqueueCommandBuffer")
+            for _ in range(int(sys.argv[1])):
+                assert not enqueue(0, None, commands, 0, None, None)
+                call("Finish", queue)
+            """,
+        )
+        done = self.profile(program=(sys.executable, "program.py", "0"))
+        self.assertNotIn("incomplete", done.stderr + self.read("results.json"))
+        for way in "layer", "stand-in":
+            done = self.profile("--via", way, program=(sys.executable, "program.py", "5"))
+            self.assert_incomplete(done, "5 command buffers")
+
+    def test_a_child_that_outlives_the_program_makes_the_profile_incomplete(self):
+        self.program(
+            SCALE,
+            """
+            import time
+            lwstune = os.getppid()
+            if os.fork() == 0:
+                os.closerange(0, 3)
+                while not os.path.exists("results.json") and os.path.exists(f"/proc/{lwstune}"):
+                    time.sleep(0.1)
+                os._exit(0)
+            """,
+        )
+        self.assert_incomplete(self.profile(), "a child of it")
+
+    def test_a_failed_program_leaves_earlier_results_alone(self):
+        self.program(SCALE, "sys.exit(7)", name="failing.py")
+        failing = sys.executable, "failing.py"
+        self.assert_incomplete(self.profile(program=failing, code=7), "exited with 7")
+        self.program(SCALE)
+        self.profile()
+        whole = self.read("results.json")
+        second_fails = f"mkdir ran && {sys.executable} program.py"
+        for program, code in (failing, 7), (["true"], 3), (["sh", "-c", second_fails], 1):
+            self.profile("--processes", 2, program=program, code=code)
+            self.assertEqual(self.read("results.json"), whole)
+
     def test_a_signal_reaches_the_program_and_the_results_are_kept(self):
         self.program(SCALE, "import time; time.sleep(60)")
         process = self.start("profile", "--out", "results.json", "--", sys.executable, "program.py")
         process.stdout.readline()
         process.send_signal(signal.SIGTERM)
         self.assertEqual(process.wait(timeout=30), 143)
-        self.assertEqual(self.counts(), {NAME: 3})
+        self.assertEqual(self.counts(is_whole=False), {NAME: 3})
 
-    def test_a_program_that_launches_nothing_is_told_from_one_that_is_not_followed(self):
+    def test_having_seen_no_launch_is_a_failure_that_writes_nothing(self):
         self.program("")
-        self.assertIn("loaded OpenCL, but launched no kernel", self.profile().stderr)
-        self.assertEqual(self.rows(), [])
+        self.write("db.json", '{"format": "lwstune-db", "version": 1, "devices": []}')
+        for args in "profile --out out", "capture --out out", "apply --db db.json":
+            done = self.through(*args.split(), code=3)
+            self.assertIn("loaded OpenCL, but launched no kernel", done.stderr)
+            self.assertFalse((self.folder / "out").exists())
+
+    def test_the_stand_in_has_what_a_program_linked_with_opencl_3_1_asks_for(self):
+        name = "clGetKernelSuggestedLocalWorkSize"
+        self.write("loader.c", f"int {name}(void) {{ return 42; }}")
+        self.write("loader.lds", f"OPENCL_3.1 {{ global: {name}; }};")
+        self.write("main.c", f"int {name}(void); int main(void) {{ return {name}(); }}")
+        linking = "-Wl,-soname,libOpenCL.so.1,--version-script,loader.lds"
+        self.run_here("cc", "-shared", "-fPIC", linking, "loader.c", "-o", "new.so", check=True)
+        self.run_here("cc", "main.c", "new.so", check=True)
+        self.env["LWSTUNE_OPENCL_LIBRARY"] = str(self.folder / "new.so")
+        self.profile("--via", "stand-in", program=["./a.out"], code=42)
 
     def test_each_way_in_sees_each_launch_once(self):
         self.program(SCALE)
@@ -176,7 +258,7 @@ class ProfileTest(ProgramTest):
         self.assertEqual(self.counts(), {NAME: 3})
 
     def test_the_libraries_export_only_opencl_and_need_only_the_c_library(self):
-        for name, count in ("layer", 2), ("stand_in", 133):
+        for name, count in ("layer", 4), ("stand_in", 134):
             file = ROOT / f"capture/library/liblwstune_{name}.so"
             symbols = subprocess.check_output(["nm", "-D", "--defined-only", file], text=True)
             names = [line.split()[-1] for line in symbols.splitlines() if "OPENCL_" not in line]

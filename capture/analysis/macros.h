@@ -1,0 +1,25 @@
+// Macros, and their expansion as C defines it.
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "capture/analysis/tokens.h"
+
+namespace lwstune::internal {
+
+struct MacroDefinition {
+  std::optional<Tokens> parameters;
+  bool is_variadic = false;  // its last parameter takes the remaining arguments
+  Tokens body{};
+};
+
+using MacroTable = std::map<std::string, MacroDefinition>;
+
+// From what follows #define. Gives the macro's name.
+std::string define_macro(std::string_view text, MacroTable& macros);
+
+// Fails for a malformed call, or an expansion that is too large.
+Tokens expand_macros(const Tokens& tokens, const MacroTable& macros);
+
+}  // namespace lwstune::internal
