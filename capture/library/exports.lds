@@ -7,3 +7,4 @@ OPENCL_2.0 {};
 OPENCL_2.1 {};
 OPENCL_2.2 {};
 OPENCL_3.0 {};
+OPENCL_3.1 {};

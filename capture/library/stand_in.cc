@@ -123,3 +123,17 @@ struct Signature<Returned (*)(Args...)> {
   }
 LWSTUNE_EXPORTED_FUNCTIONS(LWSTUNE_EXPORT)
 // NOLINTEND(bugprone-macro-parentheses)
+
+// OpenCL 3.1's one new function, which older headers lack in their table.
+extern "C" [[gnu::visibility("default")]] cl_int clGetKernelSuggestedLocalWorkSize(
+    cl_command_queue queue, cl_kernel kernel, cl_uint axes, const size_t* offset,
+    const size_t* global, size_t* local) {
+  static const auto function = [] {
+    decltype(&clGetKernelSuggestedLocalWorkSize) found = nullptr;
+    if (void* library = lwstune::internal::open_real_library())
+      lwstune::internal::find_function(library, "clGetKernelSuggestedLocalWorkSize", found);
+    return found;
+  }();
+  return function == nullptr ? CL_INVALID_OPERATION
+                             : function(queue, kernel, axes, offset, global, local);
+}

@@ -1,6 +1,7 @@
-"""The three commands on OpenCV and ffmpeg, as Debian ships them."""
+"""The three commands on OpenCV and ffmpeg, as Debian ships them, and on PyOpenCL's own wheel."""
 
 import json
+import os
 import re
 import unittest
 
@@ -38,7 +39,7 @@ class RealProgramsTest(ProgramTest):
         self.lwstune("tune", "out/suite.json", "--db", "db.json", "--mode", "rapid")
         self.lwstune("bench", "out/suite.json", "--db", "db.json", "--processes", 1)
         launches, hits = re.search(
-            r"(\d+) launches: (\d+) hits", run("apply", "--db", "db.json")
+            r"(\d+) launches: (\d+) hit", run("apply", "--db", "db.json")
         ).groups()
         self.assertEqual(int(launches), sum(row["launches"] for row in rows))
         self.assertEqual(int(hits), sum(case["captured"]["launches"] for case in free))
@@ -56,6 +57,10 @@ class RealProgramsTest(ProgramTest):
         libraries = ["-lopencv_imgproc", "-lopencv_core"]
         self.run_here("g++", "-I/usr/include/opencv4", source, *libraries, check=True)
         self.follow_opencv(["./a.out"], "--via", "stand-in")
+
+    def test_pyopencl_with_the_loader_that_its_wheel_brings(self):
+        program = [os.environ["PYOPENCL_PYTHON"], PROGRAMS / "pyopencl_arrays.py"]
+        self.follow(program, {"fill"}, {"scatter", "axpbyz"})
 
     def test_ffmpeg(self):
         command = """ffmpeg -nostdin -v error -init_hw_device opencl=cl -filter_hw_device cl
