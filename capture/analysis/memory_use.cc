@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <optional>
+#include <tuple>
+#include <utility>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "capture/analysis/built_ins.h"
+#include "capture/analysis/condition.h"
 #include "capture/analysis/type_names.h"
 #include "runtime/database/kernel_identity.h"
 
@@ -407,6 +410,8 @@ class Interpreter {
     if (word.size() == 1 && std::ispunct(static_cast<unsigned char>(word[0])) != 0 && word != "_")
       reject("'{}' stands where a value was expected", word);
     while (word[0] == '"' && in().peek().starts_with('"')) in().next();
+    if (const std::optional<int64_t> number = evaluate_constant({word}))
+      return {{.form = form_of(std::to_string(*number))}};
     if (!in().take("(")) return {{.form = form_of(word)}};
     std::vector<AbstractValue> args;
     for (; !in().take(")"); in().take(",")) args.push_back(read(assignment()));

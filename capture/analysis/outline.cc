@@ -1,5 +1,7 @@
 #include "capture/analysis/outline.h"
 
+#include <utility>
+
 #include "runtime/database/kernel_identity.h"
 
 namespace lwstune::internal {

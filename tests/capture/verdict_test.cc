@@ -161,6 +161,7 @@ TEST(Races, AreNotSeenInOrdinaryKernels) {
   for (const char* body : {
            "if (i < n) y[i] = w * x[i] + y[i];",
            "y[i] = x[x[i]];",
+           "y[get_global_id(0U)] = 1;",
            "if (x[i] > 0) y[i] = 1; else y[i]++;",
            "if (x[i] < 0) return; PUT(i, 1);",
            "int sum = 0; for (int j = x[i]; j < x[i + 1]; ++j) sum += x[j]; y[i] = sum;",
