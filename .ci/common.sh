@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Sourced by .ci/run and .ci/release.
+# Sourced by .ci/run and tools/test-release.
 
 source "$(dirname "${BASH_SOURCE[0]}")/../tools/lib/setup.sh"
 export LWSTUNE_SKIP_NOTHING=1
