@@ -129,6 +129,9 @@ Json to_json(const Update& update) {
              {"force", update.force},
              {"erase", update.erase}};
   const std::string version = device_version(update.device);
+  value["origin"] = {{"source_hash", update.entry ? update.entry->source_hash : update.source_hash},
+                     {"case_hash", update.entry ? update.entry->case_hash : update.case_hash},
+                     {"device_version", version}};
   if (update.entry) set_device_version(value["entry"], version);
   if (update.progress && !version.empty()) value["search"]["device_version"] = version;
   return value;
@@ -156,10 +159,18 @@ bool apply_update(Json& document, const Json& update) {
     share_recipe(record, id, update["recipe_of"]);
     return true;
   }
-  if (member(update, "erase") == true) erase_entry(record, id);
+  const Json& named = member(update, "origin");
+  // The journal of a release has none, and means the entry that it saw first.
+  const Origin origin =
+      named.is_object()
+          ? Origin{text_of(named, "source_hash"), text_of(named, "case_hash"),
+                   text_of(named, "device_version")}
+          : origin_of(member(update, "entry").is_object() ? update["entry"]
+                                                          : member(member(record, "entries"), id));
+  if (member(update, "erase") == true) erase_entry(record, id, origin);
   if (const Json& entry = member(update, "entry"); entry.is_object())
     put_entry(record, id, entry, member(update, "force") == true);
-  put_search(record, id, member(update, "search"));
+  put_search(record, id, origin, member(update, "search"));
   return true;
 }
 

@@ -27,6 +27,9 @@ struct Update {
   std::optional<SearchProgress> progress{};
   bool force = false;  // replace even an entry that outranks it
   bool erase = false;  // the stored winner has proved wrong, and there is no other
+  // Erasing an entry or a search takes only that of this source and case. `entry` has its own.
+  std::string source_hash{};
+  std::string case_hash{};
 };
 
 // With the device's version string, if this process knows it.

@@ -129,6 +129,7 @@ Json to_json(const SearchProgress& progress) {
           {"spent", progress.evaluations()},
           {"ratios", rounded(progress.ratios, 1e6)},
           {"rejected", progress.rejected},
+          {"checked", progress.checked},
           {"illegal", progress.illegal},
           {"build_seconds", rounded(progress.build_seconds, 1e4)},
           {"seconds", rounded(progress.seconds, 1e3)},
@@ -211,8 +212,11 @@ SearchProgress progress_from(const Json& value) {
   for (const auto& [name, seconds] : member(value, "build_seconds").items()) {
     if (seconds.is_number() && seconds >= 0) progress.build_seconds[name] = seconds;
   }
-  for (const Json& name : member(value, "illegal")) {
-    if (name.is_string()) progress.illegal.insert(name.get<std::string>());
+  for (const auto& [key, names] :
+       {std::pair("checked", &progress.checked), std::pair("illegal", &progress.illegal)}) {
+    for (const Json& name : member(value, key)) {
+      if (name.is_string()) names->insert(name.get<std::string>());
+    }
   }
   return progress;
 }

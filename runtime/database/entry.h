@@ -54,6 +54,7 @@ struct SearchProgress {
   std::string source_hash;
   std::map<std::string, double> ratios;  // times, relative to one another
   std::map<std::string, std::string> rejected;
+  std::set<std::string> checked;  // those of the ratios whose output was found right
   std::set<std::string> illegal;  // found not to fit the device once they were built
   std::map<std::string, double> build_seconds;
 

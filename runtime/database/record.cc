@@ -13,7 +13,9 @@ struct TablePair {
   const char* first;
   const char* others;
 };
-constexpr size_t kMostEarlierForms = 15;
+// Trials and searches are far larger than winners, which all stay.
+constexpr size_t kMostEarlierTrials = 15;
+constexpr size_t kMostEarlierSearches = 3;
 constexpr TablePair kEntryTables{"entries", kOtherEntries};
 constexpr TablePair kSearchTables{"searches", kOtherSearches};
 
@@ -140,6 +142,11 @@ void merge_tables(Json& into, std::vector<Json>& records, TablePair tables,
   }
 }
 
+bool is_search_for(const Json& search, const std::string& hashes, const std::string& version) {
+  return text_of(search, "source_hash") == hashes &&
+         versions_match(text_of(search, "device_version"), version);
+}
+
 const Json& first_match(const std::vector<const Json*>& values, const auto& matches) {
   static const Json missing;
   const auto found = std::ranges::find_if(values, [&](const Json* one) { return matches(*one); });
@@ -188,8 +195,7 @@ const Json& find_entry(const Json& record, const std::string& config_id, const O
 
 const Json& find_search(const Json& record, const std::string& config_id, const Origin& origin) {
   return first_match(values_of(record, kSearchTables, config_id), [&](const Json& search) {
-    return text_of(search, "source_hash") == origin.source_hash + origin.case_hash &&
-           versions_match(text_of(search, "device_version"), origin.device_version);
+    return is_search_for(search, origin.source_hash + origin.case_hash, origin.device_version);
   });
 }
 
@@ -204,18 +210,10 @@ void put_entry(Json& record, const std::string& config_id, Json entry, bool forc
   }
   std::vector<Json> entries = take_values(record, kEntryTables, config_id);
   std::ranges::sort(entries, is_newer);
-  // Calls from Python with no sizes share an id, and a notebook goes back to earlier forms.
-  size_t room = entry.contains("trials") ? kMostEarlierForms : 0;
-  std::vector<Json> staying;
-  for (Json& old : entries) {
-    const Origin its = origin_of(old);
-    if (versions_match(its.device_version, origin.device_version)) {
-      if (room == 0 || its.matches(origin) || !old.contains("trials")) continue;
-      --room;
-    }
-    staying.push_back(std::move(old));
-  }
-  entries = std::move(staying);
+  std::erase_if(entries, [&](const Json& old) {
+    return !config_from(old) || origin_of(old).matches(origin);
+  });
+  for (size_t i = kMostEarlierTrials; i < entries.size(); ++i) entries[i].erase("trials");
   std::ranges::sort(entries, outranks);
   entries.insert(entries.begin(), std::move(entry));
   put_values(record, kEntryTables, config_id, std::move(entries));
@@ -251,15 +249,23 @@ void drop_foreign_recipes(Json& record) {
   }
 }
 
-void erase_entry(Json& record, const std::string& config_id) {
-  take_values(record, kEntryTables, config_id);
-  drop_empty_tables(record);
+void erase_entry(Json& record, const std::string& config_id, const Origin& origin) {
+  std::vector<Json> entries = take_values(record, kEntryTables, config_id);
+  std::erase_if(entries, [&](const Json& entry) { return origin_of(entry).matches(origin); });
+  put_values(record, kEntryTables, config_id, std::move(entries));
 }
 
-void put_search(Json& record, const std::string& config_id, const Json& search) {
-  take_values(record, kSearchTables, config_id);
-  if (search.is_object()) record[kSearchTables.first][config_id] = search;
-  drop_empty_tables(record);
+void put_search(Json& record, const std::string& config_id, const Origin& origin,
+                const Json& search) {
+  std::vector<Json> searches = take_values(record, kSearchTables, config_id);
+  const std::string hashes =
+      search.is_object() ? text_of(search, "source_hash") : origin.source_hash + origin.case_hash;
+  std::erase_if(searches,
+                [&](const Json& old) { return is_search_for(old, hashes, origin.device_version); });
+  // Only a suite's kernel has a case_hash, and only its earlier forms come back.
+  searches.resize(std::min(searches.size(), origin.case_hash.empty() ? 0 : kMostEarlierSearches));
+  if (search.is_object()) searches.insert(searches.begin(), search);
+  put_values(record, kSearchTables, config_id, std::move(searches));
 }
 
 void merge_cases(Json& into, std::vector<Json>& records) {

@@ -36,17 +36,18 @@ std::vector<const Json*> entries_of_other_origin(const Json& record, const std::
 const Json& find_entry(const Json& record, const std::string& config_id, const Origin& origin);
 const Json& find_search(const Json& record, const std::string& config_id, const Origin& origin);
 
-// The result of a search. It replaces entries for other source, but not those for another version
-// of the device. Unless forced, it does not replace one of its own origin that outranks it.
+// The result of a search. It becomes the case's first entry, and those of other origins stay behind
+// it. Unless forced, it does not replace one of its own origin that outranks it.
 void put_entry(Json& record, const std::string& config_id, Json entry, bool force);
 // Makes one of the other entries the case's first. Nothing is dropped.
 void promote_entry(Json& record, const std::string& config_id, const Json& entry);
 // Gives the recipe of `entry` to each of the case's entries that it belongs to.
 void share_recipe(Json& record, const std::string& config_id, const Json& entry);
 void drop_foreign_recipes(Json& record);
-void erase_entry(Json& record, const std::string& config_id);
-// A null one erases.
-void put_search(Json& record, const std::string& config_id, const Json& search);
+void erase_entry(Json& record, const std::string& config_id, const Origin& origin);
+// A null one erases that of `origin`. The latest few of other origins stay.
+void put_search(Json& record, const std::string& config_id, const Origin& origin,
+                const Json& search);
 
 // Takes the four tables out of each of `records`.
 void merge_cases(Json& into, std::vector<Json>& records);

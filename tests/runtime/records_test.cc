@@ -63,24 +63,37 @@ TEST(Merge, KeepsAWinnerForEachSource) {
 
   Json tuned_again = both;
   apply_update(tuned_again, to_json(tuned(3, "third")));
-  EXPECT_EQ(tuned_again, document_of({tuned(3, "third")}));
+  EXPECT_EQ(answer(tuned_again), "exact 3");
+  EXPECT_EQ(answer(tuned_again, "old"), "exact 1");
+  EXPECT_EQ(answer(tuned_again, "new"), "exact 2");
 }
 
-TEST(Trials, KeepTheLatestEarlierWinnersUntilAnEntryWithoutThemComes) {
+TEST(Update, KeepsEveryWinnerAndTheLatestTrials) {
   Json document = document_of({tuned(99, "plain")});
   for (size_t form = 1; form <= 17; ++form) {
     Json update = to_json(tuned(form, std::to_string(form).c_str(), Mode::kNormal,
-                                std::to_string(2000 + form).c_str()));
+                                std::to_string(2030 + form).c_str()));
     update["entry"]["trials"] = Json::object();
     apply_update(document, update);
-    EXPECT_EQ(answer(document, "plain"), fmt::format("stale (source changed) {}", form));
   }
   EXPECT_EQ(answer(document), "exact 17");
-  EXPECT_EQ(answer(document, "2"), "exact 2");
-  EXPECT_EQ(answer(document, "1"), "stale (source changed) 17");
+  EXPECT_EQ(answer(document, "plain"), "exact 99");
+  EXPECT_EQ(answer(document, "1"), "exact 1");
+  const Json& record = find_record(document, gpu());
+  EXPECT_TRUE(find_entry(record, "k", {"2"}).contains("trials"));
+  EXPECT_FALSE(find_entry(record, "k", {"1"}).contains("trials"));
+}
 
-  apply_update(document, to_json(tuned(3, "third")));
-  EXPECT_EQ(document, document_of({tuned(3, "third")}));
+TEST(Update, ErasesOnlyWhatIsOfItsOwnCase) {
+  Update other = tuned(1, "aa");
+  other.entry->case_hash = "other";
+  other.progress = SearchProgress{.source_hash = "aaother"};
+  Update own = tuned(2, "aa");
+  own.entry->case_hash = "own";
+  own.progress = SearchProgress{.source_hash = "aaown"};
+  const Update erasure{
+      .device = gpu(), .config_id = "k", .erase = true, .source_hash = "aa", .case_hash = "own"};
+  EXPECT_EQ(document_of({other, own, erasure}), document_of({other}));
 }
 
 TEST(Merge, TheGroupingDoesNotMatterWhenSourcesAlternate) {
