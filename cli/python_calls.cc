@@ -62,6 +62,11 @@ class EventSender final : public TuneObserver {
                 {"state", kStates.at(outcome.state)},
                 {"reason", outcome.reason}};
     if (const std::optional<Entry> entry = entry_from(stored); entry && entry->recipe) {
+      Recording trials = trials_in(stored, one);
+      for (RecordedTrial& trial : trials.trials) {
+        const auto full = outcome.full_reasons.find(one.label(trial.config));
+        if (!trial.time_ms && full != outcome.full_reasons.end()) trial.reason = full->second;
+      }
       result.update({{"launch", launch_json(entry->config, *entry->recipe)},
                      {"label", label_of(*entry)},
                      {"device", device_.name},
@@ -70,7 +75,7 @@ class EventSender final : public TuneObserver {
                      {"candidates", entry->candidates},
                      {"evaluated", entry->evaluated},
                      {"finished", entry->finished},
-                     {"t4", parse_json(format_t4(trials_in(stored, one), one, device_), "T4")}});
+                     {"t4", parse_json(format_t4(trials, one, device_), "T4")}});
     }
     send_event("result", result);
   }

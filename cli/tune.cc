@@ -233,7 +233,6 @@ void add_tune(Command& root) {
   command.option("--t4", options.suite.recordings.folders[RecordingFolders::kT4], "DIR",
                  "write each case's trials as T4 results");
   command.flag("--for-python", options.suite.keeps_trials, "");
-  command.flag("--check-new-data", options.suite.checks_new_data, "");
   command.action([] { return tune(options); });
 }
 

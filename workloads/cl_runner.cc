@@ -33,12 +33,6 @@ cl_ulong timestamp(cl_event event, cl_profiling_info which) {
   return code == CL_SUCCESS ? time : 0;
 }
 
-// For the runner's own kernels, which take any size.
-size_t small_group(cl_kernel kernel, const ClDevice& device) {
-  const KernelLimits limits = kernel_limits(kernel, device);
-  return std::bit_floor(std::min({size_t{64}, limits.max_group_size, limits.max_item_sizes[0]}));
-}
-
 }  // namespace
 
 ClRunner::ClRunner(cl_context context, cl_device_id device, RunnerHooks hooks)
@@ -104,7 +98,7 @@ void ClRunner::evict_caches() {
     fill(buffer.get(), std::byte{1}, 0, bytes);
     evictors_.push_back(std::move(buffer));
   }
-  const size_t group = small_group(copy_kernel(1), device());
+  const size_t group = small_group(copy_kernel(1));
   run(copy({kKernelCopy, {{"items", 1}}, LocalSize{group, 1, 1}}, evictors_[0].get(),
            evictors_[1].get(), bytes));
 }
@@ -163,7 +157,7 @@ void ClRunner::probe_clock() {
       set_argument(kernel.get(), 0, out.get());
     }
     const NdRange range{.global = {work_items, 1, 1},
-                        .local = LocalSize{small_group(kernel.get(), device()), 1, 1}};
+                        .local = LocalSize{small_group(kernel.get()), 1, 1}};
     return launch_and_wait([&](cl_event* event) { enqueue(queue(), kernel.get(), range, event); },
                            1);
   };
@@ -222,19 +216,28 @@ std::vector<LaunchConfig> ClRunner::copies() {
 }
 
 std::optional<ProgramSource> ClRunner::unbuilt_copy_program() const {
-  return copy_kernels_.empty() ? unless_built(copy_program()) : std::nullopt;
+  const bool is_built = std::ranges::any_of(
+      own_kernels_, [](const auto& kernel) { return kernel.first.starts_with("copy"); });
+  return is_built ? std::nullopt : unless_built(copy_program());
 }
 
 bool ClRunner::is_copy(const LaunchConfig& config) {
   return config.variant == kDriverCopy || config.variant == kKernelCopy;
 }
 
-cl_kernel ClRunner::copy_kernel(int64_t items) {
-  Owned<cl_kernel>& kernel = copy_kernels_[items];
-  if (!kernel) {
-    kernel = programs_.create_kernel(copy_program(), fmt::format("copy{}", items));
-  }
+cl_kernel ClRunner::own_kernel(std::string_view source, const std::string& name) {
+  Owned<cl_kernel>& kernel = own_kernels_[name];
+  if (!kernel) kernel = programs_.create_kernel({std::string(source), ""}, name);
   return kernel.get();
+}
+
+size_t ClRunner::small_group(cl_kernel kernel) const {
+  const KernelLimits limits = kernel_limits(kernel, device());
+  return std::bit_floor(std::min({size_t{64}, limits.max_group_size, limits.max_item_sizes[0]}));
+}
+
+cl_kernel ClRunner::copy_kernel(int64_t items) {
+  return own_kernel(kCopySource, fmt::format("copy{}", items));
 }
 
 ClRunner::Launch ClRunner::copy(const LaunchConfig& config, cl_mem from, cl_mem to, int64_t bytes) {

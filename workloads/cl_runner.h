@@ -25,6 +25,7 @@ class ClRunner {
     Launch(Enqueue only) : commands{std::move(only)} {}  // NOLINT(google-explicit-constructor)
 
     std::vector<Command> commands;
+    int64_t local_bytes = 0;  // the most that one of them uses
   };
 
   ClRunner(cl_context context, cl_device_id device, RunnerHooks hooks);
@@ -56,6 +57,11 @@ class ClRunner {
   // Does not wait.
   void copy_buffer(cl_mem from, cl_mem to, int64_t bytes, cl_event* event = nullptr);
 
+  // Of a program of the runner's own. It stays built, whatever happens to programs().
+  cl_kernel own_kernel(std::string_view source, const std::string& name);
+  // For such a kernel, which takes any size.
+  size_t small_group(cl_kernel kernel) const;
+
   std::vector<LaunchConfig> copies();
   // The program of the copies, unless it has been built.
   std::optional<ProgramSource> unbuilt_copy_program() const;
@@ -76,7 +82,7 @@ class ClRunner {
   // Reads into mapped memory are several times as fast on a discrete GPU.
   Owned<cl_mem> staging_;
   void* mapped_ = nullptr;
-  std::map<int64_t, Owned<cl_kernel>> copy_kernels_;
+  std::map<std::string, Owned<cl_kernel>> own_kernels_;
   std::vector<Owned<cl_mem>> evictors_;
   ClockCheck clock_check_;
   bool events_slow_batches_;

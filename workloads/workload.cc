@@ -15,7 +15,8 @@ constexpr std::array kFaultNames{"ok",
                                  "wrote outside its output",
                                  "wrote nothing",
                                  "wrong output",
-                                 "bad timestamps"};
+                                 "bad timestamps",
+                                 "wrong output that varies between launches"};
 
 }  // namespace
 
@@ -25,7 +26,8 @@ std::string Trial::reason() const {
 }
 
 Fault fault_named_in(std::string_view reason) {
-  for (size_t i = 1; i < kFaultNames.size(); ++i) {
+  // From the end, since one name begins with another.
+  for (size_t i = kFaultNames.size() - 1; i > 0; --i) {
     if (reason.starts_with(kFaultNames[i])) return static_cast<Fault>(i);
   }
   return Fault::kRefused;

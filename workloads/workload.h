@@ -26,6 +26,7 @@ enum class Fault {
   kNoOutput,
   kWrong,
   kBadClock,  // the launch went well, but the device's timestamps make no sense
+  kUnstable,  // its output differs between launches that start alike, as after a race
 };
 
 enum class Clock { kDevice, kHost };
@@ -42,7 +43,8 @@ struct Trial {
 
   bool ok() const { return fault == Fault::kNone; }
   bool gave_bad_output() const {
-    return fault == Fault::kOverrun || fault == Fault::kNoOutput || fault == Fault::kWrong;
+    return fault == Fault::kOverrun || fault == Fault::kNoOutput || fault == Fault::kWrong ||
+           fault == Fault::kUnstable;
   }
   // For example "wrong output: byte 12 differs".
   std::string reason() const;
@@ -55,6 +57,14 @@ struct FinishedBuild {
   LaunchConfig config;
   Trial trial;
   double seconds = 0;  // that its compiler took
+};
+
+// What the checks so far say of the default, where its output is taken for the right one.
+struct BaselineReview {
+  bool is_judge = false;
+  size_t rejected_settings = 0;  // that this process has seen
+  bool is_outvoted = false;
+  std::string doubt{};  // empty if there is none
 };
 
 // The user or the budget has ended the run. It is no failure, so no handler of those catches it.
@@ -103,8 +113,12 @@ class Workload {
   virtual Trial time(const LaunchConfig& config, int launches, Clock clock) = 0;
   // Launches once on a poisoned output, and compares it and its surroundings with the reference.
   virtual Trial check(const LaunchConfig& config) = 0;
-  // After a search: warns of what its checks have shown, taken together.
-  virtual void review() {}
+  // For a candidate that has passed check(): many launches, with other contents in all the memory
+  // that is not its input. It makes a few, and then more for about `seconds`.
+  virtual Trial stress_test(const LaunchConfig& config, double /*seconds*/) {
+    return check(config);
+  }
+  virtual BaselineReview review() { return {}; }
 
  private:
   std::deque<LaunchConfig> queued_;

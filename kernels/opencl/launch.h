@@ -49,6 +49,7 @@ class PlannedKernel {
   // The starts are in bytes.
   void bind(cl_mem in, int64_t in_start, cl_mem out, int64_t out_start);
   void enqueue(cl_command_queue queue, cl_event* event) const;
+  cl_kernel kernel() const { return kernel_.get(); }
 
  private:
   void bind_start(cl_uint index, int64_t start);

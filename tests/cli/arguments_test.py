@@ -6,13 +6,9 @@ The wrong settings do less work than the right one, so only a check can keep the
 import struct
 import unittest
 
-from harness import KernelTest
+from harness import KernelTest, buffer
 
 COPY = "y[i] = x[i];"
-
-
-def buffer(role, dtype="f32", count="N", **more):
-    return {"type": dtype, "count": count, "role": role, **more}
 
 
 def image(role, kind="2d", dtype="f32", **more):
@@ -116,21 +112,30 @@ class ImagesTest(KernelTest):
         self.assertRegex(table, "wide_N=64 .*skipped.* width of 16777216")
         self.assertEqual(list(self.entries()), ["k_N=64"])
 
-    def test_an_image_of_integers_that_is_read_as_floats_gets_a_warning(self) -> None:
-        for dtype, function, is_undefined in [
-            ("u8", "read_imagef", True),
-            ("unorm8", "read_imageui", True),
-            ("unorm8", "read_imagef", False),
-            ("u8", "read_imageui", False),
+    def test_an_image_that_is_taken_as_another_kind_of_number_is_refused(self) -> None:
+        helper = (
+            "float get(read_only image2d_t from, int2 at) { return read_imagef(from, at).x; }\n"
+        )
+        both = "read_only image2d_t x, read_only image2d_t z, global float* y"
+        for dtype, value, prelude, wrong in [
+            ("u8", "read_imagef(x, at).x", "", "read_imagef"),
+            ("u8", "read_imagei(x, at).x", "", "read_imagei"),
+            ("unorm8", "read_imageui(x, at).x", "", "read_imageui"),
+            ("u8", "get(x, at)", helper, "read_imagef"),
+            ("u8", "read_imagef(x, at).x + read_imageui(z, at).x", "", "read_imagef"),
+            ("unorm8", "get(x, at) + read_imageui(z, at).x", helper, ""),
+            ("u8", "read_imageui(x, at).x + read_imageui(z, at).x", helper, ""),
         ]:
-            with self.subTest(dtype=dtype, function=function):
+            with self.subTest(dtype=dtype, value=value):
                 self.case(
-                    f"y[i] = {function}(x, (int2)(i % 8, 0)).x;",
-                    "read_only image2d_t x, global float* y",
-                    args=[image("in", dtype=dtype), buffer("out")],
+                    f"int2 at = (int2)(i % 8, 0); y[i] = {value};",
+                    both,
+                    prelude=prelude,
+                    args=[image("in", dtype=dtype), image("in", dtype="u8"), buffer("out")],
                 )
-                log = self.lwstune("check", "suite.json").stderr
-                self.assertEqual(f"undefined for the format rgba {dtype}" in log, is_undefined, log)
+                log = self.lwstune("check", "suite.json", code=2 if wrong else 0)
+                text = f"(x) of k: the source takes it with {wrong}, which is undefined"
+                self.assertEqual(text in log.stdout + log.stderr, bool(wrong), log)
 
     def test_mistakes_are_named(self):
         signature = "read_only image2d_t x, sampler_t s, write_only image2d_t y"

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import subprocess
 import tempfile
 import time
@@ -22,6 +23,10 @@ def flatten(*sizes):
 
 def flatten_id(size):
     return f"flatten_u8_{size}_1_1_{size}_1"
+
+
+def buffer(role, dtype="f32", count="N", **more):
+    return {"type": dtype, "count": count, "role": role, **more}
 
 
 class CliTest(unittest.TestCase):
@@ -121,13 +126,18 @@ class KernelTest(CliTest):
         log = self.tune("--mode=exhaustive").stderr
         self.assertEqual(self.rejected().keys(), rejected.keys(), log)
         for name, reason in rejected.items():
-            self.assertIn(reason, self.rejected()[name])
+            self.assertIn(reason, self.reasons(log)[name])
         self.assertLessEqual(params.items(), self.entry()["params"].items())
         return log
 
     def entry(self):
         (entry,) = self.entries().values()
         return entry
+
+    def reasons(self, log):
+        """For each rejected candidate: in full where the log has that, and else as it is stored."""
+        shown = dict(re.findall(r"(?s): rejected (.*?): (.*?)(?=\nwarning: |\n\[)", log))
+        return {name: shown.get(name, reason) for name, reason in self.rejected().items()}
 
     def rejected(self):
         return self.entry().get("rejected", {})

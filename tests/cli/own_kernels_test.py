@@ -21,8 +21,8 @@ class OwnKernelsTest(KernelTest):
           #error no
           #endif"""
         self.case(body, params={"MODE": list(range(9))}, local=[16], tolerance=1e-5)
-        self.tune("--mode", "exhaustive", "--timeout", "5s")
-        reasons = {int(name[7]): reason for name, reason in self.rejected().items()}
+        log = self.tune("--mode", "exhaustive", "--timeout", "5s").stderr
+        reasons = {int(name[7]): reason for name, reason in self.reasons(log).items()}
         wanted = {
             1: "past the end of argument 1 (y)",
             2: "crashed",

@@ -3,13 +3,9 @@
 import struct
 import unittest
 
-from harness import KernelTest
+from harness import KernelTest, buffer
 
 COPY = "y[i] = x[i];"
-
-
-def buffer(role, dtype="f32", count="N", **more):
-    return {"type": dtype, "count": count, "role": role, **more}
 
 
 class ChecksTest(KernelTest):
@@ -18,7 +14,7 @@ class ChecksTest(KernelTest):
         self.case(body, **{"params": {"P": values}, "local": [1], **fields})
         (self.folder / "db.json").unlink(missing_ok=True)
         self.log = self.tune("--mode", "exhaustive").stderr
-        return {int(name.split()[1][2:]): why for name, why in self.rejected().items()}
+        return {int(name.split()[1][2:]): why for name, why in self.reasons(self.log).items()}
 
     def refusal(self, body, *flags, **fields):
         self.case(body, **{"local": [16], **fields})
@@ -150,10 +146,30 @@ class ChecksTest(KernelTest):
         rejected = self.settings("y[i] = x[i] > 0 ? i : P - 1;", [0, 1], args=args, **fields)
         self.assertIn("is 0, not -1", rejected[1])
 
-    def test_a_baseline_that_is_the_odd_one_out_is_pointed_out(self):
+    def test_a_baseline_that_is_outvoted_stores_nothing(self):
         body = "y[i] = x[i] + (P == 1);"
-        self.settings(body, [1, 2, 3])
-        self.assertIn("the baseline (k P=1 lws=1) is the odd one out: 2 settings", self.log)
+        for mode in ("rapid", "exhaustive"):
+            out = self.refusal(body, "--mode", mode, params={"P": [1, 2, 3]})
+            self.assertIn("the baseline (k P=1 lws=16) is the odd one out: 2 settings", out)
+            self.assertIn("Give a 'reference'", out)
+
+    def test_slow_settings_and_those_before_a_crash_vote_too(self):
+        # Checks of this size are too dear to be made of every candidate.
+        slow = "volatile float s = x[i]; for (int j = 0; j < 20 * (P > 1); ++j) s = s;"
+        fields = {"sizes": {"N": 1 << 20}, "params": {"P": [0, 1, 2, 3, 4]}}
+        self.assertIn("3 settings", self.refusal(slow + "y[i] = s + (P > 1);", **fields))
+        for last in range(1, 4):
+            body = f"y[i + (P == {last})] = x[i] + (P > 0);"
+            self.assertIn("2 settings", self.refusal(body, params={"P": [0, 1, 2, 3]}))
+
+    def test_settings_that_could_not_be_right_have_no_vote(self):
+        signature = "global const float* x, global int* y"
+        fields = {"signature": signature, "args": [buffer("in"), buffer("out", "s32")]}
+        for body in ("y[i] = P ? 0 : 100 * x[i];", "if (i < 60 || !P) y[i] = 100 * x[i];"):
+            self.assertEqual(sorted(self.settings(body, [0, 1, 2], **fields)), [1, 2])
+
+    def test_a_baseline_that_none_agrees_with_is_pointed_out(self):
+        body = "y[i] = x[i] + (P == 1);"
         self.settings(body, [1, 2])
         self.assertIn("no other setting that was checked agrees", self.log)
         self.settings(body, [2, 1, 3])
@@ -180,7 +196,6 @@ class MeaningTest(KernelTest):
 
     def test_parameters_that_change_nothing_are_warned_of(self):
         prelude = """
-          #include "tile.h"
           #ifndef GUARD_H
           #define GUARD_H
           #ifndef UNROL
@@ -198,7 +213,6 @@ class MeaningTest(KernelTest):
           #ifdef QUICK
           #endif
         """
-        self.write("my kernels/tile.h", "#ifndef TILE_H\n#define TILE_H\n#define TILE 4\n#endif\n")
         names = ["TILE", "UNROL", "FAST", "QUICK", "VEC", "ROWS", "GROUP"]
         self.case(
             "y[i] = x[i] * (TILE + 0 * VEC * ROWS);",
@@ -209,10 +223,29 @@ class MeaningTest(KernelTest):
             local=["GROUP"],
         )
         log = self.tune().stderr
-        for text in ("parameter TILE itself", "UNROL occurs nowhere", "#if FAST", "#if QUICK"):
+        for text in ("UNROL occurs nowhere", "#if FAST", "#if QUICK"):
             self.assertEqual(log.count(text), 1, log)
-        self.assertEqual(log.count("suite.json: case 1"), 4, log)
+        self.assertEqual(log.count("suite.json: case 1"), 3, log)
         self.assertEqual({entry["candidates"] for entry in self.entries().values()}, {2})
+
+    def test_a_source_that_overrides_the_suite_is_refused(self):
+        self.write("my kernels/tile.h", "#ifndef TILE_H\n#define TILE_H\n#define TILE 4\n#endif\n")
+        for prelude, fields, text in [
+            ('#include "tile.h"', {"params": {"TILE": [4, 8]}}, "parameter TILE"),
+            ("#undef TILE\n#define TILE 4", {"params": {"TILE": [8]}}, "parameter TILE"),
+            ("#define TILE 4", {"define": {"TILE": "N / 8"}}, "macro TILE"),
+            ("#define TILE 1\n#define N 32", {"define": ["N"]}, "size N"),
+            ("#define TILE 1\n#define N 64", {"define": ["N"]}, ""),
+            ("#define TILE 4", {"params": {"TILE": [4]}}, ""),
+        ]:
+            with self.subTest(prelude):
+                self.case("y[i] = x[i] * TILE;", prelude=prelude + "\n", local=[16], **fields)
+                log = self.lwstune("check", "suite.json", code=2 if text else 0)
+                self.assertEqual(
+                    f"defines the {text} itself" in log.stderr + log.stdout, bool(text)
+                )
+                if text:
+                    self.tune(code=2)
 
     def test_types_are_checked_through_typedefs(self):
         prelude = """

@@ -220,8 +220,9 @@ class Databases(FilesTest):
 
     def test_imported_rows_come_back(self):
         for name in self.stored("imported/*.csv"):
-            self.lwstune("db", "export", f"databases/{Path(name).stem}.json", "--out", "back.csv")
-            self.assertEqual(self.read("back.csv"), self.read(name))
+            stem = Path(name).stem
+            self.lwstune("db", "export", f"databases/{stem}.json", "--out", f"{stem}.csv")
+            self.assertEqual(self.read(f"{stem}.csv"), self.read(name))
 
 
 class Resuming(FilesTest):

@@ -32,7 +32,8 @@ Exploration::Exploration(const Space& space, Programs& programs, TrialHistory& h
       start_(std::move(start)),
       stop_rule_(options.mode, space.size().candidates, options.stop_at),
       search_(space, options.start.seed + progress_.ratios.size()),
-      screening_(space, history, sampler, drift, options.mode == Mode::kExhaustive,
+      screening_(space, history, sampler, drift,
+                 options.checks_all || options.mode == Mode::kExhaustive,
                  [this](const Point& point, double ratio) { note_ratio(point, ratio); }),
       earlier_seconds_(progress_.seconds) {
   for (const auto& [point, record] : history.records()) {
@@ -47,9 +48,11 @@ Exploration::Exploration(const Space& space, Programs& programs, TrialHistory& h
     longest_build = std::max(longest_build, seconds);
   }
   std::vector<Point> earlier = history.ranking();
-  earlier.resize(std::min(earlier.size(), kEarlierWinners));
-  for (const Point& point : earlier) {
-    if (history[point].ratio < 1 - StopRule::kLeastGain && !history[point].is_verified) take(point);
+  for (size_t i = 0; i < earlier.size(); ++i) {
+    const TrialHistory::Record record = history[earlier[i]];
+    const bool may_win = i < kEarlierWinners && record.ratio < 1 - StopRule::kLeastGain;
+    if (may_win ? !record.is_verified : options.checks_all && !history.is_checked(earlier[i]))
+      take(earlier[i]);
   }
   // The design ignores costs, so every rerun would spend its whole budget on the same build.
   if (kBuildTimeMargin * longest_build > options.deadline.left()) start_.design.clear();
@@ -206,7 +209,8 @@ void Exploration::evaluate(const Point& point) {
   }
   // One that does not fit the device has cost a build too.
   if (history_.is_ruled_out(point)) search_.tell(point, std::nullopt);
-  if (screening_.best_ratio() < best_before) start_.on_best(point);
+  if (screening_.best_ratio() < best_before && history_[point].is_verified) best_ = point;
+  start_.on_best(best_);
 }
 
 void Exploration::note_ratio(const Point& point, double ratio) {

@@ -20,8 +20,9 @@ class Exploration {
     // Being built already, and tried when they are ready.
     std::vector<Point> queued;
     double bound_ratio = 0;  // the speed bound's time over the control's, or 0
-    // Called when a candidate whose output is right is the fastest so far.
-    std::function<void(const Point&)> on_best;
+    // Called after each candidate, with the fastest so far whose output is right, if any has beaten
+    // the control.
+    std::function<void(const std::optional<Point>&)> on_best;
   };
 
   Exploration(const Space& space, Programs& programs, TrialHistory& history, Sampler& sampler,
@@ -67,6 +68,7 @@ class Exploration {
   std::deque<Point> taken_;  // proposed, and waiting for a build or for the device
   double ratio_at_gain_ = 1;
   Point point_at_gain_;
+  std::optional<Point> best_;
   double earlier_seconds_;
   Stopwatch watch_;
   size_t evaluations_ = 0;  // in this run

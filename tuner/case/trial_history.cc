@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "workloads/redaction.h"
+
 namespace lwstune::internal {
 
 TrialHistory::TrialHistory(Workload& workload, const Space& space, const CaseOptions& options,
@@ -34,6 +36,9 @@ TrialHistory::TrialHistory(Workload& workload, const Space& space, const CaseOpt
     record->ratio = named.second;
     return false;
   });
+  std::erase_if(progress.checked,
+                [&](const std::string& name) { return !progress.ratios.contains(name); });
+  for (auto& [name, reason] : progress.rejected) reason = redacted(reason);
   resume_clock();
 }
 
@@ -97,6 +102,7 @@ Recording TrialHistory::recording(const Point& first, double control_ns, bool wi
     RecordedTrial trial{space_.config_of(point)};
     if (record.ratio) {
       trial.time_ms = *record.ratio * control_ns * 1e-6;
+      trial.is_checked = is_checked(point);
     } else if (record.is_rejected) {
       trial.reason = progress_.rejected.at(name_of(point));
       trial.fault = fault_named_in(trial.reason);
@@ -173,30 +179,68 @@ void TrialHistory::forget_times() {
 void TrialHistory::rule_out(const Point& point, const Trial& trial) {
   const std::string name = name_of(point);
   progress_.ratios.erase(name);
+  progress_.checked.erase(name);
   const bool is_illegal = trial.fault == Fault::kIllegal;
   records_[point] = {.is_rejected = !is_illegal, .is_illegal = is_illegal};
   if (is_illegal) {
     progress_.illegal.insert(name);
     return;
   }
-  // In bytes. A compiler's whole log for each candidate would swell the database.
-  constexpr size_t kLongestReason = 300;
-  progress_.rejected[name] = trial.reason().substr(0, kLongestReason);
+  progress_.rejected[name] = redacted(trial.reason());
   note_tried(point);
   saw_bad_output_ = saw_bad_output_ || trial.gave_bad_output();
   if (options_.on_rejection) options_.on_rejection(space_.config_of(point), trial);
 }
 
-std::optional<double> TrialHistory::verify(const Point& point) {
-  const Stopwatch watch;
-  const Trial trial = workload_.check(space_.config_of(point));
-  if (!trial.ok()) {
-    rule_out(point, trial);
-    return std::nullopt;
+Suspicion TrialHistory::suspicion_of(const Point& point) const {
+  return options_.suspicion_of ? options_.suspicion_of(space_.config_of(point)) : Suspicion::kNone;
+}
+
+std::vector<Point> TrialHistory::wrong_settings() const {
+  std::vector<Point> wrong;
+  for (const auto& [point, record] : records_) {
+    if (!record.is_rejected ||
+        fault_named_in(progress_.rejected.at(name_of(point))) != Fault::kWrong)
+      continue;
+    if (wrong.empty() || !std::ranges::equal(program_of(wrong.back()), program_of(point)))
+      wrong.push_back(point);
   }
+  return wrong;
+}
+
+Trial TrialHistory::check(const Point& point) {
+  if (suspicion_of(point) == Suspicion::kUnstableElsewhere) return unstable_elsewhere();
+  const Stopwatch watch;
+  Trial trial = workload_.check(space_.config_of(point));
+  if (!trial.ok()) return trial;
   check_seconds_ = std::min(check_seconds_, watch.seconds());
   records_[point].is_verified = true;
-  return trial.ns;
+  progress_.checked.insert(name_of(point));
+  return trial;
+}
+
+std::optional<double> TrialHistory::verify(const Point& point) {
+  Trial trial = check(point);
+  const double ns = trial.ns;
+  if (trial.ok() && (checks_have_missed_ || suspicion_of(point) != Suspicion::kNone))
+    trial = workload_.stress_test(space_.config_of(point), 0);
+  if (trial.ok()) return ns;
+  rule_out(point, trial);
+  return std::nullopt;
+}
+
+Trial TrialHistory::stress_test(const Point& point, double seconds) {
+  if (!records_[point].is_verified || suspicion_of(point) == Suspicion::kUnstableElsewhere) {
+    if (Trial trial = check(point); !trial.ok()) return trial;
+  }
+  Trial trial = workload_.stress_test(space_.config_of(point), seconds);
+  if (trial.ok()) return trial;
+  // The search has been following wrong candidates, so it has not seen the best of the right.
+  for (auto& [other, record] : records_) record.is_verified = false;
+  checks_have_missed_ = has_new_stress_failure_ = true;
+  progress_.evaluations_at_gain = progress_.evaluations();
+  progress_.converged = false;
+  return trial;
 }
 
 }  // namespace lwstune::internal

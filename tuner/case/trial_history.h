@@ -41,6 +41,15 @@ class TrialHistory {
   // Checks the output. Rules the candidate out unless it is right. Then gives the nanoseconds of
   // that launch, or 0.
   std::optional<double> verify(const Point& point);
+  // It leaves ruling out to the caller. After one failure, every check includes a short one.
+  Trial stress_test(const Point& point, double seconds);
+  // Whether one has failed since the last call.
+  bool take_stress_failure() { return std::exchange(has_new_stress_failure_, false); }
+  Suspicion suspicion_of(const Point& point) const;
+  // Whether its output has been found right, in any run.
+  bool is_checked(const Point& point) const { return progress_.checked.contains(name_of(point)); }
+  // One candidate for each setting that gave a wrong output.
+  std::vector<Point> wrong_settings() const;
 
   // About the cost of the samples that a candidate gets anyway.
   static constexpr double kCheapCheckSeconds = 0.002;
@@ -52,6 +61,7 @@ class TrialHistory {
  private:
   std::string name_of(const Point& point) const { return to_string(space_.config_of(point)); }
   void resume_clock();
+  Trial check(const Point& point);
   void note_tried(const Point& point);
   std::string program_name_of(const Point& point) const;
 
@@ -64,6 +74,8 @@ class TrialHistory {
   double earlier_seconds_ = 0;
   double check_seconds_ = INFINITY;  // the shortest so far
   bool saw_bad_output_ = false;
+  bool checks_have_missed_ = false;
+  bool has_new_stress_failure_ = false;
 };
 
 }  // namespace lwstune::internal

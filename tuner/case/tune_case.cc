@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "tuner/case/exploration.h"
+#include "tuner/case/winner_checks.h"
 #include "tuner/measure/race.h"
 #include "workloads/initial_design.h"
 
@@ -19,6 +20,8 @@ constexpr double kLeastFinalsSeconds = 0.3;
 constexpr double kUsualMostFinalsShare = 0.3;
 constexpr double kMostFinalsShare = 0.6;
 constexpr double kFewestFinalsSamples = 30;
+// The shortest stress test, with the check before it, takes about as long as this many checks.
+constexpr double kFinalsChecks = 4;
 // A control that cannot be found among this many is not there.
 constexpr double kMostControlsTried = 100000;
 // Of their usual time, for finalists that are all at the speed bound.
@@ -40,6 +43,7 @@ class CaseTuner {
         space_(workload.space()),
         programs_(workload, *space_),
         history_(workload, *space_, options, progress),
+        checks_(workload, *space_, history_, options),
         random_(options.start.seed),
         design_(initial_design(*space_, options.start)) {}
 
@@ -60,7 +64,7 @@ class CaseTuner {
     start_builds();
     // A failure outside the exploration takes one candidate out. What has been learned stays.
     std::optional<Entry> entry;
-    while (!entry) {
+    while (!entry && !is_refused_) {
       const std::optional<Point> control = find_control();
       if (!control) break;
       try {
@@ -72,7 +76,7 @@ class CaseTuner {
       }
     }
     programs_.cancel();
-    return {entry, history_.saw_bad_output(), space_->size(), is_exhausted_};
+    return {entry, history_.saw_bad_output(), space_->size(), is_exhausted_, review_};
   }
 
   // Whether to time the default before building anything else, since it may be at the bound
@@ -140,12 +144,19 @@ class CaseTuner {
       wait_for_build(point);
       if (const Trial failure = programs_.failure_of(point); !failure.ok()) {
         history_.rule_out(point, failure);
-      } else if (history_[point].is_verified || history_.verify(point)) {
+      } else if (history_[point].is_verified || verify_control(point)) {
         history_.rebase_on(point);
         return point;
       }
     }
     return std::nullopt;
+  }
+
+  // A driver may compile at a kernel's first launch, so only a second shows what a check costs.
+  bool verify_control(const Point& point) {
+    if (!history_.verify(point)) return false;
+    return history_.checks_are_cheap() || workload_.speed_bound() != SpeedBound::kNone ||
+           history_.verify(point);
   }
 
   void recover(const CandidateFailed& failure) {
@@ -157,6 +168,12 @@ class CaseTuner {
     } else if (const std::optional<Point> point = space_->point_of(failure.config);
                point && std::ranges::count(workload_.copies(), failure.config) == 0) {
       history_.rule_out(*point, failure.trial);
+      if (point == reported_) withdraw_best();
+      if (history_.take_stress_failure()) {
+        withdraw_best();
+        checks_.weed_out();
+        history_.take_stress_failure();
+      }
     } else {
       copy_works_ = false;
     }
@@ -167,7 +184,8 @@ class CaseTuner {
     if (!std::isfinite(left)) return {};
     const double usual = std::min({std::max(kFinalsShare * left, kLeastFinalsSeconds),
                                    kUsualMostFinalsShare * left, 2 * final_seconds(options_.mode)});
-    const double needed = kFewestFinalsSamples * sample_seconds + history_.check_seconds();
+    const double needed =
+        kFewestFinalsSamples * sample_seconds + kFinalsChecks * history_.check_seconds();
     return Deadline(left - std::min(std::max(usual, needed), kMostFinalsShare * left));
   }
 
@@ -204,7 +222,9 @@ class CaseTuner {
     if (is_default_first() && !default_will_do) fill_compilers();
     Exploration exploration(*space_, programs_, history_, sampler, drift, options_,
                             {default_will_do ? std::vector<Point>{} : design_, queued_, bound_ratio,
-                             [&](const Point& best) { report_best(best, control, drift); }});
+                             [&](const std::optional<Point>& best) {
+                               report_best(best.value_or(control), control, drift);
+                             }});
     const bool builds_more = exploration.may_build();
     if (!builds_more) workload_.expect_no_more_builds();
     exploration.run(search_deadline(1e-9 * control_ns * sampler.launches()));
@@ -231,15 +251,26 @@ class CaseTuner {
             .rejected = progress_.rejected};
   }
 
-  void report_best(const Point& best, const Point& control, const DriftTracker& drift) const {
-    if (!options_.on_best) return;
+  void withdraw_best() {
+    if (std::exchange(reported_, std::nullopt)) options_.on_best(std::nullopt);
+  }
+
+  void report_best(const Point& best, const Point& control, const DriftTracker& drift) {
+    if (!options_.on_best || !std::isfinite(options_.deadline.left())) return;
+    if (review_.is_outvoted ||
+        std::exchange(reviewed_rejections_, progress_.rejected.size()) != progress_.rejected.size())
+      review_ = workload_.review();
+    if (review_.is_outvoted) return withdraw_best();
+    if (best == reported_ || history_.is_ruled_out(best) || !checks_.confirm_for_now(best)) return;
+    reported_ = best;
     Entry entry = entry_for(space_->config_of(best), drift);
     entry.time_ns = std::exp(drift.level()) * history_[best].ratio.value_or(1);
     if (control == design_.front()) entry.default_time_ns = std::exp(drift.level());
     options_.on_best(entry);
   }
 
-  Entry attempt(const Point& control) {
+  // Empty if the control has proved wrong, or the baseline unfit to judge the others.
+  std::optional<Entry> attempt(const Point& control) {
     const LaunchConfig incumbent = space_->config_of(control);
     Sampler sampler(workload_, clock_);
     DriftTracker drift(sampler, incumbent);
@@ -248,6 +279,11 @@ class CaseTuner {
     std::optional<LaunchConfig> copy;
     if (copy_works_) copy = fastest_copy(sampler, workload_.copies(), search_deadline(0), random_);
     const bool tied = explore(control, copy, sampler, drift);
+    review_ = checks_.review_baseline();
+    is_refused_ = review_.is_outvoted;
+    if (is_refused_) return std::nullopt;
+    // Its late checks may have ruled out any candidate.
+    if (history_.is_ruled_out(control)) return std::nullopt;
 
     const std::vector<Point> points = finalists(drift);
     std::vector<LaunchConfig> entrants;
@@ -259,16 +295,13 @@ class CaseTuner {
     const Deadline race_deadline(final_deadline(0.5).left() * (tied ? kTiedRaceShare : 1));
     const size_t place = race(sampler, entrants, race_deadline, random_);
     const LaunchConfig& fastest = entrants[place];
-    if (!history_[points[place]].is_verified || history_.checks_are_cheap()) {
-      if (Trial trial = workload_.check(fastest); !trial.ok()) {
-        throw CandidateFailed(fastest, std::move(trial));
-      }
-    }
+    checks_.confirm(points[place]);
     report_best(points[place], control, drift);
     const Deadline test_deadline(final_deadline(1).left() * (tied ? kTiedTestShare : 1));
     const PairedTest test =
         paired_test(sampler, fastest, incumbent, copy, drift.noise(), test_deadline, random_);
     drift.note(std::log(test.incumbent_ns));
+    if (!test.challenger_wins) checks_.confirm(control);
 
     Entry entry = entry_for(test.challenger_wins ? fastest : incumbent, drift);
     entry.time_ns = test.challenger_wins ? test.challenger_ns : test.incumbent_ns;
@@ -327,13 +360,19 @@ class CaseTuner {
   SpacePtr space_;
   Programs programs_;
   TrialHistory history_;
+  WinnerChecks checks_;
   std::mt19937_64 random_;
   std::vector<Point> design_;  // the default first
   std::vector<Point> queued_;
   Clock clock_ = Clock::kDevice;
   bool copy_works_ = true;
   bool is_exhausted_ = false;
+  bool is_refused_ = false;
   double control_ns_ = 0;
+  BaselineReview review_;
+  // For the answer that stands if the search is stopped.
+  std::optional<Point> reported_;
+  size_t reviewed_rejections_ = 0;
 };
 
 }  // namespace

@@ -15,6 +15,17 @@ namespace lwstune::internal {
 // For each candidate, by its name, the seconds from the search's start until it had been tried.
 using TrialSeconds = std::map<std::string, double>;
 
+// From the same setting at another size, or at another local size.
+enum class Suspicion { kNone, kWrongElsewhere, kUnstableElsewhere };
+
+inline Trial unstable_elsewhere() {
+  return {Fault::kUnstable, "seen for this setting at another size or local size"};
+}
+
+// For a user's kernel, which no test of ours has seen: some hundreds of short launches.
+constexpr double kLeastKernelStressSeconds = 0.1;
+constexpr double kStressFactorForSuspects = 10;
+
 struct CaseOptions {
   Mode mode = Mode::kNormal;
   SearchStart start{};
@@ -24,13 +35,17 @@ struct CaseOptions {
   std::string source_hash{};
   std::string case_hash{};
   bool has_stored_entry = false;  // its winner must be timed before it is replaced
+  bool checks_all = false;        // as an exhaustive search always does
+  double least_stress_seconds = 0;
+  std::function<Suspicion(const LaunchConfig&)> suspicion_of{};
   // Called between candidates, with the share of the search that is done.
   std::function<void(double done)> on_step{};
   std::function<void(const LaunchConfig&, const Trial&)> on_rejection{};
   std::function<void(const Trial&)> on_bad_clock{};
-  // Called with the fastest candidate so far whose output is right, and its rough time. That is the
-  // answer if the search is stopped before it can confirm a winner.
-  std::function<void(const Entry&)> on_best{};
+  // Under a deadline, called with a fast candidate that has passed the stress test, and its rough
+  // time. That is the answer if the search is stopped before it can confirm a winner. None takes
+  // the last one back.
+  std::function<void(const std::optional<Entry>&)> on_best{};
   // Called once, when the search ends or is stopped, with its trials and those of its earlier runs.
   std::function<void(const Recording&)> on_trials{};
   // Optional. It has those of the search's earlier runs, and is kept up to date.
@@ -42,6 +57,7 @@ struct CaseResult {
   bool saw_bad_output = false;
   Space::Size size{};
   bool is_exhausted = false;  // every candidate has been tried
+  BaselineReview baseline{};
 };
 
 // How much of a budget is left for searching. The rest is for saving, since the worker is stopped

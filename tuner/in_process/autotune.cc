@@ -44,21 +44,24 @@ class AutotuneState {
     const bool current = known && usable(known->config);
     if (current && (known->finished || searched_.contains({device, config_id}))) return;
 
-    const CaseOptions options{.start = {warm_start_for(document_, device, config_id)},
-                              .deadline = Deadline(budget.count()),
-                              .source_hash = hash};
+    CaseOptions options{.start = {warm_start_for(document_, device, config_id)},
+                        .deadline = Deadline(budget.count()),
+                        .source_hash = hash};
     SearchProgress progress =
         progress_from(find_search(record, config_id, {hash, "", device_version(device)}));
     std::optional<Entry> entry;
-    with_workload(
-        [&](Workload& workload) { entry = tune_case(workload, options, progress).entry; });
+    with_workload([&](Workload& workload) {
+      if (workload.speed_bound() == SpeedBound::kNone)
+        options.least_stress_seconds = kLeastKernelStressSeconds;
+      entry = tune_case(workload, options, progress).entry;
+    });
     if (!entry || !usable(entry->config)) {
       fail(StatusCode::kDeviceError, "{}: no candidate worked{}", config_id,
            progress.rejected.empty() ? "" : "; one " + progress.rejected.begin()->second);
     }
     unsaved_.push_back(to_json(Update{device, config_id, entry,
                                       entry->finished ? std::nullopt : std::optional(progress),
-                                      known && !current}));
+                                      known && !current, false, hash}));
     apply_update(document_, unsaved_.back());
     searched_.emplace(device, config_id);
   }

@@ -33,7 +33,7 @@ Run run_once(const IndexedLandscape& index, const SimulationOptions& options, ui
                        .stop_at = has_limit ? StopAt::kDeadline : StopAt::kConvergence,
                        .most_evaluations = options.evaluations.value_or(INT64_MAX),
                        .deadline = Deadline(usable_seconds(options.budget_seconds)),
-                       .on_best = [&](const Entry& best) { entry = best; }},
+                       .on_best = [&](const std::optional<Entry>& best) { entry = best; }},
                       progress)
                 .entry;
   } catch (const Stopped&) {  // NOLINT(bugprone-empty-catch): as in `tune`, the best so far stands

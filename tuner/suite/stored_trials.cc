@@ -32,6 +32,7 @@ void put_trials(Json& entry, const Recording& recording, const SearchInputs& inp
   for (const RecordedTrial& trial : recording.trials) {
     Json& stored = tried.emplace_back(Json{{"candidate", to_string(trial.config)}});
     if (trial.time_ms) stored["time_ns"] = std::max(1LL, std::llround(*trial.time_ms * kNsPerMs));
+    if (trial.is_checked) stored["checked"] = true;
     if (trial.build_ms) stored["build_ns"] = std::llround(*trial.build_ms * kNsPerMs);
   }
   entry["trials"] = {{"date", entry["date"]},
@@ -52,6 +53,7 @@ Recording trials_in(const Json& entry, const Case& tuned) {
     if (!config) continue;
     RecordedTrial& trial = recording.trials.emplace_back(RecordedTrial{
         *config, milliseconds_in(stored, "time_ns"), milliseconds_in(stored, "build_ns")});
+    trial.is_checked = member(stored, "checked") == true;
     if (trial.time_ms) continue;
     trial.reason = text_of(member(entry, "rejected"), tuned.label(*config));
     trial.fault = fault_named_in(trial.reason);

@@ -44,6 +44,13 @@ std::vector<LaunchConfig> SuiteDatabase::hints_for(const Case& one) const {
   return warm_start_for(document_, device_, one.config_id);
 }
 
+Update SuiteDatabase::update_for(const Case& one) const {
+  return {.device = device_,
+          .config_id = one.config_id,
+          .source_hash = one.source_hash(device_.backend),
+          .case_hash = one.case_hash()};
+}
+
 void SuiteDatabase::save(const Json& update) {
   save_update(path_, update);
   apply_update(document_, update);
@@ -61,17 +68,12 @@ void SuiteDatabase::renew_work(const Case& one) {
   const Json& entry = current_entry(one);
   Findings findings = findings_in(entry);
   const Work work = one.work();
-  // Storing an entry would drop those of other sources.
-  if (!config_from(entry) || (findings.flops == work.flops && findings.bytes == work.bytes) ||
-      !stored(kOtherEntries, one.config_id).is_null() ||
-      !stored(kOtherSearches, one.config_id).is_null()) {
-    return;
-  }
+  if (!config_from(entry) || (findings.flops == work.flops && findings.bytes == work.bytes)) return;
   findings.flops = work.flops;
   findings.bytes = work.bytes;
-  Json update = to_json(Update{device_, one.config_id});
+  Json update = to_json(update_for(one));
   put_findings(update["entry"] = entry, findings);
-  update["search"] = stored("searches", one.config_id);
+  update["search"] = current_search(one);
   save(update);
 }
 

@@ -3,6 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "runtime/database/document.h"
 #include "runtime/database/record.h"
 #include "tuner/suite/tune_suite.h"
 
@@ -20,6 +21,8 @@ class SuiteDatabase {
   const Json& current_search(const Case& one) const;
   std::vector<LaunchConfig> hints_for(const Case& one) const;
 
+  // One that changes nothing yet.
+  Update update_for(const Case& one) const;
   void save(const Json& update);
   // A lookup without a hash takes a case's first entry, which a merge may have chosen otherwise.
   void promote_current_entry(const Case& one);

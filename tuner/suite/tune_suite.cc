@@ -10,7 +10,7 @@
 #include "runtime/database/cluster.h"
 #include "runtime/database/record.h"
 #include "runtime/database/store.h"
-#include "tuner/suite/suite_database.h"
+#include "tuner/suite/stored_winners.h"
 #include "workloads/landscape/findings/findings.h"
 #include "workloads/worker/compile_ahead.h"
 
@@ -23,6 +23,8 @@ constexpr double kCheckpointSeconds = 5;
 constexpr double kMostCheckpointShare = 0.02;
 // For each kind of fault in a case. The entry has them all.
 constexpr size_t kRejectionsShown = 5;
+// In bytes. A compiler's whole log for each candidate would fill the memory.
+constexpr size_t kLongestReason = 300;
 // A sensor may take longer to read than a candidate to time.
 constexpr double kSensorIntervalSeconds = 0.25;
 // Cases with untried candidates get another turn if the last pass left this share of its time.
@@ -32,13 +34,8 @@ constexpr double kClearlyFasterRatio = 0.97;
 // Of a case's part of the progress bar; the rest is for the race.
 constexpr double kExplorationShareOfBar = 0.9;
 
-void erase_from_paths(Recipe& recipe, const std::string& root) {
-  const auto erase_from = [&](std::string& text) {
-    for (size_t at = 0; (at = text.find(root, at)) != std::string::npos;)
-      text.erase(at, root.size());
-  };
-  erase_from(recipe.options);
-  std::ranges::for_each(recipe.sources, erase_from);
+void erase_root(std::string& text, const std::string& root) {
+  for (size_t at = 0; (at = text.find(root, at)) != std::string::npos;) text.erase(at, root.size());
 }
 
 constexpr const char* kTrialSeconds = "trial_seconds";
@@ -70,7 +67,8 @@ class SuiteTuner {
         workload_(worker, [this](const Case& one) { return start_of(one); }),
         device_(on_cluster(workload_.worker().device(), host.cluster())),
         observer_(observer),
-        database_(options.database, device_, format_cores(host.cores()), observer) {
+        database_(options.database, device_, format_cores(host.cores()), observer),
+        winners_(database_, workload_, observer) {
     observer.started(describe_run(workload_.worker(), host_));
   }
 
@@ -80,6 +78,10 @@ class SuiteTuner {
     for (const CasePtr& one : cases) {
       CaseOutcome& outcome = outcomes.emplace_back(CaseOutcome{one->config_id});
       outcome.entry = entry_from(database_.current_entry(*one));
+      if (outcome.entry && !options_.force) {
+        for (const auto& [label, reason] : outcome.entry->rejected)
+          winners_.note_rejection(*one, label, fault_named_in(reason));
+      }
       if (is_done(*one, outcome)) {
         outcome.state = CaseState::kKept;
       } else {
@@ -95,31 +97,38 @@ class SuiteTuner {
         database_.promote_current_entry(*cases[i]);
         renew_recipe(*cases[i], outcomes[i]);
         database_.renew_work(*cases[i]);
-        if (options_.checks_new_data && outcomes[i].state == CaseState::kKept)
-          check_on_new_data(cases[i], outcomes[i]);
+        winners_.note_tested(*cases[i], outcomes[i]);
+        if (options_.keeps_trials && !options_.force &&
+            !winners_.passes_on_new_data(cases[i], outcomes[i]))
+          std::erase(pending, i);
       }
+      add_cases_of_wrong_winners(cases, outcomes, pending);
       // Time that some cases did not need goes to those with candidates left: first to those that
       // have not converged, and at last also to those that are at their speed bound.
       StopAt stop_at = has_budget() ? StopAt::kSpeedBound : StopAt::kConvergence;
       for (double enough = 0; !pending.empty() && options_.budget.left() > enough;) {
-        enough = kLeastShareForAnotherPass * options_.budget.left();
+        if (has_budget()) enough = kLeastShareForAnotherPass * options_.budget.left();
         std::vector<size_t> turns = pending;
         if (total_ > 0)
           std::erase_if(turns,
-                        [&](size_t i) { return outcomes[i].entry.value_or(Entry{}).finished; });
+                        [&](size_t i) { return outcomes[i].entry && outcomes[i].entry->finished; });
         if (turns.empty() || (has_budget() && pending.size() == 1)) stop_at = StopAt::kDeadline;
         const int64_t before = evaluated_in(outcomes);
         const bool is_for_all = turns.empty() || turns.size() == pending.size();
         tune_each(cases, turns.empty() ? pending : turns, stop_at, outcomes);
         // What is left takes longer to build than the budget allows.
-        if (is_for_all && stop_at == StopAt::kDeadline && evaluated_in(outcomes) == before) break;
+        const bool is_stuck =
+            is_for_all && stop_at == StopAt::kDeadline && evaluated_in(outcomes) == before;
         std::erase_if(pending, [&](size_t i) {
-          return outcomes[i].state != CaseState::kTuned || !outcomes[i].can_go_on;
+          return is_stuck || outcomes[i].state != CaseState::kTuned || !outcomes[i].can_go_on ||
+                 !has_budget();
         });
+        add_cases_of_wrong_winners(cases, outcomes, pending);
       }
     } catch (const Stopped&) {
       if (current_ != nullptr) keep_stopped(*cases[current_ - outcomes.data()], *current_);
     }
+    for (size_t i = 0; i < cases.size(); ++i) winners_.drop_if_unstable(*cases[i], outcomes[i]);
     settle_database(options_.database);
     for (size_t i = 0; i < cases.size(); ++i)
       observer_.answered(*cases[i], outcomes[i], database_.current_entry(*cases[i]));
@@ -158,7 +167,7 @@ class SuiteTuner {
     std::optional<Recipe> recipe = one.recipe_of(winner, workload_.worker().limits());
     if (!recipe) return recipe;
     recipe->config_id = one.config_id;
-    if (!options_.staged_root.empty()) erase_from_paths(*recipe, options_.staged_root);
+    if (!options_.staged_root.empty()) erase_root(recipe->options, options_.staged_root);
     return recipe;
   }
 
@@ -185,23 +194,21 @@ class SuiteTuner {
       put_findings(value["entry"], findings_of(landscape, factors_of(landscape)));
     }
     if (update.entry && recording_ && options_.keeps_trials) {
-      put_trials(value["entry"], *recording_,
-                 {options_.budget_seconds, options_.checks_new_data ? hash_files(one) : ""});
+      put_trials(value["entry"], *recording_, {options_.budget_seconds, hash_files(one)});
     }
     database_.save(value);
   }
 
-  void check_on_new_data(const CasePtr& one, CaseOutcome& outcome) {
-    if (search_inputs_in(database_.current_entry(*one)).files_hash == hash_files(*one)) return;
-    // As it stays if the run is stopped here.
-    outcome.state = CaseState::kNotReached;
-    const Status status = to_status([&] {
-      workload_.open(one, {});
-      const Trial trial = workload_.check(outcome.entry->config);
-      if (!trial.ok()) fail(StatusCode::kWrongOutput, "{}", trial.reason());
-    });
-    if (status.ok()) outcome.state = CaseState::kKept;
-    outcome.reason = status.message();
+  // A winner may have been stored before another size showed its setting to be wrong.
+  void add_cases_of_wrong_winners(const std::vector<CasePtr>& cases,
+                                  std::vector<CaseOutcome>& outcomes,
+                                  std::vector<size_t>& pending) {
+    for (size_t i = 0; i < cases.size(); ++i) {
+      const double seconds = options_.budget.left() / static_cast<double>(2 * cases.size());
+      if (winners_.drop_if_wrong(cases[i], outcomes[i], seconds) &&
+          std::ranges::count(pending, i) == 0)
+        pending.insert(pending.begin(), i);
+    }
   }
 
   // The rejected candidates, by the names that a person knows.
@@ -267,27 +274,36 @@ class SuiteTuner {
         .deadline = deadline,
         .source_hash = one->source_hash(device_.backend),
         .case_hash = one->case_hash(),
-        .has_stored_entry = !database_.stored("entries", one->config_id).is_null()};
+        .has_stored_entry = !database_.stored("entries", one->config_id).is_null(),
+        .checks_all = !options_.recordings.folders[RecordingFolders::kT4].empty(),
+        .least_stress_seconds = keeps_findings(*one) ? kLeastKernelStressSeconds : 0};
+    options.suspicion_of = [this, &one](const LaunchConfig& config) {
+      return winners_.suspicion_of(*one, config);
+    };
     options.on_step = [this, &one, checkpoint = Deadline(kCheckpointSeconds)](double done) mutable {
       observer_.progress(one->config_id, static_cast<double>(done_) + kExplorationShareOfBar * done,
                          total_);
       check_temperature();
       if (!checkpoint.passed()) return;
       const Stopwatch watch;
-      save_search(*one, {device_, one->config_id, {}, progress_});
+      Update update = database_.update_for(*one);
+      update.progress = progress_;
+      save_search(*one, update);
       checkpoint = Deadline(std::max(kCheckpointSeconds, watch.seconds() / kMostCheckpointShare));
     };
-    options.on_best = [this](const Entry& entry) { best_so_far_ = entry; };
+    options.on_best = [this](const std::optional<Entry>& entry) { best_so_far_ = entry; };
     if (!options_.recordings.empty() || keeps_findings(*one) || options_.keeps_trials) {
       options.on_trials = [this](const Recording& recording) { recording_ = recording; };
       options.trial_seconds = &trial_seconds_;
     }
     options.on_rejection = [this, &one, shown = std::map<Fault, size_t>()](
                                const LaunchConfig& config, const Trial& trial) mutable {
+      const std::string label = one->label(config);
+      winners_.note_rejection(*one, label, trial.fault);
+      current_->full_reasons[label] = trial.reason().substr(0, kLongestReason);
       // A compiler's log is long, and much the same for every candidate.
       if (++shown[trial.fault] > (trial.fault == Fault::kBuild ? 1 : kRejectionsShown)) return;
-      observer_.warn(
-          fmt::format("{}: rejected {}: {}", one->config_id, one->label(config), trial.reason()));
+      observer_.warn(fmt::format("{}: rejected {}: {}", one->config_id, label, trial.reason()));
     };
     options.on_bad_clock = [this, &one](const Trial& trial) {
       observer_.warn(fmt::format("{}: {}; timing this case by the host clock", one->config_id,
@@ -315,7 +331,6 @@ class SuiteTuner {
     try {
       workload_.open(one, later);
       result = tune_case(workload_, options, progress_);
-      if (!options_.budget.passed()) workload_.review();
     } catch (const Error& error) {
       if (error.code() == StatusCode::kIoError) throw;
       outcome.state = CaseState::kNoneRan;
@@ -331,7 +346,10 @@ class SuiteTuner {
       complete(*one, *result.entry);
       result.entry->throttled = host_.throttled() || throttled_;
     }
+    if (result.entry && !result.baseline.doubt.empty())
+      observer_.warn(one->config_id + ": " + result.baseline.doubt);
     keep(one, result, outcome);
+    winners_.note_tested(*one, outcome);
     save_recording();
   }
 
@@ -350,19 +368,47 @@ class SuiteTuner {
     observer_.recorded(recorded_case_->config_id);
   }
 
+  // Only the winner of this very case counts: another's may be right for its own suite.
+  std::optional<Fault> fault_of_stored_winner(const Case& one) const {
+    const std::optional<LaunchConfig> old = config_from(database_.current_entry(one));
+    const auto found = old ? progress_.rejected.find(to_string(*old)) : progress_.rejected.end();
+    if (found == progress_.rejected.end()) return std::nullopt;
+    return fault_named_in(found->second);
+  }
+
+  bool is_stored_winner_wrong(const Case& one) const {
+    return Trial{fault_of_stored_winner(one).value_or(Fault::kNone)}.gave_bad_output();
+  }
+
+  void say_if_displacing(const Case& one) {
+    const std::optional<Entry> first = entry_from(database_.stored("entries", one.config_id));
+    if (!first || first->case_hash.empty() || options_.keeps_trials ||
+        (first->case_hash == one.case_hash() &&
+         first->source_hash == one.source_hash(device_.backend)))
+      return;
+    observer_.warn(fmt::format(
+        "{}: displaced the winner of another source or case ({}). It stays in the database, for "
+        "lookups with its source's hash; if it is another kernel, give one of them a 'name'",
+        one.config_id, label_of(*first)));
+  }
+
   // A budget that ends in the middle of a build or a launch still leaves an answer.
   void keep_stopped(const Case& one, CaseOutcome& outcome) {
     if (progress_.evaluations() == 0) return;
-    Update update{device_, outcome.config_id, {}, progress_};
+    Update update = database_.update_for(one);
+    update.progress = progress_;
+    update.erase = is_stored_winner_wrong(one) && !options_.keeps_trials;
+    if (update.erase) outcome.entry.reset();
     update.force = replaces_any_entry();
     if (best_so_far_ && (!outcome.entry || update.force) && options_.budget.passed()) {
+      say_if_displacing(one);
       complete(one, *best_so_far_);
       best_so_far_->evaluated = progress_.evaluations();
       update.entry = outcome.entry = best_so_far_;
       outcome.state = CaseState::kTuned;
       describe_search(outcome, true);
     } else if (options_.keeps_trials && !options_.force && outcome.entry && recording_ &&
-               options_.budget.passed()) {
+               !is_stored_winner_wrong(one) && options_.budget.passed()) {
       // The winner stays, with this budget and its trials.
       outcome.entry->evaluated = progress_.evaluations();
       complete(one, *outcome.entry);
@@ -389,13 +435,15 @@ class SuiteTuner {
   void keep(const CasePtr& one, const CaseResult& result, CaseOutcome& outcome) {
     outcome.entry = result.entry;
     outcome.count_is_exact = result.size.is_exact;
-    Update update{device_, one->config_id, result.entry, {}, options_.force};
-    const std::optional<LaunchConfig> old =
-        config_from(database_.stored("entries", one->config_id));
-    const bool old_failed = old && progress_.rejected.contains(to_string(*old));
+    Update update = database_.update_for(*one);
+    update.entry = result.entry;
+    const std::optional<LaunchConfig> old = config_from(database_.current_entry(*one));
+    const bool old_failed = fault_of_stored_winner(*one).has_value();
     // From Python, a slip in the expected array is the likelier cause, and must cost no winner.
-    update.erase = old_failed && !result.entry && result.saw_bad_output && !options_.keeps_trials;
+    update.erase = old && !result.entry && !options_.keeps_trials &&
+                   (is_stored_winner_wrong(*one) || result.baseline.is_outvoted);
     if (result.entry) {
+      say_if_displacing(*one);
       outcome.state = CaseState::kTuned;
       // Suites of ops are long, and their searches have seen what matters.
       const bool is_worth_keeping =
@@ -406,9 +454,13 @@ class SuiteTuner {
       update.force = old_failed || replaces_any_entry() ||
                      (options_.force && result.entry->finished) ||
                      (old && is_clearly_faster(result.entry->config, *old));
+    } else if (result.baseline.is_outvoted) {
+      outcome.state = CaseState::kOnlyWrong;
+      outcome.reason = result.baseline.doubt;
     } else {
       outcome.state = result.saw_bad_output ? CaseState::kOnlyWrong : CaseState::kNoneRan;
-      const std::map<std::string, std::string> rejected = labelled_rejections(*one);
+      std::map<std::string, std::string> rejected = outcome.full_reasons;
+      rejected.merge(labelled_rejections(*one));
       outcome.reason =
           rejected.empty()
               ? "it has no legal candidate"
@@ -416,7 +468,7 @@ class SuiteTuner {
                             rejected.begin()->first, split(rejected.begin()->second, "\n").front());
     }
     // With no entry this only clears a checkpoint, so that the next run tries everything again.
-    if (result.entry || update.erase || !database_.stored("searches", one->config_id).is_null())
+    if (result.entry || update.erase || !database_.current_search(*one).is_null())
       save_search(*one, update);
   }
 
@@ -427,6 +479,7 @@ class SuiteTuner {
   DeviceId device_;
   TuneObserver& observer_;
   SuiteDatabase database_;
+  StoredWinners winners_;
   CaseOutcome* current_ = nullptr;  // of the case that is being searched
   std::optional<Entry> best_so_far_;
   SearchProgress progress_;

@@ -19,12 +19,10 @@ struct SuiteOptions {
   std::string staged_root{};  // on a board: what the cases were relocated() to
 
   // For calls from Python, which may be repeated as they are. An entry holds its search's trials,
-  // and a search that has had this budget does not go on.
+  // and a search that has had this budget does not go on. A stored winner is checked on data that
+  // it has not seen. If it fails, its case is left as kNotReached, with the reason.
   bool keeps_trials = false;
   double budget_seconds = 0;
-  // With that: a stored winner is checked on data that it has not seen. If it fails, its case is
-  // left as kNotReached, with the reason.
-  bool checks_new_data = false;
 };
 
 enum class CaseState {
@@ -44,6 +42,8 @@ struct CaseOutcome {
   double seconds = 0;
 
   // Of a search in this run.
+  // By label, with the values and logs that the entry's reasons leave out.
+  std::map<std::string, std::string> full_reasons{};
   bool count_is_exact = true;       // of the entry's candidates
   int64_t evaluations_at_gain = 0;  // when the best last improved
   double seconds_at_gain = 0;

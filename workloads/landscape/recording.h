@@ -12,7 +12,8 @@ struct RecordedTrial {
   std::optional<double> build_ms{};  // empty where nothing needs building
   Fault fault = Fault::kNone;
   std::string reason{};
-  double seconds = 0;  // from the search's start until it had been tried
+  double seconds = 0;       // from the search's start until it had been tried
+  bool is_checked = false;  // whether its output was found right
 };
 
 struct Recording {

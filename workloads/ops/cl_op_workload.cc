@@ -1,6 +1,7 @@
 #include <future>
 
 #include "workloads/listed_space.h"
+#include "workloads/local_memory.h"
 #include "workloads/ops/op_layout.h"
 #include "workloads/ops/op_workloads.h"
 
@@ -67,11 +68,16 @@ class ClOpWorkload final : public Workload {
   }
 
   Trial check(const LaunchConfig& config) override {
+    return as_trial([&] { return check_launch(launch_of(config)); });
+  }
+
+  // No right byte is the poison, so it also shows where it comes from local memory.
+  Trial stress_test(const LaunchConfig& config, double seconds) override {
     return as_trial([&] {
-      Trial trial = check_once(config);
-      // A stray write by an earlier candidate must not be blamed on this one.
-      if (trial.fault == Fault::kWrong && repair_input()) trial = check_once(config);
-      return trial;
+      ClRunner::Launch launch = launch_of(config);
+      launch.local_bytes = local_bytes_of(kernels_.at(config).kernel(), runner_.device());
+      launch = after_dirtying_local_memory(runner_, launch, layout_.poison);
+      return repeat_check([&] { return check_launch(launch); }, seconds);
     });
   }
 
@@ -92,11 +98,17 @@ class ClOpWorkload final : public Workload {
     return [this, found](cl_event* event) { found->second.enqueue(runner_.queue(), event); };
   }
 
-  Trial check_once(const LaunchConfig& config) {
-    const ClRunner::Launch launch = launch_of(config);
+  Trial check_launch(const ClRunner::Launch& launch) {
+    Trial trial = check_once(launch);
+    // A stray write by an earlier candidate must not be blamed on this one.
+    if (trial.fault == Fault::kWrong && repair_input()) trial = check_once(launch);
+    return trial;
+  }
+
+  Trial check_once(const ClRunner::Launch& launch) {
     runner_.fill(out_.get(), layout_.poison, 0, layout_.checked_bytes);
     const double ns = runner_.run(launch);
-    Comparison comparison(expected_.bytes(), layout_.poison);
+    ByteComparison comparison(expected_.bytes(), layout_.poison);
     runner_.read(out_.get(), 0, layout_.checked_bytes,
                  [&](std::span<const std::byte> piece) { comparison.add(piece); });
     return comparison.verdict(ns);
@@ -106,7 +118,7 @@ class ClOpWorkload final : public Workload {
   bool repair_input() {
     const HostBuffer input(layout_.in_bytes);
     layout_.fill_input(input.bytes());
-    Comparison comparison(input.bytes(), layout_.poison);
+    ByteComparison comparison(input.bytes(), layout_.poison);
     runner_.read(in_.get(), 0, layout_.in_bytes,
                  [&](std::span<const std::byte> piece) { comparison.add(piece); });
     if (comparison.verdict().ok()) return false;

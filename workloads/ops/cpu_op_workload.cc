@@ -67,9 +67,13 @@ class CpuOpWorkload final : public Workload {
     std::memset(out_.data(), static_cast<int>(layout_.poison), layout_.checked_bytes);
     Trial launched = time(config, 1, Clock::kHost);
     if (!launched.ok()) return launched;
-    Comparison comparison(expected_.bytes(), layout_.poison);
+    ByteComparison comparison(expected_.bytes(), layout_.poison);
     comparison.add(out_.bytes().first(layout_.checked_bytes));
     return comparison.verdict(launched.ns);
+  }
+
+  Trial stress_test(const LaunchConfig& config, double seconds) override {
+    return repeat_check([&] { return check(config); }, seconds);
   }
 
  private:

@@ -10,6 +10,7 @@ namespace lwstune::internal {
 namespace {
 
 constexpr int64_t kPage = 4096;
+constexpr int64_t kBytesAfterInput = 1024;
 
 // SplitMix64: any word of the stream can be had without the ones before it.
 uint64_t random_word(uint64_t index) {
@@ -37,7 +38,7 @@ void for_each_page(std::span<std::byte> bytes, Body body) {
 OpLayout::OpLayout(Problem original, const std::function<void(const OpLayout&)>& require_room)
     : problem(std::move(original)) {
   const int64_t size = element_size(problem.in.dtype);
-  problem.in.start = start_bytes(problem.in) % 128 / size;
+  problem.in.start = (kGuardBytes + start_bytes(problem.in) % 128) / size;
   problem.out.start = (kGuardBytes + start_bytes(problem.out) % 128) / size;
   poison = std::byte{0xa5};
   if (static_cast<std::byte>(problem.in.quantization.zero_point) == poison)
@@ -45,7 +46,7 @@ OpLayout::OpLayout(Problem original, const std::function<void(const OpLayout&)>&
   checked_bytes = start_bytes(problem.out) + span_bytes(problem.out) + kGuardBytes;
   require_host_memory(checked_bytes);
   copy_bytes = ceil_div(problem.def->needed_input_bytes(problem) + dense_bytes(problem.out), 2);
-  const int64_t input_end = start_bytes(problem.in) + span_bytes(problem.in);
+  const int64_t input_end = start_bytes(problem.in) + span_bytes(problem.in) + kBytesAfterInput;
   in_bytes = std::max(input_end, copy_bytes);
   out_bytes = std::max(checked_bytes, copy_bytes);
   if (to_status([&] { require_room(*this); }).ok()) return;
@@ -75,7 +76,7 @@ void OpLayout::fill_expected(const std::byte* input, std::span<std::byte> expect
   run_reference(problem, input, expected.data());
 }
 
-void Comparison::add(std::span<const std::byte> piece) {
+void ByteComparison::add(std::span<const std::byte> piece) {
   const std::byte* wanted = expected_.data() + offset_;
   const auto written = [this](std::byte byte) { return byte != poison_; };
   wrote_ = wrote_ || std::ranges::any_of(piece, written);
@@ -89,7 +90,7 @@ void Comparison::add(std::span<const std::byte> piece) {
   offset_ += std::ssize(piece);
 }
 
-Trial Comparison::verdict(double ns) const {
+Trial ByteComparison::verdict(double ns) const {
   if (first_stray_ >= 0) {
     return {Fault::kOverrun, fmt::format("at byte {}", first_stray_ - kGuardBytes)};
   }
@@ -98,6 +99,13 @@ Trial Comparison::verdict(double ns) const {
     return {Fault::kWrong, fmt::format("first at byte {}", first_wrong_ - kGuardBytes)};
   }
   return {.ns = ns};
+}
+
+Trial repeat_check(const std::function<Trial()>& check, double seconds) {
+  const Deadline deadline(seconds);
+  Trial trial = check();
+  while (trial.ok() && !deadline.passed()) trial = check();
+  return trial;
 }
 
 }  // namespace lwstune::internal

@@ -12,7 +12,8 @@
 namespace lwstune::internal {
 
 // A built-in case, laid out for tuning. No byte of a right output equals the poison, so a byte that
-// is not written, or is written where it should not be, always shows.
+// is not written, or is written where it should not be, always shows. So does one that is read from
+// around the input, which is random too.
 struct OpLayout {
   // `require_room` fails unless a layout's buffers fit. The copy is left out if only it does not.
   OpLayout(Problem original, const std::function<void(const OpLayout&)>& require_room);
@@ -20,7 +21,7 @@ struct OpLayout {
   void fill_input(std::span<std::byte> input) const;
   void fill_expected(const std::byte* input, std::span<std::byte> expected) const;
 
-  Problem problem;  // the starts keep their alignment, and the output's lies past a guard
+  Problem problem;  // the starts keep their alignment, and lie past a guard
   std::byte poison;
   int64_t copy_bytes;     // 0 if there is no copy
   int64_t checked_bytes;  // the output with its guards
@@ -29,9 +30,9 @@ struct OpLayout {
 };
 
 // Compares an output with what is expected, a piece at a time.
-class Comparison {
+class ByteComparison {
  public:
-  Comparison(std::span<const std::byte> expected, std::byte poison)
+  ByteComparison(std::span<const std::byte> expected, std::byte poison)
       : expected_(expected), poison_(poison) {}
 
   void add(std::span<const std::byte> piece);
@@ -45,5 +46,8 @@ class Comparison {
   int64_t first_stray_ = -1;
   bool wrote_ = false;
 };
+
+// Until one fails: once, and then for `seconds`.
+Trial repeat_check(const std::function<Trial()>& check, double seconds);
 
 }  // namespace lwstune::internal

@@ -5,8 +5,9 @@
 #include "base/text.h"
 #include "kernels/opencl/program_cache.h"
 #include "workloads/listed_space.h"
+#include "workloads/local_memory.h"
 #include "workloads/user/local_sizes.h"
-#include "workloads/user/output/output_check.h"
+#include "workloads/user/output/stress_test.h"
 
 namespace lwstune::internal {
 namespace {
@@ -50,12 +51,16 @@ class BoundWorkload final : public Workload {
   Trial check(const LaunchConfig& config) override {
     return as_trial([&] { return outputs_.check(launch_of(config)).trial; });
   }
+  Trial stress_test(const LaunchConfig& config, double seconds) override {
+    return as_trial([&] { return internal::stress_test(outputs_, launch_of(config), seconds); });
+  }
 
   BufferLaunch launch_of(const LaunchConfig& config) {
     const NdRange range = make_range(bound_.global, config.lws, bound_.tuning.bounds_checked);
     require_legal(range, limits_);
     BufferLaunch launch{
         [this, range](cl_event* event) { enqueue(runner_.queue(), bound_.kernel, range, event); }};
+    launch.launch.local_bytes = local_bytes_of(bound_.kernel, runner_.device());
     for (size_t i = 0; i < buffers_.size(); ++i)
       launch.uses.push_back({i, std::ssize(buffers_.initial(i))});
     return launch;
@@ -75,12 +80,14 @@ void search(const BoundKernel& bound, ClRunner& runner,
             const std::function<void(Workload&)>& use) {
   BufferSet buffers(runner);
   OutputCheck outputs(buffers);
-  const DataType type = bound.tuning.tolerance > 0 ? bound.tuning.dtype : DataType::kU8;
+  ElementLayout element =
+      ElementLayout::of(bound.tuning.tolerance > 0 ? bound.tuning.dtype : DataType::kU8);
+  element.members[0].tolerance = bound.tuning.tolerance;
   for (size_t i = 0; i < saved.size(); ++i) {
-    buffers.adopt({fmt::format("written buffer {}", i), type, true, true}, bound.written[i],
-                  saved[i]);
+    buffers.adopt({fmt::format("written buffer {}", i), element, true, true, true},
+                  bound.written[i], saved[i]);
     // It may hold an earlier launch's output, so the change is no measure of an error.
-    outputs.add(i, {{bound.tuning.tolerance}});
+    outputs.add(i, {element, {}});
   }
   BoundWorkload workload(bound, runner, buffers, outputs);
   const BufferLaunch baseline = workload.launch_of(workload.default_candidate());

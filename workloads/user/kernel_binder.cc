@@ -87,6 +87,10 @@ bool KernelBinder::uses_buffer(size_t slot) const {
   return std::ranges::any_of(variants_, uses) || (reference_ && uses(*reference_));
 }
 
+ElementLayout KernelBinder::members_to_compare(size_t slot) const {
+  return variants_.front().members_to_compare(slot).value_or(case_.buffers[slot].element);
+}
+
 std::string KernelBinder::label(const LaunchConfig& config) const {
   const KernelVariant* variant = case_.find_variant(config.variant);
   return variant != nullptr ? label_of(*variant, config) : to_string(config);

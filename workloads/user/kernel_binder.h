@@ -31,6 +31,8 @@ class KernelBinder {
   const std::string& why_not_first() const { return why_not_first_; }
   SpacePtr space() const;
   bool uses_buffer(size_t slot) const;
+  // For an output, as the first variant's kernel declares it.
+  ElementLayout members_to_compare(size_t slot) const;
 
   // Both fail with kIllegalLaunch for what the case, the kernel or the device does not allow.
   KernelSource source_of(const LaunchConfig& config) const;

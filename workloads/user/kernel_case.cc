@@ -65,6 +65,12 @@ Json work_in(Json item) {
   for (const char* name : {"source", "include", "flops", "bytes"}) item.erase(name);
   // A captured case's name holds a hash of its work.
   if (item.erase("captured") > 0) item.erase("name");
+  // It only has a type checked.
+  if (member(item, "args").is_array()) {
+    for (Json& arg : item["args"]) {
+      if (arg.is_object()) arg.erase("shape");
+    }
+  }
   if (item.contains("variants")) {
     for (Json& variant : item["variants"]) variant = work_in(variant);
   }
@@ -134,7 +140,7 @@ KernelCase::KernelCase(const Json& item, std::string folder, std::string origin)
     std::ranges::for_each(parsed.reference->program.files, add_file);
   }
   for (const KernelBuffer& buffer : parsed.buffers) {
-    for (const DataFile& file : {buffer.init.file, buffer.expected}) {
+    for (const DataFile& file : {buffer.element.file(), buffer.expected}) {
       if (file.path.empty()) continue;
       add_file(file.path);
       if (!has_sample_data) rest += hash_text(read_file(file.path, file.offset + file.bytes));

@@ -6,15 +6,16 @@
 #include "workloads/user/description/elements.h"
 #include "workloads/user/kernel_binder.h"
 #include "workloads/user/output/baseline_votes.h"
+#include "workloads/user/output/stress_test.h"
 
 namespace lwstune::internal {
 namespace {
 
 // A search checks only the candidates that could win, and a wrong baseline is often the fastest. So
-// this many settings are checked anyway until one agrees with it, or this many if it leaves
-// elements unwritten.
-constexpr size_t kSettingsToConfirm = 5;
-constexpr size_t kSettingsToConfirmGaps = 32;
+// this many settings are checked anyway, or the larger number while there is reason for doubt.
+constexpr size_t kSettingsToConfirm = 8;
+constexpr size_t kSettingsInDoubt = 32;
+constexpr int64_t kClearLead = 4;
 // A share of an element.
 constexpr double kLooksLikeRounding = 1e-3;
 
@@ -77,12 +78,17 @@ class KernelWorkload final : public Workload {
 
   Trial check(const LaunchConfig& config) override {
     OutputCheck::Verdict verdict;
+    ErrorCause cause = ErrorCause::kInputs;
+    bool could_be_right = false;
     const Trial trial = as_trial([&] {
       verdict = outputs_.check(bound(config));
+      if (verdict.trial.fault != Fault::kWrong) return verdict.trial;
+      could_be_right = votes_ && !is_blank(verdict);
+      cause = cause_of_error(outputs_, bound(config), verdict);
       return verdict.trial;
     });
     verdict.trial = trial;
-    if (votes_) votes_->count(config, verdict);
+    if (votes_) votes_->count(config, verdict, could_be_right && cause == ErrorCause::kInputs);
     if (verdict.only_writes_more && votes_) {
       fail(StatusCode::kWrongOutput,
            "the baseline ({}) leaves {} elements of {} unwritten that {} writes, from element {}, "
@@ -92,12 +98,18 @@ class KernelWorkload final : public Workload {
            binder_.label(config), verdict.mismatch.first.index);
     }
     if (trial.fault == Fault::kWrong) verdict.trial.detail += hint_for(verdict);
+    if (trial.fault == Fault::kWrong && cause == ErrorCause::kChance)
+      verdict.trial.fault = Fault::kUnstable;
     return verdict.trial;
   }
 
-  void review() override {
-    const auto label = [this](const LaunchConfig& config) { return binder_.label(config); };
-    if (const std::string doubt = votes_ ? votes_->doubt(label) : ""; !doubt.empty()) warn_(doubt);
+  Trial stress_test(const LaunchConfig& config, double seconds) override {
+    return as_trial([&] { return internal::stress_test(outputs_, bound(config), seconds); });
+  }
+
+  BaselineReview review() override {
+    if (!votes_) return {};
+    return votes_->review([this](const LaunchConfig& config) { return binder_.label(config); });
   }
 
  private:
@@ -115,24 +127,36 @@ class KernelWorkload final : public Workload {
         text.find("INFINITY") != std::string::npos || text.find("HUGE_VAL") != std::string::npos;
     for (const std::string& warning : outputs_.learn({reference, name, names_infinity}))
       warn_(warning);
-    if (!description.reference) votes_.emplace(binder_.baseline(), description.tolerance);
+    // A program's own launch is right by definition.
+    if (!description.reference && !description.variants[0].is_captured)
+      votes_.emplace(binder_.baseline());
+  }
+
+  // Settings that are broken in different ways still agree on zeros, or on NaN.
+  bool is_blank(const OutputCheck::Verdict& wrong) {
+    const auto is_zero = [](std::byte byte) { return byte == std::byte{0}; };
+    return std::isnan(wrong.mismatch.first.actual) ||
+           (wrong.mismatch.first.actual == 0 &&
+            std::ranges::all_of(buffers_.contents(wrong.buffer), is_zero));
   }
 
   bool wants_vote_of(const LaunchConfig& config) const {
     if (!votes_ || votes_->has_voted(config)) return false;
-    if (outputs_.leaves_elements_unwritten()) return votes_->voters() < kSettingsToConfirmGaps;
-    return !votes_->is_confirmed() && votes_->voters() < kSettingsToConfirm;
+    const bool is_in_doubt = outputs_.leaves_elements_unwritten() ||
+                             (votes_->has_dissent() && votes_->lead() < kClearLead);
+    return votes_->voters() < (is_in_doubt ? kSettingsInDoubt : kSettingsToConfirm);
   }
 
   std::string hint_for(const OutputCheck::Verdict& verdict) const {
     if (verdict.only_writes_more) return "; the reference kernel leaves them unwritten";
-    if (exact_integers_.contains(verdict.buffer))
+    const Member& member = verdict.part->member;
+    if (member.tolerance == 0 && exact_integers_.contains(verdict.buffer) &&
+        !is_floating(member.type))
       return "; the case's tolerance is for its floats, but an argument can have its own";
     if (verdict.mismatch.may_be_rounding)
       return "; 'tolerance' is a share of the data's size, so raise it if this is rounding";
-    const KernelBuffer& buffer = binder_.description().buffers[verdict.buffer];
     const Mismatch::Element& worst = verdict.mismatch.worst;
-    if (binder_.description().tolerance_of(buffer) == 0 && is_floating(buffer.type) &&
+    if (member.tolerance == 0 && is_floating(member.type) &&
         std::abs(worst.actual - worst.expected) < kLooksLikeRounding * std::abs(worst.expected))
       return "; give a 'tolerance' if this is rounding";
     return "";
@@ -156,7 +180,7 @@ class KernelWorkload final : public Workload {
       const KernelBuffer& buffer = description.buffers[slot];
       if (!binder_.uses_buffer(slot)) continue;
       sizes.push_back(buffer.bytes + 2 * kGuardBytes);
-      if (buffer.is_written() && buffer.is_read()) sizes.push_back(buffer.bytes);
+      if (buffer.is_restored() && !buffer.is_poisoned()) sizes.push_back(buffer.bytes);
       host_bytes += buffer.bytes * (buffer.role == KernelBuffer::Role::kInOut ? 4 : 2);
     }
     int64_t traffic = 0;
@@ -174,23 +198,35 @@ class KernelWorkload final : public Workload {
     const KernelDescription& description = binder_.description();
     for (size_t slot = 0; slot < description.buffers.size(); ++slot) {
       const KernelBuffer& buffer = description.buffers[slot];
-      const bool is_poisoned_sum =
-          buffer.check == Comparison::kSum && buffer.init.kind == Contents::Kind::kPoison;
-      buffers_.create(
-          {binder_.buffer_name(slot), buffer.type, buffer.is_written(), buffer.is_read()},
-          is_poisoned_sum ? poison_for_sum(buffer.type) : buffer.init, buffer.seed,
-          binder_.uses_buffer(slot) ? buffer.bytes : 0);
-      if (!buffer.is_checked()) continue;
-      const double tolerance = description.tolerance_of(buffer);
-      if (!buffer.tolerance && tolerance < description.tolerance) exact_integers_.insert(slot);
-      outputs_.add(
-          slot,
-          {{tolerance, buffer.role == KernelBuffer::Role::kInOut, buffer.is_normalised, 0,
-            description.variants[0].is_captured && buffer.check == Comparison::kEach},
-           buffer.check,
-           is_poisoned_sum && buffer.bytes > 0},
-          buffer.expected.path.empty() ? std::vector<std::byte>{} : read_data(buffer.expected));
+      const bool is_summed = buffer.check == Comparison::kSum;
+      ElementLayout element = buffer.element;
+      for (Member& member : element.members) {
+        if (is_summed && member.is_poisoned()) member.init = poison_for_sum(member.type);
+      }
+      buffers_.create({binder_.buffer_name(slot), std::move(element), buffer.is_written(),
+                       buffer.is_read(), buffer.is_restored(), is_summed},
+                      buffer.seed, binder_.uses_buffer(slot) ? buffer.bytes : 0);
+      if (buffer.is_checked()) add_output(slot, buffer);
     }
+  }
+
+  void add_output(size_t slot, KernelBuffer buffer) {
+    const KernelDescription& description = binder_.description();
+    const bool has_spare_room =
+        buffer.check == Comparison::kSum && buffer.is_poisoned() && buffer.bytes > 0;
+    buffer.element = binder_.members_to_compare(slot);
+    for (Member& member : buffer.element.members)
+      member.tolerance = description.tolerance_of(buffer, member);
+    if (!buffer.tolerance && description.tolerance > 0) exact_integers_.insert(slot);
+    outputs_.add(
+        slot,
+        {buffer.element,
+         {.is_of_update = buffer.role == KernelBuffer::Role::kInOut,
+          .is_of_steps = buffer.is_normalised,
+          .is_of_bits = description.variants[0].is_captured && buffer.check == Comparison::kEach},
+         buffer.check,
+         has_spare_room},
+        buffer.expected.path.empty() ? std::vector<std::byte>{} : read_data(buffer.expected));
   }
 
   const BufferLaunch& bound(const LaunchConfig& config) {
@@ -204,7 +240,7 @@ class KernelWorkload final : public Workload {
   KernelBinder binder_;
   BufferSet buffers_;
   OutputCheck outputs_;
-  std::set<size_t> exact_integers_;     // buffers that the case's tolerance does not cover
+  std::set<size_t> exact_integers_;     // buffers whose integers the case's tolerance may not cover
   std::optional<BaselineVotes> votes_;  // where the baseline is the reference
   std::map<LaunchConfig, BufferLaunch> launches_;
   int64_t copy_bytes_ = 0;

@@ -3,7 +3,10 @@
 #include <algorithm>
 
 #include "workloads/listed_space.h"
+#include "workloads/local_memory.h"
 #include "workloads/user/description/launch_rules.h"
+#include "workloads/user/description/macro_uses.h"
+#include "workloads/user/element_match.h"
 #include "workloads/user/signature.h"
 
 namespace lwstune::internal {
@@ -41,6 +44,7 @@ struct VariantBinder::BoundStage {
   NdRange range{};
   KernelLimits limits{};  // as the driver gives them
   std::vector<Owned<cl_sampler>> samplers{};
+  int64_t local_bytes = 0;
 };
 
 VariantBinder::VariantBinder(KernelVariant variant, ClRunner& runner)
@@ -114,8 +118,11 @@ void VariantBinder::check_signatures() {
   for (size_t i = 0; i < variant_.stages.size(); ++i) {
     variant_.within_stage(i, [&] {
       const Owned<cl_kernel> kernel = build(built_, i);
-      std::vector<std::string> names = check_signature(kernel.get(), variant_, i);
-      if (!variant_.has_stages_field) argument_names_ = std::move(names);
+      const std::vector<ArgDeclaration>& declared =
+          declared_.emplace_back(arg_declarations(kernel.get()));
+      check_signature(declared, variant_, i);
+      if (!variant_.has_stages_field)
+        std::ranges::transform(declared, argument_names_.begin(), &ArgDeclaration::label);
       const KernelLimits limits = kernel_limits(kernel.get(), runner_.device());
       if (i == 0) first_limits_ = limits;
       if (i > 0 && limits.required) variant_.stop_searching_local_size(i);
@@ -126,15 +133,54 @@ void VariantBinder::check_signatures() {
   }
 }
 
+std::vector<ArgDeclaration> VariantBinder::probed_args(size_t stage) const {
+  std::vector<ArgDeclaration> args = declared_[stage];
+  if (std::ranges::none_of(args, &ArgDeclaration::is_struct_or_typedef)) return args;
+  probe_layouts(runner_, source_of(built_, stage).program,
+                find_macro_uses({}, variant_.program.files).read_values.contains("union"), args);
+  return args;
+}
+
 std::vector<std::string> VariantBinder::check_typedefs() const {
   std::vector<std::string> warnings;
-  for (size_t i = 0; i < variant_.stages.size(); ++i) {
+  for (size_t i = 0; i < variant_.stages.size() && !variant_.is_captured; ++i) {
     variant_.within_stage(i, [&] {
-      std::ranges::move(internal::check_typedefs(runner_, source_of(built_, i), variant_, i),
-                        std::back_inserter(warnings));
+      const std::vector<ArgDeclaration> declared = probed_args(i);
+      std::ranges::move(check_signature(declared, variant_, i), std::back_inserter(warnings));
+      for (size_t at = 0; at < declared.size(); ++at) {
+        const ArgDeclaration& arg = declared[at];
+        if (arg.space == 0) {
+          warnings.emplace_back(
+              "the driver does not describe the kernel's arguments, so their types are not "
+              "checked");
+          break;
+        }
+        if (!arg.is_struct_or_typedef() || arg.layout.bytes > 0 ||
+            variant_.args[variant_.stages[i].args[at]].kind == KernelArg::Kind::kNull)
+          continue;
+        warnings.push_back(fmt::format(
+            "field 'args': {} of {}: the compiler does not say what {} stands for, so its type is "
+            "not checked",
+            arg.label, variant_.stages[i].kernel, arg.type_without_star()));
+      }
     });
   }
   return warnings;
+}
+
+// The last stage that takes it leaves its contents.
+std::optional<ElementLayout> VariantBinder::members_to_compare(size_t slot) const {
+  for (size_t stage = variant_.stages.size(); stage-- > 0 && !variant_.is_captured;) {
+    const std::vector<size_t>& places = variant_.stages[stage].args;
+    for (size_t i = 0; i < places.size(); ++i) {
+      const KernelArg& arg = variant_.args[places[i]];
+      if (arg.kind != KernelArg::Kind::kBuffer || arg.slot != slot) continue;
+      const ArgDeclaration& declared = declared_[stage][i];
+      return internal::members_to_compare(
+          declared.is_struct_or_typedef() ? probed_args(stage)[i].layout : declared.layout, arg);
+    }
+  }
+  return std::nullopt;
 }
 
 KernelSpace::Options VariantBinder::space_options() const {
@@ -208,9 +254,7 @@ void VariantBinder::set_arguments(BoundStage& bound, size_t stage, const Params&
     in_context(fmt::format("field 'args': {}", argument_names_[places[i]]), [&] {
       if (arg.kind == Kind::kNull) return set_argument<cl_mem>(kernel, i, nullptr);
       if (arg.kind == Kind::kLocal) {
-        return check_cl(
-            cl().SetKernelArg(kernel, i, arg.elements(values) * element_size(arg.type), nullptr),
-            "clSetKernelArg");
+        return check_cl(cl().SetKernelArg(kernel, i, arg.bytes(values), nullptr), "clSetKernelArg");
       }
       if (arg.kind == Kind::kSampler) {
         bound.samplers.push_back(cl_create("clCreateSampler", cl().CreateSampler,
@@ -256,12 +300,10 @@ VariantBinder::BoundStage VariantBinder::bind_stage(const LaunchConfig& config,
          "{}; if the driver takes more than it says, set 'large_groups'", objection);
   }
   set_arguments(bound, stage, variables_of(variant_, config));
-  const auto local_bytes =
-      cl_query<int64_t>("clGetKernelWorkGroupInfo", cl().GetKernelWorkGroupInfo, bound.kernel.get(),
-                        runner_.device().handle, CL_KERNEL_LOCAL_MEM_SIZE);
-  if (local_bytes > runner_.device().limits.local_bytes) {
+  bound.local_bytes = local_bytes_of(bound.kernel.get(), runner_.device());
+  if (bound.local_bytes > runner_.device().limits.local_bytes) {
     fail(StatusCode::kIllegalLaunch, "it needs {} bytes of local memory, more than the device has",
-         local_bytes);
+         bound.local_bytes);
   }
   return bound;
 }
@@ -280,11 +322,12 @@ BufferLaunch VariantBinder::bind(const LaunchConfig& config) const {
     launch.launch.commands.emplace_back([stage, queue = runner_.queue()](cl_event* event) {
       enqueue_any_group(queue, stage->kernel.get(), stage->range, stage->limits, event);
     });
+    launch.launch.local_bytes = std::max(launch.launch.local_bytes, stage->local_bytes);
     const std::vector<size_t>& places = variant_.stages[i].args;
     for (cl_uint index = 0; index < places.size(); ++index) {
       const KernelArg& arg = variant_.args[places[index]];
       if (!arg.has_buffer()) continue;
-      launch.uses.push_back({arg.slot, arg.elements(values) * element_size(arg.type)});
+      launch.uses.push_back({arg.slot, arg.bytes(values)});
       if (arg.kind == KernelArg::Kind::kImage) launch.uses.back().image = arg.image_shape(values);
       targets.push_back({stage->kernel.get(), index});
     }

@@ -1,6 +1,7 @@
 // Builds one variant of a user's kernel for a candidate, and sets its arguments.
 #pragma once
 
+#include "workloads/user/arg_declaration.h"
 #include "workloads/user/kernel_space.h"
 #include "workloads/user/output/buffer_set.h"
 
@@ -25,8 +26,11 @@ class VariantBinder {
   std::vector<LaunchConfig> fallbacks() const;
   SpacePtr space(const LaunchConfig& best_guess) const;
 
-  // As check_typedefs(), for each stage.
+  // Holds structs and typedefs against the arguments too, which takes a build of its own. Returns a
+  // warning for each mismatch that may be meant, and for each type left unchecked.
   std::vector<std::string> check_typedefs() const;
+  // For an output. Empty if no stage takes it.
+  std::optional<ElementLayout> members_to_compare(size_t slot) const;
 
   KernelSource source_of(const Params& params, size_t stage = 0) const;
 
@@ -42,6 +46,7 @@ class VariantBinder {
   void require_images(const Params& values, bool fixed_only) const;
   Params first_that_builds() const;
   void check_signatures();
+  std::vector<ArgDeclaration> probed_args(size_t stage) const;
   KernelSpace::Options space_options() const;
   KernelSpace first_space() const;
   void check_padding(const LaunchConfig& config, size_t stage, const KernelLimits& limits) const;
@@ -52,6 +57,7 @@ class VariantBinder {
   ClRunner& runner_;
   bool is_reference_ = false;
   std::vector<std::string> argument_names_;
+  std::vector<std::vector<ArgDeclaration>> declared_;  // by stage
   KernelLimits first_limits_;
   Params built_;  // a setting that compiles
   LaunchConfig first_;

@@ -149,6 +149,11 @@ Trial CompileAhead::check(const LaunchConfig& config) {
   return worker_.check(config);
 }
 
+Trial CompileAhead::stress_test(const LaunchConfig& config, double seconds) {
+  if (pool_->spare_cores().empty()) pool_->pause();
+  return worker_.stress_test(config, seconds);
+}
+
 // Keeps the launches off the compilers' cores meanwhile.
 void CompileAhead::allow_compiling_beside_launches(bool allowed) {
   if (std::exchange(beside_launches_, allowed) == allowed) return;

@@ -38,7 +38,8 @@ class CompileAhead final : public Workload {
   void expect_no_more_builds() override;
   Trial time(const LaunchConfig& config, int launches, Clock clock) override;
   Trial check(const LaunchConfig& config) override;
-  void review() override { worker_.review(); }
+  Trial stress_test(const LaunchConfig& config, double seconds) override;
+  BaselineReview review() override { return worker_.review(); }
 
  private:
   struct Wanted {

@@ -128,9 +128,7 @@ void RemoteWorkload::open(const CasePtr& one) {
   }
 }
 
-void RemoteWorkload::review() {
-  if (case_is_open_) tell({{"do", "review"}});
-}
+BaselineReview RemoteWorkload::review() { return ask_about_case({{"do", "review"}}).at("review"); }
 
 void RemoteWorkload::open_as_is() {
   case_is_open_ = false;
@@ -218,6 +216,10 @@ Trial RemoteWorkload::time_cold(const LaunchConfig& config, Clock clock) {
 
 Trial RemoteWorkload::check(const LaunchConfig& config) {
   return launch(config, {{"do", "check"}});
+}
+
+Trial RemoteWorkload::stress_test(const LaunchConfig& config, double seconds) {
+  return launch(config, {{"do", "stress test"}, {"seconds", seconds}});
 }
 
 Trial RemoteWorkload::launch(const LaunchConfig& config, Json request) {

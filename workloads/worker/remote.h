@@ -66,7 +66,8 @@ class RemoteWorkload final : public Workload {
   void release(const LaunchConfig& config) override;
   Trial time(const LaunchConfig& config, int launches, Clock clock) override;
   Trial check(const LaunchConfig& config) override;
-  void review() override;
+  Trial stress_test(const LaunchConfig& config, double seconds) override;
+  BaselineReview review() override;
 
   // One launch, after the caches have been emptied.
   Trial time_cold(const LaunchConfig& config, Clock clock);

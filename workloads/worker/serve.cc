@@ -49,6 +49,7 @@ class Server {
         {"adopt", &Server::adopt},
         {"build", &Server::build},
         {"check", &Server::check},
+        {"stress test", &Server::stress_test},
         {"time", &Server::time},
         {"start compiler", &Server::start_compiler},
         {"compile", &Server::compile}};
@@ -99,10 +100,7 @@ class Server {
     return {{"speed_bound", workload_->speed_bound()}, {"builds", workload_->compilers() > 0}};
   }
 
-  Json review(const Json& /*request*/) {
-    workload_->review();
-    return Json::object();
-  }
+  Json review(const Json& /*request*/) { return {{"review", workload_->review()}}; }
 
   Json space(const Json& /*request*/) { return {{"space", workload_->space()->to_json()}}; }
 
@@ -139,6 +137,12 @@ class Server {
   Json check(const Json& request) {
     cold_ = false;
     return {{"trial", to_wire(workload_->check(config_from_wire(request.at("config"))))}};
+  }
+
+  Json stress_test(const Json& request) {
+    cold_ = false;
+    return {{"trial", to_wire(workload_->stress_test(config_from_wire(request.at("config")),
+                                                     request.at("seconds")))}};
   }
 
   Json time(const Json& request) {

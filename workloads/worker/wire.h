@@ -11,6 +11,7 @@
 namespace lwstune::internal {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProgramSource, text, options, folder)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BaselineReview, is_judge, rejected_settings, is_outvoted, doubt)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ClLimits, gpu, compute_units, max_group_size, max_item_sizes,
                                    local_bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ClDevice, limits, memory_bytes, max_buffer_bytes,

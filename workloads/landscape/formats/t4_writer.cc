@@ -9,8 +9,9 @@
 namespace lwstune::internal {
 namespace {
 
-const char* invalidity_of(Fault fault) {
-  if (fault == Fault::kNone) return "correct";
+const char* invalidity_of(const RecordedTrial& trial) {
+  const Fault fault = trial.fault;
+  if (fault == Fault::kNone) return trial.is_checked ? "correct" : "unchecked";
   if (fault == Fault::kBuild) return "compile";
   if (fault == Fault::kHang) return "timeout";
   return Trial{fault}.gave_bad_output() ? "correctness" : "runtime";
@@ -36,8 +37,8 @@ Json configuration_of(const LaunchConfig& config, const Recording& recording, co
 
 Json result_of(const RecordedTrial& trial, Json configuration) {
   Json result{{"configuration", std::move(configuration)},
-              {"correctness", trial.fault == Fault::kNone ? 1 : 0},
-              {"invalidity", invalidity_of(trial.fault)},
+              {"correctness", trial.is_checked ? 1 : 0},
+              {"invalidity", invalidity_of(trial)},
               {"measurements", Json::array()},
               {"objectives", {"time"}},
               {"search_seconds", to_six_digits(trial.seconds)},

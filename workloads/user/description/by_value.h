@@ -3,6 +3,7 @@
 
 #include "base/json.h"
 #include "lwstune/tensor.h"
+#include "workloads/user/description/element_layout.h"
 #include "workloads/user/description/parse_context.h"
 
 namespace lwstune::internal {
@@ -17,10 +18,10 @@ struct ByValue {
   };
   std::vector<Element> elements{};
   int64_t bytes = 0;
-  int64_t alignment = 1;
 
   // Fails for a value that does not fit its type.
   std::vector<std::byte> bytes_for(const Params& values) const;
+  ElementLayout layout() const;
 };
 
 // From `type` and `value`, or from `fields`.

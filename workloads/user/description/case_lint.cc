@@ -4,7 +4,6 @@
 
 #include "base/error.h"
 #include "runtime/database/kernel_identity.h"
-#include "workloads/user/description/elements.h"
 #include "workloads/user/description/launch_rules.h"
 #include "workloads/user/description/macro_uses.h"
 
@@ -39,12 +38,6 @@ Names names_in_options(const KernelVariant& variant) {
 
 std::string doubt_about(const Parameter& parameter, const MacroUses& uses, bool is_used_outside) {
   const std::string& name = parameter.name;
-  if (uses.overridden.contains(name)) {
-    return fmt::format(
-        "the source defines the parameter {0} itself, which overrides its values; put that under "
-        "#ifndef {0}",
-        name);
-  }
   if (is_used_outside || uses.read_values.contains(name)) return "";
   const bool has_several = parameter.values.size() > 1;
   if (!uses.tested.contains(name)) {
@@ -63,23 +56,31 @@ std::string doubt_about(const Parameter& parameter, const MacroUses& uses, bool 
       name);
 }
 
-// OpenCL leaves the result undefined, and drivers report nothing.
-std::string doubt_about_image(const ImageFormat& format, const MacroUses& uses) {
-  const auto calls_any = [&](std::initializer_list<const char*> suffixes) {
-    return std::ranges::any_of(suffixes, [&](const std::string& suffix) {
-      return uses.read_values.contains("read_image" + suffix) ||
-             uses.read_values.contains("write_image" + suffix);
-    });
+// The launch would follow the suite's value, and the kernel the source's.
+void refuse_overrides(const KernelVariant& variant, const MacroUses& uses) {
+  const auto refuse = [&](const char* kind, const std::string& name, const std::string& only) {
+    const auto found = uses.overridden.find(name);
+    if (found == uses.overridden.end() || (!only.empty() && found->second == only)) return;
+    reject(
+        "the source defines the {0} {1} itself, which overrides the suite's; put that under "
+        "#ifndef "
+        "{1}",
+        kind, name);
   };
-  const bool takes_floats = calls_any({"f", "h"});
-  const bool holds_floats = format.is_normalised || is_floating(format.stored_type);
-  // A name that a macro puts together may be of either kind.
-  if (takes_floats == calls_any({"i", "ui"}) || takes_floats == holds_floats || calls_any({""}))
-    return "";
-  return fmt::format(
-      "the source takes images only as {}, which is undefined for the format {}; {}",
-      takes_floats ? "floats" : "integers", format.name,
-      takes_floats ? "read_imagef needs a type such as unorm8" : "use a type such as u8");
+  for (const Parameter& parameter : variant.params) {
+    const bool has_one = parameter.values.size() == 1;
+    refuse("parameter", parameter.name,
+           has_one ? value_text(parameter.meaning_of(parameter.values[0])) : "");
+  }
+  for (const Macro& macro : variant.macros) {
+    const auto size = variant.sizes.find(macro.name);
+    if (size != variant.sizes.end()) {
+      refuse("size", macro.name, std::to_string(size->second));
+    } else {
+      refuse("macro", macro.name,
+             macro.expression ? macro.expression->text() : value_text(macro.constant));
+    }
+  }
 }
 
 }  // namespace
@@ -90,6 +91,7 @@ std::vector<std::string> lint_variant(const KernelVariant& variant) {
   for (const Parameter& parameter : variant.params) given.insert(parameter.name);
   for (const Macro& macro : variant.macros) given.insert(macro.name);
   const MacroUses uses = find_macro_uses(given, variant.program.files);
+  refuse_overrides(variant, uses);
 
   std::vector<std::string> warnings;
   const std::vector<const Expression*> launch = expressions_of(variant, false);
@@ -98,17 +100,6 @@ std::vector<std::string> lint_variant(const KernelVariant& variant) {
         !is_macro(parameter) || in_options.contains(parameter.name) ||
         std::ranges::any_of(launch, [&](auto* one) { return one->uses(parameter.name); });
     warnings.push_back(doubt_about(parameter, uses, is_used_outside));
-  }
-  for (const Macro& macro : variant.macros) {
-    if (!uses.overridden.contains(macro.name)) continue;
-    warnings.push_back(fmt::format("the source defines the {} {} itself, which overrides its value",
-                                   variant.sizes.contains(macro.name) ? "size" : "macro",
-                                   macro.name));
-  }
-  std::set<ImageFormat> formats;
-  for (const KernelArg& arg : variant.args) {
-    if (arg.kind == KernelArg::Kind::kImage && formats.insert(arg.image).second)
-      warnings.push_back(doubt_about_image(arg.image, uses));
   }
   const Params values = first_values(variant);
   for (const Expression* expression : expressions_of(variant, true)) {

@@ -38,11 +38,16 @@ Contents parse_range(const Json& range, const DataShape& shape, const ParseConte
 
 }  // namespace
 
+bool names_a_file(const Json& init) {
+  if (init.is_string()) return lowercase(as_text(init)).ends_with(".npy");
+  return init.size() == 1 && init.contains("file");
+}
+
 Contents parse_contents(const Json& value, const DataShape& shape, const ParseContext& context) {
-  const auto from_file = [&](const Json& name) {
-    return Contents{.kind = Contents::Kind::kFile,
-                    .file = find_data_file(as_text(name), shape, context)};
-  };
+  if (names_a_file(value)) {
+    const std::string name = as_text(value.is_string() ? value : value["file"]);
+    return {.kind = Contents::Kind::kFile, .file = find_data_file(name, shape, context)};
+  }
   if (value.is_number()) {
     double constant = value;
     if (shape.is_normalised && std::abs(constant) <= 1)
@@ -51,10 +56,8 @@ Contents parse_contents(const Json& value, const DataShape& shape, const ParseCo
     return {Contents::Kind::kConstant, constant};
   }
   if (value.is_string() && lowercase(as_text(value)) == "random") return {};
-  if (value.is_string() && lowercase(as_text(value)).ends_with(".npy")) return from_file(value);
   if (value.size() == 1 && value.contains("range"))
     return parse_range(value["range"], shape, context);
-  if (value.size() == 1 && value.contains("file")) return from_file(value["file"]);
   reject(R"(it must be "random", a number, {{"range": [least, end]}} or {{"file": "name"}})");
 }
 

@@ -16,6 +16,7 @@ struct Contents {
   bool operator==(const Contents&) const = default;
 };
 
+bool names_a_file(const Json& init);
 Contents parse_contents(const Json& value, const DataShape& shape, const ParseContext& context);
 
 // `seed` tells one buffer's random contents from another's. More bytes begin with the same values.

@@ -40,7 +40,7 @@ int64_t check_type(const NpyHeader& header, DataType type) {
     reject("it holds Python objects, not numbers; save an array of {}", numpy_name(wanted));
   if (header.is_big_endian) reject("it is big-endian; convert it with astype('<{}')", wanted);
   if (header.type.empty() && wanted == "u1") return 0;
-  if (header.type.empty()) reject("it holds records, which only a buffer of u8 can take");
+  if (header.type.empty()) reject("it holds records, which need a buffer with 'fields'");
   if (header.type == wanted || (header.type == "b1" && element_size(type) == 1)) return 1;
   if (wanted[0] == 'f' && header.type == fmt::format("c{}", 2 * element_size(type))) return 2;
   reject("it holds {}, but the argument's type needs {}", numpy_name(header.type),
@@ -96,6 +96,7 @@ DataFile find_data_file(std::string name, const DataShape& shape, const ParseCon
   file.bytes = file_size(file.path);
   if (file.bytes < 0) fail_io(file.path, "read");
   const int64_t size = element_size(shape.type);
+  const int64_t unit = std::max(size, shape.record_bytes);
   // Raw bytes of the right length are raw whatever they begin with.
   if (lowercase(name).ends_with(".npy") || file.bytes != shape.elements * size) {
     in_context(file.path, [&] {
@@ -106,12 +107,20 @@ DataFile find_data_file(std::string name, const DataShape& shape, const ParseCon
       file.offset = header->bytes;
       file.bytes -= header->bytes;
       check_array(*header, shape, file.bytes);
+      const int64_t item_bytes = header->item_bytes;
+      if (header->type.empty()) file.record_bytes = item_bytes;
+      if (header->shape.size() > 1)
+        file.row_bytes = checked_product({item_bytes, header->shape.back()});
+      if (file.record_bytes > 0 && shape.record_bytes > 0 && item_bytes != shape.record_bytes) {
+        reject("its records have {} bytes, but the argument's 'fields' have {}", item_bytes,
+               shape.record_bytes);
+      }
     });
   }
   if (shape.elements > 0 && file.bytes != shape.elements * size)
     reject("{} has {} bytes, but the buffer has {}", file.path, file.bytes, shape.elements * size);
-  if (file.bytes == 0 || file.bytes % size != 0)
-    reject("{} has {} bytes, which are not elements of {} bytes", file.path, file.bytes, size);
+  if (file.bytes == 0 || file.bytes % unit != 0)
+    reject("{} has {} bytes, which are not elements of {} bytes", file.path, file.bytes, unit);
   return file;
 }
 

@@ -12,12 +12,16 @@ struct DataShape {
   bool is_normalised = false;      // the kernel sees the integers as fractions
   int64_t elements = 0;            // 0 for any number
   std::vector<int64_t> extents{};  // of an image, the outermost first and the channels last
+  int64_t record_bytes = 0;        // where the buffer has fields. Its type is then u8
 };
 
 struct DataFile {
   std::string path{};  // empty for none
   int64_t offset = 0;
   int64_t bytes = 0;
+  // Of a NumPy array: one record, and the last of several axes. Otherwise 0.
+  int64_t record_bytes = 0;
+  int64_t row_bytes = 0;
 
   bool operator==(const DataFile&) const = default;
 };

@@ -1,5 +1,6 @@
 #include "workloads/user/description/elements.h"
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <cstring>
@@ -84,15 +85,17 @@ void store_element(long double value, DataType type, std::byte* to) {
   }
 }
 
-bool perturb(std::span<std::byte> bytes, DataType dtype, uint64_t seed) {
+bool perturb(std::span<std::byte> bytes, DataType dtype, int bit, uint64_t seed) {
   if (!is_floating(dtype)) return false;
+  if (dtype == DataType::kF16) bit = std::min(bit, 7);
+  if (dtype == DataType::kBf16) bit = std::min(bit, 4);
   bool changed = false;
   const TypeTraits& type = traits(dtype);
   std::mt19937_64 random(seed);
   for (size_t at = 0; at + type.size <= bytes.size(); at += type.size) {
     const auto value = static_cast<double>(load_element(&bytes[at], type));
     if (random() % 2 == 0 || !std::isfinite(value) || value == std::trunc(value)) continue;
-    bytes[at] ^= std::byte{1};
+    bytes[at + bit / 8] ^= std::byte{1} << bit % 8;
     changed = true;
   }
   return changed;

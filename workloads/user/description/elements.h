@@ -19,8 +19,9 @@ void check_fits(long double value, DataType type);
 long double load_element(const std::byte* from, const TypeTraits& type);
 void store_element(long double value, DataType type, std::byte* to);
 
-// Changes the last bit of about half of the floating-point numbers. Whole numbers stay, since they
-// may be indices. Returns whether any has changed.
-bool perturb(std::span<std::byte> bytes, DataType type, uint64_t seed);
+// Changes one bit of about half of the floating-point numbers: the last for `bit` 0, and at most
+// the third of the fraction. Whole numbers stay, since they may be indices. Returns whether any
+// changed.
+bool perturb(std::span<std::byte> bytes, DataType type, int bit, uint64_t seed);
 
 }  // namespace lwstune::internal

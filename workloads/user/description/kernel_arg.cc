@@ -3,19 +3,22 @@
 #include "base/numbers.h"
 #include "kernels/core/view.h"
 #include "workloads/user/description/elements.h"
-#include "workloads/user/description/fields.h"
+#include "workloads/user/description/struct_layout.h"
 
 namespace lwstune::internal {
 namespace {
+
+// Each is compared apart.
+constexpr int64_t kMostMembers = 1024;
 
 class ArgParser {
  public:
   ArgParser(const Json& item, const ParseContext& context) : item_(item), context_(context) {}
 
   KernelArg parse() {
-    check_fields(
-        item_, {"type", "value", "count", "role", "init", "expected", "check", "tolerance", "name",
-                "image", "channels", "width", "height", "depth", "sampler", "fields", "packed"});
+    check_fields(item_, {"type", "value", "count", "role", "init", "expected", "check", "tolerance",
+                         "name", "image", "channels", "width", "height", "depth", "sampler",
+                         "fields", "packed", "bytes", "shape"});
     // It was only for the reader once, and could be anything.
     if (member(item_, "name").is_string()) arg_.name = as_text(item_["name"]);
     const Json& role = member(item_, "role");
@@ -24,17 +27,18 @@ class ArgParser {
       read_sampler();
     } else if (item_.contains("image")) {
       read_image();
-    } else if (item_.contains("value") || item_.contains("fields")) {
+    } else if (item_.contains("value") ||
+               (item_.contains("fields") && !item_.contains("count") && !item_.contains("role"))) {
       read_value();
     } else if (role_name == "null" || (item_.contains("role") && role.is_null())) {
       check_fields(item_, {"role", "type", "name"});
       arg_.kind = Kind::kNull;
     } else if (role_name == "local") {
-      check_fields(item_, {"type", "count", "role", "name"});
+      check_fields(item_, with_element_fields({"role", "name"}));
       read_count(Kind::kLocal);
     } else {
       read_count(Kind::kBuffer);
-      check_fields(item_, with_buffer_fields({"count"}));
+      check_fields(item_, with_buffer_fields(with_element_fields({"shape"})));
       read_buffer();
     }
     return arg_;
@@ -45,7 +49,16 @@ class ArgParser {
   using Role = KernelBuffer::Role;
 
   static std::vector<std::string> with_buffer_fields(std::vector<std::string> fields) {
-    fields.insert(fields.end(), {"type", "role", "init", "expected", "check", "tolerance", "name"});
+    fields.insert(fields.end(), {"role", "init", "expected", "check", "tolerance", "name"});
+    return fields;
+  }
+
+  std::vector<std::string> with_element_fields(std::vector<std::string> fields) const {
+    if (item_.contains("fields")) {
+      fields.insert(fields.begin(), {"count", "fields", "packed", "bytes"});
+    } else {
+      fields.insert(fields.begin(), {"count", "type"});
+    }
     return fields;
   }
 
@@ -74,18 +87,61 @@ class ArgParser {
 
   void read_count(Kind kind) {
     arg_.kind = kind;
-    with_required_field(item_, "type",
-                        [&](const Json& value) { arg_.type = parse_dtype(as_text(value)); });
+    arg_.has_fields = item_.contains("fields");
+    if (arg_.has_fields) {
+      arg_.type = DataType::kU8;
+    } else {
+      with_required_field(item_, "type",
+                          [&](const Json& value) { arg_.type = parse_dtype(as_text(value)); });
+    }
     if (!item_.contains("count"))
       reject("it needs a 'value', for a scalar, or a 'count' and a 'role'");
+    if (kind == Kind::kBuffer) read_role();
+    read_element();
     read_extent("count");
+  }
+
+  void read_element() {
+    if (!arg_.has_fields) {
+      arg_.buffer.element = ElementLayout::of(arg_.type);
+      return;
+    }
+    Placed<Member> placed =
+        StructPlacer<Member>(context_, kMostMembers, [&](const Json& one, const Numbers& numbers) {
+          return read_member(one, numbers);
+        }).whole(item_);
+    arg_.buffer.element = {std::move(placed.parts), placed.bytes};
+  }
+
+  // A member for each run of numbers. One with no `init` is left as kFile, for read_init() to
+  // settle.
+  std::vector<Member> read_member(const Json& item, const Numbers& numbers) const {
+    check_fields(item, {"type", "count", "width", "offset", "name", "init", "tolerance", "check"});
+    const int64_t runs = numbers.width == 3 ? numbers.count : 1;
+    if (runs > kMostMembers) reject("the struct passes the limit of {} members", kMostMembers);
+    Member one{.type = numbers.type,
+               .count = numbers.count * numbers.width / runs,
+               .init = {Contents::Kind::kFile}};
+    with_field(item, "name", [&](const Json& value) { one.name = as_text(value); });
+    with_field(item, "init", [&](const Json& value) {
+      if (names_a_file(value)) reject("a file fills whole elements, so give it to the buffer");
+      one.init = parse_contents(value, {one.type}, context_);
+    });
+    with_field(item, "tolerance", [&](const Json& value) { one.tolerance = as_tolerance(value); });
+    with_field(item, "check", [&](const Json& value) {
+      one.is_checked =
+          as_choice(value, std::map<std::string, bool>{{"each", true}, {"none", false}});
+    });
+    std::vector<Member> members(runs, one);
+    for (int64_t i = 0; i < runs; ++i) members[i].offset = i * numbers.vector_bytes();
+    return members;
   }
 
   void read_image() {
     arg_.kind = Kind::kImage;
     arg_.image = parse_image_format(item_);
     arg_.type = arg_.image.stored_type;
-    std::vector<std::string> fields{"image", "channels"};
+    std::vector<std::string> fields{"image", "type", "channels"};
     for (const char* field : arg_.image.kind->fields) {
       if (field != nullptr) read_extent(fields.emplace_back(field).c_str());
     }
@@ -94,6 +150,8 @@ class ArgParser {
       if (member(item_, field) == 1) fields.emplace_back(field);
     }
     check_fields(item_, with_buffer_fields(fields));
+    read_role();
+    read_element();
     read_buffer();
   }
 
@@ -125,17 +183,15 @@ class ArgParser {
       buffer.role = role->second;
     });
     if (buffer.role == Role::kOut || buffer.role == Role::kInOut) buffer.check = Comparison::kEach;
-    if (buffer.role == Role::kOut || buffer.role == Role::kScratch)
-      buffer.init.kind = Contents::Kind::kPoison;
     with_output_field("check",
                       [&](const Json& value) { buffer.check = as_choice(value, kChecks); });
   }
 
   DataShape read_shape() {
     KernelBuffer& buffer = arg_.buffer;
-    buffer.type = arg_.type;
     buffer.is_normalised = arg_.image.is_normalised;
-    DataShape shape{buffer.type, buffer.is_normalised};
+    DataShape shape{arg_.type, buffer.is_normalised};
+    if (arg_.has_fields) shape.record_bytes = buffer.element.bytes;
     if (!varying_field_.empty()) {
       if (buffer.is_written() && (!buffer.is_checked() || buffer.check == Comparison::kSum))
         return shape;
@@ -144,8 +200,8 @@ class ArgParser {
           "only scratch, and an output whose 'check' is sum or none, may follow the candidate",
           varying_field_);
     }
-    shape.elements = arg_.elements(context_.sizes);
-    buffer.bytes = shape.elements * element_size(buffer.type);
+    buffer.bytes = arg_.bytes(context_.sizes);
+    shape.elements = buffer.bytes / element_size(arg_.type);
     if (arg_.kind == Kind::kImage) {
       for (const Expression& extent : arg_.extents)
         shape.extents.insert(shape.extents.begin(), extent(context_.sizes));
@@ -154,18 +210,50 @@ class ArgParser {
     return shape;
   }
 
+  // The buffer's `init` is for the members that have none of their own.
+  void read_init(const DataShape& shape) {
+    KernelBuffer& buffer = arg_.buffer;
+    const bool is_input = buffer.role == Role::kIn || buffer.role == Role::kInOut;
+    const bool is_from_file = names_a_file(member(item_, "init"));
+    for (Member& one : buffer.element.members) {
+      if (one.init.kind == Contents::Kind::kFile || !arg_.has_fields) {
+        one.init = {is_input ? Contents::Kind::kRandom : Contents::Kind::kPoison};
+        with_field(item_, "init", [&](const Json& value) {
+          if (buffer.bytes == 0 && is_from_file)
+            reject("a file cannot fill a buffer whose size follows the candidate");
+          const bool takes_whole = is_from_file || !arg_.has_fields;
+          one.init = parse_contents(value, takes_whole ? shape : DataShape{one.type}, context_);
+          arg_.has_own_init = true;
+        });
+      } else if (is_from_file) {
+        reject("field 'init': a file fills whole elements, so no member can have an 'init' too");
+      } else {
+        arg_.has_own_init = true;
+      }
+    }
+  }
+
+  void read_array_shape() {
+    const KernelBuffer& buffer = arg_.buffer;
+    arg_.row_bytes = std::max(buffer.element.file().row_bytes, buffer.expected.row_bytes);
+    with_field(item_, "shape", [&](const Json& axes) {
+      const auto is_extent = [](const Json& axis) { return axis.is_number_integer() && axis > 0; };
+      if (!axes.is_array() || !std::ranges::all_of(axes, is_extent))
+        reject("it must be a list of positive whole numbers");
+      arg_.is_array = true;
+      if (axes.size() > 1)
+        arg_.row_bytes = checked_product({axes.back().get<int64_t>(), buffer.element.bytes});
+    });
+  }
+
   void read_buffer() {
     KernelBuffer& buffer = arg_.buffer;
-    read_role();
     DataShape shape = read_shape();
-    with_field(item_, "init", [&](const Json& value) {
-      buffer.init = parse_contents(value, shape, context_);
-      arg_.has_own_init = true;
-      if (buffer.bytes == 0 && buffer.init.kind == Contents::Kind::kFile)
-        reject("a file cannot fill a buffer whose size follows the candidate");
-    });
-    if (buffer.bytes == 0 && buffer.is_checked() && buffer.init.kind != Contents::Kind::kPoison &&
-        buffer.init != Contents{Contents::Kind::kConstant}) {
+    read_init(shape);
+    if (buffer.is_checked() && std::ranges::none_of(buffer.element.members, &Member::is_checked))
+      reject("field 'fields': no member is checked; give the buffer 'check': none instead");
+    if (buffer.bytes == 0 && buffer.is_checked() && !buffer.is_poisoned() &&
+        !buffer.element.all_start_as({Contents::Kind::kConstant})) {
       reject("field 'init': it must be 0, or the sum would depend on the buffer's size");
     }
     with_output_field("expected", [&](const Json& value) {
@@ -178,6 +266,7 @@ class ArgParser {
     });
     with_output_field("tolerance",
                       [&](const Json& value) { buffer.tolerance = as_tolerance(value); });
+    read_array_shape();
   }
 
   const Json& item_;
@@ -199,6 +288,12 @@ int64_t KernelArg::elements(const Params& values) const {
   }
   check_shape(shape, type);
   return product;
+}
+
+int64_t KernelArg::bytes(const Params& values) const {
+  const int64_t count = elements(values);
+  if (has_fields) check_shape({count, buffer.element.bytes}, type);
+  return count * buffer.element.bytes;
 }
 
 ImageShape KernelArg::image_shape(const Params& values) const {

@@ -216,12 +216,14 @@ const KernelVariant* KernelDescription::find_variant(const std::string& name) co
   return found == variants.end() ? nullptr : &*found;
 }
 
-double KernelDescription::tolerance_of(const KernelBuffer& output) const {
-  if (output.tolerance) return *output.tolerance;
+double KernelDescription::tolerance_of(const KernelBuffer& output, const Member& member) const {
+  if (member.tolerance) return *member.tolerance;
+  if (is_floating(member.type) || output.is_normalised) return output.tolerance.value_or(tolerance);
+  if (output.element.has_floats()) return 0;
   const auto holds_fractions = [](const KernelBuffer& buffer) {
-    return buffer.is_checked() && (is_floating(buffer.type) || buffer.is_normalised);
+    return buffer.is_checked() && (buffer.element.has_floats() || buffer.is_normalised);
   };
-  return std::ranges::any_of(buffers, holds_fractions) && !holds_fractions(output) ? 0 : tolerance;
+  return output.tolerance.value_or(std::ranges::any_of(buffers, holds_fractions) ? 0 : tolerance);
 }
 
 KernelDescription parse_kernel_description(const Json& item, const ReadOptions& options) {

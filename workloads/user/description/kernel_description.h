@@ -23,7 +23,7 @@ struct KernelDescription {
   // Null if there is none of that name.
   const KernelVariant* find_variant(const std::string& name) const;
   // The buffer's own, or else the case's. That is for the floats, where there are any.
-  double tolerance_of(const KernelBuffer& output) const;
+  double tolerance_of(const KernelBuffer& output, const Member& member) const;
 };
 
 // Needs no device. A failure names the field.

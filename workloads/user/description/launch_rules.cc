@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -181,7 +182,10 @@ bool is_candidate(const KernelVariant& variant, const LaunchConfig& config) {
 }
 
 Recipe recipe_of(const KernelVariant& variant, const LaunchConfig& config) {
-  Recipe recipe{meanings_of(variant.params, config.params), variant.program.names, "", {}};
+  Recipe recipe{meanings_of(variant.params, config.params), {}, "", {}};
+  // A database is shared, and a folder on this machine means nothing on another.
+  for (const std::filesystem::path name : variant.program.names)
+    recipe.sources.push_back(name.is_absolute() ? name.filename() : name);
   recipe.options = trimmed(without_header_folders(variant.program.options) + " " +
                            define_options(variant, config.params));
   recipe.is_derived =

@@ -34,7 +34,7 @@ class UseFinder : public MacroUses {
       } else if (const auto header = header_named_in(line); header != unread_.end()) {
         read(header);
       } else {
-        read_directive(words[0], std::span(words).subspan(1));
+        read_directive(line, words[0], std::span(words).subspan(1));
       }
     }
   }
@@ -57,7 +57,8 @@ class UseFinder : public MacroUses {
     return taken == Taken::kYes ? Taken::kNo : Taken::kYes;
   }
 
-  void read_directive(std::string_view directive, std::span<const std::string_view> words) {
+  void read_directive(std::string_view line, std::string_view directive,
+                      std::span<const std::string_view> words) {
     const std::string name(words.empty() ? "" : words[0]);
     // A test that only guards a default value says nothing of the parameter's use.
     if (std::exchange(last_ifndef_, directive == "ifndef" ? name : "") == name &&
@@ -80,7 +81,8 @@ class UseFinder : public MacroUses {
     if (sets) {
       const bool is_certain = std::ranges::count(branches_, Taken::kYes) == std::ssize(branches_);
       // It may be taken into another macro first, or be used above.
-      if (is_certain && !read_values.contains(name)) overridden.insert(name);
+      if (is_certain && !words.empty() && !read_values.contains(name))
+        overridden[name] = trimmed({words[0].end(), line.end()});
       defined_.insert(name);
     }
     for (size_t i = sets ? 1 : 0; i < words.size(); ++i) {

@@ -1,6 +1,7 @@
 // How a kernel's source uses each name, as far as that can be told without its preprocessor.
 #pragma once
 
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
@@ -14,7 +15,8 @@ struct MacroUses {
   Names read_in_code;                 // outside #if, where an undefined name is an error
   std::multiset<std::string> tested;  // only for whether they are defined
   Names defaulted;                    // under #ifndef
-  Names overridden;                   // where nothing can keep the source from it
+  // Where nothing can keep the source from it, with the text that the name gets.
+  std::map<std::string, std::string> overridden;
 };
 
 // `given` are the macros that the build defines. The sources are the first of `files`.

@@ -26,21 +26,24 @@ std::vector<const KernelArg*> counterparts(const std::vector<KernelArg>& args,
 }
 
 bool holds_the_same(const KernelBuffer& a, const KernelBuffer& b) {
-  return a.type == b.type && a.bytes == b.bytes && a.init == b.init;
+  return a.element.has_numbers_of(b.element) && a.bytes == b.bytes &&
+         a.element.starts_as(b.element);
 }
 
 // A file fills only a buffer of its own type and length; a range or a constant, any of that type.
 bool can_take_init_of(const KernelBuffer& buffer, const KernelBuffer& first) {
-  return buffer.type == first.type &&
-         (buffer.bytes == first.bytes || first.init.kind != Contents::Kind::kFile);
+  return buffer.element.has_numbers_of(first.element) &&
+         (buffer.bytes == first.bytes || first.element.file().path.empty());
 }
 
 void inherit_init(KernelArg& arg, const KernelArg& first) {
   if (arg.has_own_init || !first.has_own_init || arg.buffer.role == KernelBuffer::Role::kScratch)
     return;
   if (can_take_init_of(arg.buffer, first.buffer)) {
-    arg.buffer.init = first.buffer.init;
-  } else if (first.buffer.init != arg.buffer.init) {
+    std::vector<Member>& members = arg.buffer.element.members;
+    for (size_t i = 0; i < members.size(); ++i)
+      members[i].init = first.buffer.element.members[i].init;
+  } else if (!first.buffer.element.all_start_as(arg.buffer.element.members.front().init)) {
     reject("it needs an 'init', since the first variant's is for another type or length");
   }
 }
@@ -52,13 +55,13 @@ void require_comparable(const KernelBuffer& output, const KernelArg* first) {
     if (!is_same) reject("its {} must be that of the first variant's output", what);
   };
   require_same(output.check == other.check, "'check'");
-  require_same(output.type == other.type, "'type'");
-  require_same(output.init == other.init, "'init'");
+  require_same(output.element.has_numbers_of(other.element), "'type'");
+  require_same(output.element.starts_as(other.element), "'init'");
   require_same(output.expected.path.empty() || output.expected == other.expected, "'expected'");
   require_same(!output.tolerance || output.tolerance == other.tolerance, "'tolerance'");
   const bool may_differ =
-      output.check == Comparison::kSum && (output.init.kind == Contents::Kind::kPoison ||
-                                           output.init == Contents{Contents::Kind::kConstant});
+      output.check == Comparison::kSum &&
+      (output.is_poisoned() || output.element.all_start_as({Contents::Kind::kConstant}));
   require_same(output.bytes == other.bytes || may_differ, "number of elements");
 }
 

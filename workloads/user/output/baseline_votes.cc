@@ -1,14 +1,13 @@
 #include "workloads/user/output/baseline_votes.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "runtime/database/kernel_identity.h"
 
 namespace lwstune::internal {
 
-BaselineVotes::BaselineVotes(const LaunchConfig& baseline, double tolerance)
-    : baseline_(baseline), tolerance_(tolerance), voters_{voter(baseline)}, agreeing_(voters_) {}
+BaselineVotes::BaselineVotes(const LaunchConfig& baseline)
+    : baseline_(baseline), voters_{voter(baseline)}, agreeing_(voters_) {}
 
 LaunchConfig BaselineVotes::voter(LaunchConfig config) {
   const auto is_local_size = [](const auto& param) { return !is_identifier(param.first); };
@@ -18,36 +17,46 @@ LaunchConfig BaselineVotes::voter(LaunchConfig config) {
   return config;
 }
 
-void BaselineVotes::count(const LaunchConfig& config, const OutputCheck::Verdict& verdict) {
+void BaselineVotes::count(const LaunchConfig& config, const OutputCheck::Verdict& verdict,
+                          bool is_credible) {
   voters_.insert(voter(config));
   if (verdict.trial.ok()) agreeing_.insert(voter(config));
-  if (verdict.trial.fault != Fault::kWrong || voter(config) == voter(baseline_)) return;
-  // Two outputs that first go astray at one place, and in one way, are taken to be the same.
-  const Mismatch::Element& first = verdict.mismatch.first;
-  auto same = std::ranges::find_if(dissents_, [&](const Dissent& other) {
-    return other.buffer == verdict.buffer && other.first.index == first.index &&
-           std::abs(other.first.actual - first.actual) <= tolerance_ * std::abs(first.actual);
-  });
-  if (same == dissents_.end()) same = dissents_.insert(same, {verdict.buffer, first});
+  if (!is_credible || voter(config) == voter(baseline_)) return;
+  auto same = std::ranges::find_if(
+      dissents_, [&](const Dissent& other) { return other.verdict.errs_like(verdict); });
+  if (same == dissents_.end()) same = dissents_.insert(same, {verdict});
   same->voters.insert(voter(config));
 }
 
-std::string BaselineVotes::doubt(const Label& label) const {
-  if (dissents_.empty()) return "";
-  const std::set<LaunchConfig>& most =
-      std::ranges::max_element(dissents_, {}, [](const Dissent& one) {
-        return one.voters.size();
-      })->voters;
-  const char* advice = "it may be the wrong one. A 'reference' or 'expected' would settle that";
-  if (most.size() > agreeing_.size()) {
-    return fmt::format(
+const BaselineVotes::Dissent& BaselineVotes::largest_dissent() const {
+  return *std::ranges::max_element(dissents_, {},
+                                   [](const Dissent& one) { return one.voters.size(); });
+}
+
+int64_t BaselineVotes::lead() const {
+  return std::ssize(agreeing_) - (has_dissent() ? std::ssize(largest_dissent().voters) : 0);
+}
+
+BaselineReview BaselineVotes::review(const Label& label) const {
+  BaselineReview review{.is_judge = true, .rejected_settings = voters_.size() - agreeing_.size()};
+  if (!has_dissent()) return review;
+  const Dissent& most = largest_dissent();
+  review.is_outvoted = lead() < 0;
+  if (review.is_outvoted) {
+    review.doubt = fmt::format(
         "the baseline ({}) is the odd one out: {} settings, such as {}, agree with each other and "
-        "not with it, so {}",
-        label(baseline_), most.size(), label(*most.begin()), advice);
+        "not with it, so it cannot judge them. Give a 'reference' or 'expected'{}",
+        label(baseline_), most.voters.size(), label(*most.voters.begin()),
+        is_floating(most.verdict.part->member.type)
+            ? ", or a larger 'tolerance' if this is rounding"
+            : "");
+  } else if (agreeing_.size() == 1) {
+    review.doubt = fmt::format(
+        "no other setting that was checked agrees with the baseline ({}), so it may be the wrong "
+        "one. A 'reference' or 'expected' would settle that",
+        label(baseline_));
   }
-  if (is_confirmed()) return "";
-  return fmt::format("no other setting that was checked agrees with the baseline ({}), so {}",
-                     label(baseline_), advice);
+  return review;
 }
 
 }  // namespace lwstune::internal

@@ -12,28 +12,29 @@ class BaselineVotes {
  public:
   using Label = std::function<std::string(const LaunchConfig&)>;
 
-  BaselineVotes(const LaunchConfig& baseline, double tolerance);
+  explicit BaselineVotes(const LaunchConfig& baseline);
 
   // Local sizes of one setting count once, unless there are no parameters.
   bool has_voted(const LaunchConfig& config) const { return voters_.contains(voter(config)); }
   size_t voters() const { return voters_.size(); }
-  bool is_confirmed() const { return agreeing_.size() > 1; }
-  void count(const LaunchConfig& config, const OutputCheck::Verdict& verdict);
+  // By how many settings those that agree with it outnumber the most that agree on another output.
+  int64_t lead() const;
+  bool has_dissent() const { return !dissents_.empty(); }
+  // A wrong output is a vote only if it could be the right one.
+  void count(const LaunchConfig& config, const OutputCheck::Verdict& verdict, bool is_credible);
 
-  // Empty if there is no reason to doubt the baseline.
-  std::string doubt(const Label& label) const;
+  BaselineReview review(const Label& label) const;
 
  private:
   struct Dissent {
-    size_t buffer;
-    Mismatch::Element first;
+    OutputCheck::Verdict verdict;
     std::set<LaunchConfig> voters{};
   };
 
   static LaunchConfig voter(LaunchConfig config);
+  const Dissent& largest_dissent() const;
 
   LaunchConfig baseline_;
-  double tolerance_;
   std::set<LaunchConfig> voters_;
   std::set<LaunchConfig> agreeing_;
   std::vector<Dissent> dissents_;

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cstring>
+#include <set>
 
 #include "workloads/host_memory.h"
+#include "workloads/local_memory.h"
 
 namespace lwstune::internal {
 namespace {
@@ -11,21 +13,21 @@ namespace {
 // Of one buffer, where their shape follows the candidate.
 constexpr size_t kMostImagesKept = 8;
 
-// Not the outputs' poison, and different for each buffer, so that a kernel that copies past the end
-// of one buffer still shows in the other's guard.
-std::byte guard_byte(size_t index) { return static_cast<std::byte>(0xa5 ^ (index % 64)); }
+bool is_all_poison(const ElementLayout& element) {
+  return element.all_start_as({Contents::Kind::kPoison});
+}
 
 }  // namespace
 
-void BufferSet::create(Buffer buffer, Contents init, uint64_t seed, int64_t bytes) {
-  Slot& slot = slots_.emplace_back(Slot{std::move(buffer), std::move(init), seed, bytes});
+void BufferSet::create(Buffer buffer, uint64_t seed, int64_t bytes) {
+  Slot& slot = slots_.emplace_back(Slot{std::move(buffer), seed, bytes});
   if (bytes > 0) allocate(slot, bytes);
 }
 
 void BufferSet::allocate(Slot& slot, int64_t bytes) {
   // The slot stays as it was if there is no room.
   Owned<cl_mem> guarded = create_buffer(runner_.programs().context(), bytes + 2 * kGuardBytes);
-  std::vector<std::byte> initial = make_contents(slot.init, slot.buffer.type, bytes, slot.seed);
+  std::vector<std::byte> initial = slot.buffer.element.make_elements(bytes, slot.seed);
   const cl_buffer_region region{kGuardBytes, static_cast<size_t>(bytes)};
   slot.part = cl_create("clCreateSubBuffer", cl().CreateSubBuffer, guarded.get(), CL_MEM_READ_WRITE,
                         CL_BUFFER_CREATE_TYPE_REGION, &region);
@@ -51,7 +53,7 @@ Bytes BufferSet::initial(size_t index) const {
 }
 
 void BufferSet::keep_pristine(Slot& slot) {
-  if (!slot.buffer.written || !slot.buffer.read) return;
+  if (!slot.buffer.restored || is_all_poison(slot.buffer.element)) return;
   slot.pristine = create_buffer(runner_.programs().context(), std::ssize(slot.initial));
   runner_.write(slot.pristine.get(), 0, slot.initial);
 }
@@ -82,39 +84,98 @@ void BufferSet::prepare(const BufferLaunch& launch) {
   if (launch.set_handles) launch.set_handles(handles);
 }
 
-void BufferSet::restore() {
+// The usual one is not the outputs' poison, and is different for each buffer, so that a kernel that
+// copies past the end of one buffer still shows in the other's guard.
+std::byte BufferSet::guard_of(size_t index) const {
+  return guard_.value_or(static_cast<std::byte>(0xa5 ^ (index % 64)));
+}
+
+void BufferSet::fill_guards() {
   for (size_t i = 0; i < slots_.size(); ++i) {
     const Slot& slot = slots_[i];
-    if (slot.bytes == 0) continue;
-    if (slot.guarded) {
-      runner_.fill(slot.guarded.get(), guard_byte(i), 0, kGuardBytes);
-      runner_.fill(slot.guarded.get(), guard_byte(i), kGuardBytes + slot.bytes, kGuardBytes);
-    }
-    runner_.write(slot.handle, 0, initial(i));
+    if (!slot.guarded || slot.bytes == 0) continue;
+    for (const int64_t offset : {int64_t{0}, kGuardBytes + slot.bytes})
+      runner_.fill(slot.guarded.get(), guard_of(i), offset, kGuardBytes);
   }
 }
 
-double BufferSet::run(const BufferLaunch& launch, const Change& change) {
-  prepare(launch);
-  restore();
-  for (size_t i = 0; change && i < slots_.size(); ++i) {
-    std::vector<std::byte> contents(initial(i).begin(), initial(i).end());
-    if (contents.empty()) continue;
-    change(i, contents);
-    runner_.write(slots_[i].handle, 0, contents);
+void BufferSet::restore(Slot& slot, std::byte fill) {
+  const ElementLayout& element = slot.buffer.element;
+  if (slot.buffer.is_summed) fill = kPoison;
+  if (is_all_poison(element))
+    return runner_.fill(slot.guarded.get(), fill, kGuardBytes, slot.bytes);
+  const Bytes initial = Bytes(slot.initial).first(slot.bytes);
+  if (fill == kPoison || std::ranges::none_of(element.members, &Member::is_poisoned)) {
+    if (slot.pristine) return runner_.copy_buffer(slot.pristine.get(), slot.handle, slot.bytes);
+    return runner_.write(slot.handle, 0, initial);
   }
+  std::vector<std::byte> contents(initial.begin(), initial.end());
+  for (const Member& member : element.members) {
+    if (member.is_poisoned())
+      element.scatter(member, std::vector(slot.bytes / element.bytes * member.bytes(), fill),
+                      contents);
+  }
+  runner_.write(slot.handle, 0, contents);
+}
+
+void BufferSet::load_images(const BufferLaunch& launch, bool only_written) {
   for (const BufferLaunch::Use& use : launch.uses) {
     Slot& slot = slots_[use.buffer];
-    if (use.image) image_of(slot, *use.image).load(slot.guarded.get(), kGuardBytes);
+    if (use.image && (slot.buffer.written || !only_written))
+      image_of(slot, *use.image).load(slot.guarded.get(), kGuardBytes);
   }
   check_cl(cl().Finish(runner_.queue()), "clFinish");
-  const double ns = runner_.run(launch.launch);
+}
+
+void BufferSet::reset(const BufferLaunch& launch) {
+  prepare(launch);
+  guard_.reset();
+  fill_ = kPoison;
+  fill_guards();
+  // From the host, since an overrun may have reached the copies on the device.
+  for (size_t i = 0; i < slots_.size(); ++i) {
+    if (slots_[i].bytes > 0) runner_.write(slots_[i].handle, 0, initial(i));
+  }
+  load_images(launch, false);
+}
+
+void BufferSet::set_background(const BufferLaunch& launch, const Background& background) {
+  if (std::exchange(guard_, background.guard) != background.guard) fill_guards();
+  fill_ = background.fill.value_or(fill_);
+  for (Slot& slot : slots_) {
+    const bool stays = !background.fill && !slot.buffer.restored && !slot.buffer.is_summed;
+    if (slot.buffer.written && slot.bytes > 0 && !stays) restore(slot, fill_);
+  }
+  load_images(launch, true);
+}
+
+double BufferSet::launch_and_store(const BufferLaunch& launch, const ClRunner::Launch& commands) {
+  const double ns = runner_.run(commands);
   for (const BufferLaunch::Use& use : launch.uses) {
     Slot& slot = slots_[use.buffer];
     if (use.image && slot.buffer.written)
       image_of(slot, *use.image).store(slot.guarded.get(), kGuardBytes);
   }
   return ns;
+}
+
+double BufferSet::run(const BufferLaunch& launch, const Change& change) {
+  reset(launch);
+  for (size_t i = 0; change && i < slots_.size(); ++i) {
+    std::vector<std::byte> contents(initial(i).begin(), initial(i).end());
+    if (contents.empty()) continue;
+    change(i, contents);
+    runner_.write(slots_[i].handle, 0, contents);
+  }
+  if (change) load_images(launch, false);
+  return launch_and_store(launch, launch.launch);
+}
+
+void BufferSet::run_again(const BufferLaunch& launch, const Background& background) {
+  set_background(launch, background);
+  launch_and_store(launch, background.local ? after_dirtying_local_memory(runner_, launch.launch,
+                                                                          *background.local)
+                                            : launch.launch);
 }
 
 void BufferSet::read(size_t index, const EachPiece& each_piece) {
@@ -140,14 +201,14 @@ bool BufferSet::has_changed(size_t index) {
   return changed;
 }
 
-Trial BufferSet::stray_writes() {
+Trial BufferSet::guards_written() {
   for (size_t i = 0; i < slots_.size(); ++i) {
     const Slot& slot = slots_[i];
     if (!slot.guarded || slot.bytes == 0) continue;
     for (const int64_t offset : {int64_t{0}, kGuardBytes + slot.bytes}) {
       bool intact = true;
       runner_.read(slot.guarded.get(), offset, kGuardBytes, [&](Bytes guard) {
-        intact = std::ranges::count(guard, guard_byte(i)) == kGuardBytes;
+        intact = std::ranges::count(guard, guard_of(i)) == kGuardBytes;
       });
       if (!intact) {
         return {Fault::kOverrun,
@@ -155,36 +216,41 @@ Trial BufferSet::stray_writes() {
                             slot.buffer.name)};
       }
     }
-    if (!slot.buffer.written && has_changed(i)) {
-      return {Fault::kOverrun, fmt::format("into {}, whose role is in", slot.buffer.name)};
-    }
   }
   return {};
 }
 
-void BufferSet::restore_updated(const BufferLaunch& launch) {
+Trial BufferSet::stray_writes() {
+  if (Trial overrun = guards_written(); !overrun.ok()) return overrun;
+  for (size_t i = 0; i < slots_.size(); ++i) {
+    const Slot& slot = slots_[i];
+    if (!slot.buffer.written && has_changed(i))
+      return {Fault::kOverrun, fmt::format("into {}, whose role is in", slot.buffer.name)};
+  }
+  return {};
+}
+
+void BufferSet::restore_for_timing(const BufferLaunch& launch) {
+  std::set<size_t> restored;
   for (const BufferLaunch::Use& use : launch.uses) {
     Slot& slot = slots_[use.buffer];
-    if (!slot.pristine) continue;
-    if (use.image) {
-      image_of(slot, *use.image).load(slot.pristine.get(), 0);
-    } else {
-      runner_.copy_buffer(slot.pristine.get(), slot.handle, slot.bytes);
-    }
+    if (!slot.buffer.restored) continue;
+    if (restored.insert(use.buffer).second) restore(slot, kPoison);
+    if (use.image) image_of(slot, *use.image).load(slot.guarded.get(), kGuardBytes);
   }
   check_cl(cl().Finish(runner_.queue()), "clFinish");
 }
 
-// A kernel that reads its own output must not run on it: the values could drift to where they are
-// slower, or a counter past the end of a buffer.
+// A kernel that may read what it has written must not run on that: the values could drift to where
+// they are slower, a counter past the end of a buffer, or a flag could spare it its work.
 Trial BufferSet::time(const BufferLaunch& launch, int launches, Clock clock) {
   prepare(launch);
-  const auto is_updated = [&](const auto& use) { return slots_[use.buffer].pristine != nullptr; };
+  const auto is_updated = [&](const auto& use) { return slots_[use.buffer].buffer.restored; };
   if (std::ranges::none_of(launch.uses, is_updated))
     return runner_.time(launch.launch, launches, clock);
   double total_ns = 0;
   for (int i = 0; i < launches; ++i) {
-    restore_updated(launch);
+    restore_for_timing(launch);
     Trial trial = runner_.time(launch.launch, 1, clock);
     if (!trial.ok()) return trial;
     total_ns += trial.ns;

@@ -1,9 +1,9 @@
 // The buffers of a user's kernel: what they start from, and the guards around them.
 #pragma once
 
-#include "workloads/user/description/contents.h"
+#include "workloads/user/description/element_layout.h"
+#include "workloads/user/description/elements.h"
 #include "workloads/user/output/device_image.h"
-#include "workloads/user/output/expected_output.h"
 
 namespace lwstune::internal {
 
@@ -21,19 +21,29 @@ struct BufferLaunch {
   std::function<void(std::span<const cl_mem>)> set_handles{};
 };
 
+// What a launch finds besides its inputs, each as one byte that is repeated.
+struct Background {
+  std::optional<std::byte> guard{};  // none for each buffer's usual one
+  // Of what has no `init`. None leaves it as the last launch did.
+  std::optional<std::byte> fill = kPoison;
+  std::optional<std::byte> local{};  // none leaves local memory as it is
+};
+
 class BufferSet {
  public:
   struct Buffer {
     std::string name;  // for messages
-    DataType type = DataType::kU8;
+    ElementLayout element;
     bool written = false;
-    bool read = false;  // a written buffer that is also read is restored before every launch
+    bool read = false;
+    bool restored = false;   // before every timed launch
+    bool is_summed = false;  // so it has a poison of its own, which no fill replaces
   };
 
   explicit BufferSet(ClRunner& runner) : runner_(runner) {}
 
   // Makes a buffer with guard bytes on both sides. It takes the size that each launch asks for.
-  void create(Buffer buffer, Contents init, uint64_t seed, int64_t bytes);
+  void create(Buffer buffer, uint64_t seed, int64_t bytes);
   // Takes an application's buffer, which can have no guards.
   void adopt(Buffer buffer, cl_mem handle, std::vector<std::byte> contents);
   void set_initial(size_t index, std::vector<std::byte> contents);
@@ -42,7 +52,13 @@ class BufferSet {
   // At its size in the last launch.
   Bytes initial(size_t index) const;
 
-  void restore();
+  // Gives every buffer its initial contents.
+  void reset(const BufferLaunch& launch);
+  // These two take the buffers that are only read to be as they were.
+  void set_background(const BufferLaunch& launch, const Background& background);
+  void run_again(const BufferLaunch& launch, const Background& background);
+  // What an element that the last launch did not write holds, unless it has an `init`.
+  std::byte fill() const { return fill_; }
   // One launch, from the initial contents as `change` leaves a copy of each. Returns its time.
   using Change = std::function<void(size_t index, std::span<std::byte> contents)>;
   double run(const BufferLaunch& launch, const Change& change = {});
@@ -53,12 +69,13 @@ class BufferSet {
   void read(size_t index, const EachPiece& each_piece);
   std::vector<std::byte> contents(size_t index);
   bool has_changed(size_t index);
+  Trial guards_written();
+  // The same, or a buffer that is only to be read.
   Trial stray_writes();
 
  private:
   struct Slot {
     Buffer buffer;
-    Contents init{};
     uint64_t seed = 0;
     int64_t bytes = 0;
     std::vector<std::byte> initial{};  // for the largest size so far
@@ -73,10 +90,17 @@ class BufferSet {
   void keep_pristine(Slot& slot);
   void prepare(const BufferLaunch& launch);
   const DeviceImage& image_of(Slot& slot, const ImageShape& shape);
-  void restore_updated(const BufferLaunch& launch);
+  std::byte guard_of(size_t index) const;
+  void fill_guards();
+  void restore(Slot& slot, std::byte fill);
+  void load_images(const BufferLaunch& launch, bool only_written);
+  double launch_and_store(const BufferLaunch& launch, const ClRunner::Launch& commands);
+  void restore_for_timing(const BufferLaunch& launch);
 
   ClRunner& runner_;
   std::vector<Slot> slots_;
+  std::optional<std::byte> guard_;
+  std::byte fill_ = kPoison;
 };
 
 }  // namespace lwstune::internal

@@ -90,12 +90,26 @@ std::string Mismatch::describe_first() const {
   return fmt::format("{:.{}g}, not {:.{}g}", first.actual, digits, first.expected, digits);
 }
 
-std::string Mismatch::describe(int64_t elements) const {
-  std::string text = fmt::format("element {} is {}; {} of {} differ", first.index, describe_first(),
-                                 count, elements);
+std::string Mismatch::describe(int64_t numbers, int64_t per_element) const {
+  std::string text = fmt::format("element {} is {}; {} of {} differ", first.index / per_element,
+                                 describe_first(), count, numbers);
   if (largest_error > 0)
-    text += fmt::format(", by up to {:.3g} at element {}", largest_error, worst.index);
+    text +=
+        fmt::format(", by up to {:.3g} at element {}", largest_error, worst.index / per_element);
   return text;
+}
+
+bool Mismatch::is_like(const Mismatch& other, double tolerance) const {
+  // Rounding may carry a few elements across the tolerance.
+  constexpr double kBorderlineShare = 0.01;
+  const auto is_close = [](double a, double b, double share) {
+    return a == b || (std::isnan(a) && std::isnan(b)) || std::abs(a - b) <= share * std::abs(a);
+  };
+  return first.index == other.first.index &&
+         is_close(first.actual, other.first.actual, tolerance) &&
+         is_close(static_cast<double>(count), static_cast<double>(other.count),
+                  tolerance > 0 ? kBorderlineShare : 0) &&
+         (tolerance > 0 || is_close(largest_error, other.largest_error, 0));
 }
 
 ExpectedOutput::ExpectedOutput(std::vector<std::byte> values, Bytes before, DataType type,
@@ -137,10 +151,14 @@ double ExpectedOutput::allowance(double expected, double before) const {
                               kRoundingUlps * ulp)});
 }
 
-void ExpectedOutput::compare(Bytes piece, int64_t offset, Mismatch& mismatch) const {
+void ExpectedOutput::compare(Bytes piece, int64_t offset, std::byte fill,
+                             Mismatch& mismatch) const {
   if (std::memcmp(piece.data(), &values_[offset], piece.size()) == 0) return;
   const TypeTraits& type = traits(type_);
   for (int64_t at = 0; at + type.size <= std::ssize(piece); at += type.size) {
+    const bool is_unwritten = !unwritten_.empty() && unwritten_[(offset + at) / type.size];
+    if (is_unwritten && std::ranges::count(piece.subspan(at, type.size), fill) == type.size)
+      continue;
     const long double a = load_element(&piece[at], type);
     const long double b = load_element(&values_[offset + at], type);
     if (compares_bits_ ? std::memcmp(&piece[at], &values_[offset + at], type.size) == 0
@@ -150,7 +168,6 @@ void ExpectedOutput::compare(Bytes piece, int64_t offset, Mismatch& mismatch) co
     const Mismatch::Element element{(offset + at) / type.size, static_cast<double>(a),
                                     static_cast<double>(b)};
     const auto error = static_cast<double>(std::abs(a - b));
-    const bool is_unwritten = !unwritten_.empty() && unwritten_[element.index];
     const bool is_near = !compares_bits_ && !is_unwritten && std::isfinite(error) &&
                          error <= loosest_allowance(element.expected);
     if (is_near) {
@@ -173,19 +190,20 @@ void ExpectedOutput::allow_error(double error) {
   rounding_ = std::max(rounding_, kMargin * error);
 }
 
-void ExpectedOutput::allow_rounding_between(Bytes plain, Bytes perturbed, Bytes perturbed_before) {
+void ExpectedOutput::allow_rounding_between(Bytes plain, Bytes perturbed, Bytes perturbed_before,
+                                            double step) {
   const TypeTraits& type = traits(type_);
   std::map<int, std::vector<double>> by_magnitude;
   std::vector<double> all;
-  const size_t step = sampling_step(elements()) * type.size;
-  for (size_t at = 0; at + type.size <= values_.size(); at += step) {
+  const size_t stride = sampling_step(elements()) * type.size;
+  for (size_t at = 0; at + type.size <= values_.size(); at += stride) {
     long double moved = load_element(&perturbed[at], type) - load_element(&plain[at], type);
     // What is only carried through is no rounding.
     if (!before_.empty())
       moved -= load_element(&perturbed_before[at], type) - load_element(&before_[at], type);
     const auto expected = static_cast<double>(load_element(&values_[at], type));
     if (!std::isfinite(moved) || !std::isfinite(expected)) continue;
-    all.push_back(static_cast<double>(std::abs(moved)));
+    all.push_back(static_cast<double>(std::abs(moved)) / step);
     by_magnitude[magnitude_of(expected)].push_back(all.back());
   }
   usual_sensitivity_ =
@@ -208,19 +226,26 @@ void ExpectedOutput::forget_rounding() {
   sensitivity_.clear();
 }
 
-void ExpectedOutput::find_unwritten(Bytes initial, Bytes second_initial, Bytes second_output) {
-  const size_t size = element_size(type_);
+void ExpectedOutput::find_unwritten(Bytes second_output, std::byte second_fill) {
+  const int64_t size = element_size(type_);
   unwritten_.resize(elements());
-  for (size_t i = 0; i < unwritten_.size(); ++i) {
-    unwritten_[i] = std::memcmp(&values_[i * size], &initial[i * size], size) == 0 &&
-                    std::memcmp(&second_output[i * size], &second_initial[i * size], size) == 0;
+  for (int64_t i = 0; i < elements(); ++i) {
+    unwritten_[i] = std::ranges::count(values().subspan(i * size, size), kPoison) == size &&
+                    std::ranges::count(second_output.subspan(i * size, size), second_fill) == size;
   }
   unwritten_count_ = std::count(unwritten_.begin(), unwritten_.end(), true);
 }
 
-ExpectedOutput::Census ExpectedOutput::census() const {
+void ExpectedOutput::take_last_for_unwritten(int64_t count) {
+  find_unwritten(values_, kPoison);
+  for (int64_t i = 0; i < elements() && unwritten_count_ > count; ++i) {
+    if (unwritten_[i]) --unwritten_count_;
+    unwritten_[i] = false;
+  }
+}
+
+void ExpectedOutput::add_to(Census& census) const {
   const TypeTraits& type = traits(type_);
-  Census census;
   for (int64_t i = 0, count = elements(); i < count; ++i) {
     const std::byte* element = &values_[i * type.size];
     if (!unwritten_.empty() && unwritten_[i]) continue;
@@ -234,7 +259,6 @@ ExpectedOutput::Census ExpectedOutput::census() const {
     census.infinite += std::isinf(value) ? 1 : 0;
     census.zeros += value == 0 ? 1 : 0;
   }
-  return census;
 }
 
 }  // namespace lwstune::internal

@@ -11,11 +11,9 @@
 #include <string>
 #include <vector>
 
-#include "lwstune/tensor.h"
+#include "workloads/user/description/element_layout.h"
 
 namespace lwstune::internal {
-
-using Bytes = std::span<const std::byte>;
 
 struct Tolerance {
   double share = 0;
@@ -41,9 +39,11 @@ struct Mismatch {
   int64_t newly_written = 0;    // of the count: where the expected output was left unwritten
 
   // "element 9 is 100, not 0.5; 3 of 64 differ, by up to 99.5 at element 9"
-  std::string describe(int64_t elements) const;
+  std::string describe(int64_t numbers, int64_t per_element) const;
   // "100, not 0.5"
   std::string describe_first() const;
+  // Whether both seem to come from one output, but for rounding.
+  bool is_like(const Mismatch& other, double tolerance) const;
 };
 
 class ExpectedOutput {
@@ -56,20 +56,22 @@ class ExpectedOutput {
   Bytes values() const { return values_; }
   int64_t elements() const;
 
-  // `piece` begins at the byte `offset` of the buffer.
-  void compare(Bytes piece, int64_t offset, Mismatch& mismatch) const;
+  // `piece` begins at the byte `offset` of the values. What is unwritten must still hold `fill`.
+  void compare(Bytes piece, int64_t offset, std::byte fill, Mismatch& mismatch) const;
 
   // The kernel's own outputs differ by this much from run to run.
   void allow_error(double error);
-  // The second output comes from inputs that differ only in their last bits, as does what this
-  // buffer held before, if it is read.
-  void allow_rounding_between(Bytes plain, Bytes perturbed, Bytes perturbed_before);
+  // The second output comes from inputs that differ by `step` units in their last place, as does
+  // what this buffer held before, if it is read.
+  void allow_rounding_between(Bytes plain, Bytes perturbed, Bytes perturbed_before, double step);
   // For a kernel whose rounding cannot be measured, since it reads no fractions.
   void allow_usual_rounding();
   void forget_rounding();
 
-  // Both runs began with other contents. An element that kept them both times is unwritten.
-  void find_unwritten(Bytes initial, Bytes second_initial, Bytes second_output);
+  // An element that holds the poison, and `second_fill` in the second output, is unwritten.
+  void find_unwritten(Bytes second_output, std::byte second_fill);
+  // Of sorted values, whose places say nothing: the last `count` that hold the poison are.
+  void take_last_for_unwritten(int64_t count);
   int64_t unwritten() const { return unwritten_count_; }
 
   // Of the elements that the launch wrote.
@@ -80,7 +82,7 @@ class ExpectedOutput {
     int64_t zeros = 0;
     int64_t kept = 0;  // of the others: finite, and not 0
   };
-  Census census() const;
+  void add_to(Census& census) const;
 
  private:
   double loosest_allowance(double expected) const;

@@ -1,8 +1,8 @@
 #include "workloads/user/output/output_check.h"
 
 #include <algorithm>
-#include <cstring>
 
+#include "base/text.h"
 #include "workloads/user/description/elements.h"
 
 namespace lwstune::internal {
@@ -16,88 +16,53 @@ constexpr double kSuspectUnwrittenShare = 0.25;
 constexpr int64_t kLeastSuspectZeros = 16;
 // A race need not show at once, and one output can be insensitive by luck.
 constexpr int kRepeats = 2;
-// Neither the poison nor a guard's byte.
-constexpr std::byte kSecondPoison{0x5a};
+// An output that was given is the judge, so the kernel at hand must not excuse its own errors. Its
+// inputs then change by this bit, and the effect is scaled down: what is left is how sensitive the
+// problem is, and a thousandth of the kernel's own rounding.
+constexpr int kBitAboveRounding = 10;
 
 bool exceeds(int64_t part, double share, int64_t whole) {
   return static_cast<double>(part) > share * static_cast<double>(whole);
 }
 
-bool has_poisoned_element(Bytes values, DataType type) {
-  const auto size = static_cast<ptrdiff_t>(element_size(type));
-  return !std::ranges::search_n(values, size, kPoison).empty();
-}
-
-std::string describe(const Mismatch& mismatch, Comparison comparison, int64_t elements) {
-  if (comparison == Comparison::kSum) return "the sum is " + mismatch.describe_first();
-  return (comparison == Comparison::kSorted ? "once sorted, " : "") + mismatch.describe(elements);
-}
-
-bool is_all_poison(Bytes values) {
-  return std::ranges::count(values, kPoison) == std::ssize(values);
+bool perturb_members(const ElementLayout& element, std::span<std::byte> contents, int bit,
+                     uint64_t seed) {
+  if (element.is_one_number()) return perturb(contents, element.members[0].type, bit, seed);
+  bool changed = false;
+  for (const Member& member : element.members) {
+    std::vector<std::byte> values = element.gather(member, contents);
+    changed = perturb(values, member.type, bit, seed + (member.offset << 16)) || changed;
+    element.scatter(member, values, contents);
+  }
+  return changed;
 }
 
 }  // namespace
 
-Contents poison_for_sum(DataType type) {
-  if (is_floating(type)) return {Contents::Kind::kPoison};
-  // A double holds it exactly.
-  constexpr uint64_t kUnlikely = 0x000a5b5c5d5e5f61;
-  return {Contents::Kind::kConstant,
-          static_cast<double>(kUnlikely & ~uint64_t{0} >> (64 - 8 * element_size(type)))};
-}
-
-void OutputCheck::add(size_t buffer, Rule rule, std::vector<std::byte> values) {
-  Output& output =
-      outputs_.emplace(buffer, Output{.rule = rule, .is_learned = values.empty()}).first->second;
-  if (values.empty()) return;
-  output.must_change = (rule.comparison != Comparison::kEach ||
-                        (rule.tolerance.share > 0 && rule.tolerance.is_of_update)) &&
-                       !std::ranges::equal(values, buffers_.initial(buffer));
-  expect(buffer, summarise(std::move(values), buffers_[buffer].type, rule.comparison));
-}
-
-void OutputCheck::expect(size_t buffer, Summary summary) {
-  Output& output = outputs_.at(buffer);
-  const bool is_in_place = buffers_[buffer].read && output.rule.comparison == Comparison::kEach;
-  Tolerance tolerance = output.rule.tolerance;
-  tolerance.is_of_update = tolerance.is_of_update && is_in_place;
-  tolerance.least_size = summary.size_of_terms;
-  output.expected =
-      ExpectedOutput(std::move(summary.values), is_in_place ? buffers_.initial(buffer) : Bytes(),
-                     summary.type, tolerance);
-}
-
-std::vector<std::byte> OutputCheck::written_part(size_t buffer) {
-  std::vector<std::byte> contents = buffers_.contents(buffer);
-  const size_t size = element_size(buffers_[buffer].type);
-  const Bytes initial = buffers_.initial(buffer);
-  while (outputs_.at(buffer).rule.has_spare_room && contents.size() > size &&
-         std::ranges::equal(Bytes(contents).last(size), initial.first(size)))
-    contents.resize(contents.size() - size);
-  return contents;
-}
-
-Summary OutputCheck::observe(size_t buffer) {
-  return summarise(written_part(buffer), buffers_[buffer].type,
-                   outputs_.at(buffer).rule.comparison);
+void OutputCheck::add(size_t buffer, ComparedBuffer::Rule rule, std::vector<std::byte> values) {
+  outputs_.emplace_back(buffers_, buffer, std::move(rule), std::move(values));
 }
 
 bool OutputCheck::any_written() {
   for (size_t i = 0; i < buffers_.size(); ++i) {
-    const bool counts = outputs_.empty() ? buffers_[i].written : outputs_.contains(i);
+    const bool counts = outputs_.empty()
+                            ? buffers_[i].written
+                            : std::ranges::count(outputs_, i, &ComparedBuffer::index) > 0;
     if (counts && buffers_.has_changed(i)) return true;
   }
   return false;
 }
 
 bool OutputCheck::needs_reference() const {
-  return std::ranges::any_of(outputs_, [](const auto& one) { return one.second.is_learned; });
+  return std::ranges::any_of(outputs_, &ComparedBuffer::is_learned);
 }
 
 bool OutputCheck::leaves_elements_unwritten() const {
-  return std::ranges::any_of(outputs_, [](const auto& one) {
-    return one.second.rule.comparison == Comparison::kEach && one.second.expected.unwritten() > 0;
+  return std::ranges::any_of(outputs_, [](const ComparedBuffer& output) {
+    return output.comparison() == Comparison::kEach &&
+           std::ranges::any_of(output.parts(), [](const ComparedMember& part) {
+             return part.expected.unwritten() > 0;
+           });
   });
 }
 
@@ -112,62 +77,17 @@ std::vector<std::string> OutputCheck::learn(Reference reference) {
          "reads must be inout",
          reference_.name);
   }
-  for (auto& [buffer, output] : outputs_) {
-    if (!output.is_learned) continue;
-    const auto& [tolerance, comparison, has_spare_room] = output.rule;
-    if (comparison == Comparison::kSum) require_whole_sum(buffer);
-    output.must_change =
-        (comparison != Comparison::kEach || (tolerance.share > 0 && tolerance.is_of_update)) &&
-        buffers_.has_changed(buffer);
-    expect(buffer, observe(buffer));
+  for (ComparedBuffer& output : outputs_) {
+    if (output.is_learned()) output.learn(reference_.name);
   }
-  find_unwritten();
+  if (std::ranges::any_of(outputs_, &ComparedBuffer::may_be_partly_unwritten))
+    buffers_.run_again(reference_.launch, {.fill = kSecondPoison});
+  for (ComparedBuffer& output : outputs_) {
+    if (output.may_be_partly_unwritten()) output.find_unwritten();
+  }
   std::vector<std::string> warnings = review();
   require_repeatable();
   return warnings;
-}
-
-void OutputCheck::require_whole_sum(size_t buffer) {
-  const DataType type = buffers_[buffer].type;
-  const size_t size = element_size(type);
-  const std::vector<std::byte> poison =
-      make_contents(poison_for_sum(type), type, element_size(type), 0);
-  // A narrow integer may be that number by chance.
-  if ((size < 4 && !is_floating(type)) ||
-      !std::ranges::equal(buffers_.initial(buffer).first(size), poison))
-    return;
-  const std::vector<std::byte> terms = written_part(buffer);
-  for (size_t at = 0; at < terms.size(); at += size) {
-    if (std::memcmp(&terms[at], poison.data(), size) != 0) continue;
-    fail(StatusCode::kWrongOutput,
-         "{} leaves element {} of {} unwritten, so it has no sum; check 'count', or give 'init': 0",
-         reference_.name, at / size, buffers_[buffer].name);
-  }
-}
-
-// The poison is also a value that a kernel may write, such as -1.
-void OutputCheck::find_unwritten() {
-  std::vector<size_t> doubtful;
-  for (auto& [index, output] : outputs_) {
-    const BufferSet::Buffer& buffer = buffers_[index];
-    const Bytes initial = buffers_.initial(index);
-    if (!output.is_learned || buffer.read || output.rule.comparison == Comparison::kSum ||
-        !has_poisoned_element(output.expected.values(), buffer.type) || !is_all_poison(initial))
-      continue;
-    if (output.rule.comparison == Comparison::kEach) doubtful.push_back(index);
-    // Sorted elements have no place to look at again.
-    if (output.rule.comparison == Comparison::kSorted)
-      output.expected.find_unwritten(initial, initial, initial);
-  }
-  if (doubtful.empty()) return;
-  buffers_.run(reference_.launch, [&](size_t index, std::span<std::byte> contents) {
-    if (std::ranges::count(doubtful, index) > 0) std::ranges::fill(contents, kSecondPoison);
-  });
-  for (const size_t index : doubtful) {
-    const Bytes initial = buffers_.initial(index);
-    outputs_.at(index).expected.find_unwritten(initial, std::vector(initial.size(), kSecondPoison),
-                                               buffers_.contents(index));
-  }
 }
 
 // An output that proves nothing is a warning if another proves something.
@@ -177,18 +97,26 @@ std::vector<std::string> OutputCheck::review() const {
   std::vector<std::string> warnings;
   std::string refusal;
   bool proves_something = false;
-  for (const auto& [index, output] : outputs_) {
-    proves_something = proves_something || !output.is_learned;
-    if (!output.is_learned) continue;
+  for (const ComparedBuffer& output : outputs_) {
+    proves_something = proves_something || !output.is_learned();
+    if (!output.is_learned()) continue;
+    const size_t index = output.index();
     const std::string& name = buffers_[index].name;
-    const ExpectedOutput& expected = output.expected;
-    if (output.rule.comparison == Comparison::kEach &&
-        exceeds(expected.unwritten(), kSuspectUnwrittenShare, expected.elements())) {
+    int64_t elements = 0;
+    int64_t unwritten = 0;
+    ExpectedOutput::Census census;
+    for (const ComparedMember& part : output.parts()) {
+      elements += part.expected.elements();
+      unwritten += part.expected.unwritten();
+      part.expected.add_to(census);
+    }
+    if (output.comparison() == Comparison::kEach &&
+        exceeds(unwritten, kSuspectUnwrittenShare, elements)) {
       warnings.push_back(
           fmt::format("{} leaves {} of the {} elements of {} unwritten; check 'global' and 'count'",
-                      reference_.name, expected.unwritten(), expected.elements(), name));
+                      reference_.name, unwritten, elements, name));
     }
-    const auto [written, not_finite, infinite, zeros, kept] = expected.census();
+    const auto [written, not_finite, infinite, zeros, kept] = census;
     std::string finding;
     bool is_useless = false;
     if (exceeds(not_finite, kSuspectNotFiniteShare, written)) {
@@ -220,9 +148,9 @@ std::vector<std::string> OutputCheck::review() const {
 void OutputCheck::require_repeatable() {
   for (int repeat = 0; repeat < kRepeats; ++repeat) {
     Verdict again = run_and_compare(reference_.launch);
-    // Each turn settles one buffer.
+    // Each turn settles one part.
     for (; again.trial.fault == Fault::kWrong && again.mismatch.may_be_rounding; again = compare())
-      outputs_.at(again.buffer).expected.allow_error(again.mismatch.largest_error);
+      again.part->expected.allow_error(again.mismatch.largest_error);
     if (!again.trial.ok()) {
       fail(StatusCode::kWrongOutput,
            "{} does not reproduce its own output ({}); if it adds in any order, give a tolerance",
@@ -233,27 +161,23 @@ void OutputCheck::require_repeatable() {
 
 OutputCheck::Verdict OutputCheck::compare() {
   Verdict verdict;
-  for (const auto& one : outputs_) {
-    const size_t index = one.first;
-    const ExpectedOutput& expected = one.second.expected;
-    Mismatch mismatch;
-    const Comparison comparison = one.second.rule.comparison;
-    if (comparison == Comparison::kEach) {
-      buffers_.read(index, [&](Bytes piece, int64_t at) { expected.compare(piece, at, mismatch); });
-    } else {
-      expected.compare(observe(index).values, 0, mismatch);
+  for (ComparedBuffer& output : outputs_) {
+    const std::vector<Mismatch> mismatches = output.compare();
+    for (size_t i = 0; i < mismatches.size(); ++i) {
+      const Mismatch& mismatch = mismatches[i];
+      if (mismatch.count == 0) continue;
+      ComparedMember& part = output.parts()[i];
+      const bool writes_more =
+          output.comparison() == Comparison::kEach && mismatch.newly_written == mismatch.count;
+      if (verdict.trial.ok() || !writes_more) {
+        verdict = {{Fault::kWrong, output.describe(part, mismatch)},
+                   output.index(),
+                   &part,
+                   mismatch,
+                   writes_more};
+      }
+      if (!writes_more) return verdict;
     }
-    if (mismatch.count == 0) continue;
-    const bool writes_more =
-        comparison == Comparison::kEach && mismatch.newly_written == mismatch.count;
-    if (verdict.trial.ok() || !writes_more) {
-      verdict = {{Fault::kWrong, fmt::format("in {}, {}", buffers_[index].name,
-                                             describe(mismatch, comparison, expected.elements()))},
-                 index,
-                 mismatch,
-                 writes_more};
-    }
-    if (!writes_more) break;
   }
   return verdict;
 }
@@ -264,50 +188,97 @@ OutputCheck::Verdict OutputCheck::run_and_compare(const BufferLaunch& launch) {
   Verdict verdict = compare();
   if ((!verdict.trial.ok() || outputs_.empty()) && !any_written()) return {{Fault::kNoOutput}};
   if (!verdict.trial.ok()) return verdict;
-  // However small an update is, no tolerance covers leaving it out.
-  for (const auto& [index, output] : outputs_) {
-    if (output.must_change && !buffers_.has_changed(index))
-      return {{Fault::kNoOutput, "to " + buffers_[index].name}};
+  for (ComparedBuffer& output : outputs_) {
+    if (output.lacks_update()) return {{Fault::kNoOutput, "to " + buffers_[output.index()].name}};
   }
   return {{.ns = ns}};
 }
 
 // Outputs that are small because their terms cancel are as inexact as those terms. That shows in
-// how far they move when the inputs change in their last bits.
-void OutputCheck::measure_rounding(const BufferLaunch& launch) {
+// how far they move when the inputs change a little.
+void OutputCheck::measure_rounding(const BufferLaunch& launch, bool of_learned) {
+  std::vector<ComparedBuffer*> measured;
+  for (ComparedBuffer& output : outputs_) {
+    if (output.is_learned() == of_learned) measured.push_back(&output);
+  }
+  if (measured.empty()) return;
+  const int bit = of_learned ? 0 : kBitAboveRounding;
   buffers_.run(launch);
-  std::map<size_t, std::vector<std::byte>> plain;
-  for (const auto& [index, output] : outputs_) plain[index] = observe(index).values;
+  std::map<size_t, std::vector<Summary>> plain;
+  for (ComparedBuffer* output : measured) plain[output->index()] = output->observe();
   bool is_perturbed = false;
   for (int repeat = 0; repeat < kRepeats; ++repeat) {
     std::map<size_t, std::vector<std::byte>> before;
     buffers_.run(launch, [&](size_t index, std::span<std::byte> contents) {
       const BufferSet::Buffer& buffer = buffers_[index];
       if (!buffer.read) return;
-      is_perturbed = perturb(contents, buffer.type, index * kRepeats + repeat) || is_perturbed;
+      is_perturbed =
+          perturb_members(buffer.element, contents, bit, index * kRepeats + repeat) || is_perturbed;
       if (buffer.written) before[index].assign(contents.begin(), contents.end());
     });
-    for (auto& [index, output] : outputs_)
-      output.expected.allow_rounding_between(plain[index], observe(index).values, before[index]);
+    for (ComparedBuffer* output : measured) {
+      const std::vector<Summary> moved = output->observe();
+      for (size_t i = 0; i < moved.size(); ++i) {
+        ComparedMember& part = output->parts()[i];
+        part.expected.allow_rounding_between(plain[output->index()][i].values, moved[i].values,
+                                             output->values_in(before[output->index()], part),
+                                             1 << bit);
+      }
+    }
   }
-  for (auto& [index, output] : outputs_) {
-    if (!is_perturbed) output.expected.allow_usual_rounding();
+  for (ComparedBuffer* output : measured) {
+    for (ComparedMember& part : output->parts()) {
+      if (!is_perturbed) part.expected.allow_usual_rounding();
+    }
   }
-  buffers_.restore();
+}
+
+// It is measured once for all candidates. Where all outputs were given, that is on the first kernel
+// that turns out right, which is usually the baseline.
+OutputCheck::Verdict OutputCheck::compare_allowing_rounding(const BufferLaunch& launch,
+                                                            const std::function<Verdict()>& run) {
+  Verdict verdict = run();
+  if (verdict.trial.fault != Fault::kWrong || !verdict.mismatch.may_be_rounding || knows_rounding_)
+    return verdict;
+  const bool has_reference = needs_reference();
+  for (const bool of_learned : {true, false})
+    measure_rounding(has_reference ? reference_.launch : launch, of_learned);
+  buffers_.reset(launch);
+  verdict = run();
+  knows_rounding_ = has_reference || verdict.trial.ok();
+  for (ComparedBuffer& output : outputs_) {
+    for (ComparedMember& part : output.parts()) {
+      if (!knows_rounding_) part.expected.forget_rounding();
+    }
+  }
+  return verdict;
 }
 
 OutputCheck::Verdict OutputCheck::check(const BufferLaunch& launch) {
-  Verdict verdict = run_and_compare(launch);
-  if (verdict.trial.fault != Fault::kWrong || !verdict.mismatch.may_be_rounding || knows_rounding_)
-    return verdict;
-  // Where all outputs were given, the candidate itself is the only kernel at hand.
-  knows_rounding_ = !reference_.launch.launch.commands.empty();
-  measure_rounding(knows_rounding_ ? reference_.launch : launch);
-  verdict = run_and_compare(launch);
-  if (!knows_rounding_) {
-    for (auto& [index, output] : outputs_) output.expected.forget_rounding();
+  return compare_allowing_rounding(launch, [&] { return run_and_compare(launch); });
+}
+
+std::string OutputCheck::digest() {
+  std::string hashes;
+  for (const ComparedBuffer& output : outputs_) {
+    buffers_.read(output.index(), [&](Bytes piece, int64_t /*offset*/) {
+      hashes += hash_text({reinterpret_cast<const char*>(piece.data()), piece.size()});
+    });
   }
-  return verdict;
+  return hashes;
+}
+
+OutputCheck::Verdict OutputCheck::check_again(const BufferLaunch& launch,
+                                              const Background& background) {
+  return compare_allowing_rounding(launch, [&]() -> Verdict {
+    buffers_.run_again(launch, background);
+    // Comparing within a tolerance takes many times as long.
+    std::string seen = digest();
+    if (seen == right_digest_) return {};
+    Verdict verdict = compare();
+    if (verdict.trial.ok()) right_digest_ = std::move(seen);
+    return verdict;
+  });
 }
 
 }  // namespace lwstune::internal

@@ -2,28 +2,21 @@
 // must be able to fail, so a reference whose output proves nothing is refused.
 #pragma once
 
+#include <deque>
 #include <map>
 
-#include "workloads/user/output/buffer_set.h"
-#include "workloads/user/output/summary.h"
+#include "workloads/user/output/compared_buffer.h"
 
 namespace lwstune::internal {
-
-// What a summed output of integers starts from. The usual poison is -1, which may well be a term.
-Contents poison_for_sum(DataType type);
 
 class OutputCheck {
  public:
   explicit OutputCheck(BufferSet& buffers) : buffers_(buffers) {}
 
-  struct Rule {
-    Tolerance tolerance;
-    Comparison comparison = Comparison::kEach;
-    // Of a sum: whether a launch may leave the end of the buffer unwritten.
-    bool has_spare_room = false;
-  };
+  BufferSet& buffers() { return buffers_; }
+
   // For each output that is compared. Empty `values` are left to the reference.
-  void add(size_t buffer, Rule rule, std::vector<std::byte> values = {});
+  void add(size_t buffer, ComparedBuffer::Rule rule, std::vector<std::byte> values = {});
   // Whether the last launch changed any of them.
   bool any_written();
   bool needs_reference() const;
@@ -42,35 +35,35 @@ class OutputCheck {
     Trial trial;
     // Of a wrong output.
     size_t buffer = 0;
+    ComparedMember* part = nullptr;
     Mismatch mismatch{};
     // It agrees wherever the reference wrote, and writes more.
     bool only_writes_more = false;
+
+    bool errs_like(const Verdict& other) const {
+      return part != nullptr && part == other.part &&
+             mismatch.is_like(other.mismatch, part->member.tolerance.value_or(0));
+    }
   };
   Verdict check(const BufferLaunch& launch);
+  // Quicker: it takes the inputs to be as they should, and looks only at the outputs.
+  Verdict check_again(const BufferLaunch& launch, const Background& background);
 
  private:
-  struct Output {
-    Rule rule;
-    ExpectedOutput expected{};
-    bool is_learned = false;
-    bool must_change = false;  // where an output could agree by staying as it was
-  };
-
-  void expect(size_t buffer, Summary summary);
-  std::vector<std::byte> written_part(size_t buffer);
-  Summary observe(size_t buffer);
   Verdict compare();
   Verdict run_and_compare(const BufferLaunch& launch);
-  void measure_rounding(const BufferLaunch& launch);
-  void find_unwritten();
-  void require_whole_sum(size_t buffer);
+  Verdict compare_allowing_rounding(const BufferLaunch& launch,
+                                    const std::function<Verdict()>& run);
+  void measure_rounding(const BufferLaunch& launch, bool of_learned);
+  std::string digest();
   std::vector<std::string> review() const;
   void require_repeatable();
 
   BufferSet& buffers_;
-  std::map<size_t, Output> outputs_;
+  std::deque<ComparedBuffer> outputs_;
   Reference reference_;
   bool knows_rounding_ = false;
+  std::string right_digest_;  // of the last outputs that check_again() found right
 };
 
 }  // namespace lwstune::internal

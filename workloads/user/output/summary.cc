@@ -56,19 +56,45 @@ void sort_as(std::vector<std::byte>& contents, const TypeTraits& type) {
   std::memcpy(contents.data(), elements.data(), contents.size());
 }
 
+// By the integers first: rounding could change the order of floats.
+void sort_structs(std::vector<std::byte>& contents, const ElementLayout& layout) {
+  std::vector<Member> keys = layout.members;
+  std::ranges::stable_partition(keys, [](const Member& key) { return !is_floating(key.type); });
+  const auto precedes = [&](const std::byte* a, const std::byte* b) {
+    for (const Member& key : keys) {
+      const TypeTraits& type = traits(key.type);
+      for (int64_t at = key.offset; at < key.offset + key.bytes(); at += type.size) {
+        const long double x = load_element(a + at, type);
+        const long double y = load_element(b + at, type);
+        if (std::isnan(x) != std::isnan(y)) return std::isnan(y);
+        if (x < y || x > y) return x < y;
+      }
+    }
+    return false;
+  };
+  std::vector<const std::byte*> order;
+  for (size_t at = 0; at < contents.size(); at += layout.bytes) order.push_back(&contents[at]);
+  std::ranges::sort(order, precedes);
+  std::vector<std::byte> sorted;
+  sorted.reserve(contents.size());
+  for (const std::byte* element : order)
+    sorted.insert(sorted.end(), element, element + layout.bytes);
+  contents = std::move(sorted);
+}
+
 }  // namespace
 
-Summary summarise(std::vector<std::byte> contents, DataType dtype, Comparison comparison) {
-  const TypeTraits& type = traits(dtype);
-  if (comparison == Comparison::kSum)
-    return is_floating(dtype) ? floating_sum(contents, type) : integer_sum(contents, type);
-  if (comparison == Comparison::kSorted) {
-    if (type.size == 1) sort_as<uint8_t>(contents, type);
-    if (type.size == 2) sort_as<uint16_t>(contents, type);
-    if (type.size == 4) sort_as<uint32_t>(contents, type);
-    if (type.size == 8) sort_as<uint64_t>(contents, type);
-  }
-  return {std::move(contents), dtype};
+Summary sum_of(Bytes terms, DataType type) {
+  return is_floating(type) ? floating_sum(terms, traits(type)) : integer_sum(terms, traits(type));
+}
+
+void sort_elements(std::vector<std::byte>& contents, const ElementLayout& layout) {
+  if (!layout.is_one_number()) return sort_structs(contents, layout);
+  const TypeTraits& type = traits(layout.members.front().type);
+  if (type.size == 1) sort_as<uint8_t>(contents, type);
+  if (type.size == 2) sort_as<uint16_t>(contents, type);
+  if (type.size == 4) sort_as<uint32_t>(contents, type);
+  if (type.size == 8) sort_as<uint64_t>(contents, type);
 }
 
 }  // namespace lwstune::internal

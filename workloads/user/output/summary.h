@@ -1,8 +1,7 @@
 // An output whose layout depends on the launch is compared in a form that does not.
 #pragma once
 
-#include "workloads/user/description/kernel_arg.h"
-#include "workloads/user/output/expected_output.h"
+#include "workloads/user/description/element_layout.h"
 
 namespace lwstune::internal {
 
@@ -12,7 +11,10 @@ struct Summary {
   double size_of_terms = 0;  // of a sum
 };
 
-// For kSum one element, the total. For kSorted the elements in order, with the poison last.
-Summary summarise(std::vector<std::byte> contents, DataType type, Comparison comparison);
+// One element, the total.
+Summary sum_of(Bytes terms, DataType type);
+
+// Whole elements move.
+void sort_elements(std::vector<std::byte>& contents, const ElementLayout& layout);
 
 }  // namespace lwstune::internal

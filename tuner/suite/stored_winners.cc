@@ -1,0 +1,84 @@
+#include "tuner/suite/stored_winners.h"
+
+#include <algorithm>
+
+namespace lwstune::internal {
+namespace {
+
+// A call from Python that needs no search should return at once.
+constexpr double kNewDataStressSeconds = 0.02;
+
+}  // namespace
+
+void StoredWinners::note_rejection(const Case& one, const std::string& label, Fault fault) {
+  suspects_.note(one.source_hash(workload_.worker().device().backend), label, fault);
+}
+
+Suspicion StoredWinners::suspicion_of(const Case& one, const LaunchConfig& config) const {
+  if (suspects_.empty()) return Suspicion::kNone;
+  return suspects_.of(one.source_hash(workload_.worker().device().backend), one.label(config));
+}
+
+void StoredWinners::note_tested(const Case& one, const CaseOutcome& outcome) {
+  if (outcome.entry && suspicion_of(one, outcome.entry->config) != Suspicion::kNone)
+    tested_suspects_.emplace(one.config_id, outcome.entry->config);
+}
+
+// It opens the case, so a failure to do that counts too.
+Status StoredWinners::stress_test(const CasePtr& one, const LaunchConfig& winner, double seconds) {
+  return to_status([&] {
+    workload_.open(one, {});
+    Trial trial = workload_.check(winner);
+    if (trial.ok()) trial = workload_.stress_test(winner, seconds);
+    if (trial.ok()) return;
+    note_rejection(*one, one->label(winner), trial.fault);
+    fail(trial.gave_bad_output() ? StatusCode::kWrongOutput : StatusCode::kDeviceError, "{}",
+         trial.reason());
+  });
+}
+
+bool StoredWinners::passes_on_new_data(const CasePtr& one, CaseOutcome& outcome) {
+  if (!outcome.entry ||
+      search_inputs_in(database_.current_entry(*one)).files_hash == hash_files(*one))
+    return true;
+  // As it stays if the run is stopped here.
+  CaseOutcome stored = std::exchange(outcome, {one->config_id});
+  const Status status =
+      stress_test(one, stored.entry.value_or(Entry{}).config, kNewDataStressSeconds);
+  if (status.ok()) outcome = std::move(stored);
+  outcome.reason = status.message();
+  return status.ok();
+}
+
+void StoredWinners::drop(const Case& one, CaseOutcome& outcome, const std::string& reason) {
+  observer_.warn(fmt::format("{}: removed its stored winner {}: {}", one.config_id,
+                             one.label(outcome.entry.value_or(Entry{}).config), reason));
+  Update update = database_.update_for(one);
+  update.erase = true;
+  Json value = to_json(update);
+  value["search"] = database_.current_search(one);
+  database_.save(value);
+  outcome = {one.config_id};
+}
+
+bool StoredWinners::drop_if_unstable(const Case& one, CaseOutcome& outcome) {
+  if (!outcome.entry || suspicion_of(one, outcome.entry->config) != Suspicion::kUnstableElsewhere)
+    return false;
+  drop(one, outcome, unstable_elsewhere().reason());
+  return true;
+}
+
+bool StoredWinners::drop_if_wrong(const CasePtr& one, CaseOutcome& outcome, double most_seconds) {
+  if (drop_if_unstable(*one, outcome)) return true;
+  if (!outcome.entry || suspicion_of(*one, outcome.entry->config) == Suspicion::kNone ||
+      !tested_suspects_.emplace(one->config_id, outcome.entry->config).second)
+    return false;
+  const Status status =
+      stress_test(one, outcome.entry->config,
+                  std::min(kStressFactorForSuspects * kLeastKernelStressSeconds, most_seconds));
+  if (status.code() != StatusCode::kWrongOutput) return false;
+  drop(*one, outcome, status.message());
+  return true;
+}
+
+}  // namespace lwstune::internal
