@@ -21,6 +21,7 @@ library(
         "//kernels",
         "//runtime/database",
         "//third_party:fmt",
+        "//workloads",
         "//workloads/landscape",
         "//workloads/landscape/findings",
         "//workloads/landscape/formats",

@@ -9,6 +9,7 @@
 #include "bench/history/dates.h"
 #include "kernels/problem.h"
 #include "workloads/landscape/findings/findings.h"
+#include "workloads/redaction.h"
 
 namespace lwstune::internal {
 namespace {
@@ -33,6 +34,11 @@ std::string case_named_by(const std::string& path) {
     if (lowercase(name.extension().string()) == ending) name = name.stem();
   }
   return name;
+}
+
+// A report is shared, and the folders of this machine are nobody's business.
+std::string shown_path(const std::filesystem::path& path) {
+  return path.is_absolute() ? path.filename() : path;
 }
 
 }  // namespace
@@ -97,7 +103,7 @@ void CaseCollector::add_results(const Results& results, const std::string& serie
     if (benchmark.throttled && row.note.empty()) row.note = "throttled";
     if (benchmark.state == Benchmark::State::kTimed) continue;
     row.note = (benchmark.state == Benchmark::State::kFailed ? "failed: " : "skipped: ") +
-               benchmark.reason;
+               redacted(benchmark.reason);
   }
   for (auto& [name, row] : rows) {
     KnownCase& known = cases_[{series, name}];
@@ -166,7 +172,8 @@ CaseCollector::KnownCase& CaseCollector::case_for(const RecordedSearch& recordin
   if (keys.size() == 1 && is_free(cases_[keys.front()])) return cases_[keys.front()];
   std::pair key(
       about.device.empty() ? "" : device_title("opencl", about.device, about.compute_units), name);
-  if (cases_.contains(key) && !is_free(cases_[key])) key.second = recording.path;
+  for (int number = 1; cases_.contains(key) && !is_free(cases_[key]); ++number)
+    key.second = shown_path(recording.path) + (number > 1 ? fmt::format(" ({})", number) : "");
   return cases_.try_emplace(key, KnownCase{kind_by_id(name)}).first->second;
 }
 
@@ -190,7 +197,7 @@ Json CaseCollector::to_json(KnownCase& known) {
   Json search = std::move(known.search);
   if (drawn != nullptr) {
     const Json stored = std::exchange(search, drawn->shown);
-    search["file"] = drawn->path;
+    search["file"] = shown_path(drawn->path);
     // A recording of 0.2.0 lacks the size of the space, and the reasons.
     if (drawn->about.config_id.empty() && member(stored, "tried") == drawn->tried) {
       for (const char* key : {"candidates", "rejections"}) search[key] = member(stored, key);
@@ -205,7 +212,7 @@ Json CaseCollector::to_json(KnownCase& known) {
   }
   for (const RecordedSearch& one : known.recordings) {
     if (drawn == nullptr || one.times_hash != drawn->times_hash)
-      search["otherFiles"].push_back(one.path);
+      search["otherFiles"].push_back(shown_path(one.path));
   }
 
   Json value{{"kind", known.kind},         {"origin", figures.origin}, {"launch", figures.launch},

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "base/text.h"
+#include "workloads/redaction.h"
 
 namespace lwstune::internal {
 namespace {
@@ -21,19 +22,16 @@ std::string kind_of_reason(std::string_view reason) {
   return kind.empty() ? "failed" : std::string(kind);
 }
 
-// Of a compiler's log, the first line that names an error.
-std::string_view message_in(std::string_view reason) {
+// Files of 0.3.0 and of other tuners hold logs and values.
+std::string message_in(std::string_view reason) {
   take_until(reason, ':');
-  const std::vector<std::string_view> lines = split(trimmed(reason), "\n");
-  const auto error = std::ranges::find_if(lines, [](std::string_view line) {
-    return lowercase(line).find("error") != std::string::npos;
-  });
-  return trimmed(error == lines.end() ? lines.front() : *error);
+  return redacted(reason);
 }
 
 std::string wording_of_reason(std::string_view reason) {
   std::string wording;
-  for (const std::string_view word : split(message_in(reason), " ")) {
+  const std::string message = message_in(reason);
+  for (const std::string_view word : split(message, " ")) {
     if (word.find_first_of("0123456789/") == std::string_view::npos) wording += word;
   }
   return wording;

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "workloads/redaction.h"
 
 namespace lwstune::internal {
 namespace {
@@ -204,7 +205,7 @@ GoogleBenchmark::Output GoogleBenchmark::play_back(const std::vector<CasePtr>& c
     const std::vector<const CaseTiming*> repetitions = record.repetitions_of(id);
     std::string failure = record.failure(id, role);
     if (failure.empty() && std::ssize(repetitions) < plan.repetitions) failure = "it was cut short";
-    if (!failure.empty()) return state.SkipWithError(failure.c_str());
+    if (!failure.empty()) return state.SkipWithError(redacted(failure).c_str());
     // Unless repetitions were asked for, a table has one line for a benchmark.
     const double ns = form_ == RowForm::kRepetitions
                           ? repetitions[call]->of(role).ns
