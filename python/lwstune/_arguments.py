@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _arrays
+from . import _arrays, _records
 from ._errors import ArgumentError
 from ._files import Files, UserPath
 from ._values import absolute_path, is_list, kind_of, listed, named, plain
@@ -43,7 +43,6 @@ def inout(array: ArrayLike, expected: ArrayLike | None = None, **fields: Any) ->
 
 class Arguments:
     def __init__(self, files: Files, has_tolerance: bool) -> None:
-        self.has_expected = False
         self._files = files
         self._has_tolerance = has_tolerance
         self._alive: list[object] = []  # so that no id() is used twice
@@ -96,7 +95,9 @@ class Arguments:
             given["type"] = _arrays.type_name(np.dtype(given["type"]), f"{where}['type']")
         fields: dict[str, Any] = plain(given, where)
         if members is not None:
-            fields["fields"] = self.of_case(members, f"{where}['fields']")
+            is_buffer = source is not None or "role" in given
+            convert = _members_of_buffer if is_buffer else self.of_case
+            fields["fields"] = convert(members, f"{where}['fields']")
         array = None
         if source is not None:
             array = _arrays.as_array(source, where)
@@ -106,7 +107,7 @@ class Arguments:
         if _is_array(init):
             contents = _arrays.as_array(init, where)
             _arrays.require_buffer(contents, where)
-            fields["init"] = self._add(contents, init, stem, where)
+            fields["init"] = self._add(contents, init, stem, where, fields)
         elif init is not None:
             fields["init"] = _contents(init, f"{where}['init']")
         if expected is not None:
@@ -121,7 +122,6 @@ class Arguments:
         where: str,
         stem: str,
     ) -> None:
-        self.has_expected = True
         if isinstance(given, (str, os.PathLike, Mapping)):
             fields["expected"] = _contents(given, where)
             return
@@ -134,14 +134,21 @@ class Arguments:
         )
         if output is not None and fields.get("check") != "sum":
             _require_same_shape(array, output, where)
-        fields["expected"] = self._add(array, given, f"{stem}_expected", where)
-        if name in _USUAL_TOLERANCE and not self._has_tolerance:
-            fields.setdefault("tolerance", _USUAL_TOLERANCE[name])
+        fields["expected"] = self._add(array, given, f"{stem}_expected", where, fields)
+        if self._has_tolerance or "tolerance" in fields:
+            return
+        for numbers in fields.get("fields", [fields]):
+            if numbers.get("type") in _USUAL_TOLERANCE:
+                numbers.setdefault("tolerance", _USUAL_TOLERANCE[numbers["type"]])
 
-    def _add(self, array: NDArray[Any], original: object, stem: str, where: str) -> str:
+    def _add(
+        self, array: NDArray[Any], original: object, stem: str, where: str, fields: dict[str, Any]
+    ) -> str:
         self._alive.append(original)
-        identity = (id(original), array.dtype)
-        return self._files.add_array(_arrays.device_copy(array, where), identity, stem, where)
+        stored = _arrays.device_copy(array, where)
+        if "fields" in fields or (array.dtype.names is not None and fields.get("type") == "u8"):
+            stored = stored.view(np.uint8)
+        return self._files.add_array(stored, (id(original), array.dtype, stored.dtype), stem, where)
 
 
 def _is_array(value: object) -> bool:
@@ -162,12 +169,25 @@ def _typed(number: complex, where: str) -> np.generic:
     return np.int32(number)
 
 
+def _members_of_buffer(members: object, where: str) -> list[Any]:
+    def converted(member: object, where: str) -> Any:
+        given = named(member, where)
+        if isinstance(given.get("type"), (type, np.dtype)):
+            given["type"] = _arrays.type_name(np.dtype(given["type"]), f"{where}['type']")
+        if "fields" in given:
+            given["fields"] = _members_of_buffer(given["fields"], f"{where}['fields']")
+        return plain(given, where)
+
+    return [converted(one, f"{where}[{i}]") for i, one in enumerate(listed(members, where))]
+
+
 def _by_value(scalar: NDArray[Any], where: str) -> dict[str, Any]:
     numbers = _arrays.device_copy(scalar, where)
-    # JSON has no infinity and no NaN, so those go as their bytes, as a struct does.
-    if scalar.dtype.names is not None or not np.isfinite(numbers).all():
-        stored = list(numbers.tobytes())
-        return {"fields": [{"type": "u8", "count": len(stored), "value": stored}]}
+    if scalar.dtype.names is not None:
+        return _records.by_value(numbers.tobytes(), scalar.dtype, where)
+    # JSON has no infinity and no NaN, so those go as their bytes.
+    if not np.isfinite(numbers).all():
+        return _records.as_bytes(numbers.tobytes())
     values = numbers.tolist()
     return {
         "type": _arrays.type_name(scalar.dtype, where),
@@ -179,8 +199,19 @@ def _fields_of(array: NDArray[Any], given: dict[str, Any], where: str) -> dict[s
     """What the array says of its buffer or image."""
     _arrays.require_buffer(array, where)
     fields = {"type": _arrays.type_name(array.dtype, where), "role": "in"}
+    if "fields" in given:
+        return {"role": "in", "count": array.size}
+    # A type that is stated is meant, whatever the kernel declares.
+    if "image" not in given and "type" in given:
+        size = _arrays.DTYPES.get(given["type"], np.dtype("u1")).itemsize
+        count = array.nbytes // size if array.dtype.names else _arrays.count_of(array, where)
+        return {"role": "in", "count": count}
+    if "image" not in given and array.dtype.names is not None:
+        layout = _records.layout_of(array.dtype, where)
+        return {**layout, "role": "in", "count": array.size, "shape": [array.size]}
     if "image" not in given:
-        return {**fields, "count": _arrays.count_of(array, where)}
+        shape = [*array.shape, 2] if array.dtype.kind == "c" else list(array.shape)
+        return {**fields, "count": _arrays.count_of(array, where), "shape": shape}
     axes = _IMAGE_AXES.get(str(given["image"]))
     if axes is None or "width" in given:
         return fields

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,8 +37,8 @@ def as_array(value: object, where: str) -> NDArray[Any]:
 def type_name(dtype: np.dtype[Any], where: str) -> str:
     """The suite's name for the numbers that an array is made of."""
     if dtype.names is not None:
-        members = _members(dtype)
-        names = {type_name(member, where) for member in members}
+        members = [member.dtype for member in members_of(dtype)]
+        names = {type_name(member.base, where) for member in members}
         is_dense = sum(member.itemsize for member in members) == dtype.itemsize
         # Such as pyopencl's float4. Any other struct is bytes.
         return names.pop() if len(names) == 1 and is_dense else "u8"
@@ -105,12 +105,27 @@ def converted(value: object, dtype: np.dtype[Any], where: str) -> NDArray[Any]:
     )
 
 
-def _members(dtype: np.dtype[Any]) -> list[np.dtype[Any]]:
-    if dtype.subdtype is not None:
-        return _members(dtype.base) * int(np.prod(dtype.shape))
-    if dtype.names is None:
-        return [dtype]
-    return [member for name in dtype.names for member in _members(dtype[name])]
+class Member(NamedTuple):
+    """A record's number, or an array of numbers."""
+
+    name: str
+    offset: int
+    dtype: np.dtype[Any]
+
+
+def members_of(dtype: np.dtype[Any], name: str = "", offset: int = 0) -> list[Member]:
+    """With those of inner records, by offset."""
+    base = dtype.base
+    if base.names is None or base.fields is None:
+        return [Member(name, offset, dtype)]
+    members = []
+    for i in range(dtype.itemsize // max(base.itemsize, 1)):
+        owner = f"{name}[{i}]" if dtype.shape else name
+        for field in base.names:
+            inner, start = base.fields[field][:2]
+            path = f"{owner}.{field}" if owner else field
+            members += members_of(inner, path, offset + i * base.itemsize + start)
+    return sorted(members, key=lambda member: member.offset)
 
 
 def _copy_members(source: NDArray[Any], target: NDArray[Any]) -> None:

@@ -47,10 +47,6 @@ class Case:
         self._move_header_folders()
 
     @property
-    def has_expected(self) -> bool:
-        return self._arguments.has_expected
-
-    @property
     def has_unfilled_output(self) -> bool:
         args = self.fields.get("args", [])
         return any(one.get("role") == "out" and "init" not in one for one in args)

@@ -31,6 +31,9 @@ _PHRASES = {
         "there is no output to check; mark one with lwstune.out(array) or lwstune.inout(array)"
     ),
     "what the suite gives": "what was passed",
+    "A vector is aligned to its size, so give it a 'width'": (
+        "Give the dtype those offsets and that itemsize"
+    ),
     "the suite gives": "it was given",
     "an OpenCL kernel needs an OpenCL device, and `cpu` is the native one": (
         "device: it must be an OpenCL device; `lwstune devices` lists them, or says what to install"
@@ -60,14 +63,6 @@ def in_callers_terms(message: str, files: Files, folder: Path, db: str) -> str:
     return ("db: " if line.startswith(db) else "") + line + newline + rest
 
 
-def is_about_misread_array(warning: str) -> bool:
-    """A suite may mean such a mismatch, but from numpy it is a forgotten astype()."""
-    mismatch = _MISMATCH.search(warning.partition("\n")[0])
-    return bool(
-        mismatch and mismatch[2] in (None, "half", "float", "double") and mismatch[3] != "u8"
-    )
-
-
 def _advise_on_type(mismatch: re.Match[str]) -> str:
     declared, base, given = mismatch.groups()
     text = f"the kernel takes {declared}, but was given {DTYPES.get(given, given)}"
@@ -76,7 +71,7 @@ def _advise_on_type(mismatch: re.Match[str]) -> str:
         return text
     wanted = f"np.{'u' if parts[1] else ''}{_NUMPY_TYPES[parts[2]]}"
     if "*" in declared:
-        return f"{text}; pass array.astype({wanted})"
+        return f"{text}; pass array.astype({wanted}), or array.view({wanted}) for the same bytes"
     if parts[3]:
         return f"{text}; pass {{'type': {wanted}, 'value': [...]}} with {parts[3]} values"
     return f"{text}; pass {wanted}(value)"

@@ -12,7 +12,7 @@ from ._errors import ArgumentError, DeviceError, WrongOutputError
 from ._files import SUITE, suite_text
 from ._keep import keep_suite, require_replaceable
 from ._lookup import StrPath, device_selector
-from ._messages import in_callers_terms, is_about_misread_array
+from ._messages import in_callers_terms
 from ._progress import Progress, summary
 from ._results import Result, result_from
 from ._values import absolute_path, plain
@@ -145,8 +145,6 @@ class _Call:
 
     def tune(self, flags: list[str], force: bool) -> list[dict[str, Any]]:
         self._write_suite()
-        if self._case.has_expected:
-            flags = [*flags, "--check-new-data"]
         self._run([*flags, "--force"] if force else flags)
         outdated = [
             one for one in self._answers.values() if one["state"] == "not reached" and one["reason"]
@@ -193,8 +191,6 @@ class _Call:
         elif event == "progress":
             self._display.draw(value["config_id"], value["share"])
         elif event == "warning":
-            if is_about_misread_array(value):
-                raise ArgumentError(self.reword(value))
             self._display.warn(self.reword(value))
         elif event == "result":
             self._answers[value["config_id"]] = value

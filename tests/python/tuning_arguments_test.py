@@ -123,6 +123,65 @@ class ValuesTest(TuningTest):
         self.assertEqual(statuses, {"image": "correct", "buffer": "correct"})
 
 
+class RecordsTest(TuningTest):
+    def test_each_member_is_compared_as_its_type(self) -> None:
+        source = """
+        typedef struct { float3 at; float depth; int id; } Hit;
+        kernel void hits(global const float* x, global Hit* out) {
+          const int i = get_global_id(0);
+          vstore3((float3)(x[i]), 0, (global float*)&out[i].at);
+          out[i].depth = x[i] * (WAY == 1 ? 1.00001f : WAY == 2 ? 4 : 1);
+          out[i].id = 100000 + i + (WAY == 3);
+        }"""
+        dtype = {
+            "names": ["at", "depth", "id"],
+            "formats": [pyopencl.cltypes.float3, "f4", "i4"],
+            "itemsize": 32,
+        }
+        right = np.zeros(N, np.dtype(dtype))
+        right["at"]["x"] = right["at"]["y"] = right["at"]["z"] = right["depth"] = X
+        right["id"] = 100000 + np.arange(N)
+        args = [X, lwstune.out(right, expected=right)]
+        for keywords in ({}, {"tolerance": 1e-2}):
+            result = tune(source, "hits", args, params={"WAY": range(4)}, **keywords)
+            reasons = {trial["WAY"]: trial["reason"] for trial in result.trials}
+            self.assertEqual([reasons[0], reasons[1]], ["", ""])
+            self.assertIn("member depth of args[1]", reasons[2])
+            self.assertIn("member id of args[1]", reasons[3])
+
+    def test_an_array_that_the_kernel_would_misread_is_refused(self) -> None:
+        def call(pointee: str, array: object) -> None:
+            source = f"""
+            typedef struct {{ int id; float4 at; }} Body;
+            typedef struct {{ short a; int b; short c; }} Gaps;
+            kernel void k({pointee} x, global float* y) {{ y[get_global_id(0)] = 1; }}"""
+            tune(source, "k", [array, lwstune.out(Y)])
+
+        body = np.dtype([("id", "i4"), ("at", "f4", 4)], align=True)
+        placed = {"names": ["id", "at"], "formats": ["i4", "4f4"], "itemsize": 32}
+        points = np.dtype([(name, "f4") for name in "xyz"])
+        gaps = np.dtype({"names": list("abc"), "formats": ["i2", "i4", "i2"], "itemsize": 12})
+        for pointee, array, pattern in [
+            ("global uchar*", np.arange(N), r"int64; pass array.astype\(np.uint8\)"),
+            ("global uchar*", X, r"or array.view\(np.uint8\)"),
+            ("global int2*", np.zeros((N, 2), np.int64), "int64"),
+            ("global long*", np.zeros(N, np.int32), "int32"),
+            ("global int*", np.zeros(N, np.uint8), "uint8"),
+            ("global float3*", np.zeros((N, 3), np.float32), "pad that axis to 4"),
+            ("global float3*", np.zeros(N, points), "has 16 bytes, but what was passed has 12"),
+            ("global Body*", np.zeros(N, body), r"32 bytes.*int at 0, float\[4\] at 16. Give the"),
+            ("global Body*", np.zeros(N, np.dtype(placed)), "float at byte 20"),
+            ("global Body*", np.zeros((N, 8), np.float32), "pass an array of records"),
+            ("Gaps", np.zeros((), gaps), "int at byte 4"),
+        ]:
+            with self.subTest(pointee):
+                self.assertRegex(self.refusal(call, pointee, array), r"^args\[0\].*" + pattern)
+        call("global Body*", np.zeros(N, np.dtype({**placed, "offsets": [0, 16]})))
+        call("global Body*", np.zeros(32 * N, np.uint8))
+        call("global float*", np.zeros(N, points))
+        call("global uchar*", {"array": X, "type": "f32"})
+
+
 class ErrorsTest(TuningTest):
     def test_each_names_its_argument(self) -> None:
         def with_arg(place: int, value: object) -> dict[str, object]:

@@ -150,6 +150,33 @@ class SecondCallTest(TuningTest):
         self.assertEqual(call(-X, -X if other == 1 else X).params, {"WAY": other})
         self.assertIn("the stored winner fails on these arrays", self.shown.getvalue())
 
+    def test_a_stored_winner_is_checked_on_new_arrays_with_no_expected_output(self) -> None:
+        source = """
+        kernel void k(global const float* x, global float* y) {
+          const size_t i = get_global_id(0);
+          for (volatile int j = 0; j < 500 * !FAST; ++j) {}
+          y[i] = x[FAST ? i & ~7 : i];
+        }"""
+        keywords = {"params": {"FAST": [0, 1]}, "db": "tuning.json"}
+        for x, fast in [(np.ones(N, np.float32), 1), (X, 0)]:
+            result = tune(source, "k", [x, lwstune.out(Y)], **keywords)
+            self.assertEqual(result.params, {"FAST": fast})
+        self.assertNotIn(str(X[1])[:6], Path("tuning.json").read_text())
+
+    def test_a_trial_that_was_not_checked_is_not_called_correct(self) -> None:
+        source = """
+        kernel void k(global const float* x, global float* y) {
+          for (volatile int j = 0; j < 10 * P; ++j) {}
+          y[get_global_id(0)] = x[get_global_id(0)] + P;
+        }"""
+        x = RANDOM.random(1 << 22, np.float32)
+        args = [x, lwstune.out(x, expected=x)]
+        keywords = {"global_size": x.size, "params": {"P": [0, 1, 2]}, "db": "tuning.json"}
+        for _ in range(2):
+            trials = tune(source, "k", args, **keywords).trials
+            statuses = {trial["P"]: trial["status"] for trial in trials}
+            self.assertEqual(statuses, {0: "correct", 1: "unchecked", 2: "unchecked"})
+
     def test_trials_that_were_copied_to_another_entry_are_ignored(self) -> None:
         saxpy(db="tuning.json")
         document = json.loads(Path("tuning.json").read_text())
