@@ -166,6 +166,11 @@ void ClRunner::probe_clock() {
 }
 
 void ClRunner::fill(cl_mem buffer, std::byte value, int64_t offset, int64_t bytes) {
+  start_fill(buffer, value, offset, bytes);
+  check_cl(cl().Finish(queue()), "clFinish");
+}
+
+void ClRunner::start_fill(cl_mem buffer, std::byte value, int64_t offset, int64_t bytes) {
   // Drivers fill a pattern at a time, so a long one is faster.
   std::array<std::byte, 16> pattern;
   pattern.fill(value);
@@ -178,7 +183,6 @@ void ClRunner::fill(cl_mem buffer, std::byte value, int64_t offset, int64_t byte
   };
   fill_part(pattern.size(), offset, bulk);
   fill_part(1, offset + bulk, bytes - bulk);
-  check_cl(cl().Finish(queue()), "clFinish");
 }
 
 void ClRunner::write(cl_mem buffer, int64_t offset, std::span<const std::byte> bytes) {

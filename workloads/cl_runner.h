@@ -54,7 +54,8 @@ class ClRunner {
   void read(cl_mem buffer, int64_t offset, int64_t bytes,
             const std::function<void(std::span<const std::byte>)>& each_piece);
 
-  // Does not wait.
+  // These two do not.
+  void start_fill(cl_mem buffer, std::byte value, int64_t offset, int64_t bytes);
   void copy_buffer(cl_mem from, cl_mem to, int64_t bytes, cl_event* event = nullptr);
 
   // Of a program of the runner's own. It stays built, whatever happens to programs().

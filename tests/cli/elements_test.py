@@ -141,6 +141,7 @@ class RefusedTest(KernelTest):
       typedef struct { float x, y, z; } Point;
       struct Tagged { short a; int b; };
       typedef global const long* longs;
+      typedef struct { char3 a; char b; float3 c[2]; float d; bool e; } Threes;
     """
     )
 
@@ -190,6 +191,16 @@ class RefusedTest(KernelTest):
             ([short, {**whole, "offset": 1}], {}, "field 'offset': it must be from 2"),
         ]:
             self.check("global struct Tagged*", structs("in", fields, **more), reason)
+        threes = [
+            {"type": "s8", "width": 3},
+            {"type": "s8"},
+            {"type": "f32", "width": 3, "count": 2},
+            {"type": "f32"},
+            {"type": "u8"},
+        ]
+        self.check("global Threes*", structs("in", threes), "")
+        layout = "float[3] at 16, float[3] at 32, float at 48, char at 52"
+        self.check("global Threes*", structs("in", threes[:4], bytes=64), layout)
 
     def test_an_array_of_vectors_by_value(self):
         first, last = {"type": "s32", "value": 7}, {"type": "f32", "value": [0, 0, 0, 0]}

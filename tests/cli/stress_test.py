@@ -1,13 +1,19 @@
 """Kernels that give the right output once, by luck, and must not win. Each is the faster one."""
 
+import itertools
 import json
 import struct
 import unittest
 
 from harness import KernelTest, buffer
 
-# Slows the right setting.
-SLOW = "for (volatile int j = 0; j < 50 * (P == 0); ++j) {}"
+
+def delay(steps):
+    return f"float w = i; for (int j = 0; j < {steps}; ++j) w = sin(w); if (w < -2) return;"
+
+
+# Of the right setting.
+SLOW = delay("100 * (P == 0)")
 
 
 class BackgroundTest(KernelTest):
@@ -78,8 +84,7 @@ class BackgroundTest(KernelTest):
         self.assert_rejected(body, cause, signature, args=args)
 
     def test_the_next_best_wins_whatever_the_mode_or_the_budget(self):
-        body = """for (volatile int j = 0; j < 100 * P; ++j) {}
-          y[i] = x[i] + (P < 2 || i + 1 < 1024 ? x[i + 1] : 0);"""
+        body = delay("20 * P") + "y[i] = x[i] + (P < 2 || i + 1 < 1024 ? x[i + 1] : 0);"
         for flags in (["--mode=rapid"], ["--budget=60s"]):
             self.case(body, sizes={"N": 1024}, params={"P": [20, 0, 1, 2]})
             self.tune("--force", *flags)
@@ -144,15 +149,14 @@ class RaceTest(KernelTest):
 
 class SameStateTest(KernelTest):
     def test_a_launch_cannot_skip_its_work_by_what_the_last_one_left(self):
-        body = """
-          if (P && done[i] == 1) { y[i] = x[i]; return; }
-          for (volatile int j = 0; j < 100 + 400 * P; ++j) {}
-          y[i] = x[i];
-          done[i] = 1;"""
-        for done in (buffer("out", "s32", init=0), buffer("scratch", "s32")):
+        body = "y[i] = x[i]; if (P && done[i] == 1) return;" + delay("STEPS * (1 + 4 * P)")
+        fills = (buffer("out", "s32", init=0), buffer("scratch", "s32"))
+        # Short launches are timed in batches, and long ones singly.
+        for done, steps in itertools.product(fills, (2, 100)):
             self.case(
-                body,
+                body + "done[i] = 1;",
                 "global const float* x, global float* y, global int* done",
+                define={"STEPS": steps},
                 sizes={"N": 1024},
                 params={"P": [0, 1]},
                 local=[16],

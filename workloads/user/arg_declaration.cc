@@ -58,13 +58,14 @@ ArgDeclaration declaration(cl_kernel kernel, cl_uint index) {
   return declared;
 }
 
-// The probe initialises two values of each type from a long list without inner braces, one with 1
-// and one with -1. C then gives a number to each member in turn, and zeros to the padding, so the
-// bytes show each member's place and type without its name.
-constexpr int64_t kProbedNumbers = 1024;
-constexpr int64_t kProbedBytes = 8 * kProbedNumbers;
-// For each argument: its size, and the two values.
-constexpr int64_t kAnswerBytes = 8 + 2 * kProbedBytes;
+// The probe initialises three values of each type from a long list without inner braces. C then
+// gives a number to each member in turn, and zeros to the padding. With 1 and with -1, the bytes
+// show each member's place and type without its name; with 1 and 2 in turns, where a vector ends.
+constexpr std::array<const char*, 3> kInitialisers{"1, 1", "-1, -1", "1, 2"};
+constexpr int64_t kProbedMembers = 1024;
+constexpr int64_t kProbedBytes = 8 * kProbedMembers;
+// For each argument: its size, the byte of lwstune_after_three, and the values.
+constexpr int64_t kAnswerBytes = 8 + 3 * kProbedBytes;
 
 std::string probe_text(std::span<ArgDeclaration* const> args, bool with_members) {
   std::string text = R"(
@@ -74,11 +75,12 @@ std::string probe_text(std::span<ArgDeclaration* const> args, bool with_members)
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
-#define LWSTUNE_4(x) x, x, x, x
-#define LWSTUNE_16(x) LWSTUNE_4(x), LWSTUNE_4(x), LWSTUNE_4(x), LWSTUNE_4(x)
-#define LWSTUNE_64(x) LWSTUNE_16(x), LWSTUNE_16(x), LWSTUNE_16(x), LWSTUNE_16(x)
-#define LWSTUNE_256(x) LWSTUNE_64(x), LWSTUNE_64(x), LWSTUNE_64(x), LWSTUNE_64(x)
-#define LWSTUNE_1024(x) LWSTUNE_256(x), LWSTUNE_256(x), LWSTUNE_256(x), LWSTUNE_256(x)
+#define LWSTUNE_8(x, y) x, y, x, y, x, y, x, y
+#define LWSTUNE_32(x, y) LWSTUNE_8(x, y), LWSTUNE_8(x, y), LWSTUNE_8(x, y), LWSTUNE_8(x, y)
+#define LWSTUNE_128(x, y) LWSTUNE_32(x, y), LWSTUNE_32(x, y), LWSTUNE_32(x, y), LWSTUNE_32(x, y)
+#define LWSTUNE_512(x, y) LWSTUNE_128(x, y), LWSTUNE_128(x, y), LWSTUNE_128(x, y), LWSTUNE_128(x, y)
+#define LWSTUNE_1024(x, y) LWSTUNE_512(x, y), LWSTUNE_512(x, y)
+__constant struct { int3 lwstune_three; char lwstune_next; } lwstune_after_three = {(int3)(2), 1};
 )";
   std::string body;
   for (size_t i = 0; i < args.size(); ++i) {
@@ -90,10 +92,12 @@ std::string probe_text(std::span<ArgDeclaration* const> args, bool with_members)
         hides_pointer ? fmt::format("__typeof__((0, *({})0))", arg.type) : arg.type_without_star();
     const int64_t at = static_cast<int64_t>(i) * kAnswerBytes;
     body += fmt::format("*(__global uint*)(lwstune_out + {}) = sizeof({});\n", at, type);
-    for (int side = 0; with_members && side < 2; ++side) {
+    body += fmt::format(
+        "lwstune_out[{}] = ((volatile __constant uchar*)&lwstune_after_three)[12];\n", at + 4);
+    for (size_t side = 0; with_members && side < kInitialisers.size(); ++side) {
       const std::string name = fmt::format("lwstune_value_{}_{}", i, side);
       text += fmt::format("__constant struct {{ {} lwstune_whole; }} {} = {{LWSTUNE_1024({})}};\n",
-                          type, name, side == 0 ? 1 : -1);
+                          type, name, kInitialisers[side]);
       body += fmt::format(
           "for (uint lwstune_at = 0; lwstune_at < sizeof({0}) && lwstune_at < {1}; ++lwstune_at)\n"
           "  lwstune_out[{2} + lwstune_at] = ((volatile __constant uchar*)&{0})[lwstune_at];\n",
@@ -117,31 +121,48 @@ const BaseType* type_at(std::string_view ones, std::string_view minus_ones) {
   return found == kBaseTypes.end() ? nullptr : found;
 }
 
+// One member for each scalar or vector, at its place in the values.
+std::vector<Member> members_in(std::string_view values, int64_t size) {
+  const auto value = [&](int side, int64_t at) {
+    return values.substr(side * kProbedBytes, size).substr(at);
+  };
+  std::vector<Member> members;
+  for (int64_t at = 0; at < size;) {
+    const BaseType* base = type_at(value(0, at), value(1, at));
+    if (base != nullptr) {
+      // The first member is 1, and so is every second one after it.
+      const bool is_next = value(2, at).starts_with(base->one) == (members.size() % 2 == 0);
+      if (is_next || members.empty()) members.push_back({base->dtype, at, 0});
+      ++members.back().count;
+    }
+    at += base == nullptr ? 1 : element_size(base->dtype);
+  }
+  return members;
+}
+
 ElementLayout layout_in(std::string_view answer) {
   uint32_t size = 0;
   std::memcpy(&size, answer.data(), sizeof size);
-  if (size > kProbedBytes) return {.bytes = size};
-  const std::string_view ones = answer.substr(8, size);
-  const std::string_view minus_ones = answer.substr(8 + kProbedBytes, size);
   ElementLayout layout{.bytes = size};
-  int64_t numbers = 0;
-  for (int64_t at = 0; at < size;) {
-    const BaseType* base = type_at(ones.substr(at), minus_ones.substr(at));
-    if (base == nullptr) {
-      ++at;
-      continue;
-    }
+  if (size > kProbedBytes) return layout;
+  const std::vector<Member> members = members_in(answer.substr(8), size);
+  // NVIDIA's compiler leaves the fourth lane of a vector of three out of a constant, so what
+  // follows lies too early.
+  const bool drops_fourth_lane = answer[4] == 1;
+  int64_t dropped = 0;
+  for (Member member : members) {
+    member.offset += dropped;
+    if (drops_fourth_lane && member.count == 3) dropped += element_size(member.type);
     Member* last = layout.members.empty() ? nullptr : &layout.members.back();
-    if (last != nullptr && last->type == base->dtype && last->offset + last->bytes() == at) {
-      ++last->count;
+    if (last != nullptr && last->type == member.type &&
+        last->offset + last->bytes() == member.offset) {
+      last->count += member.count;
     } else {
-      layout.members.push_back({base->dtype, at});
+      layout.members.push_back(member);
     }
-    at += element_size(base->dtype);
-    ++numbers;
   }
   // The list may have ended before the members did.
-  if (numbers >= kProbedNumbers && layout.has_padding()) layout.members.clear();
+  if (std::ssize(members) >= kProbedMembers && layout.has_padding()) layout.members.clear();
   return layout;
 }
 

@@ -164,6 +164,9 @@ class ElementMatcher {
       const int64_t size = element_size(wanted.type);
       for (int64_t at = wanted.offset; at < wanted.offset + wanted.bytes(); at += size) {
         const Member* given = member_at(given_, at);
+        // Compilers for CPUs fill a constant char3's padding too, so it looks like a char4.
+        if (given == nullptr && size == 1 && at % 4 == 3 && member_at(given_, at - 1) != nullptr)
+          continue;
         if (given != nullptr && is_same_number(wanted.type, given->type) &&
             (at - given->offset) % size == 0)
           continue;

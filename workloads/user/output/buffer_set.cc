@@ -4,6 +4,7 @@
 #include <cstring>
 #include <set>
 
+#include "base/numbers.h"
 #include "workloads/host_memory.h"
 #include "workloads/local_memory.h"
 
@@ -12,6 +13,9 @@ namespace {
 
 // Of one buffer, where their shape follows the candidate.
 constexpr size_t kMostImagesKept = 8;
+// For the results of a burst, and for the copies of a buffer in a batch.
+constexpr int64_t kMostBurstBytes = 4 * kMiB;
+constexpr int64_t kMostCopiesBytes = 32 * kMiB;
 
 bool is_all_poison(const ElementLayout& element) {
   return element.all_start_as({Contents::Kind::kPoison});
@@ -34,6 +38,7 @@ void BufferSet::allocate(Slot& slot, int64_t bytes) {
   slot.guarded = std::move(guarded);
   slot.initial = std::move(initial);
   slot.handle = slot.part.get();
+  slot.copies.clear();
   runner_.write(slot.handle, 0, slot.initial);
   keep_pristine(slot);
 }
@@ -95,7 +100,7 @@ void BufferSet::fill_guards() {
     const Slot& slot = slots_[i];
     if (!slot.guarded || slot.bytes == 0) continue;
     for (const int64_t offset : {int64_t{0}, kGuardBytes + slot.bytes})
-      runner_.fill(slot.guarded.get(), guard_of(i), offset, kGuardBytes);
+      runner_.start_fill(slot.guarded.get(), guard_of(i), offset, kGuardBytes);
   }
 }
 
@@ -103,7 +108,7 @@ void BufferSet::restore(Slot& slot, std::byte fill) {
   const ElementLayout& element = slot.buffer.element;
   if (slot.buffer.is_summed) fill = kPoison;
   if (is_all_poison(element))
-    return runner_.fill(slot.guarded.get(), fill, kGuardBytes, slot.bytes);
+    return runner_.start_fill(slot.guarded.get(), fill, kGuardBytes, slot.bytes);
   const Bytes initial = Bytes(slot.initial).first(slot.bytes);
   if (fill == kPoison || std::ranges::none_of(element.members, &Member::is_poisoned)) {
     if (slot.pristine) return runner_.copy_buffer(slot.pristine.get(), slot.handle, slot.bytes);
@@ -124,7 +129,6 @@ void BufferSet::load_images(const BufferLaunch& launch, bool only_written) {
     if (use.image && (slot.buffer.written || !only_written))
       image_of(slot, *use.image).load(slot.guarded.get(), kGuardBytes);
   }
-  check_cl(cl().Finish(runner_.queue()), "clFinish");
 }
 
 void BufferSet::reset(const BufferLaunch& launch) {
@@ -149,13 +153,18 @@ void BufferSet::set_background(const BufferLaunch& launch, const Background& bac
   load_images(launch, true);
 }
 
-double BufferSet::launch_and_store(const BufferLaunch& launch, const ClRunner::Launch& commands) {
-  const double ns = runner_.run(commands);
+void BufferSet::store_images(const BufferLaunch& launch) {
   for (const BufferLaunch::Use& use : launch.uses) {
     Slot& slot = slots_[use.buffer];
     if (use.image && slot.buffer.written)
       image_of(slot, *use.image).store(slot.guarded.get(), kGuardBytes);
   }
+}
+
+double BufferSet::launch_and_store(const BufferLaunch& launch, const ClRunner::Launch& commands) {
+  check_cl(cl().Finish(runner_.queue()), "clFinish");
+  const double ns = runner_.run(commands);
+  store_images(launch);
   return ns;
 }
 
@@ -176,6 +185,45 @@ void BufferSet::run_again(const BufferLaunch& launch, const Background& backgrou
   launch_and_store(launch, background.local ? after_dirtying_local_memory(runner_, launch.launch,
                                                                           *background.local)
                                             : launch.launch);
+}
+
+void BufferSet::run_burst(const BufferLaunch& launch, int most, const std::function<bool()>& look) {
+  std::vector<Slot*> written;
+  int64_t each_bytes = 0;
+  for (Slot& slot : slots_) {
+    if (!slot.buffer.written || slot.bytes == 0) continue;
+    written.push_back(&slot);
+    each_bytes += slot.bytes;
+  }
+  const int64_t launches = std::min<int64_t>(most, kMostBurstBytes / each_bytes);
+  if (launches < 2) return;
+  const Owned<cl_mem> kept = create_buffer(runner_.programs().context(), launches * each_bytes);
+  runner_.run([&](cl_event* event) {
+    for (int64_t i = 0, at = 0; i < launches; ++i) {
+      set_background(launch, {});
+      for (const ClRunner::Launch::Command& command : launch.launch.commands)
+        command(i + 1 == launches && &command == &launch.launch.commands.back() ? event : nullptr);
+      store_images(launch);
+      for (const Slot* slot : written) {
+        check_cl(cl().EnqueueCopyBuffer(runner_.queue(), slot->handle, kept.get(), 0,
+                                        std::exchange(at, at + slot->bytes), slot->bytes, 0,
+                                        nullptr, nullptr),
+                 "clEnqueueCopyBuffer");
+      }
+    }
+  });
+  std::vector<std::byte> results;
+  runner_.read(kept.get(), 0, launches * each_bytes,
+               [&](Bytes piece) { results.insert(results.end(), piece.begin(), piece.end()); });
+  for (int64_t at = 0; at < std::ssize(results); at += each_bytes) {
+    if (at > 0 && std::memcmp(&results[at], &results[at - each_bytes], each_bytes) == 0) continue;
+    Bytes rest = Bytes(results).subspan(at);
+    for (const Slot* slot : written) {
+      runner_.write(slot->handle, 0, rest.first(slot->bytes));
+      rest = rest.subspan(slot->bytes);
+    }
+    if (!look()) return;
+  }
 }
 
 void BufferSet::read(size_t index, const EachPiece& each_piece) {
@@ -241,6 +289,46 @@ void BufferSet::restore_for_timing(const BufferLaunch& launch) {
   check_cl(cl().Finish(runner_.queue()), "clFinish");
 }
 
+// A launch that waits for the host takes longer, most of all between its stages. So where what must
+// be restored is small and no input, each launch of a batch gets a copy of its own.
+std::optional<Trial> BufferSet::time_on_copies(const BufferLaunch& launch, int launches,
+                                               Clock clock) {
+  for (const BufferLaunch::Use& use : launch.uses) {
+    const Slot& slot = slots_[use.buffer];
+    if (slot.buffer.restored &&
+        (slot.buffer.read || use.image || launches * std::ssize(slot.initial) > kMostCopiesBytes))
+      return std::nullopt;
+  }
+  std::vector<std::vector<cl_mem>> handles(launches);
+  for (const BufferLaunch::Use& use : launch.uses) {
+    Slot& slot = slots_[use.buffer];
+    for (int i = 0; i < launches; ++i) {
+      if (!slot.buffer.restored) {
+        handles[i].push_back(use.image ? image_of(slot, *use.image).handle() : slot.handle);
+        continue;
+      }
+      // With room for an overrun, which only a check will find.
+      if (i == std::ssize(slot.copies))
+        slot.copies.push_back(
+            create_buffer(runner_.programs().context(), std::ssize(slot.initial) + kGuardBytes));
+      cl_mem copy = handles[i].emplace_back(slot.copies[i].get());
+      if (slot.pristine) {
+        runner_.copy_buffer(slot.pristine.get(), copy, slot.bytes);
+      } else {
+        runner_.start_fill(copy, kPoison, 0, slot.bytes);
+      }
+    }
+  }
+  check_cl(cl().Finish(runner_.queue()), "clFinish");
+  ClRunner::Launch batch = launch.launch;
+  int next = 0;
+  batch.commands.front() = [&](cl_event* event) {
+    launch.set_handles(handles[next++]);
+    launch.launch.commands.front()(event);
+  };
+  return runner_.time(batch, launches, clock);
+}
+
 // A kernel that may read what it has written must not run on that: the values could drift to where
 // they are slower, a counter past the end of a buffer, or a flag could spare it its work.
 Trial BufferSet::time(const BufferLaunch& launch, int launches, Clock clock) {
@@ -248,6 +336,8 @@ Trial BufferSet::time(const BufferLaunch& launch, int launches, Clock clock) {
   const auto is_updated = [&](const auto& use) { return slots_[use.buffer].buffer.restored; };
   if (std::ranges::none_of(launch.uses, is_updated))
     return runner_.time(launch.launch, launches, clock);
+  if (const auto trial = launches > 1 ? time_on_copies(launch, launches, clock) : std::nullopt)
+    return *trial;
   double total_ns = 0;
   for (int i = 0; i < launches; ++i) {
     restore_for_timing(launch);

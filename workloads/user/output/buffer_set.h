@@ -57,6 +57,10 @@ class BufferSet {
   // These two take the buffers that are only read to be as they were.
   void set_background(const BufferLaunch& launch, const Background& background);
   void run_again(const BufferLaunch& launch, const Background& background);
+  // Launches with no wait between them, each from the initial state, as many as `most` and a little
+  // memory allow. Then it puts what each one left into the buffers, and calls `look`, until that
+  // returns false. A result that is like the one before it is passed over.
+  void run_burst(const BufferLaunch& launch, int most, const std::function<bool()>& look);
   // What an element that the last launch did not write holds, unless it has an `init`.
   std::byte fill() const { return fill_; }
   // One launch, from the initial contents as `change` leaves a copy of each. Returns its time.
@@ -84,6 +88,7 @@ class BufferSet {
     Owned<cl_mem> part{};
     Owned<cl_mem> pristine{};
     std::map<ImageShape, DeviceImage> images{};
+    std::vector<Owned<cl_mem>> copies{};  // one for each launch of a batch, as large as `initial`
   };
 
   void allocate(Slot& slot, int64_t bytes);
@@ -95,7 +100,9 @@ class BufferSet {
   void restore(Slot& slot, std::byte fill);
   void load_images(const BufferLaunch& launch, bool only_written);
   double launch_and_store(const BufferLaunch& launch, const ClRunner::Launch& commands);
+  void store_images(const BufferLaunch& launch);
   void restore_for_timing(const BufferLaunch& launch);
+  std::optional<Trial> time_on_copies(const BufferLaunch& launch, int launches, Clock clock);
 
   ClRunner& runner_;
   std::vector<Slot> slots_;

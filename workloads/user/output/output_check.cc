@@ -268,15 +268,30 @@ std::string OutputCheck::digest() {
   return hashes;
 }
 
+// Comparing within a tolerance takes many times as long as hashing.
+OutputCheck::Verdict OutputCheck::compare_unless_seen() {
+  std::string seen = digest();
+  if (seen == right_digest_) return {};
+  Verdict verdict = compare();
+  if (verdict.trial.ok()) right_digest_ = std::move(seen);
+  return verdict;
+}
+
 OutputCheck::Verdict OutputCheck::check_again(const BufferLaunch& launch,
                                               const Background& background) {
-  return compare_allowing_rounding(launch, [&]() -> Verdict {
+  return compare_allowing_rounding(launch, [&] {
     buffers_.run_again(launch, background);
-    // Comparing within a tolerance takes many times as long.
-    std::string seen = digest();
-    if (seen == right_digest_) return {};
-    Verdict verdict = compare();
-    if (verdict.trial.ok()) right_digest_ = std::move(seen);
+    return compare_unless_seen();
+  });
+}
+
+OutputCheck::Verdict OutputCheck::check_burst(const BufferLaunch& launch, int launches) {
+  return compare_allowing_rounding(launch, [&] {
+    Verdict verdict;
+    buffers_.run_burst(launch, launches, [&] {
+      verdict = compare_unless_seen();
+      return verdict.trial.ok();
+    });
     return verdict;
   });
 }

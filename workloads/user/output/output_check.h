@@ -48,9 +48,12 @@ class OutputCheck {
   Verdict check(const BufferLaunch& launch);
   // Quicker: it takes the inputs to be as they should, and looks only at the outputs.
   Verdict check_again(const BufferLaunch& launch, const Background& background);
+  // The same for up to `launches` in a burst, on the usual background.
+  Verdict check_burst(const BufferLaunch& launch, int launches);
 
  private:
   Verdict compare();
+  Verdict compare_unless_seen();
   Verdict run_and_compare(const BufferLaunch& launch);
   Verdict compare_allowing_rounding(const BufferLaunch& launch,
                                     const std::function<Verdict()>& run);

@@ -1,5 +1,6 @@
 #include "workloads/user/output/stress_test.h"
 
+#include <algorithm>
 #include <array>
 
 #include "base/stopwatch.h"
@@ -17,6 +18,11 @@ constexpr std::array<Background, 4> kBackgrounds{{{kOnes, kHigh, kOnes},
                                                   {kHigh, kLow, kHigh},
                                                   {kLow, kZero, kLow},
                                                   {kZero, std::nullopt, kZero}}};
+// On a CPU one thread ends a short launch before the others have woken, unless launches follow each
+// other closely. So races show in bursts.
+constexpr double kMostBurstLaunches = 128;
+constexpr double kMostBurstSeconds = 0.05;
+constexpr int kBurstsInARound = 2;
 // What fails this many times in a row does not fail by chance.
 constexpr int kConfirmations = 4;
 
@@ -47,18 +53,33 @@ Trial explained(Trial failure, OutputCheck& outputs, const BufferLaunch& launch,
   return {Fault::kUnstable, failure.detail};
 }
 
+Trial check_on_each_background(OutputCheck& outputs, const BufferLaunch& launch, bool with_guards,
+                               const Deadline& deadline) {
+  for (const Background& background : kBackgrounds) {
+    if (deadline.passed()) break;
+    Trial trial = outputs.check_again(launch, background).trial;
+    if (trial.ok() && with_guards) trial = outputs.buffers().guards_written();
+    if (!trial.ok()) return explained(std::move(trial), outputs, launch, background);
+  }
+  return {};
+}
+
 }  // namespace
 
 Trial stress_test(OutputCheck& outputs, const BufferLaunch& launch, double seconds) {
   const Deadline deadline(seconds);
   BufferSet& buffers = outputs.buffers();
   buffers.reset(launch);
-  Trial trial;
-  for (size_t i = 0; trial.ok() && (i < kBackgrounds.size() || !deadline.passed()); ++i) {
-    const Background& background = kBackgrounds[i % kBackgrounds.size()];
-    trial = outputs.check_again(launch, background).trial;
-    if (trial.ok() && i < kBackgrounds.size()) trial = buffers.guards_written();
-    if (!trial.ok()) trial = explained(std::move(trial), outputs, launch, background);
+  const Stopwatch watch;
+  Trial trial = check_on_each_background(outputs, launch, true, {});
+  const double launch_seconds = watch.seconds() / kBackgrounds.size();
+  const int burst =
+      static_cast<int>(std::min(kMostBurstSeconds / launch_seconds, kMostBurstLaunches));
+  while (trial.ok() && !deadline.passed()) {
+    for (int i = 0; i < kBurstsInARound && trial.ok() && !deadline.passed(); ++i)
+      trial = outputs.check_burst(launch, burst).trial;
+    if (!trial.ok()) trial.fault = Fault::kUnstable;
+    if (trial.ok()) trial = check_on_each_background(outputs, launch, false, deadline);
   }
   if (Trial stray = buffers.stray_writes(); !stray.ok()) trial = std::move(stray);
   buffers.set_background(launch, {});
