@@ -132,7 +132,8 @@ std::vector<Member> members_in(std::string_view values, int64_t size) {
     if (base != nullptr) {
       // The first member is 1, and so is every second one after it.
       const bool is_next = value(2, at).starts_with(base->one) == (members.size() % 2 == 0);
-      if (is_next || members.empty()) members.push_back({base->dtype, at, 0});
+      const bool is_bool = value(1, at).front() == 1;
+      if (is_next || is_bool || members.empty()) members.push_back({base->dtype, at, 0});
       ++members.back().count;
     }
     at += base == nullptr ? 1 : element_size(base->dtype);
