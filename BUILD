@@ -6,11 +6,15 @@ exports_files([
 # Imports run one way, up this list. Each layer's packages are visible to itself and those after it.
 LAYERS = [
     "base",
+    "spec",
+    "backends",
     "kernels",
     "runtime",
     "workloads",
+    "formats",
     "tuner",
     "bench",
+    "analysis",
     "boards",
     "capture",
     "cli",

@@ -1,9 +1,18 @@
-load("//tools/rules:rules.bzl", "program")
+load("//tools/rules:rules.bzl", "library", "program")
+
+library(
+    name = "role",
+    hdrs = ["role.h"],
+    visibility = ["//:bench_and_above"],
+)
 
 program(
     name = "lookup_benchmark",
     srcs = ["lookup_benchmark.cc"],
     deps = [
+        "//base",
+        "//base:io",
+        "//runtime/database",
         "//third_party:benchmark",
         "//tuner:lookup",
     ],
@@ -13,8 +22,9 @@ program(
     name = "space_benchmark",
     srcs = ["space_benchmark.cc"],
     deps = [
-        "//workloads/suite",
-        "//workloads/user",
+        "//formats/suite",
+        "//spec/kernel",
+        "//workloads/kernel",
     ],
 )
 

@@ -9,9 +9,9 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/stopwatch.h"
-#include "workloads/suite/suite.h"
-#include "workloads/user/description/kernel_description.h"
-#include "workloads/user/kernel_space.h"
+#include "formats/suite/suite.h"
+#include "spec/kernel/kernel_description.h"
+#include "workloads/kernel/kernel_space.h"
 
 namespace lwstune::internal {
 namespace {

@@ -22,6 +22,6 @@ library(
         "//boards/host",
         "//runtime/database",
         "//tuner/suite",
-        "//workloads/suite",
+        "//formats/suite",
     ],
 )

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "workloads/suite/case_kinds.h"
+#include "workloads/worker/case_kinds.h"
 
 namespace lwstune::internal {
 

@@ -5,10 +5,10 @@
 
 #include <filesystem>
 
+#include "backends/opencl/api.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "capture/journal/journal.h"
-#include "kernels/opencl/api.h"
 
 namespace lwstune::internal {
 namespace {

@@ -1,12 +1,12 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "analysis/against/bench_binary.h"
+#include "analysis/compare/turns.h"
+#include "analysis/report/report.h"
 #include "base/error.h"
 #include "base/subprocess.h"
 #include "base/text.h"
-#include "bench/compare/turns.h"
-#include "bench/report/report.h"
-#include "bench/timing/bench_binary.h"
 #include "bench/timing/google_benchmark.h"
 #include "bench/timing/results_json.h"
 #include "boards/farm.h"

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "bench/compare/turns.h"
+#include "analysis/compare/turns.h"
 #include "cli/options.h"
 #include "cli/output.h"
 

@@ -3,7 +3,7 @@
 #include "base/files.h"
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "workloads/suite/suite.h"
+#include "formats/suite/suite.h"
 
 namespace lwstune::cli {
 

@@ -6,7 +6,7 @@
 #include "cli/options.h"
 #include "cli/output.h"
 #include "cli/overwrite_guard.h"
-#include "runtime/acl/acl_file.h"
+#include "formats/acl/acl_file.h"
 #include "runtime/database/store.h"
 
 namespace lwstune::cli {

@@ -6,7 +6,7 @@
 #include "cli/commands.h"
 #include "cli/db_text.h"
 #include "cli/output.h"
-#include "runtime/acl/acl_file.h"
+#include "formats/acl/acl_file.h"
 #include "runtime/database/store.h"
 
 namespace lwstune::cli {

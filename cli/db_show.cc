@@ -3,7 +3,7 @@
 #include "cli/commands.h"
 #include "cli/db_text.h"
 #include "cli/output.h"
-#include "runtime/acl/acl_file.h"
+#include "formats/acl/acl_file.h"
 #include "runtime/database/record.h"
 #include "runtime/database/store.h"
 

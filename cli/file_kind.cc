@@ -9,8 +9,8 @@
 #include "base/files.h"
 #include "base/json.h"
 #include "base/text.h"
-#include "runtime/acl/acl_file.h"
-#include "workloads/landscape/formats/json_rows.h"
+#include "formats/acl/acl_file.h"
+#include "formats/tuners/json_rows.h"
 
 namespace lwstune::cli {
 namespace {

@@ -1,11 +1,11 @@
-#include "bench/history/history.h"
+#include "analysis/history/history.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
+#include "analysis/history/levels.h"
 #include "base/text.h"
-#include "bench/history/levels.h"
 #include "cli/commands.h"
 #include "cli/history_options.h"
 #include "cli/options.h"

@@ -1,7 +1,7 @@
 // The options that `history` and `report` share.
 #pragma once
 
-#include "bench/history/history.h"
+#include "analysis/history/history.h"
 #include "cli/command.h"
 
 namespace lwstune::cli {

@@ -4,9 +4,9 @@
 #include "bench/suites/selection.h"
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "kernels/core/data_type.h"
 #include "kernels/problem.h"
 #include "runtime/database/entry.h"
+#include "spec/values/data_type.h"
 
 namespace lwstune::cli {
 namespace {

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "bench/results/markup.h"
+#include "analysis/results/markup.h"
 #include "workloads/case.h"
 
 namespace lwstune::cli {

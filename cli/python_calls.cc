@@ -2,19 +2,19 @@
 
 #include <nlohmann/json.hpp>
 
+#include "backends/device_version.h"
 #include "base/text.h"
 #include "boards/host/sysfs_host.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/progress.h"
-#include "kernels/core/device_version.h"
+#include "formats/tuners/t4_writer.h"
 #include "runtime/database/entry.h"
-#include "runtime/database/kernel_identity.h"
 #include "runtime/database/lookup_access.h"
 #include "runtime/database/store.h"
 #include "runtime/database/stored_recipe.h"
+#include "spec/source/kernel_identity.h"
 #include "workloads/devices.h"
-#include "workloads/landscape/formats/t4_writer.h"
 
 namespace lwstune::cli {
 namespace {

@@ -1,8 +1,8 @@
-#include "bench/report/report.h"
+#include "analysis/report/report.h"
 
 #include <filesystem>
 
-#include "bench/history/history.h"
+#include "analysis/history/history.h"
 #include "cli/commands.h"
 #include "cli/history_options.h"
 #include "cli/options.h"

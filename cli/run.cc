@@ -9,7 +9,7 @@
 #include "cli/output.h"
 #include "cli/overwrite_guard.h"
 #include "kernels/problem.h"
-#include "workloads/ops/run_once.h"
+#include "workloads/op/run_once.h"
 
 namespace lwstune::cli {
 namespace {

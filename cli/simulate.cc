@@ -7,7 +7,7 @@
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/output.h"
-#include "workloads/landscape/formats/landscape_file.h"
+#include "formats/tuners/landscape_file.h"
 
 namespace lwstune::cli {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "analysis/compare/formats.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "bench/compare/formats.h"
 #include "cli/options.h"
 #include "cli/output.h"
 

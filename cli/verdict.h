@@ -1,7 +1,7 @@
 // The end of `compare` and of `bench --against`.
 #pragma once
 
-#include "bench/compare/compare.h"
+#include "analysis/compare/compare.h"
 #include "cli/command.h"
 
 namespace lwstune::cli {

@@ -2,8 +2,8 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "kernels/core/data_type.h"
 #include "kernels/problem.h"
+#include "spec/values/data_type.h"
 
 namespace lwstune::internal {
 namespace {

@@ -70,7 +70,7 @@ Status ClOp::configure(const ClContext& context, const Op& op, const TensorInfo&
   return to_status([&] {
     Problem problem = make_problem(op, input, output);
     ProgramCache& programs = Access::programs(context);
-    const ClLimits& limits = programs.device().limits;
+    const DeviceLimits& limits = programs.device().limits;
     const ClSpace space = problem.def->cl_space(problem, limits);
     LaunchConfig chosen = config != nullptr ? *config : default_cl_config(programs, space);
     PlannedKernel kernel(programs, legal_cl_plan(space, chosen, limits), chosen.lws);

@@ -2,8 +2,8 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
-#include "kernels/core/data_type.h"
 #include "kernels/cpu/threads.h"
+#include "spec/values/data_type.h"
 
 namespace lwstune {
 namespace internal {

@@ -49,7 +49,7 @@ library(
 test_suite(
     name = "sanitized",
     tests = [
-        "//tests/bench:results_test",
+        "//tests/analysis:results_test",
         "//tests/kernels:cpu_variants_test",
         "//tests/runtime:database_test",
         "//tests/tuner:search_test",

@@ -1,24 +1,20 @@
-load("//tools/rules:rules.bzl", "embedded", "library")
+load("//tools/rules:rules.bzl", "library")
 
 package(default_visibility = ["//:workloads_and_above"])
-
-embedded(
-    name = "sources",
-    srcs = glob(["*.cl"]),
-)
 
 library(
     name = "workloads",
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
     deps = [
-        ":sources",
+        "//backends",
+        "//backends/opencl",
+        "//backends/opencl/runner",
         "//base",
         "//base:io",
         "//include:headers",
         "//kernels/cpu",
-        "//kernels/opencl",
         "//runtime/database",
-        "//third_party:dl",
+        "//spec/values",
     ],
 )

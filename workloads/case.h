@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "base/json.h"
-#include "kernels/opencl/device.h"
-#include "runtime/database/recipe.h"
+#include "spec/values/launch_geometry.h"
+#include "spec/values/recipe.h"
 #include "workloads/initial_design.h"
 #include "workloads/listed_space.h"
 #include "workloads/workload.h"
@@ -54,7 +54,7 @@ class Case {
   }
   // For a legal candidate that an application launches itself.
   virtual std::optional<Recipe> recipe_of(const LaunchConfig& /*config*/,
-                                          const ClLimits& /*limits*/) const {
+                                          const DeviceLimits& /*limits*/) const {
     return std::nullopt;
   }
 
@@ -86,10 +86,10 @@ class Case {
   }
 
   // The OpenCL programs that its search begins with, where those are known before it is opened.
-  virtual std::optional<ProgramSource> default_program(const ClLimits& /*limits*/) const {
+  virtual std::optional<ProgramSource> default_program(const DeviceLimits& /*limits*/) const {
     return std::nullopt;
   }
-  virtual std::vector<ProgramSource> first_programs(const ClLimits& /*limits*/,
+  virtual std::vector<ProgramSource> first_programs(const DeviceLimits& /*limits*/,
                                                     const SearchStart& /*start*/,
                                                     size_t /*most*/) const {
     return {};

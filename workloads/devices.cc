@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <iterator>
 
+#include "backends/opencl/library.h"
+#include "backends/opencl/runner/icd_advice.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "kernels/opencl/library.h"
 #include "lwstune/cpu.h"
-#include "workloads/icd_advice.h"
 
 namespace lwstune::internal {
 namespace {

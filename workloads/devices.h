@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "kernels/opencl/device.h"
+#include "backends/opencl/device.h"
 
 namespace lwstune::internal {
 

@@ -2,8 +2,8 @@
 
 #include <memory>
 
+#include "backends/opencl/runner/cl_runner.h"
 #include "workloads/case.h"
-#include "workloads/cl_runner.h"
 #include "workloads/devices.h"
 
 namespace lwstune::internal {

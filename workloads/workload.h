@@ -6,52 +6,13 @@
 #include <string>
 #include <vector>
 
+#include "backends/program_source.h"
+#include "backends/trial.h"
 #include "base/stopwatch.h"
-#include "kernels/opencl/program_source.h"
 #include "lwstune/launch_config.h"
 #include "workloads/space.h"
 
 namespace lwstune::internal {
-
-// A candidate's failure is a result, not an error.
-enum class Fault {
-  kNone,
-  kIllegal,  // known not to fit before any launch
-  kBuild,
-  kRefused,
-  kHang,
-  kCrash,
-  kExit,
-  kOverrun,
-  kNoOutput,
-  kWrong,
-  kBadClock,  // the launch went well, but the device's timestamps make no sense
-  kUnstable,  // its output differs between launches that start alike, as after a race
-};
-
-enum class Clock { kDevice, kHost };
-
-// A launch of a few microseconds is limited by the host, and compiling can make it twice as slow
-// even from another core: a virtual machine does not say which of its cores share one.
-inline constexpr double kShortLaunchNs = 30e3;
-
-struct Trial {
-  Fault fault = Fault::kNone;
-  std::string detail{};
-  double ns = 0;             // one launch's share of the whole; from check(), 0 if it is not known
-  size_t largest_group = 0;  // from build(): the most work items that the kernel allows in one
-
-  bool ok() const { return fault == Fault::kNone; }
-  bool gave_bad_output() const {
-    return fault == Fault::kOverrun || fault == Fault::kNoOutput || fault == Fault::kWrong ||
-           fault == Fault::kUnstable;
-  }
-  // For example "wrong output: byte 12 differs".
-  std::string reason() const;
-};
-
-// Of the trial that gave this reason(). kRefused for any other text.
-Fault fault_named_in(std::string_view reason);
 
 struct FinishedBuild {
   LaunchConfig config;

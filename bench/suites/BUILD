@@ -17,6 +17,6 @@ library(
         "//base",
         "//base:io",
         "//third_party:re2",
-        "//workloads/suite",
+        "//formats/suite",
     ],
 )

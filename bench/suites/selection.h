@@ -1,7 +1,7 @@
 // The cases that a command works on, from built-in suites and users' files.
 #pragma once
 
-#include "workloads/suite/suite.h"
+#include "formats/suite/suite.h"
 
 namespace lwstune::internal {
 

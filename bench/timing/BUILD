@@ -12,7 +12,7 @@ library(
         "//base:statistics",
         "//base:system",
         "//base:version",
-        "//bench/results",
+        "//bench:role",
         "//include:headers",
         "//third_party:benchmark",
         "//third_party:fmt",

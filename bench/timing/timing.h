@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "bench/results/role.h"
+#include "bench/role.h"
 #include "lwstune/lookup.h"
 #include "tuner/suite/run_context.h"
 

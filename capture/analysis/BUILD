@@ -11,6 +11,7 @@ library(
         "//base",
         "//capture/journal",
         "//runtime/database",
+        "//spec/source",
         "//third_party:re2",
     ],
 )

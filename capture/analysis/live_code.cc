@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "capture/analysis/condition.h"
 #include "capture/analysis/macros.h"
-#include "runtime/database/kernel_identity.h"
+#include "spec/source/kernel_identity.h"
 
 namespace lwstune::internal {
 namespace {

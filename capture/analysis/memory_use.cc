@@ -10,7 +10,7 @@
 #include "capture/analysis/built_ins.h"
 #include "capture/analysis/condition.h"
 #include "capture/analysis/type_names.h"
-#include "runtime/database/kernel_identity.h"
+#include "spec/source/kernel_identity.h"
 
 namespace lwstune::internal {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "runtime/database/kernel_identity.h"
+#include "spec/source/kernel_identity.h"
 
 namespace lwstune::internal {
 

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "base/text.h"
-#include "runtime/database/kernel_identity.h"
+#include "spec/source/kernel_identity.h"
 
 namespace lwstune::internal {
 

@@ -3,14 +3,15 @@
 #include <nlohmann/json.hpp>
 #include <re2/re2.h>
 
+#include "backends/opencl/api.h"
+#include "backends/opencl/runner/image_codes.h"
 #include "base/error.h"
 #include "base/numbers.h"
 #include "base/text.h"
 #include "capture/analysis/padding.h"
 #include "capture/analysis/type_names.h"
-#include "kernels/opencl/api.h"
-#include "workloads/user/description/elements.h"
-#include "workloads/user/description/image.h"
+#include "spec/kernel/elements.h"
+#include "spec/kernel/image.h"
 
 namespace lwstune::internal {
 namespace {
@@ -81,12 +82,15 @@ Json image_fields(const CapturedArg::Image& image) {
     return parse_image_format(fields);
   };
   word_for(image.type, "1d 1d_buffer 1d_array 2d 2d_array 3d", "kind of image",
-           [&](const std::string& word) { return with("image", word).kind->code; });
+           [&](const std::string& word) { return cl_code_of(with("image", word).kind->code); });
   word_for(image.order, "r a rg ra rgba bgra argb intensity luminance", "channel order",
-           [&](const std::string& word) { return with("channels", word).order; });
+           [&](const std::string& word) {
+             return cl_format_of(with("channels", word)).image_channel_order;
+           });
   word_for(image.channel_type, "f32 f16 u8 u16 u32 s8 s16 s32 unorm8 unorm16 snorm8 snorm16",
-           "channel type",
-           [&](const std::string& word) { return with("type", word).channel_type; });
+           "channel type", [&](const std::string& word) {
+             return cl_format_of(with("type", word)).image_channel_data_type;
+           });
   const std::map<std::string, uint64_t> extents{
       {"width", image.width}, {"height", image.height}, {"depth", image.depth}};
   for (const char* field : parse_image_format(fields).kind->fields) {
@@ -97,7 +101,7 @@ Json image_fields(const CapturedArg::Image& image) {
 
 Json sampler_fields(const CapturedArg::Sampler& sampler) {
   const auto mode = [](const std::string& word) {
-    return parse_sampler({{"normalized", true}, {"addressing", word}}).addressing;
+    return cl_code_of(parse_sampler({{"normalized", true}, {"addressing", word}}).addressing);
   };
   return {
       {"normalized", sampler.normalized != 0},

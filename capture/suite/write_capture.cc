@@ -2,15 +2,15 @@
 
 #include <nlohmann/json.hpp>
 
+#include "backends/opencl/program_cache.h"
 #include "base/error.h"
 #include "capture/case_name.h"
 #include "capture/suite/captured_args.h"
 #include "capture/suite/captured_sources.h"
 #include "capture/suite/suite_text.h"
 #include "capture/suite/unread_data.h"
-#include "kernels/opencl/program_cache.h"
-#include "workloads/suite/suite.h"
-#include "workloads/user/description/kernel_program.h"
+#include "formats/suite/suite.h"
+#include "spec/kernel/kernel_program.h"
 #include "workloads/worker/remote.h"
 
 namespace lwstune::internal {

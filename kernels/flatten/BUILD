@@ -8,8 +8,8 @@ library(
     visibility = ["//kernels:__pkg__"],
     deps = [
         "//base",
-        "//kernels/core",
         "//kernels/op",
         "//kernels/permute",
+        "//spec/values",
     ],
 )

@@ -1,7 +1,7 @@
 #include "base/error.h"
-#include "kernels/core/data_type.h"
 #include "kernels/op/elements.h"
 #include "kernels/permute/permute_op.h"
+#include "spec/values/data_type.h"
 
 namespace lwstune {
 

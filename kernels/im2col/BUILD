@@ -17,13 +17,13 @@ library(
     apart = ["simd.cc"],
     visibility = ["//kernels:__pkg__"],
     deps = [
-        ":sources",
         "//base",
-        "//kernels/core",
         "//kernels/cpu",
         "//kernels/op",
         "//kernels/opencl",
         "//kernels/permute",
+        "//spec/values",
         "//third_party:highway",
+        ":sources",
     ],
 )

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "kernels/core/view.h"
+#include "spec/values/view.h"
 
 namespace lwstune::internal {
 

@@ -1,13 +1,13 @@
 #include <algorithm>
 
 #include "base/numbers.h"
-#include "kernels/core/data_type.h"
 #include "kernels/im2col/cpu_variants.h"
 #include "kernels/im2col/opencl_variants.h"
 #include "kernels/op/elements.h"
 #include "kernels/permute/box_variant.h"
 #include "kernels/permute/cpu_variants.h"
 #include "kernels/permute/opencl_variants.h"
+#include "spec/values/data_type.h"
 
 namespace lwstune {
 
@@ -241,7 +241,7 @@ class Im2Col final : public OpDef {
     });
   }
 
-  ClSpace cl_space(const Problem& problem, const ClLimits& limits) const override {
+  ClSpace cl_variants(const Problem& problem, const DeviceLimits& limits) const override {
     const Im2ColGeometry g = geometry_of(problem);
     if (const auto copy = as_copy(problem, g)) return permute_cl_space(*copy, limits);
     ClSpace space = im2col_cl_space(simplified(problem, g), limits);

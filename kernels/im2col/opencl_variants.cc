@@ -86,7 +86,7 @@ std::optional<ClPlan> tile_plan(const Im2ColGeometry& g, int64_t budget, const P
       "tile", {program_text({kWindow, kTile}), defines.options()}, t->work_items(), groups};
 }
 
-std::optional<ClVariant> tile_variant(const Im2ColGeometry& g, const ClLimits& limits) {
+std::optional<ClVariant> tile_variant(const Im2ColGeometry& g, const DeviceLimits& limits) {
   const auto plan = [g, budget = tile_budget(limits)](const Params& params) {
     return tile_plan(g, budget, params);
   };
@@ -123,7 +123,7 @@ std::optional<ClVariant> tile_variant(const Im2ColGeometry& g, const ClLimits& l
 
 }  // namespace
 
-ClSpace im2col_cl_space(const Im2ColGeometry& g, const ClLimits& limits) {
+ClSpace im2col_cl_space(const Im2ColGeometry& g, const DeviceLimits& limits) {
   const int64_t unit = widest_unit(g);
   const IndexedOp indexed{kWindow,        [g](int64_t size) { return window_defines(g, size); },
                           g.out_bytes(),  g.size,

@@ -5,7 +5,7 @@
 
 namespace lwstune::internal {
 
-ClSpace im2col_cl_space(const Im2ColGeometry& g, const ClLimits& limits);
+ClSpace im2col_cl_space(const Im2ColGeometry& g, const DeviceLimits& limits);
 std::string im2col_cl_source();
 
 // Whether it is a tile that wins only where it fits the case neatly, and does not fit this one.

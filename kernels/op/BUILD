@@ -9,8 +9,8 @@ library(
     deps = [
         "//base",
         "//include:headers",
-        "//kernels/core",
         "//kernels/cpu",
         "//kernels/opencl",
+        "//spec/values",
     ],
 )

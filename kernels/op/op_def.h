@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "kernels/core/view.h"
 #include "kernels/cpu/plan.h"
 #include "kernels/opencl/plan.h"
 #include "lwstune/ops.h"
+#include "spec/values/view.h"
 
 namespace lwstune::internal {
 
@@ -63,7 +63,9 @@ class OpDef {
   virtual void reference(const Problem& problem, const std::byte* in, std::byte* out,
                          int64_t outer) const = 0;
 
-  virtual ClSpace cl_space(const Problem& problem, const ClLimits& limits) const = 0;
+  virtual ClSpace cl_variants(const Problem& problem, const DeviceLimits& limits) const = 0;
+  // Those, in programs that the device can compile.
+  ClSpace cl_space(const Problem& problem, const DeviceLimits& limits) const;
   virtual CpuSpace cpu_space(const Problem& problem) const = 0;
 
   // False for another case's winner that is legal here, but won by a fast path that does not apply.

@@ -29,13 +29,13 @@ ClPlan indexed_plan(const IndexedOp& op, const char* kernel, std::string_view so
 }  // namespace
 
 int64_t items_that_fill(const std::vector<int64_t>& choices, int64_t items,
-                        const ClLimits& limits) {
+                        const DeviceLimits& limits) {
   const int64_t resident = limits.compute_units * 8 * kUsualGroupSize;
   const std::vector<int64_t> filling = between(choices, 1, items / resident);
   return filling.empty() ? choices.front() : filling.back();
 }
 
-ClVariant direct_variant(const IndexedOp& op, const ClLimits& limits) {
+ClVariant direct_variant(const IndexedOp& op, const DeviceLimits& limits) {
   const int64_t widest = op.widest_unit;
   const std::vector<int64_t> items{1, 2, 4, 8};
   const int64_t preferred_items =
@@ -52,7 +52,7 @@ ClVariant direct_variant(const IndexedOp& op, const ClLimits& limits) {
           }};
 }
 
-std::optional<ClVariant> gather_variant(const IndexedOp& op, const ClLimits& limits) {
+std::optional<ClVariant> gather_variant(const IndexedOp& op, const DeviceLimits& limits) {
   const int64_t unit = std::min(op.widest_unit, kWidestVector / 2);
   const std::vector<int64_t> vecs = between({4, 8, 16}, 2 * unit, op.out_alignment);
   if (!op.out_dense || vecs.empty()) return std::nullopt;

@@ -17,12 +17,13 @@ struct IndexedOp {
   int64_t out_alignment;
 };
 
-ClVariant direct_variant(const IndexedOp& op, const ClLimits& limits);
+ClVariant direct_variant(const IndexedOp& op, const DeviceLimits& limits);
 // Applies where the output is dense and takes wider stores than the input gives loads.
-std::optional<ClVariant> gather_variant(const IndexedOp& op, const ClLimits& limits);
+std::optional<ClVariant> gather_variant(const IndexedOp& op, const DeviceLimits& limits);
 
 // The most of `choices` items per work item that still leaves every compute unit enough work.
-int64_t items_that_fill(const std::vector<int64_t>& choices, int64_t items, const ClLimits& limits);
+int64_t items_that_fill(const std::vector<int64_t>& choices, int64_t items,
+                        const DeviceLimits& limits);
 
 std::string indexed_source();
 

@@ -12,14 +12,14 @@ constexpr std::string_view kPrelude =
 #include "kernels/opencl/prelude.cl.inc"
     ;
 
-int64_t largest_group(const ClLimits& limits) {
+int64_t largest_group(const DeviceLimits& limits) {
   return std::min<int64_t>(limits.max_group_size, static_cast<int64_t>(limits.max_item_sizes[0]));
 }
 
 LocalSize line_of(int64_t size) { return {static_cast<size_t>(size), 1, 1}; }
 
 // A size is left out when a smaller one already covers all of the work.
-std::vector<std::optional<LocalSize>> local_sizes(const ClPlan& plan, const ClLimits& limits) {
+std::vector<std::optional<LocalSize>> local_sizes(const ClPlan& plan, const DeviceLimits& limits) {
   std::vector<std::optional<LocalSize>> sizes;
   if (plan.groups == 0) sizes.emplace_back();
   for (const int64_t size : {32, 64, 96, 128, 192, 256, 512, 1024}) {
@@ -47,16 +47,14 @@ std::string program_text(std::initializer_list<std::string_view> parts) {
   return text;
 }
 
-bool is_built_in_program(std::string_view text) { return text.starts_with(kPrelude); }
-
 bool needs_wide_indices(int64_t largest) { return largest >= (int64_t{1} << 31); }
 
-int64_t tile_budget(const ClLimits& limits) {
+int64_t tile_budget(const DeviceLimits& limits) {
   // Drivers keep a little of the advertised local memory for themselves.
   return std::min(limits.local_bytes - kKiB, 32 * kKiB);
 }
 
-LocalSize local_size_for(int64_t work_items, const ClLimits& limits) {
+LocalSize local_size_for(int64_t work_items, const DeviceLimits& limits) {
   int64_t best = kUsualGroupSize;
   for (const int64_t size : {192, 128}) {
     if (round_up(work_items, size) * 10 < round_up(work_items, best) * 9) best = size;
@@ -64,7 +62,7 @@ LocalSize local_size_for(int64_t work_items, const ClLimits& limits) {
   return line_of(std::min(best, largest_group(limits)));
 }
 
-std::vector<LaunchConfig> cl_candidates(const ClSpace& space, const ClLimits& limits) {
+std::vector<LaunchConfig> cl_candidates(const ClSpace& space, const DeviceLimits& limits) {
   std::vector<LaunchConfig> candidates;
   for (const ClVariant& variant : space) {
     candidates.push_back(variant.preferred);
@@ -83,7 +81,7 @@ std::vector<LaunchConfig> cl_candidates(const ClSpace& space, const ClLimits& li
   return candidates;
 }
 
-ClPlan legal_cl_plan(const ClSpace& space, const LaunchConfig& config, const ClLimits& limits) {
+ClPlan legal_cl_plan(const ClSpace& space, const LaunchConfig& config, const DeviceLimits& limits) {
   ClPlan plan = plan_for(space, config);
   if (!config.lws) {
     if (plan.groups == 0) return plan;

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "backends/opencl/program_cache.h"
 #include "kernels/core/variant.h"
-#include "kernels/opencl/program_cache.h"
 
 namespace lwstune::internal {
 
@@ -45,22 +45,20 @@ using ClSpace = Variants<ClPlan>;
 
 // Joins the shared prelude and `parts`.
 std::string program_text(std::initializer_list<std::string_view> parts);
-// Whether `text` came from program_text().
-bool is_built_in_program(std::string_view text);
 
 // Whether indices up to `largest` need 64 bits, which GPUs emulate.
 bool needs_wide_indices(int64_t largest);
 
 // The local memory that a tile may take, leaving room for other groups.
-int64_t tile_budget(const ClLimits& limits);
+int64_t tile_budget(const DeviceLimits& limits);
 
 // The preferred local size for groups that share `work_items` items of work in passes.
-LocalSize local_size_for(int64_t work_items, const ClLimits& limits);
+LocalSize local_size_for(int64_t work_items, const DeviceLimits& limits);
 
 // The default first. Settings that build the same program appear once.
-std::vector<LaunchConfig> cl_candidates(const ClSpace& space, const ClLimits& limits);
+std::vector<LaunchConfig> cl_candidates(const ClSpace& space, const DeviceLimits& limits);
 
 // plan_for(), and a check of the local size.
-ClPlan legal_cl_plan(const ClSpace& space, const LaunchConfig& config, const ClLimits& limits);
+ClPlan legal_cl_plan(const ClSpace& space, const LaunchConfig& config, const DeviceLimits& limits);
 
 }  // namespace lwstune::internal

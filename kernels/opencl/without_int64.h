@@ -1,5 +1,5 @@
 // The built-in kernels for a device without 64-bit integers, which the embedded profile allows.
-// Their few uses are replaced as a program is built. An #if in each file would change the ops'
+// Their few uses are replaced as a launch is planned. An #if in each file would change the ops'
 // source hashes, and make the entries of every other device stale.
 #pragma once
 

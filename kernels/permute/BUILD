@@ -16,14 +16,14 @@ library(
     hdrs = glob(["*.h"]),
     apart = glob(["*simd.cc"]),
     deps = [
-        ":sources",
         "//base",
         "//include:headers",
-        "//kernels/core",
         "//kernels/cpu",
         "//kernels/cpu:sources",
         "//kernels/op",
         "//kernels/opencl",
+        "//spec/values",
         "//third_party:highway",
+        ":sources",
     ],
 )

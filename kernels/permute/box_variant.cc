@@ -94,7 +94,7 @@ std::string_view box_source() {
       ;
 }
 
-std::optional<ClVariant> box_variant(const Permutation& p, const ClLimits& limits) {
+std::optional<ClVariant> box_variant(const Permutation& p, const DeviceLimits& limits) {
   // An input that repeats its elements is served by the caches.
   if (p.run > kLongestBoxedRun || p.axes.empty() || p.in_span < p.bytes) return std::nullopt;
   const auto box_for =

@@ -5,7 +5,7 @@
 
 namespace lwstune::internal {
 
-std::optional<ClVariant> box_variant(const Permutation& permutation, const ClLimits& limits);
+std::optional<ClVariant> box_variant(const Permutation& permutation, const DeviceLimits& limits);
 std::string_view box_source();
 
 }  // namespace lwstune::internal

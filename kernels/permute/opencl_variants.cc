@@ -36,7 +36,7 @@ Defines axis_defines(const Permutation& p, int64_t unit) {
       .set("WIDE", needs_wide_indices(std::max(p.in_span, p.out_span)));
 }
 
-std::optional<ClVariant> splice_variant(const Permutation& p, const ClLimits& limits) {
+std::optional<ClVariant> splice_variant(const Permutation& p, const DeviceLimits& limits) {
   if (!p.out_dense || p.run < kWidestVector || p.out_alignment < kWidestVector) return std::nullopt;
   return ClVariant{
       {"splice", {{"items", 1}}, local_size_for(kUsualGroupSize, limits)},
@@ -69,7 +69,7 @@ std::optional<ClPlan> tile_plan(const Permutation& p, int64_t budget, const Para
                 ceil_div(p.bytes, step * items)};
 }
 
-std::optional<ClVariant> tile_variant(const Permutation& p, const ClLimits& limits) {
+std::optional<ClVariant> tile_variant(const Permutation& p, const DeviceLimits& limits) {
   if (p.period() == 0 || std::min(p.in_alignment, p.out_alignment) < kWidestVector) {
     return std::nullopt;
   }
@@ -92,7 +92,7 @@ std::optional<ClVariant> tile_variant(const Permutation& p, const ClLimits& limi
 
 }  // namespace
 
-ClSpace permute_cl_space(const Permutation& permutation, const ClLimits& limits) {
+ClSpace permute_cl_space(const Permutation& permutation, const DeviceLimits& limits) {
   const int64_t unit = permutation.widest_unit();
   const IndexedOp indexed{kAxes,
                           [permutation](int64_t size) { return axis_defines(permutation, size); },

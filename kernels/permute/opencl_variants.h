@@ -5,7 +5,7 @@
 
 namespace lwstune::internal {
 
-ClSpace permute_cl_space(const Permutation& permutation, const ClLimits& limits);
+ClSpace permute_cl_space(const Permutation& permutation, const DeviceLimits& limits);
 std::string permute_cl_source();
 
 }  // namespace lwstune::internal

@@ -4,7 +4,7 @@
 #include <cstdlib>
 
 #include "base/numbers.h"
-#include "kernels/core/view.h"
+#include "spec/values/view.h"
 
 namespace lwstune::internal {
 namespace {

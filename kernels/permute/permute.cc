@@ -2,9 +2,9 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "kernels/core/data_type.h"
 #include "kernels/op/elements.h"
 #include "kernels/permute/permute_op.h"
+#include "spec/values/data_type.h"
 
 namespace lwstune {
 

@@ -11,7 +11,7 @@ class PermuteOp : public OpDef {
  public:
   using OpDef::OpDef;
 
-  ClSpace cl_space(const Problem& problem, const ClLimits& limits) const final {
+  ClSpace cl_variants(const Problem& problem, const DeviceLimits& limits) const final {
     return permute_cl_space(make_permutation(problem.in, problem.out, axes(problem)), limits);
   }
   CpuSpace cpu_space(const Problem& problem) const final {

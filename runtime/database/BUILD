@@ -8,10 +8,11 @@ library(
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
     deps = [
+        "//backends",
         "//base",
         "//base:cores",
         "//base:io",
         "//include:headers",
-        "//kernels/core",
+        "//spec/values",
     ],
 )

@@ -2,8 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "backends/device_version.h"
 #include "base/error.h"
-#include "kernels/core/device_version.h"
 #include "runtime/database/record.h"
 
 namespace lwstune::internal {

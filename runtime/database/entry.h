@@ -8,7 +8,7 @@
 
 #include "base/json.h"
 #include "lwstune/launch_config.h"
-#include "runtime/database/recipe.h"
+#include "spec/values/recipe.h"
 
 namespace lwstune::internal {
 

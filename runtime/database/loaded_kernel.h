@@ -2,7 +2,7 @@
 #pragma once
 
 #include "lwstune/tuned_kernel.h"
-#include "runtime/database/recipe.h"
+#include "spec/values/recipe.h"
 
 namespace lwstune::internal {
 

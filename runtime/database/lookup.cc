@@ -7,8 +7,8 @@
 #include <atomic>
 #include <unordered_map>
 
+#include "backends/device_version.h"
 #include "base/error.h"
-#include "kernels/core/device_version.h"
 #include "runtime/database/cluster.h"
 #include "runtime/database/loaded_kernel.h"
 #include "runtime/database/lookup_access.h"

@@ -2,7 +2,7 @@
 
 #include "base/json.h"
 #include "lwstune/lookup.h"
-#include "runtime/database/recipe.h"
+#include "spec/values/recipe.h"
 
 namespace lwstune::internal {
 

@@ -8,6 +8,7 @@ library(
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
     deps = [
+        "//backends/opencl",
         "//base",
         "//include:headers",
         "//kernels/opencl",

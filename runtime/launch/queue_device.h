@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/opencl/device.h"
+#include "backends/opencl/device.h"
 
 namespace lwstune::internal {
 

@@ -154,7 +154,7 @@ TEST(WithoutInt64, NoUseIsLeftInAnyOp) {
 TEST(WithoutInt64, EveryVariantMatchesTheReference) {
   const ClFixture& cl = shared_cl();
   ClDevice embedded = cl.device;
-  embedded.has_int64 = false;
+  embedded.limits.has_int64 = false;
   ProgramCache programs(cl.handle.get(), embedded);
   Random random(4);
   // Runs of 49 bytes are spliced at every offset, and a bias of 8 bytes comes in two halves.
@@ -162,7 +162,7 @@ TEST(WithoutInt64, EveryVariantMatchesTheReference) {
                            "op=im2col shape=2x3x9x11 kernel=3x3 bias=true dtype=f64"}) {
     const Problem problem = parse_problem(fields_of(text));
     const CaseData data(problem, random, guard_bytes(cl));
-    for (const ClVariant& variant : problem.def->cl_space(problem, cl.device.limits)) {
+    for (const ClVariant& variant : problem.def->cl_space(problem, embedded.limits)) {
       const Owned<cl_mem> in = cl.upload(data.input);
       const Owned<cl_mem> out = cl.upload(data.poisoned);
       PlannedKernel kernel(programs, plan_for(ClSpace{variant}, variant.preferred),

@@ -5,7 +5,7 @@ test(
     name = "database_test",
     srcs = ["database_test.cc"],
     deps = [
-        "//runtime/acl",
+        "//formats/acl",
         "//tests:allocations",
         "//tests:cases",
     ],
@@ -25,6 +25,7 @@ test(
     srcs = ["recipe_test.cc"],
     env = {"POCL_WORK_GROUP_SPECIALIZATION": "0"},
     deps = [
+        "//runtime/database",
         "//tests:allocations",
         "//tests:cases",
         "//tuner:launch",

@@ -6,8 +6,8 @@
 #include <thread>
 
 #include "base/files.h"
+#include "formats/acl/acl_file.h"
 #include "lwstune/lookup.h"
-#include "runtime/acl/acl_file.h"
 #include "runtime/database/store.h"
 #include "tests/support/allocations.h"
 #include "tests/support/mutate.h"

@@ -16,12 +16,13 @@ def layers_under(label):
 
 class LayersTest(unittest.TestCase):
     def test_looking_up_and_launching_link_no_search_worker_or_benchmark(self):
-        self.assertEqual(layers_under("lookup"), {"base", "kernels", "runtime"})
-        self.assertEqual(layers_under("launch"), {"base", "kernels", "runtime"})
-        self.assertEqual(layers_under("runtime"), {"base", "kernels", "runtime"})
+        lower = {"base", "spec", "backends", "runtime"}
+        self.assertEqual(layers_under("lookup"), lower)
+        self.assertEqual(layers_under("launch"), lower)
+        self.assertEqual(layers_under("runtime"), lower | {"kernels"})
 
-    def test_a_lookup_links_no_op_and_no_opencl(self):
-        self.assertEqual({p for p in packages_under("lookup") if "kernels" in p}, {"kernels/core"})
+    def test_a_lookup_links_no_opencl(self):
+        self.assertNotIn("backends/opencl", packages_under("lookup"))
 
     def test_tuning_in_process_links_the_search_and_no_worker(self):
         self.assertIn("tuner/search", packages_under("autotune"))

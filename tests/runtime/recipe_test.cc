@@ -4,8 +4,8 @@
 
 #include <cstring>
 
+#include "backends/opencl/program_cache.h"
 #include "base/text.h"
-#include "kernels/opencl/program_cache.h"
 #include "lwstune/c.h"
 #include "lwstune/launch.h"
 #include "runtime/database/lookup_access.h"

@@ -6,8 +6,8 @@
 
 #include <thread>
 
+#include "backends/device_version.h"
 #include "base/files.h"
-#include "kernels/core/device_version.h"
 #include "runtime/database/cluster.h"
 #include "runtime/database/lookup_access.h"
 #include "runtime/database/record.h"

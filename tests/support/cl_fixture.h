@@ -2,8 +2,8 @@
 
 #include <span>
 
+#include "backends/opencl/device.h"
 #include "base/error.h"
-#include "kernels/opencl/device.h"
 #include "lwstune/opencl.h"
 
 namespace lwstune::testing {

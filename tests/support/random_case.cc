@@ -6,7 +6,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "kernels/core/data_type.h"
+#include "spec/values/data_type.h"
 
 namespace lwstune::testing {
 

@@ -16,6 +16,7 @@ test(
     srcs = ["library_test.cc"],
     env = {"POCL_WORK_GROUP_SPECIALIZATION": "0"},
     deps = [
+        "//runtime/database",
         "//tests:cases",
         "//tuner:autotune",
     ],
@@ -30,7 +31,7 @@ test(
         "//tests:scripted_host",
         "//tests/fake_driver:script",
         "//tuner/case",
-        "//workloads/ops",
+        "//workloads/op",
     ],
 )
 

@@ -4,12 +4,12 @@
 #include <filesystem>
 #include <random>
 
+#include "backends/opencl/runner/clock_check.h"
 #include "base/files.h"
 #include "lwstune/autotune.h"
 #include "tests/support/cl_fixture.h"
 #include "tests/support/random_case.h"
 #include "tests/support/scratch.h"
-#include "workloads/clock_check.h"
 
 namespace lwstune::testing {
 namespace {

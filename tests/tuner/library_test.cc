@@ -2,7 +2,7 @@
 #include <gmock/gmock.h>
 #include <nlohmann/json.hpp>
 
-#include "kernels/opencl/program_cache.h"
+#include "backends/opencl/program_cache.h"
 #include "lwstune/autotune.h"
 #include "lwstune/c.h"
 #include "lwstune/launch.h"

@@ -8,7 +8,7 @@
 #include "tests/support/scratch.h"
 #include "tests/support/scripted_host.h"
 #include "tuner/case/tune_case.h"
-#include "workloads/ops/op_case.h"
+#include "workloads/op/op_case.h"
 #include "workloads/target.h"
 
 namespace lwstune::testing {

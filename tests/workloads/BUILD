@@ -5,7 +5,7 @@ test(
     srcs = ["expression_test.cc"],
     deps = [
         "//tests:cases",
-        "//workloads/user/expression",
+        "//spec/expression",
     ],
 )
 
@@ -14,7 +14,7 @@ test(
     srcs = ["landscape_test.cc"],
     deps = [
         "//tests:cases",
-        "//workloads/landscape",
+        "//formats/landscape",
     ],
 )
 
@@ -23,7 +23,7 @@ test(
     srcs = ["landscape_formats_test.cc"],
     deps = [
         "//tests:cases",
-        "//workloads/landscape/formats",
+        "//formats/tuners",
     ],
 )
 
@@ -32,7 +32,7 @@ test(
     srcs = ["npy_test.cc"],
     deps = [
         "//tests:cases",
-        "//workloads/user/description",
+        "//spec/kernel",
     ],
 )
 
@@ -41,8 +41,8 @@ test(
     srcs = ["python_expression_test.cc"],
     deps = [
         "//tests:cases",
-        "//workloads/t1/python",
-        "//workloads/user/expression",
+        "//formats/t1/python",
+        "//spec/expression",
     ],
 )
 
@@ -51,7 +51,7 @@ test(
     srcs = ["space_test.cc"],
     deps = [
         "//tests:cases",
-        "//workloads/user",
+        "//workloads/kernel",
     ],
 )
 

@@ -1,4 +1,4 @@
-#include "workloads/user/expression/expression.h"
+#include "spec/expression/expression.h"
 
 #include <gmock/gmock.h>
 

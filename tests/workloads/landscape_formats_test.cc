@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
+#include "formats/tuners/tuner_results.h"
 #include "tests/support/scratch.h"
-#include "workloads/landscape/formats/tuner_results.h"
 
 namespace lwstune::testing {
 namespace {

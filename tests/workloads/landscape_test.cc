@@ -1,4 +1,4 @@
-#include "workloads/landscape/landscape.h"
+#include "formats/landscape/landscape.h"
 
 #include <gmock/gmock.h>
 #include <sys/resource.h>

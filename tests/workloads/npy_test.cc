@@ -1,4 +1,4 @@
-#include "workloads/user/description/npy.h"
+#include "spec/kernel/npy.h"
 
 #include <gmock/gmock.h>
 

@@ -2,9 +2,9 @@
 
 #include <random>
 
+#include "formats/t1/python/translate.h"
+#include "spec/expression/expression.h"
 #include "tests/support/scratch.h"
-#include "workloads/t1/python/translate.h"
-#include "workloads/user/expression/expression.h"
 
 namespace lwstune::testing {
 namespace {

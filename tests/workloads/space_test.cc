@@ -5,11 +5,11 @@
 
 #include <set>
 
+#include "spec/kernel/kernel_description.h"
+#include "spec/kernel/launch_rules.h"
 #include "tests/support/random_case.h"
 #include "tests/support/scratch.h"
-#include "workloads/user/description/kernel_description.h"
-#include "workloads/user/description/launch_rules.h"
-#include "workloads/user/kernel_space.h"
+#include "workloads/kernel/kernel_space.h"
 
 namespace lwstune::testing {
 namespace {

@@ -7,7 +7,7 @@
 #include "lwstune/lookup.h"
 #include "tests/support/mutate.h"
 #include "tests/support/scratch.h"
-#include "workloads/ops/op_case.h"
+#include "workloads/op/op_case.h"
 
 namespace lwstune::testing {
 namespace {
@@ -173,9 +173,9 @@ TEST(Property, EveryListedCandidateIsLegalOnSmallAndLargeDevices) {
     const CaseFields fields =
         random_case(all_ops()[i % all_ops().size()]->summary().name, random, 2);
     const Problem problem = parse_problem(fields);
-    const ClLimits limits{.compute_units = random.between(1, 100),
-                          .max_group_size = random.pick<int64_t>({1, 64, 1024}),
-                          .local_bytes = random.pick<int64_t>({0, 4096, 65536})};
+    const DeviceLimits limits{.compute_units = random.between(1, 100),
+                              .max_group_size = random.pick<int64_t>({1, 64, 1024}),
+                              .local_bytes = random.pick<int64_t>({0, 4096, 65536})};
     const ClSpace space = problem.def->cl_space(problem, limits);
     const std::vector<LaunchConfig> candidates = cl_candidates(space, limits);
     EXPECT_EQ(std::set(candidates.begin(), candidates.end()).size(), candidates.size());

@@ -14,6 +14,6 @@ library(
         "//tuner/measure",
         "//tuner/search",
         "//workloads",
-        "//workloads/landscape",
+        "//workloads/replay",
     ],
 )

@@ -7,7 +7,7 @@
 #include "runtime/database/entry.h"
 #include "tuner/search/stop_rule.h"
 #include "workloads/initial_design.h"
-#include "workloads/landscape/recording.h"
+#include "workloads/replay/recording.h"
 #include "workloads/workload.h"
 
 namespace lwstune::internal {

@@ -7,6 +7,7 @@ library(
     name = "in_process",
     srcs = glob(["*.cc"]),
     deps = [
+        "//backends",
         "//base:cores",
         "//base:io",
         "//include:headers",
@@ -15,7 +16,7 @@ library(
         "//runtime/launch",
         "//runtime/ops",
         "//tuner/case",
-        "//workloads/ops",
-        "//workloads/user",
+        "//workloads/kernel",
+        "//workloads/op",
     ],
 )

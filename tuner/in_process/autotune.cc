@@ -5,10 +5,10 @@
 #include <mutex>
 #include <set>
 
+#include "backends/device_version.h"
 #include "base/clusters.h"
 #include "base/files.h"
 #include "kernels/access.h"
-#include "kernels/core/device_version.h"
 #include "kernels/problem.h"
 #include "runtime/database/cluster.h"
 #include "runtime/database/record.h"
@@ -16,8 +16,8 @@
 #include "runtime/launch/queue_device.h"
 #include "tuner/case/tune_case.h"
 #include "tuner/case/warm_start.h"
-#include "workloads/ops/op_workloads.h"
-#include "workloads/user/bound_kernel.h"
+#include "workloads/kernel/bound_kernel.h"
+#include "workloads/op/op_workloads.h"
 
 namespace lwstune {
 namespace internal {

@@ -9,6 +9,6 @@ library(
     deps = [
         "//kernels/cpu",
         "//tuner/case",
-        "//workloads/landscape",
+        "//workloads/replay",
     ],
 )

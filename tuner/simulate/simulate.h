@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "runtime/database/entry.h"
-#include "workloads/landscape/replay.h"
+#include "workloads/replay/replay.h"
 
 namespace lwstune::internal {
 

@@ -6,7 +6,8 @@
 
 #include "base/files.h"
 #include "base/text.h"
-#include "workloads/landscape/formats/t4_writer.h"
+#include "formats/landscape/landscape.h"
+#include "formats/tuners/t4_writer.h"
 
 namespace lwstune::internal {
 

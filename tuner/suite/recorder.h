@@ -5,7 +5,7 @@
 #include <string>
 
 #include "workloads/case.h"
-#include "workloads/landscape/recording.h"
+#include "workloads/replay/recording.h"
 
 namespace lwstune::internal {
 

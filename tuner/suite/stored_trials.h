@@ -4,7 +4,7 @@
 
 #include "base/json.h"
 #include "workloads/case.h"
-#include "workloads/landscape/recording.h"
+#include "workloads/replay/recording.h"
 
 namespace lwstune::internal {
 

@@ -1,11 +1,11 @@
 #include "tuner/suite/suite_database.h"
 
-#include "kernels/core/device_version.h"
+#include "backends/device_version.h"
 #include "runtime/database/cluster.h"
 #include "runtime/database/record.h"
 #include "runtime/database/store.h"
 #include "tuner/case/warm_start.h"
-#include "workloads/landscape/findings/findings.h"
+#include "tuner/findings/findings.h"
 
 namespace lwstune::internal {
 

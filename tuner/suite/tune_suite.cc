@@ -10,8 +10,8 @@
 #include "runtime/database/cluster.h"
 #include "runtime/database/record.h"
 #include "runtime/database/store.h"
+#include "tuner/findings/findings.h"
 #include "tuner/suite/stored_winners.h"
-#include "workloads/landscape/findings/findings.h"
 #include "workloads/worker/compile_ahead.h"
 
 namespace lwstune::internal {

@@ -8,11 +8,14 @@ library(
     hdrs = glob(["*.h"]),
     copts = ["-O1"],
     deps = [
+        "//backends",
+        "//backends/host",
         "//base",
         "//base:io",
         "//base:system",
         "//runtime/database",
         "//workloads",
-        "//workloads/suite",
+        "//workloads/kernel",
+        "//workloads/op",
     ],
 )

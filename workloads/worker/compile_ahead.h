@@ -54,7 +54,7 @@ class CompileAhead final : public Workload {
   void allow_compiling_beside_launches(bool allowed);
 
   StartOf start_of_;
-  ClLimits limits_;
+  DeviceLimits limits_;
   std::unique_ptr<CompilerPool> pool_;
   RemoteWorkload worker_;  // after the two above, which its constructor sets
   std::deque<Wanted> wanted_;

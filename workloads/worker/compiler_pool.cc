@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <csignal>
 
+#include "backends/host/host_memory.h"
 #include "base/numbers.h"
-#include "workloads/host_memory.h"
 #include "workloads/worker/wire.h"
 
 namespace lwstune::internal {

@@ -31,7 +31,7 @@ class RemoteWorkload final : public Workload {
                           const std::function<void(const Device&)>& on_device = {});
 
   const DeviceId& device() const { return device_.id; }
-  ClLimits limits() const { return device_.opencl.value_or(ClDevice{}).limits; }
+  DeviceLimits limits() const { return device_.opencl.value_or(ClDevice{}).limits; }
   std::string description() const { return describe(device_); }
   const std::vector<std::string>& advice() const { return advice_; }
 

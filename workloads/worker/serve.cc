@@ -13,8 +13,8 @@
 #include <fstream>
 
 #include "base/cores.h"
-#include "workloads/suite/case_kinds.h"
 #include "workloads/target.h"
+#include "workloads/worker/case_kinds.h"
 #include "workloads/worker/process.h"
 #include "workloads/worker/wire.h"
 

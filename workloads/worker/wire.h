@@ -3,7 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "kernels/core/device_version.h"
+#include "backends/device_version.h"
 #include "runtime/database/entry.h"
 #include "workloads/devices.h"
 #include "workloads/workload.h"
@@ -12,8 +12,8 @@ namespace lwstune::internal {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProgramSource, text, options, folder)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BaselineReview, is_judge, rejected_settings, is_outvoted, doubt)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ClLimits, gpu, compute_units, max_group_size, max_item_sizes,
-                                   local_bytes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceLimits, gpu, compute_units, max_group_size, max_item_sizes,
+                                   local_bytes, has_int64)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ClDevice, limits, memory_bytes, max_buffer_bytes,
                                    shares_host_memory)
 

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "analysis/results/results.h"
+
+namespace lwstune::internal {
+
+// A warning for each difference between two runs' machines and builds that could change times.
+std::vector<std::string> context_warnings(const Results& base, const Results& fresh);
+
+}  // namespace lwstune::internal

@@ -1,0 +1,31 @@
+load("//tools/rules:rules.bzl", "embedded", "library")
+
+package(default_visibility = ["//:analysis_and_above"])
+
+embedded(
+    name = "sources",
+    srcs = glob(["page/*"]),
+)
+
+library(
+    name = "report",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    copts = ["-O1"],
+    deps = [
+        "//analysis/history",
+        "//analysis/results",
+        "//base",
+        "//base:gzip",
+        "//base:io",
+        "//base:statistics",
+        "//formats/landscape",
+        "//formats/tuners",
+        "//kernels",
+        "//runtime/database",
+        "//third_party:fmt",
+        "//tuner/findings",
+        "//workloads",
+        ":sources",
+    ],
+)

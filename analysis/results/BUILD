@@ -1,0 +1,18 @@
+load("//tools/rules:rules.bzl", "library")
+
+package(default_visibility = ["//:analysis_and_above"])
+
+library(
+    name = "results",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    deps = [
+        "//base",
+        "//base:gzip",
+        "//base:io",
+        "//base:rapidjson_allocator",
+        "//base:statistics",
+        "//bench:role",
+        "//third_party:fmt",
+    ],
+)

@@ -1,0 +1,52 @@
+#include "backends/opencl/runner/local_memory.h"
+
+#include <algorithm>
+
+#include "base/numbers.h"
+
+namespace lwstune::internal {
+namespace {
+
+constexpr std::string_view kLocalMemorySource =
+#include "backends/opencl/runner/local_memory.cl.inc"
+    ;
+// Each compute unit must get some, and a GPU's as many as it holds at once.
+constexpr int64_t kGroupsPerUnit = 32;
+// Drivers align each local array, and keep some bytes for themselves.
+constexpr int64_t kMarginBytes = 2 * kKiB;
+// NVIDIA's driver reports a few bytes for a kernel that has none.
+constexpr int64_t kLeastLocalBytes = 4;
+
+}  // namespace
+
+int64_t local_bytes_of(cl_kernel kernel, const ClDevice& device) {
+  return cl_query<int64_t>("clGetKernelWorkGroupInfo", cl().GetKernelWorkGroupInfo, kernel,
+                           device.handle, CL_KERNEL_LOCAL_MEM_SIZE);
+}
+
+ClRunner::Launch after_dirtying_local_memory(ClRunner& runner, ClRunner::Launch launch,
+                                             std::byte pattern) {
+  if (launch.local_bytes < kLeastLocalBytes) return launch;
+  const DeviceLimits& limits = runner.device().limits;
+  cl_kernel kernel = runner.own_kernel(kLocalMemorySource, "leave_in_local_memory");
+  const int64_t bytes =
+      std::min(launch.local_bytes + kMarginBytes, limits.local_bytes - kMarginBytes / 8);
+  const size_t group = runner.small_group(kernel);
+  const NdRange range{.global = {group * kGroupsPerUnit * limits.compute_units, 1, 1},
+                      .local = LocalSize{group, 1, 1}};
+  const auto dirty = [=, queue = runner.queue()](cl_event* event) {
+    check_cl(cl().SetKernelArg(kernel, 0, bytes, nullptr), "clSetKernelArg");
+    set_argument(kernel, 1, static_cast<cl_uint>(bytes / 4));
+    set_argument(kernel, 2, static_cast<cl_uint>(pattern) * 0x01010101U);
+    enqueue(queue, kernel, range, event);
+  };
+  std::vector<ClRunner::Launch::Command> commands;
+  for (ClRunner::Launch::Command& command : launch.commands) {
+    commands.emplace_back(dirty);
+    commands.push_back(std::move(command));
+  }
+  launch.commands = std::move(commands);
+  return launch;
+}
+
+}  // namespace lwstune::internal

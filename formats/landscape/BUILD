@@ -1,0 +1,16 @@
+load("//tools/rules:rules.bzl", "library")
+
+package(default_visibility = ["//:formats_and_above"])
+
+library(
+    name = "landscape",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    deps = [
+        "//base",
+        "//base:io",
+        "//include:headers",
+        "//runtime/database",
+        "//workloads/replay",
+    ],
+)

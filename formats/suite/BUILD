@@ -1,0 +1,19 @@
+load("//tools/rules:rules.bzl", "library")
+
+package(default_visibility = ["//:formats_and_above"])
+
+library(
+    name = "suite",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    copts = ["-O1"],
+    deps = [
+        "//base",
+        "//base:gzip",
+        "//base:io",
+        "//workloads",
+        "//workloads/op",
+        "//formats/t1",
+        "//workloads/kernel",
+    ],
+)

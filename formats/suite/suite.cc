@@ -1,0 +1,174 @@
+#include "formats/suite/suite.h"
+
+#include <nlohmann/json.hpp>
+
+#include <cmath>
+#include <filesystem>
+
+#include "base/error.h"
+#include "base/gzip.h"
+#include "base/json.h"
+#include "base/text.h"
+#include "formats/t1/t1.h"
+#include "workloads/kernel/kernel_case.h"
+#include "workloads/op/op_case.h"
+
+namespace lwstune::internal {
+namespace {
+
+std::string field_text(const Json& value) {
+  if (value.is_string()) return value;
+  // One spelling for 4, 4.0 and 4e0, since a user's sizes are hashed as text.
+  if (value.is_number_float() && std::abs(value.get<double>()) < 1e15 &&
+      value == std::trunc(value.get<double>())) {
+    return std::to_string(value.get<int64_t>());
+  }
+  if (value.is_number() || value.is_boolean()) return compact_json(value);
+  reject("it must be text, a number, true or false, or a list of them to sweep, not {}",
+         value.type_name());
+}
+
+size_t sweep_size(const Json& lists) {
+  size_t count = 1;
+  for (const Json& value : lists) {
+    if (value.is_array()) count = std::min(count * value.size(), kMaxCases + 1);
+  }
+  return count;
+}
+
+// A list of objects is swept one by one.
+size_t count_of_sizes(const Json& sizes) {
+  if (!sizes.is_array()) return sweep_size(sizes);
+  size_t count = 0;
+  for (const Json& one : sizes) count += sweep_size(one);
+  return count;
+}
+
+bool is_kernel_case(const Json& item) {
+  return item.contains("source") || item.contains("variants") || item.contains("stages");
+}
+
+std::vector<CaseFields> sweep(const Json& item) {
+  std::vector<CaseFields> combinations(1);
+  // Backwards, so that the first field in the alphabet varies fastest.
+  for (auto field = item.rbegin(); field != item.rend(); ++field) {
+    in_context(fmt::format("field '{}'", field.key()), [&] {
+      const Json values = field->is_array() ? *field : Json::array({*field});
+      if (values.empty()) reject("the list is empty");
+      std::vector<CaseFields> extended;
+      for (const CaseFields& fields : combinations) {
+        for (const Json& value : values)
+          extended.emplace_back(fields)[field.key()] = field_text(value);
+      }
+      combinations = std::move(extended);
+    });
+  }
+  return combinations;
+}
+
+void add_op_cases(const Json& item, const std::string& origin, std::vector<CasePtr>& cases) {
+  for (const char* name :
+       {"shape", "order", "kernel", "stride", "pad", "dilation", "in_strides", "out_strides"}) {
+    const Json& value = member(item, name);
+    if (value.is_array() && !value.empty() && value.front().is_number()) {
+      reject(
+          "field '{}': a list is swept, so write one value as text, such as \"3x3\" or \"1,1,0,0\"",
+          name);
+    }
+  }
+  for (const CaseFields& fields : sweep(item))
+    cases.push_back(std::make_shared<OpCase>(fields, origin));
+}
+
+void add_kernel_cases(const Json& item, const std::string& file, const std::string& origin,
+                      std::vector<CasePtr>& cases) {
+  const Json& sizes = member(item, "sizes");
+  if (sizes.is_array() && sizes.empty()) reject("field 'sizes': the list is empty");
+  const std::string folder = std::filesystem::path(file).parent_path();
+  Json one = item;
+  for (const Json& lists : sizes.is_array() ? sizes : Json::array({sizes})) {
+    if (!lists.is_object() && !sizes.is_null())
+      reject("field 'sizes': it must give each name its values, or be a list of objects that do");
+    for (const CaseFields& values : in_context("field 'sizes'", [&] { return sweep(lists); })) {
+      one["sizes"] = values;
+      cases.push_back(std::make_shared<KernelCase>(one, folder, origin));
+    }
+  }
+}
+
+const Json& listed_cases(const Json& suite) {
+  const Json& cases = member(suite, "cases");
+  if (!cases.is_array() || cases.empty()) reject("field 'cases': a suite needs a list of cases");
+  for (const auto& [name, value] : suite.items()) {
+    if (name != "name" && name != "description" && name != "cases" && name != "$schema") {
+      reject("field '{}': a suite has no such field; it has name, description and cases", name);
+    }
+  }
+  size_t count = 0;
+  for (const Json& item : cases) {
+    count += is_kernel_case(item) ? count_of_sizes(member(item, "sizes")) : sweep_size(item);
+    if (count > kMaxCases) reject("it expands to more than the limit of {} cases", kMaxCases);
+  }
+  return cases;
+}
+
+Json document_in(std::string_view text, const std::string& file) {
+  return is_gzip(text) ? parse_json(gunzip(text, file, kMaxSuiteBytes), file)
+                       : parse_json(text, file);
+}
+
+Json translated_case(const Json& problem, const std::string& file, const SuiteWarnings& warn) {
+  return in_context(file, [&] {
+    return case_from_t1(problem, std::filesystem::path(file).parent_path(),
+                        [&](const std::string& message) {
+                          if (warn) warn(file + ": " + message);
+                        });
+  });
+}
+
+std::vector<CasePtr> t1_cases(const Json& item, const std::string& file) {
+  std::vector<CasePtr> cases;
+  try {
+    add_kernel_cases(item, file, file, cases);
+  } catch (const Error& error) {
+    fail(error.code(), "{}: {}", file, in_terms_of_t1(error.what()));
+  }
+  return cases;
+}
+
+}  // namespace
+
+void reporting_to(const OnMistake& on_mistake, const std::function<void()>& action) {
+  if (!on_mistake) return action();
+  if (const Status status = to_status(action); !status.ok()) on_mistake(status.message());
+}
+
+Json suite_from_t1(std::string_view text, const std::string& file, const SuiteWarnings& warn) {
+  const Json problem = document_in(text, file);
+  if (!is_t1_problem(problem))
+    reject("{}: it is not a T1 problem: it has no KernelSpecification", file);
+  const Json item = translated_case(problem, file, warn);
+  t1_cases(item, file);
+  return {{"cases", Json::array({item})}};
+}
+
+std::vector<CasePtr> parse_suite(std::string_view text, const std::string& file,
+                                 const OnMistake& on_mistake, const SuiteWarnings& warn) {
+  const Json suite = document_in(text, file);
+  if (is_t1_problem(suite)) return t1_cases(translated_case(suite, file, warn), file);
+  const Json* items = in_context(file, [&] { return &listed_cases(suite); });
+  std::vector<CasePtr> cases;
+  for (size_t i = 0; i < items->size(); ++i) {
+    const Json& item = (*items)[i];
+    const std::string origin = fmt::format("{}: case {}", file, i + 1);
+    const auto add = [&] {
+      if (!item.is_object()) reject("a case must be an object, not {}", item.type_name());
+      if (is_kernel_case(item)) return add_kernel_cases(item, file, origin, cases);
+      add_op_cases(item, origin, cases);
+    };
+    reporting_to(on_mistake, [&] { in_context(origin, add); });
+  }
+  return cases;
+}
+
+}  // namespace lwstune::internal

@@ -1,0 +1,14 @@
+load("//tools/rules:rules.bzl", "library")
+
+package(default_visibility = ["//:formats_and_above"])
+
+library(
+    name = "python",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    copts = ["-O1"],
+    deps = [
+        "//base",
+        "//base:io",
+    ],
+)

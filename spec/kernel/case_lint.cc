@@ -1,0 +1,117 @@
+#include "spec/kernel/case_lint.h"
+
+#include <fmt/format.h>
+
+#include "base/error.h"
+#include "spec/kernel/launch_rules.h"
+#include "spec/kernel/macro_uses.h"
+#include "spec/source/kernel_identity.h"
+
+namespace lwstune::internal {
+namespace {
+
+// "1 / N" can only mean a fraction, but "(N + 63) / 64" may mean a count.
+std::string doubt_about_division(const Expression& expression, const Params& values) {
+  const double whole = expression.value_on_integers(values).value_or(0);
+  std::string doubt;
+  std::ignore = to_status([&] {
+    if (whole == 0 || whole == expression.value(values)) return;
+    doubt = fmt::format(
+        "'{}' is computed in floating point, so it is {:.9g} and not {}; for a whole quotient use "
+        "// or ceil_div, or else write a divisor with a decimal point",
+        expression.text(), expression.value(values), whole);
+  });
+  return doubt;
+}
+
+// The names in the options, and in the macros that are text.
+Names names_in_options(const KernelVariant& variant) {
+  std::string text = variant.program.options;
+  for (const Macro& macro : variant.macros) text += " " + value_text(macro.constant);
+  Names names;
+  for (std::string_view word : words_in(text, "-")) {
+    if (word.starts_with("-D")) word.remove_prefix(2);
+    for (const std::string_view part : words_in(word)) names.emplace(part);
+  }
+  return names;
+}
+
+std::string doubt_about(const Parameter& parameter, const MacroUses& uses, bool is_used_outside) {
+  const std::string& name = parameter.name;
+  if (is_used_outside || uses.read_values.contains(name)) return "";
+  const bool has_several = parameter.values.size() > 1;
+  if (!uses.tested.contains(name)) {
+    return has_several ? fmt::format(
+                             "the parameter {} occurs nowhere in the source or the launch, so its "
+                             "values are all the same kernel",
+                             name)
+                       : "";
+  }
+  if (parameter.can_be_false() ||
+      (!has_several && parameter.meaning_of(parameter.values[0]) != ParamValue(int64_t{0})))
+    return "";
+  return fmt::format(
+      "the source only tests whether the parameter {0} is defined, and it is for every value, 0 "
+      "too; use #if {0}, or the values true and false",
+      name);
+}
+
+// The launch would follow the suite's value, and the kernel the source's.
+void refuse_overrides(const KernelVariant& variant, const MacroUses& uses) {
+  const auto refuse = [&](const char* kind, const std::string& name, const std::string& only) {
+    const auto found = uses.overridden.find(name);
+    if (found == uses.overridden.end() || (!only.empty() && found->second == only)) return;
+    reject(
+        "the source defines the {0} {1} itself, which overrides the suite's; put that under "
+        "#ifndef "
+        "{1}",
+        kind, name);
+  };
+  for (const Parameter& parameter : variant.params) {
+    const bool has_one = parameter.values.size() == 1;
+    refuse("parameter", parameter.name,
+           has_one ? value_text(parameter.meaning_of(parameter.values[0])) : "");
+  }
+  for (const Macro& macro : variant.macros) {
+    const auto size = variant.sizes.find(macro.name);
+    if (size != variant.sizes.end()) {
+      refuse("size", macro.name, std::to_string(size->second));
+    } else {
+      refuse("macro", macro.name,
+             macro.expression ? macro.expression->text() : value_text(macro.constant));
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> lint_variant(const KernelVariant& variant) {
+  const Names in_options = names_in_options(variant);
+  Names given = in_options;
+  for (const Parameter& parameter : variant.params) given.insert(parameter.name);
+  for (const Macro& macro : variant.macros) given.insert(macro.name);
+  const MacroUses uses = find_macro_uses(given, variant.program.files);
+  refuse_overrides(variant, uses);
+
+  std::vector<std::string> warnings;
+  const std::vector<const Expression*> launch = expressions_of(variant, false);
+  for (const Parameter& parameter : variant.params) {
+    const bool is_used_outside =
+        !is_macro(parameter) || in_options.contains(parameter.name) ||
+        std::ranges::any_of(launch, [&](auto* one) { return one->uses(parameter.name); });
+    warnings.push_back(doubt_about(parameter, uses, is_used_outside));
+  }
+  const Params values = first_values(variant);
+  for (const Expression* expression : expressions_of(variant, true)) {
+    warnings.push_back(doubt_about_division(*expression, values));
+    if (!expression->comparisons().mixes_kinds) continue;
+    warnings.push_back(
+        fmt::format("in '{}', == or != takes the result of the other comparison, as in C; use && "
+                    "or parentheses to say which is meant",
+                    expression->text()));
+  }
+  std::erase(warnings, "");
+  return warnings;
+}
+
+}  // namespace lwstune::internal

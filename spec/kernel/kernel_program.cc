@@ -1,0 +1,104 @@
+#include "spec/kernel/kernel_program.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <filesystem>
+
+#include "base/files.h"
+#include "spec/kernel/fields.h"
+#include "spec/source/kernel_identity.h"
+
+namespace lwstune::internal {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Drivers split their options at spaces, and do not agree on quotes. So a folder whose name has
+// either is held open, and named by its descriptor.
+std::string include_option(const fs::path& folder) {
+  const std::string name = fs::absolute(folder / ".").lexically_normal();
+  if (name.find_first_of(" \t\n\"'\\") == std::string::npos) return " -I " + name;
+  static std::map<std::string, Descriptor> held;
+  Descriptor& descriptor = held[name];
+  if (descriptor.get() < 0) descriptor = Descriptor(open(name.c_str(), O_PATH | O_CLOEXEC));
+  if (descriptor.get() < 0) fail_io(name, "open");
+  return fmt::format(" -I /proc/{}/fd/{}", getpid(), descriptor.get());
+}
+
+// Projects such as CLBlast #include their kernels into C++, so each file is a raw string literal,
+// whose delimiters have lines of their own. No OpenCL C begins like that.
+std::string without_raw_string_delimiters(const std::string& source) {
+  const std::string code(trimmed(without_comments(source)));
+  const std::string opening(trimmed(std::string_view(code).substr(0, code.find('\n'))));
+  if (!opening.starts_with("R\"") || !opening.ends_with('(')) return source;
+  const std::string closing = ")" + opening.substr(2, opening.size() - 3) + "\"";
+  std::string text;
+  for (const std::string_view line : split(source, "\n")) {
+    if (!trimmed(line).starts_with(opening) && !trimmed(line).starts_with(closing)) text += line;
+    text += '\n';
+  }
+  return text;
+}
+
+void read_sources(KernelProgram& program) {
+  bool may_include = false;
+  std::vector<std::string> folders;
+  for (const std::string& path : program.paths) {
+    const std::string source = without_raw_string_delimiters(read_kernel_source(path));
+    program.text += fmt::format("#line 1 {}\n{}\n", compact_json(path), source);
+    may_include = may_include || source.find("include") != std::string::npos;
+    const std::string folder = fs::path(path).parent_path();
+    if (std::ranges::count(folders, folder) == 0) folders.push_back(folder);
+  }
+  const KernelFiles traced = trace_kernel_source(program.paths, program.options, program.include);
+  program.hash = traced.hash;
+  program.files = traced.paths;
+  // Drivers cache programs without looking at included files, so the hash must be in the options.
+  program.own_options = fmt::format("-cl-kernel-arg-info -DLWSTUNE_SOURCE_{}", program.hash);
+  if (traced.paths.size() > program.paths.size() || may_include) {
+    folders.insert(folders.end(), program.include.begin(), program.include.end());
+    for (const std::string& folder : folders) program.own_options += include_option(folder);
+  }
+  if (!traced.may_be_shadowed) return;
+  program.build_folder = fs::absolute(program.paths.front()).parent_path();
+  // The other folders must not move with it.
+  for (const std::string& folder : traced.other_folders) {
+    if (std::error_code error; fs::is_directory(folder, error))
+      program.own_options += include_option(folder);
+  }
+}
+
+}  // namespace
+
+std::string options_in(const Json& item) {
+  std::string options;
+  with_field(item, "options", [&](const Json& list) {
+    for (const Json& value : as_list(list))
+      options += (options.empty() ? "" : " ") + as_text(value);
+  });
+  return options;
+}
+
+KernelProgram parse_kernel_program(const Json& item, const ReadOptions& options) {
+  KernelProgram program;
+  program.options = options_in(item);
+  with_field(item, "include", [&](const Json& list) {
+    for (const Json& value : as_list(list)) {
+      const std::string& path =
+          program.include.emplace_back(fs::path(options.folder) / as_text(value));
+      if (std::error_code error; options.reads_files && !fs::is_directory(path, error))
+        reject("{} is not a folder", path);
+    }
+  });
+  with_required_field(item, "source", [&](const Json& list) {
+    for (const Json& value : as_list(list))
+      program.paths.push_back(fs::path(options.folder) /
+                              program.names.emplace_back(as_text(value)));
+    if (program.paths.empty()) reject("the list is empty");
+    if (options.reads_files) read_sources(program);
+  });
+  return program;
+}
+
+}  // namespace lwstune::internal

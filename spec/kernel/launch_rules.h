@@ -1,0 +1,39 @@
+// What a variant says of one candidate: the value of each expression, and its build options.
+#pragma once
+
+#include "spec/kernel/kernel_variant.h"
+#include "spec/values/launch_geometry.h"
+
+namespace lwstune::internal {
+
+// The sizes, the parameters and the local size, by name.
+Params variables_of(const KernelVariant& variant, const LaunchConfig& config);
+// With the first value of each parameter, whatever the constraints say.
+Params first_values(const KernelVariant& variant);
+
+// As the suite lists them. A later stage's local size is one value, unless the driver chooses it.
+ParamValues meanings_of(std::span<const Parameter> params, const Params& values);
+std::string label_of(const KernelVariant& variant, const LaunchConfig& config);
+
+// Whether any expression uses it. The driver's own choice is then no candidate, since it cannot be
+// known beforehand.
+bool needs_local_size(const KernelVariant& variant, bool with_constraints = true);
+
+// Both are empty if a size is not positive.
+std::vector<size_t> sizes_of(const std::vector<Expression>& expressions, const Params& values);
+std::optional<LocalSize> fixed_local_size(const KernelStage& stage, const Params& values);
+
+// `required` is the kernel's own local size, for a later stage that is given none. Fails with
+// kIllegalLaunch if a size is not positive.
+NdRange range_of(const KernelVariant& variant, size_t stage, const LaunchConfig& config,
+                 const std::optional<LocalSize>& required = {});
+
+// The -D options of the parameters and the macros.
+std::string define_options(const KernelVariant& variant, const Params& params);
+
+// Whether the variant allows it, leaving the device aside.
+bool is_candidate(const KernelVariant& variant, const LaunchConfig& config);
+
+Recipe recipe_of(const KernelVariant& variant, const LaunchConfig& config);
+
+}  // namespace lwstune::internal

@@ -1,0 +1,14 @@
+load("//tools/rules:rules.bzl", "library")
+
+package(default_visibility = ["//:spec_and_above"])
+
+library(
+    name = "values",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    deps = [
+        "//base",
+        "//include:headers",
+        "//spec/source",
+    ],
+)

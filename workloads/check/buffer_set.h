@@ -1,0 +1,113 @@
+// The buffers of a user's kernel: what they start from, and the guards around them.
+#pragma once
+
+#include "backends/opencl/runner/device_image.h"
+#include "spec/kernel/element_layout.h"
+#include "spec/kernel/elements.h"
+
+namespace lwstune::internal {
+
+// A launch, and what it needs of a BufferSet.
+struct BufferLaunch {
+  struct Use {
+    size_t buffer = 0;
+    int64_t bytes = 0;
+    std::optional<ImageShape> image{};  // if the kernel sees it as one
+  };
+
+  ClRunner::Launch launch{};
+  std::vector<Use> uses{};
+  // Is given a handle for each use before every launch, since a buffer moves when it grows.
+  std::function<void(std::span<const cl_mem>)> set_handles{};
+};
+
+// What a launch finds besides its inputs, each as one byte that is repeated.
+struct Background {
+  std::optional<std::byte> guard{};  // none for each buffer's usual one
+  // Of what has no `init`. None leaves it as the last launch did.
+  std::optional<std::byte> fill = kPoison;
+  std::optional<std::byte> local{};  // none leaves local memory as it is
+};
+
+class BufferSet {
+ public:
+  struct Buffer {
+    std::string name;  // for messages
+    ElementLayout element;
+    bool written = false;
+    bool read = false;
+    bool restored = false;   // before every timed launch
+    bool is_summed = false;  // so it has a poison of its own, which no fill replaces
+  };
+
+  explicit BufferSet(ClRunner& runner) : runner_(runner) {}
+
+  // Makes a buffer with guard bytes on both sides. It takes the size that each launch asks for.
+  void create(Buffer buffer, uint64_t seed, int64_t bytes);
+  // Takes an application's buffer, which can have no guards.
+  void adopt(Buffer buffer, cl_mem handle, std::vector<std::byte> contents);
+  void set_initial(size_t index, std::vector<std::byte> contents);
+  size_t size() const { return slots_.size(); }
+  const Buffer& operator[](size_t index) const { return slots_[index].buffer; }
+  // At its size in the last launch.
+  Bytes initial(size_t index) const;
+
+  // Gives every buffer its initial contents.
+  void reset(const BufferLaunch& launch);
+  // These two take the buffers that are only read to be as they were.
+  void set_background(const BufferLaunch& launch, const Background& background);
+  void run_again(const BufferLaunch& launch, const Background& background);
+  // Launches with no wait between them, each from the initial state, as many as `most` and a little
+  // memory allow. Then it puts what each one left into the buffers, and calls `look`, until that
+  // returns false. A result that is like the one before it is passed over.
+  void run_burst(const BufferLaunch& launch, int most, const std::function<bool()>& look);
+  // What an element that the last launch did not write holds, unless it has an `init`.
+  std::byte fill() const { return fill_; }
+  // One launch, from the initial contents as `change` leaves a copy of each. Returns its time.
+  using Change = std::function<void(size_t index, std::span<std::byte> contents)>;
+  double run(const BufferLaunch& launch, const Change& change = {});
+  Trial time(const BufferLaunch& launch, int launches, Clock clock);
+
+  // These look at what run() has left.
+  using EachPiece = std::function<void(Bytes piece, int64_t offset)>;
+  void read(size_t index, const EachPiece& each_piece);
+  std::vector<std::byte> contents(size_t index);
+  bool has_changed(size_t index);
+  Trial guards_written();
+  // The same, or a buffer that is only to be read.
+  Trial stray_writes();
+
+ private:
+  struct Slot {
+    Buffer buffer;
+    uint64_t seed = 0;
+    int64_t bytes = 0;
+    std::vector<std::byte> initial{};  // for the largest size so far
+    cl_mem handle = nullptr;
+    Owned<cl_mem> guarded{};  // `handle` is the part of this between the guards
+    Owned<cl_mem> part{};
+    Owned<cl_mem> pristine{};
+    std::map<ImageShape, DeviceImage> images{};
+    std::vector<Owned<cl_mem>> copies{};  // one for each launch of a batch, as large as `initial`
+  };
+
+  void allocate(Slot& slot, int64_t bytes);
+  void keep_pristine(Slot& slot);
+  void prepare(const BufferLaunch& launch);
+  const DeviceImage& image_of(Slot& slot, const ImageShape& shape);
+  std::byte guard_of(size_t index) const;
+  void fill_guards();
+  void restore(Slot& slot, std::byte fill);
+  void load_images(const BufferLaunch& launch, bool only_written);
+  double launch_and_store(const BufferLaunch& launch, const ClRunner::Launch& commands);
+  void store_images(const BufferLaunch& launch);
+  void restore_for_timing(const BufferLaunch& launch);
+  std::optional<Trial> time_on_copies(const BufferLaunch& launch, int launches, Clock clock);
+
+  ClRunner& runner_;
+  std::vector<Slot> slots_;
+  std::optional<std::byte> guard_;
+  std::byte fill_ = kPoison;
+};
+
+}  // namespace lwstune::internal

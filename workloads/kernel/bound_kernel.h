@@ -1,0 +1,25 @@
+// An application's kernel, with its arguments set, as a workload whose only choice is the local
+// size.
+#pragma once
+
+#include "backends/opencl/runner/cl_runner.h"
+#include "lwstune/autotune.h"
+#include "workloads/workload.h"
+
+namespace lwstune::internal {
+
+struct BoundKernel {
+  cl_kernel kernel;
+  std::vector<size_t> global;
+  std::vector<cl_mem> written;
+  KernelTuning tuning;
+};
+
+// However `use` ends, the written buffers then hold what they held before.
+void with_bound_kernel(const BoundKernel& bound, ClRunner& runner,
+                       const std::function<void(Workload&)>& use);
+
+// Of the kernel's name, and its program's source and build options.
+std::string program_hash(cl_kernel kernel, cl_device_id device);
+
+}  // namespace lwstune::internal

@@ -1,0 +1,258 @@
+#include "workloads/kernel/kernel_workload.h"
+
+#include <cmath>
+
+#include "backends/host/host_memory.h"
+#include "spec/kernel/elements.h"
+#include "workloads/check/baseline_votes.h"
+#include "workloads/check/stress_test.h"
+#include "workloads/kernel/kernel_binder.h"
+
+namespace lwstune::internal {
+namespace {
+
+// A search checks only the candidates that could win, and a wrong baseline is often the fastest. So
+// this many settings are checked anyway, or the larger number while there is reason for doubt.
+constexpr size_t kSettingsToConfirm = 8;
+constexpr size_t kSettingsInDoubt = 32;
+constexpr int64_t kClearLead = 4;
+// A share of an element.
+constexpr double kLooksLikeRounding = 1e-3;
+
+class KernelWorkload final : public Workload {
+ public:
+  KernelWorkload(const KernelDescription& description, ClRunner& runner, Warn warn)
+      : runner_(runner),
+        warn_([warn = std::move(warn), id = description.config_id](const std::string& text) {
+          warn(id + ": " + text);
+        }),
+        binder_(description, runner),
+        buffers_(runner),
+        outputs_(buffers_) {
+    make_buffers();
+    if (outputs_.needs_reference()) learn_outputs();
+    if (!binder_.why_not_first().empty()) warn_(binder_.why_not_first());
+  }
+
+  SpeedBound speed_bound() const override { return SpeedBound::kNone; }
+
+  SpacePtr space() override { return binder_.space(); }
+  std::vector<LaunchConfig> copies() override {
+    return copy_from_ ? runner_.copies() : std::vector<LaunchConfig>{};
+  }
+  LaunchConfig default_candidate() override { return binder_.baseline(); }
+
+  size_t compilers() const override { return 1; }
+  Trial build(const LaunchConfig& config) override {
+    Trial trial = as_trial([&] { return runner_.build(binder_.source_of(config)); });
+    // The search must not take a program's own size for too large.
+    if (const auto& own = binder_.baseline().lws;
+        own && trial.largest_group > 0 && binder_.description().variants[0].is_captured)
+      trial.largest_group = std::max(trial.largest_group, (*own)[0] * (*own)[1] * (*own)[2]);
+    if (trial.ok() && binder_.description().find_variant(config.variant)->tries_large_groups)
+      trial.largest_group = 0;
+    return trial;
+  }
+
+  std::optional<ProgramSource> unbuilt_program(const LaunchConfig& config) override {
+    return runner_.unless_built(binder_.source_of(config).program);
+  }
+
+  void release(const LaunchConfig& config) override {
+    std::erase_if(launches_, [&](const auto& launch) {
+      return launch.first.variant == config.variant && launch.first.params == config.params;
+    });
+    runner_.programs().erase(binder_.source_of(config).program);
+  }
+
+  Trial time(const LaunchConfig& config, int launches, Clock clock) override {
+    if (!ClRunner::is_copy(config) && wants_vote_of(config)) {
+      if (Trial trial = check(config); !trial.ok()) return trial;
+    }
+    return as_trial([&] {
+      if (!ClRunner::is_copy(config)) return buffers_.time(bound(config), launches, clock);
+      return runner_.time(runner_.copy(config, copy_from_.get(), copy_to_.get(), copy_bytes_),
+                          launches, clock);
+    });
+  }
+
+  Trial check(const LaunchConfig& config) override {
+    OutputCheck::Verdict verdict;
+    ErrorCause cause = ErrorCause::kInputs;
+    bool could_be_right = false;
+    const Trial trial = as_trial([&] {
+      verdict = outputs_.check(bound(config));
+      if (verdict.trial.fault != Fault::kWrong) return verdict.trial;
+      could_be_right = votes_ && !is_blank(verdict);
+      cause = cause_of_error(outputs_, bound(config), verdict);
+      return verdict.trial;
+    });
+    verdict.trial = trial;
+    if (votes_) votes_->count(config, verdict, could_be_right && cause == ErrorCause::kInputs);
+    if (verdict.only_writes_more && votes_) {
+      fail(StatusCode::kWrongOutput,
+           "the baseline ({}) leaves {} elements of {} unwritten that {} writes, from element {}, "
+           "so it cannot judge the others; check 'global' and the parameters' names, or give a "
+           "'reference'",
+           binder_.label(binder_.baseline()), verdict.mismatch.count, buffers_[verdict.buffer].name,
+           binder_.label(config), verdict.mismatch.first.index);
+    }
+    if (trial.fault == Fault::kWrong) verdict.trial.detail += hint_for(verdict);
+    if (trial.fault == Fault::kWrong && cause == ErrorCause::kChance)
+      verdict.trial.fault = Fault::kUnstable;
+    return verdict.trial;
+  }
+
+  Trial stress_test(const LaunchConfig& config, double seconds) override {
+    return as_trial([&] { return internal::stress_test(outputs_, bound(config), seconds); });
+  }
+
+  BaselineReview review() override {
+    if (!votes_) return {};
+    return votes_->review([this](const LaunchConfig& config) { return binder_.label(config); });
+  }
+
+ private:
+  void learn_outputs() {
+    const KernelDescription& description = binder_.description();
+    const std::string name =
+        description.reference ? "the reference kernel"
+                              : fmt::format("the baseline ({})", binder_.label(binder_.baseline()));
+    const BufferLaunch reference = in_context(name, [&] { return binder_.bind_reference(); });
+    const std::string& text =
+        (description.reference ? *description.reference
+                               : *description.find_variant(binder_.baseline().variant))
+            .program.text;
+    const bool names_infinity =
+        text.find("INFINITY") != std::string::npos || text.find("HUGE_VAL") != std::string::npos;
+    for (const std::string& warning : outputs_.learn({reference, name, names_infinity}))
+      warn_(warning);
+    // A program's own launch is right by definition.
+    if (!description.reference && !description.variants[0].is_captured)
+      votes_.emplace(binder_.baseline());
+  }
+
+  // Settings that are broken in different ways still agree on zeros, or on NaN.
+  bool is_blank(const OutputCheck::Verdict& wrong) {
+    const auto is_zero = [](std::byte byte) { return byte == std::byte{0}; };
+    return std::isnan(wrong.mismatch.first.actual) ||
+           (wrong.mismatch.first.actual == 0 &&
+            std::ranges::all_of(buffers_.contents(wrong.buffer), is_zero));
+  }
+
+  bool wants_vote_of(const LaunchConfig& config) const {
+    if (!votes_ || votes_->has_voted(config)) return false;
+    const bool is_in_doubt = outputs_.leaves_elements_unwritten() ||
+                             (votes_->has_dissent() && votes_->lead() < kClearLead);
+    return votes_->voters() < (is_in_doubt ? kSettingsInDoubt : kSettingsToConfirm);
+  }
+
+  std::string hint_for(const OutputCheck::Verdict& verdict) const {
+    if (verdict.only_writes_more) return "; the reference kernel leaves them unwritten";
+    const Member& member = verdict.part->member;
+    if (member.tolerance == 0 && exact_integers_.contains(verdict.buffer) &&
+        !is_floating(member.type))
+      return "; the case's tolerance is for its floats, but an argument can have its own";
+    if (verdict.mismatch.may_be_rounding)
+      return "; 'tolerance' is a share of the data's size, so raise it if this is rounding";
+    const Mismatch::Element& worst = verdict.mismatch.worst;
+    if (member.tolerance == 0 && is_floating(member.type) &&
+        std::abs(worst.actual - worst.expected) < kLooksLikeRounding * std::abs(worst.expected))
+      return "; give a 'tolerance' if this is rounding";
+    return "";
+  }
+
+  // The copy is only for comparison, so a case is not given up for it.
+  void make_copy_buffers(std::vector<int64_t> sizes, int64_t traffic) {
+    copy_bytes_ = (traffic + 1) / 2;
+    sizes.insert(sizes.end(), 2, copy_bytes_);
+    if (!to_status([&] { runner_.require_memory(sizes, 2 * traffic); }).ok()) return;
+    copy_from_ = create_buffer(runner_.programs().context(), copy_bytes_);
+    copy_to_ = create_buffer(runner_.programs().context(), copy_bytes_);
+    runner_.fill(copy_from_.get(), std::byte{0x5a}, 0, copy_bytes_);
+  }
+
+  void reserve_memory() {
+    const KernelDescription& description = binder_.description();
+    std::vector<int64_t> sizes;
+    int64_t host_bytes = 0;
+    for (size_t slot = 0; slot < description.buffers.size(); ++slot) {
+      const KernelBuffer& buffer = description.buffers[slot];
+      if (!binder_.uses_buffer(slot)) continue;
+      sizes.push_back(buffer.bytes + 2 * kGuardBytes);
+      if (buffer.is_restored() && !buffer.is_poisoned()) sizes.push_back(buffer.bytes);
+      host_bytes += buffer.bytes * (buffer.role == KernelBuffer::Role::kInOut ? 4 : 2);
+    }
+    int64_t traffic = 0;
+    for (const KernelArg& arg : description.find_variant(binder_.baseline().variant)->args) {
+      if (arg.kind == KernelArg::Kind::kImage) sizes.push_back(arg.buffer.bytes);
+      if (arg.buffer.role != KernelBuffer::Role::kScratch)
+        traffic += arg.buffer.bytes * (arg.buffer.role == KernelBuffer::Role::kInOut ? 2 : 1);
+    }
+    runner_.require_memory(sizes, host_bytes);
+    if (traffic > 0) make_copy_buffers(sizes, traffic);
+  }
+
+  void make_buffers() {
+    reserve_memory();
+    const KernelDescription& description = binder_.description();
+    for (size_t slot = 0; slot < description.buffers.size(); ++slot) {
+      const KernelBuffer& buffer = description.buffers[slot];
+      const bool is_summed = buffer.check == Comparison::kSum;
+      ElementLayout element = buffer.element;
+      for (Member& member : element.members) {
+        if (is_summed && member.is_poisoned()) member.init = poison_for_sum(member.type);
+      }
+      buffers_.create({binder_.buffer_name(slot), std::move(element), buffer.is_written(),
+                       buffer.is_read(), buffer.is_restored(), is_summed},
+                      buffer.seed, binder_.uses_buffer(slot) ? buffer.bytes : 0);
+      if (buffer.is_checked()) add_output(slot, buffer);
+    }
+  }
+
+  void add_output(size_t slot, KernelBuffer buffer) {
+    const KernelDescription& description = binder_.description();
+    const bool has_spare_room =
+        buffer.check == Comparison::kSum && buffer.is_poisoned() && buffer.bytes > 0;
+    buffer.element = binder_.members_to_compare(slot);
+    for (Member& member : buffer.element.members)
+      member.tolerance = description.tolerance_of(buffer, member);
+    if (!buffer.tolerance && description.tolerance > 0) exact_integers_.insert(slot);
+    outputs_.add(
+        slot,
+        {buffer.element,
+         {.is_of_update = buffer.role == KernelBuffer::Role::kInOut,
+          .is_of_steps = buffer.is_normalised,
+          .is_of_bits = description.variants[0].is_captured && buffer.check == Comparison::kEach},
+         buffer.check,
+         has_spare_room},
+        buffer.expected.path.empty() ? std::vector<std::byte>{} : read_data(buffer.expected));
+  }
+
+  const BufferLaunch& bound(const LaunchConfig& config) {
+    const auto found = launches_.find(config);
+    if (found != launches_.end()) return found->second;
+    return launches_.emplace(config, binder_.bind(config)).first->second;
+  }
+
+  ClRunner& runner_;
+  Warn warn_;
+  KernelBinder binder_;
+  BufferSet buffers_;
+  OutputCheck outputs_;
+  std::set<size_t> exact_integers_;     // buffers whose integers the case's tolerance may not cover
+  std::optional<BaselineVotes> votes_;  // where the baseline is the reference
+  std::map<LaunchConfig, BufferLaunch> launches_;
+  int64_t copy_bytes_ = 0;
+  Owned<cl_mem> copy_from_;
+  Owned<cl_mem> copy_to_;
+};
+
+}  // namespace
+
+std::unique_ptr<Workload> make_kernel_workload(const KernelDescription& description,
+                                               ClRunner& runner, const Warn& warn) {
+  return std::make_unique<KernelWorkload>(description, runner, warn);
+}
+
+}  // namespace lwstune::internal

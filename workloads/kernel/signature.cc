@@ -1,0 +1,74 @@
+#include "workloads/kernel/signature.h"
+
+#include "base/error.h"
+#include "workloads/kernel/element_match.h"
+#include "workloads/kernel/image_calls.h"
+
+namespace lwstune::internal {
+namespace {
+
+void check_image(const ArgDeclaration& declared, const KernelArg& arg, bool is_only_stage) {
+  if (arg.kind != KernelArg::Kind::kImage)
+    reject("it is an {}, so it needs 'image', 'type', its extents and a role", declared.type);
+  // Any other name is a typedef's.
+  const bool is_plain =
+      declared.type.find("image") != std::string::npos && declared.type.ends_with("_t");
+  if (is_plain && !declared.type.ends_with(arg.image.kind->type_name))
+    reject("it is an {}, but the suite gives an {}", declared.type, arg.image.kind->type_name);
+  const bool is_read_only = declared.access == CL_KERNEL_ARG_ACCESS_READ_ONLY;
+  if (!is_read_only && !arg.buffer.is_written())
+    reject("the kernel may write to this image, so its role cannot be in");
+  if (is_read_only && is_only_stage && arg.buffer.is_written())
+    reject("the image is read_only, so its role must be in");
+}
+
+void check_kind(const ArgDeclaration& declared, const KernelArg& arg) {
+  using Kind = KernelArg::Kind;
+  const auto require_kind = [&](std::initializer_list<Kind> kinds, const char* needs) {
+    if (std::ranges::count(kinds, arg.kind) > 0) return;
+    reject("it is a {}{}, so it needs {}",
+           declared.space == CL_KERNEL_ARG_ADDRESS_LOCAL ? "__local " : "", declared.type, needs);
+  };
+  if (declared.is_sampler()) return require_kind({Kind::kSampler}, "a 'sampler'");
+  if (declared.space == CL_KERNEL_ARG_ADDRESS_LOCAL)
+    return require_kind({Kind::kLocal}, "a count and the role local");
+  if (declared.space != CL_KERNEL_ARG_ADDRESS_PRIVATE) {
+    return require_kind({Kind::kBuffer, Kind::kNull},
+                        "a count and the role in, out, inout or scratch, or else the role null");
+  }
+  if (declared.is_built_in) return require_kind({Kind::kScalar, Kind::kStruct}, "a value");
+  require_kind({Kind::kScalar, Kind::kStruct, Kind::kSampler}, "a value, or a struct's 'fields'");
+}
+
+}  // namespace
+
+std::vector<std::string> check_signature(const std::vector<ArgDeclaration>& declared,
+                                         const KernelVariant& variant, size_t stage) {
+  const std::string& kernel = variant.stages[stage].kernel;
+  const std::vector<size_t>& places = variant.stages[stage].args;
+  const size_t count = declared.size();
+  std::vector<std::string> warnings;
+  for (size_t i = 0; i < count; ++i) {
+    const std::string which = fmt::format("field 'args': {} of {}", declared[i].label, kernel);
+    in_context(which, [&] {
+      if (i >= places.size()) reject("it is missing; the kernel takes {} arguments", count);
+      const KernelArg& arg = variant.args[places[i]];
+      if (declared[i].space == 0) return;
+      if (declared[i].is_image()) {
+        check_image(declared[i], arg,
+                    variant.stages.size() == 1 && std::ranges::count(places, places[i]) == 1);
+        return check_image_calls(variant.program, kernel, declared[i], arg.image);
+      }
+      check_kind(declared[i], arg);
+      // A captured launch has the very bytes that its program gave.
+      if (variant.is_captured) return;
+      if (const std::string warning = match_elements(declared[i], arg); !warning.empty())
+        warnings.push_back(which + ": " + warning);
+    });
+  }
+  if (places.size() > count)
+    reject("field 'args': argument {} is one too many; {} takes {}", count, kernel, count);
+  return warnings;
+}
+
+}  // namespace lwstune::internal
