@@ -38,6 +38,10 @@ class Case {
   // A stored entry is for this work only if it has the same two. See Entry.
   virtual std::string source_hash(const std::string& backend) const = 0;
   virtual std::string case_hash() const = 0;
+  // The same for every size of one kernel in a suite.
+  virtual std::string family_hash() const { return config_id; }
+  // Whether case_hash() leaves out the data, so that a stored winner may have been found on other.
+  virtual bool has_sample_data() const { return false; }
   // Whether another case's winner may stand in for this one's.
   virtual bool is_worth_borrowing(const LaunchConfig& config) const = 0;
   virtual bool runs_on(const std::string& backend) const = 0;

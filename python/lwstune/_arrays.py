@@ -117,7 +117,8 @@ def members_of(dtype: np.dtype[Any], name: str = "", offset: int = 0) -> list[Me
     """With those of inner records, by offset."""
     base = dtype.base
     if base.names is None or base.fields is None:
-        return [Member(name, offset, dtype)]
+        # Raw bytes in a record are its padding.
+        return [] if base.kind == "V" and name else [Member(name, offset, dtype)]
     members = []
     for i in range(dtype.itemsize // max(base.itemsize, 1)):
         owner = f"{name}[{i}]" if dtype.shape else name

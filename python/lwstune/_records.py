@@ -12,6 +12,8 @@ from ._errors import ArgumentError
 
 # As pyopencl names the fourth lane of a float3.
 _PADDING = re.compile(r"(.*\.)?padding\d+")
+# The program's limit. A larger record is compared as its bytes.
+_MOST_MEMBERS = 1024
 
 
 def layout_of(dtype: np.dtype[Any], where: str) -> dict[str, Any]:
@@ -30,6 +32,8 @@ def layout_of(dtype: np.dtype[Any], where: str) -> dict[str, Any]:
         count = member.itemsize // _arrays.DTYPES[number].itemsize
         field = {"name": name, "type": number, "count": count, "offset": offset}
         fields.append({**field, "check": "none"} if _PADDING.fullmatch(name) else field)
+    if not 0 < len(fields) <= _MOST_MEMBERS:
+        fields = [{"type": "u8", "count": dtype.itemsize, "offset": 0, "tolerance": 0}]
     return {"fields": fields, "bytes": dtype.itemsize}
 
 
@@ -41,7 +45,8 @@ def by_value(stored: bytes, dtype: np.dtype[Any], where: str) -> dict[str, Any]:
         )
         if not np.isfinite(values).all():
             return as_bytes(stored)
-        field.pop("check", None)
+        for of_buffers in ("check", "tolerance"):
+            field.pop(of_buffers, None)
         field["value"] = values.tolist()
     return layout
 

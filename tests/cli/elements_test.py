@@ -141,6 +141,8 @@ class RefusedTest(KernelTest):
       typedef struct { float x, y, z; } Point;
       struct Tagged { short a; int b; };
       typedef global const long* longs;
+      typedef struct { int a; char pad[4]; long b; } Spelled;
+      typedef struct { int n; float scale; float data[1]; } Header;
       typedef struct { char3 a; char b; float3 c[2]; float d; bool e; } Threes;
     """
     )
@@ -174,6 +176,8 @@ class RefusedTest(KernelTest):
             ("global Hit*", buffer("in", count=48), "not all f32; describe them in 'fields'"),
             ("global Hit*", buffer("in", "u8", 64), "multiple of 12"),
             ("global Hit*", structs("in", HIT_FIELDS, packed=True), "has 12 bytes, but"),
+            ("global Spelled*", structs("in", [{"type": "s32"}, {"type": "s64"}]), ""),
+            ("global Header*", buffer("in", count=64), ""),
             ("local long*", buffer("local", "s32"), "says s32"),
             ("local Hit*", structs("local", HIT_FIELDS), ""),
         ]:
@@ -200,7 +204,7 @@ class RefusedTest(KernelTest):
         ]
         self.check("global Threes*", structs("in", threes), "")
         layout = "float[3] at 16, float[3] at 32, float at 48, char at 52"
-        self.check("global Threes*", structs("in", threes[:4], bytes=64), layout)
+        self.check("global Threes*", structs("in", threes[:3], bytes=64), layout)
 
     def test_an_array_of_vectors_by_value(self):
         first, last = {"type": "s32", "value": 7}, {"type": "f32", "value": [0, 0, 0, 0]}

@@ -37,20 +37,28 @@ class KeptTest(KernelTest):
         self.assertIn("tuned already", self.tune().stderr)
         self.assertEqual(self.winners()[0], {"P": 1})
 
-    def test_a_winner_that_proves_wrong_for_its_own_case_is_removed(self):
-        self.case("y[i] = x[i];", local=[16])
+    def test_wrong_sample_data_costs_no_winner(self):
+        args = [buffer("in", init=0), buffer("out", expected="want.bin")]
+        self.case("y[i] = x[i];", local=[16], args=args, sample_data=True)
+        self.write("want.bin", bytes(256))
         self.tune()
-        good = self.entry()
-        # With sample data, other contents leave it the same case.
-        self.write("my kernels/data.bin", bytes(256))
-        (case,) = self.cases()
-        case["sample_data"] = True
-        case["args"] = [buffer("in", init=0), buffer("out", expected="my kernels/data.bin")]
-        self.suite(case)
-        self.tune()
-        self.write("my kernels/data.bin", b"A" * 256)
+        before = self.record()
+        self.write("want.bin", b"A" * 256)
         self.tune("--force", code=1)
-        self.assertEqual(self.entry(), good)
+        self.assertEqual(self.record(), before)
+
+    def test_a_mistake_in_one_case_costs_no_winner_of_another(self):
+        args = [buffer("in"), buffer("out", check="sorted"), buffer("scratch", "s32", 1, init=0)]
+        signature = "global const float* x, global float* y, global int* n"
+        self.case("y[atomic_inc(n)] = x[i];", signature, local=[16], args=args)
+        self.tune()
+        before = self.entry()
+        (right,) = self.cases()
+        unsorted = {**right, "sizes": {"N": 1 << 18}, "args": [args[0], buffer("out"), args[2]]}
+        self.suite(right, unsorted)
+        # Whether its order varies depends on the machine.
+        self.start("tune", "suite.json", "--db=db.json").communicate()
+        self.assertEqual(self.entries()["k_N=64"], before)
 
 
 class PrivateTest(KernelTest):

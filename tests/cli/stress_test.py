@@ -40,6 +40,20 @@ class BackgroundTest(KernelTest):
             args=[buffer("in", "u32", init={"range": [1, 100]}), buffer("out", "u32")],
         )
 
+    def test_a_read_outside_that_is_only_compared(self):
+        for value in ("x[i]", 1, 2):
+            self.assert_rejected(
+                f"y[i] = (P || i + 1 < N) && x[i + 1] == {value};",
+                "it reads outside a buffer",
+                "global const int* x, global int* y",
+                args=[buffer("in", "s32", init={"range": [1, 3]}), buffer("out", "s32")],
+            )
+
+    def test_work_that_is_skipped_where_the_output_is_there_already(self):
+        body = "if (P && y[i] > 0 && y[i] < 100) return;" + delay("100 * P") + "y[i] = 50 + x[i];"
+        self.case(SLOW.replace("w", "v") + body, params={"P": [0, 1]}, local=[16])
+        self.assert_winner({"P": 0}, {"k P=1 lws=16": "it does less work"})
+
     def test_an_output_that_is_left_as_the_poison(self):
         cause = "it depends on what an output or scratch held before"
         signature = "global const float* x, global uchar* y"
@@ -139,6 +153,19 @@ class RaceTest(KernelTest):
             log = self.tune("--force").stderr
             self.assertEqual([one["params"] for one in self.entries().values()], [{"P": 0}] * 2)
             self.assertEqual("removed its stored winner" in log, sizes[0] == 64, log)
+
+    def test_the_winner_of_an_earlier_run_goes_only_if_it_fails_itself(self):
+        for goes_wrong, winner in [("0", 1), ("launches % 16 == 15", 0)]:
+            (self.folder / "db.json").unlink(missing_ok=True)
+            self.racy(f"N == 128 ? launches % 1000 + 1 : {goes_wrong}", [64, 128])
+            self.tune("--filter=N=64")
+            # As if it had passed by luck.
+            document = json.loads(self.read("db.json"))
+            entry = document["devices"][0]["entries"]["k_N=64"]
+            entry.update(params={"P": 1}, rejected={})
+            self.write("db.json", json.dumps(document))
+            self.tune()
+            self.assertEqual(self.entries()["k_N=64"]["params"], {"P": winner})
 
     def test_a_setting_that_is_plainly_wrong_at_one_size_may_win_at_another(self):
         self.racy("N == 128", [64, 128])

@@ -178,7 +178,9 @@ class RecordsTest(TuningTest):
                 self.assertRegex(self.refusal(call, pointee, array), r"^args\[0\].*" + pattern)
         call("global Body*", np.zeros(N, np.dtype({**placed, "offsets": [0, 16]})))
         call("global Body*", np.zeros(32 * N, np.uint8))
+        call("global Body*", np.zeros(N, [("id", "i4"), ("gap", "V12"), ("at", "4f4")]))
         call("global float*", np.zeros(N, points))
+        call("global uchar*", np.zeros(2, [("many", points, 600)]))
         call("global uchar*", {"array": X, "type": "f32"})
 
 

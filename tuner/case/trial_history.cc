@@ -193,7 +193,13 @@ void TrialHistory::rule_out(const Point& point, const Trial& trial) {
 }
 
 Suspicion TrialHistory::suspicion_of(const Point& point) const {
-  return options_.suspicion_of ? options_.suspicion_of(space_.config_of(point)) : Suspicion::kNone;
+  if (!options_.suspicion_of) return Suspicion::kNone;
+  const Suspicion suspicion = options_.suspicion_of(space_.config_of(point));
+  // The baseline's setting may be all that there is, so only its own launches can rule it out.
+  const bool is_baselines =
+      suspicion != Suspicion::kNone &&
+      std::ranges::equal(program_of(point), program_of(space_.best_guesses().front()));
+  return is_baselines ? Suspicion::kWrongElsewhere : suspicion;
 }
 
 std::vector<Point> TrialHistory::wrong_settings() const {

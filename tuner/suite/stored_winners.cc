@@ -11,12 +11,12 @@ constexpr double kNewDataStressSeconds = 0.02;
 }  // namespace
 
 void StoredWinners::note_rejection(const Case& one, const std::string& label, Fault fault) {
-  suspects_.note(one.source_hash(workload_.worker().device().backend), label, fault);
+  suspects_.note(one.family_hash(), label, fault);
 }
 
 Suspicion StoredWinners::suspicion_of(const Case& one, const LaunchConfig& config) const {
   if (suspects_.empty()) return Suspicion::kNone;
-  return suspects_.of(one.source_hash(workload_.worker().device().backend), one.label(config));
+  return suspects_.of(one.family_hash(), one.label(config));
 }
 
 void StoredWinners::note_tested(const Case& one, const CaseOutcome& outcome) {
@@ -61,8 +61,16 @@ void StoredWinners::drop(const Case& one, CaseOutcome& outcome, const std::strin
   outcome = {one.config_id};
 }
 
+bool StoredWinners::is_untested_suspect(const Case& one, const CaseOutcome& outcome) const {
+  return outcome.entry && suspicion_of(one, outcome.entry->config) != Suspicion::kNone &&
+         !tested_suspects_.contains({one.config_id, outcome.entry->config});
+}
+
+// Another size's word costs no winner of an earlier run, and never the baseline.
 bool StoredWinners::drop_if_unstable(const Case& one, CaseOutcome& outcome) {
-  if (!outcome.entry || suspicion_of(one, outcome.entry->config) != Suspicion::kUnstableElsewhere)
+  if (!outcome.entry || !is_untested_suspect(one, outcome) || outcome.state != CaseState::kTuned ||
+      outcome.entry->time_ns == outcome.entry->default_time_ns ||
+      suspicion_of(one, outcome.entry->config) != Suspicion::kUnstableElsewhere)
     return false;
   drop(one, outcome, unstable_elsewhere().reason());
   return true;
@@ -70,9 +78,10 @@ bool StoredWinners::drop_if_unstable(const Case& one, CaseOutcome& outcome) {
 
 bool StoredWinners::drop_if_wrong(const CasePtr& one, CaseOutcome& outcome, double most_seconds) {
   if (drop_if_unstable(*one, outcome)) return true;
-  if (!outcome.entry || suspicion_of(*one, outcome.entry->config) == Suspicion::kNone ||
-      !tested_suspects_.emplace(one->config_id, outcome.entry->config).second)
+  if (!outcome.entry || !is_untested_suspect(*one, outcome) ||
+      (one->has_sample_data() && outcome.state != CaseState::kTuned))
     return false;
+  note_tested(*one, outcome);
   const Status status =
       stress_test(one, outcome.entry->config,
                   std::min(kStressFactorForSuspects * kLeastKernelStressSeconds, most_seconds));

@@ -30,6 +30,7 @@ class StoredWinners {
 
  private:
   Status stress_test(const CasePtr& one, const LaunchConfig& winner, double seconds);
+  bool is_untested_suspect(const Case& one, const CaseOutcome& outcome) const;
   void drop(const Case& one, CaseOutcome& outcome, const std::string& reason);
 
   SuiteDatabase& database_;

@@ -27,19 +27,18 @@ std::pair<std::string, int64_t> split_label(const std::string& label) {
 
 }  // namespace
 
-void Suspects::note(const std::string& source_hash, const std::string& label, Fault fault) {
+void Suspects::note(const std::string& family, const std::string& label, Fault fault) {
   if (!Trial{fault}.gave_bad_output()) return;
   const auto [setting, group] = split_label(label);
-  int64_t& least =
-      least_unstable_group_.try_emplace({source_hash, setting}, kNoGroup).first->second;
+  int64_t& least = least_unstable_group_.try_emplace({family, setting}, kNoGroup).first->second;
   if (fault == Fault::kUnstable) least = std::min(least, group);
 }
 
 // Larger groups only make a race between groups rarer. Smaller ones may truly be free of it, as
 // where a local array is too short for the larger.
-Suspicion Suspects::of(const std::string& source_hash, const std::string& label) const {
+Suspicion Suspects::of(const std::string& family, const std::string& label) const {
   const auto [setting, group] = split_label(label);
-  const auto found = least_unstable_group_.find({source_hash, setting});
+  const auto found = least_unstable_group_.find({family, setting});
   if (found == least_unstable_group_.end()) return Suspicion::kNone;
   return group >= found->second ? Suspicion::kUnstableElsewhere : Suspicion::kWrongElsewhere;
 }

@@ -13,11 +13,11 @@ namespace lwstune::internal {
 class Suspects {
  public:
   bool empty() const { return least_unstable_group_.empty(); }
-  void note(const std::string& source_hash, const std::string& label, Fault fault);
-  Suspicion of(const std::string& source_hash, const std::string& label) const;
+  void note(const std::string& family, const std::string& label, Fault fault);
+  Suspicion of(const std::string& family, const std::string& label) const;
 
  private:
-  // By source and setting: the smallest group whose output varied, or more than any group has.
+  // By family and setting: the smallest group whose output varied, or more than any group has.
   std::map<std::pair<std::string, std::string>, int64_t> least_unstable_group_;
 };
 

@@ -397,7 +397,7 @@ class SuiteTuner {
     if (progress_.evaluations() == 0) return;
     Update update = database_.update_for(one);
     update.progress = progress_;
-    update.erase = is_stored_winner_wrong(one) && !options_.keeps_trials;
+    update.erase = is_stored_winner_wrong(one) && !one.has_sample_data();
     if (update.erase) outcome.entry.reset();
     update.force = replaces_any_entry();
     if (best_so_far_ && (!outcome.entry || update.force) && options_.budget.passed()) {
@@ -439,8 +439,8 @@ class SuiteTuner {
     update.entry = result.entry;
     const std::optional<LaunchConfig> old = config_from(database_.current_entry(*one));
     const bool old_failed = fault_of_stored_winner(*one).has_value();
-    // From Python, a slip in the expected array is the likelier cause, and must cost no winner.
-    update.erase = old && !result.entry && !options_.keeps_trials &&
+    // With sample data, a slip in those is the likelier cause, and must cost no winner.
+    update.erase = old && !result.entry && !one->has_sample_data() &&
                    (is_stored_winner_wrong(*one) || result.baseline.is_outvoted);
     if (result.entry) {
       say_if_displacing(*one);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <random>
 #include <set>
 
 #include "backends/host/host_memory.h"
@@ -95,7 +96,28 @@ std::byte BufferSet::guard_of(size_t index) const {
   return guard_.value_or(static_cast<std::byte>(0xa5 ^ (index % 64)));
 }
 
+void BufferSet::fill_guards_like(int pick) {
+  guards_hold_data_ = true;
+  std::mt19937_64 random(pick);
+  std::vector<std::byte> guard(kGuardBytes);
+  for (const Slot& slot : slots_) {
+    if (!slot.guarded || slot.bytes == 0) continue;
+    const int64_t size = slot.buffer.element.bytes;
+    for (const bool is_after : {false, true}) {
+      const int64_t beside = is_after ? slot.bytes - size : 0;
+      const int64_t from =
+          pick == 0 ? beside : static_cast<int64_t>(random() % (slot.bytes / size)) * size;
+      // The first guard must end with a whole element.
+      const int64_t phase = is_after ? 0 : size - kGuardBytes % size;
+      for (int64_t at = 0; at < kGuardBytes; ++at)
+        guard[at] = slot.initial[from + (at + phase) % size];
+      runner_.write(slot.guarded.get(), is_after ? kGuardBytes + slot.bytes : 0, guard);
+    }
+  }
+}
+
 void BufferSet::fill_guards() {
+  guards_hold_data_ = false;
   for (size_t i = 0; i < slots_.size(); ++i) {
     const Slot& slot = slots_[i];
     if (!slot.guarded || slot.bytes == 0) continue;
@@ -144,7 +166,11 @@ void BufferSet::reset(const BufferLaunch& launch) {
 }
 
 void BufferSet::set_background(const BufferLaunch& launch, const Background& background) {
-  if (std::exchange(guard_, background.guard) != background.guard) fill_guards();
+  if (background.guard_like) {
+    fill_guards_like(*background.guard_like);
+  } else if (std::exchange(guard_, background.guard) != background.guard || guards_hold_data_) {
+    fill_guards();
+  }
   fill_ = background.fill.value_or(fill_);
   for (Slot& slot : slots_) {
     const bool stays = !background.fill && !slot.buffer.restored && !slot.buffer.is_summed;
@@ -180,11 +206,11 @@ double BufferSet::run(const BufferLaunch& launch, const Change& change) {
   return launch_and_store(launch, launch.launch);
 }
 
-void BufferSet::run_again(const BufferLaunch& launch, const Background& background) {
+double BufferSet::run_again(const BufferLaunch& launch, const Background& background) {
   set_background(launch, background);
-  launch_and_store(launch, background.local ? after_dirtying_local_memory(runner_, launch.launch,
-                                                                          *background.local)
-                                            : launch.launch);
+  return launch_and_store(launch, background.local ? after_dirtying_local_memory(
+                                                         runner_, launch.launch, *background.local)
+                                                   : launch.launch);
 }
 
 void BufferSet::run_burst(const BufferLaunch& launch, int most, const std::function<bool()>& look) {
@@ -250,7 +276,7 @@ bool BufferSet::has_changed(size_t index) {
 }
 
 Trial BufferSet::guards_written() {
-  for (size_t i = 0; i < slots_.size(); ++i) {
+  for (size_t i = 0; i < slots_.size() && !guards_hold_data_; ++i) {
     const Slot& slot = slots_[i];
     if (!slot.guarded || slot.bytes == 0) continue;
     for (const int64_t offset : {int64_t{0}, kGuardBytes + slot.bytes}) {

@@ -27,6 +27,9 @@ struct Background {
   // Of what has no `init`. None leaves it as the last launch did.
   std::optional<std::byte> fill = kPoison;
   std::optional<std::byte> local{};  // none leaves local memory as it is
+  // In place of `guard`, an element of each buffer's own: for 0 the one beside the guard, and else
+  // one that this number picks.
+  std::optional<int> guard_like{};
 };
 
 class BufferSet {
@@ -56,7 +59,7 @@ class BufferSet {
   void reset(const BufferLaunch& launch);
   // These two take the buffers that are only read to be as they were.
   void set_background(const BufferLaunch& launch, const Background& background);
-  void run_again(const BufferLaunch& launch, const Background& background);
+  double run_again(const BufferLaunch& launch, const Background& background);
   // Launches with no wait between them, each from the initial state, as many as `most` and a little
   // memory allow. Then it puts what each one left into the buffers, and calls `look`, until that
   // returns false. A result that is like the one before it is passed over.
@@ -97,6 +100,7 @@ class BufferSet {
   const DeviceImage& image_of(Slot& slot, const ImageShape& shape);
   std::byte guard_of(size_t index) const;
   void fill_guards();
+  void fill_guards_like(int pick);
   void restore(Slot& slot, std::byte fill);
   void load_images(const BufferLaunch& launch, bool only_written);
   double launch_and_store(const BufferLaunch& launch, const ClRunner::Launch& commands);
@@ -107,6 +111,7 @@ class BufferSet {
   ClRunner& runner_;
   std::vector<Slot> slots_;
   std::optional<std::byte> guard_;
+  bool guards_hold_data_ = false;
   std::byte fill_ = kPoison;
 };
 

@@ -1,6 +1,7 @@
 #include "workloads/check/output_check.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/text.h"
 #include "spec/kernel/elements.h"
@@ -38,6 +39,13 @@ bool perturb_members(const ElementLayout& element, std::span<std::byte> contents
 }
 
 }  // namespace
+
+bool OutputCheck::Verdict::looks_like_rounding() const {
+  constexpr double kShareOfElement = 1e-3;
+  const auto [index, actual, expected] = mismatch.worst;
+  return part != nullptr && is_floating(part->member.type) &&
+         std::abs(actual - expected) < kShareOfElement * std::abs(expected);
+}
 
 void OutputCheck::add(size_t buffer, ComparedBuffer::Rule rule, std::vector<std::byte> values) {
   outputs_.emplace_back(buffers_, buffer, std::move(rule), std::move(values));
@@ -280,8 +288,10 @@ OutputCheck::Verdict OutputCheck::compare_unless_seen() {
 OutputCheck::Verdict OutputCheck::check_again(const BufferLaunch& launch,
                                               const Background& background) {
   return compare_allowing_rounding(launch, [&] {
-    buffers_.run_again(launch, background);
-    return compare_unless_seen();
+    const double ns = buffers_.run_again(launch, background);
+    Verdict verdict = compare_unless_seen();
+    verdict.trial.ns = ns;
+    return verdict;
   });
 }
 

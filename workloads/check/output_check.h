@@ -40,6 +40,7 @@ class OutputCheck {
     // It agrees wherever the reference wrote, and writes more.
     bool only_writes_more = false;
 
+    bool looks_like_rounding() const;
     bool errs_like(const Verdict& other) const {
       return part != nullptr && part == other.part &&
              mismatch.is_like(other.mismatch, part->member.tolerance.value_or(0));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 
 #include "base/stopwatch.h"
 
@@ -23,6 +24,10 @@ constexpr std::array<Background, 4> kBackgrounds{{{kOnes, kHigh, kOnes},
 constexpr double kMostBurstLaunches = 128;
 constexpr double kMostBurstSeconds = 0.05;
 constexpr int kBurstsInARound = 2;
+constexpr int kPicksInARound = 16;
+// Noise does not make one side this much faster in so many pairs.
+constexpr double kSuspectTimeRatio = 0.85;
+constexpr int kTimedPairs = 16;
 // What fails this many times in a row does not fail by chance.
 constexpr int kConfirmations = 4;
 
@@ -40,7 +45,8 @@ Trial explained(Trial failure, OutputCheck& outputs, const BufferLaunch& launch,
   const std::string evidence = failure.detail.empty() ? "" : ": " + failure.detail;
   if (failures_on(outputs, launch, {.local = kZero}) == 0) {
     const std::array<std::pair<Background, const char*>, 3> suspects{
-        {{{.guard = background.guard, .local = kZero}, "it reads outside a buffer"},
+        {{{.guard = background.guard, .local = kZero, .guard_like = background.guard_like},
+          "it reads outside a buffer"},
          {{.fill = background.fill, .local = kZero},
           "it depends on what an output or scratch held before"},
          {{.local = background.local}, "it reads local memory that it has not written"}}};
@@ -53,37 +59,102 @@ Trial explained(Trial failure, OutputCheck& outputs, const BufferLaunch& launch,
   return {Fault::kUnstable, failure.detail};
 }
 
-Trial check_on_each_background(OutputCheck& outputs, const BufferLaunch& launch, bool with_guards,
-                               const Deadline& deadline) {
-  for (const Background& background : kBackgrounds) {
-    if (deadline.passed()) break;
-    Trial trial = outputs.check_again(launch, background).trial;
-    if (trial.ok() && with_guards) trial = outputs.buffers().guards_written();
-    if (!trial.ok()) return explained(std::move(trial), outputs, launch, background);
+// Outputs are not restored between timed launches, so a kernel must not gain from what it finds
+// there. Both sides are written from the host, so that they find the caches alike.
+bool gains_from_last_output(BufferSet& buffers, const BufferLaunch& launch) {
+  std::map<size_t, std::vector<std::byte>> last;
+  for (size_t i = 0; i < buffers.size(); ++i) {
+    if (buffers[i].written && !buffers[i].restored) last[i] = buffers.contents(i);
   }
-  return {};
+  const auto put_last = [&](size_t index, std::span<std::byte> contents) {
+    if (last.contains(index)) std::ranges::copy(last[index], contents.begin());
+  };
+  for (int pair = 0; pair < kTimedPairs; ++pair) {
+    const double fresh_ns = buffers.run(launch, [](size_t, std::span<std::byte>) {});
+    if (last.empty() || buffers.run(launch, put_last) >= kSuspectTimeRatio * fresh_ns) return false;
+  }
+  return true;
 }
+
+class StressTest {
+ public:
+  StressTest(OutputCheck& outputs, const BufferLaunch& launch, double seconds)
+      : outputs_(outputs), buffers_(outputs.buffers()), launch_(launch), deadline_(seconds) {}
+
+  Trial run() {
+    buffers_.reset(launch_);
+    const Stopwatch watch;
+    Trial trial = check_each_background();
+    const double launch_seconds = watch.seconds() / kBackgrounds.size();
+    const int burst =
+        static_cast<int>(std::min(kMostBurstSeconds / launch_seconds, kMostBurstLaunches));
+    if (trial.ok()) trial = check_state_of_outputs();
+    if (trial.ok()) trial = check_with_data_in_guards();
+    while (trial.ok() && !deadline_.passed()) {
+      for (int i = 0; i < kBurstsInARound && trial.ok() && !deadline_.passed(); ++i)
+        trial = check_burst(burst);
+      if (trial.ok() && !deadline_.passed()) trial = check_each_background();
+      if (trial.ok()) trial = check_with_data_in_guards();
+    }
+    if (Trial stray = buffers_.stray_writes(); !stray.ok()) trial = std::move(stray);
+    buffers_.set_background(launch_, {});
+    return trial;
+  }
+
+ private:
+  Trial check_on(const Background& background) {
+    Trial trial = outputs_.check_again(launch_, background).trial;
+    return trial.ok() ? trial : explained(std::move(trial), outputs_, launch_, background);
+  }
+
+  Trial check_each_background() {
+    const bool is_first = times_.empty();
+    for (const Background& background : kBackgrounds) {
+      Trial trial = check_on(background);
+      times_.push_back(trial.ns);
+      if (trial.ok() && is_first) trial = buffers_.guards_written();
+      if (!trial.ok()) return trial;
+    }
+    return {};
+  }
+
+  Trial check_state_of_outputs() {
+    const double on_a_fill = *std::min_element(times_.begin(), times_.end() - 1);
+    if (times_.back() >= kSuspectTimeRatio * on_a_fill ||
+        !gains_from_last_output(buffers_, launch_))
+      return {};
+    return {Fault::kWrong,
+            "it does less work when an output holds its last result; if that is meant, make the "
+            "buffer inout"};
+  }
+
+  // No byte that is repeated equals a label or a flag, which a read outside may be compared with.
+  Trial check_with_data_in_guards() {
+    Trial trial;
+    for (int i = 0; i < kPicksInARound && trial.ok() && (picks_ == 0 || !deadline_.passed()); ++i)
+      trial = check_on({.guard_like = picks_++});
+    return trial;
+  }
+
+  Trial check_burst(int launches) {
+    OutputCheck::Verdict verdict = outputs_.check_burst(launch_, launches);
+    if (!verdict.trial.ok() && !verdict.looks_like_rounding())
+      verdict.trial.fault = Fault::kUnstable;
+    return verdict.trial;
+  }
+
+  OutputCheck& outputs_;
+  BufferSet& buffers_;
+  const BufferLaunch& launch_;
+  Deadline deadline_;
+  std::vector<double> times_;  // on each background
+  int picks_ = 0;
+};
 
 }  // namespace
 
 Trial stress_test(OutputCheck& outputs, const BufferLaunch& launch, double seconds) {
-  const Deadline deadline(seconds);
-  BufferSet& buffers = outputs.buffers();
-  buffers.reset(launch);
-  const Stopwatch watch;
-  Trial trial = check_on_each_background(outputs, launch, true, {});
-  const double launch_seconds = watch.seconds() / kBackgrounds.size();
-  const int burst =
-      static_cast<int>(std::min(kMostBurstSeconds / launch_seconds, kMostBurstLaunches));
-  while (trial.ok() && !deadline.passed()) {
-    for (int i = 0; i < kBurstsInARound && trial.ok() && !deadline.passed(); ++i)
-      trial = outputs.check_burst(launch, burst).trial;
-    if (!trial.ok()) trial.fault = Fault::kUnstable;
-    if (trial.ok()) trial = check_on_each_background(outputs, launch, false, deadline);
-  }
-  if (Trial stray = buffers.stray_writes(); !stray.ok()) trial = std::move(stray);
-  buffers.set_background(launch, {});
-  return trial;
+  return StressTest(outputs, launch, seconds).run();
 }
 
 ErrorCause cause_of_error(OutputCheck& outputs, const BufferLaunch& launch,

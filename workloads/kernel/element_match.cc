@@ -143,7 +143,9 @@ class ElementMatcher {
           "axis to {}",
           name_, wanted_.bytes, row, round_up(row, wanted_.bytes) / given_.bytes);
     }
-    if (arg_.buffer.bytes % wanted_.bytes == 0) return;
+    // A struct may be the header of an array.
+    const bool may_have_tail = !is_raw && !wanted_.has_padding() && !arg_.buffer.is_checked();
+    if (may_have_tail || arg_.buffer.bytes % wanted_.bytes == 0) return;
     reject(
         "it is a {}, whose elements take {} bytes, but the buffer has {}; make its count a "
         "multiple of {}",
@@ -160,13 +162,15 @@ class ElementMatcher {
   void match_struct(int64_t bytes) const {
     match_size(bytes);
     if (is_bytes(given_)) return;
+    const bool has_none_in_padding = std::ranges::all_of(given_.members, [&](const Member& member) {
+      return !member.is_checked || member_at(wanted_, member.offset) != nullptr;
+    });
     for (const Member& wanted : wanted_.members) {
       const int64_t size = element_size(wanted.type);
       for (int64_t at = wanted.offset; at < wanted.offset + wanted.bytes(); at += size) {
         const Member* given = member_at(given_, at);
-        // Compilers for CPUs fill a constant char3's padding too, so it looks like a char4.
-        if (given == nullptr && size == 1 && at % 4 == 3 && member_at(given_, at - 1) != nullptr)
-          continue;
+        // Chars may be padding that is spelled out, and a CPU's compiler fills that of a char3.
+        if (given == nullptr && size == 1 && has_none_in_padding) continue;
         if (given != nullptr && is_same_number(wanted.type, given->type) &&
             (at - given->offset) % size == 0)
           continue;

@@ -123,10 +123,12 @@ KernelCase::KernelCase(const Json& item, std::string folder, std::string origin)
   source_hash_ = parsed.source_hash;
   work_ = {parsed.flops, parsed.bytes};
   keep_meanings(parsed);
-  const bool has_sample_data = item.contains("sample_data") && as_flag(item["sample_data"]);
+  has_sample_data_ = item.contains("sample_data") && as_flag(item["sample_data"]);
   Json work = work_in(item);
-  erase_file_names(work, !has_sample_data);
+  erase_file_names(work, !has_sample_data_);
   std::string rest = compact_json(work);
+  work.erase("sizes");
+  family_hash_ = hash_text(source_hash_ + compact_json(work));
   const auto add_file = [&](const std::string& file) {
     if (std::ranges::count(files_, file) == 0) files_.push_back(file);
   };
@@ -143,7 +145,7 @@ KernelCase::KernelCase(const Json& item, std::string folder, std::string origin)
     for (const DataFile& file : {buffer.element.file(), buffer.expected}) {
       if (file.path.empty()) continue;
       add_file(file.path);
-      if (!has_sample_data) rest += hash_text(read_file(file.path, file.offset + file.bytes));
+      if (!has_sample_data_) rest += hash_text(read_file(file.path, file.offset + file.bytes));
     }
   }
   if (means_other_than_in_0_2(parsed.variants.front())) rest += "chains and fractions";
@@ -167,6 +169,8 @@ KernelCase::KernelCase(const Json& value)
       folder_(value.at("folder")),
       source_hash_(value.at("source_hash")),
       case_hash_(value.at("case_hash")),
+      family_hash_(value.at("family_hash")),
+      has_sample_data_(value.at("has_sample_data")),
       files_(value.at("files").get<std::vector<std::string>>()),
       work_{value.at("flops"), value.at("bytes")},
       zero_when_false_(value.at("zero_when_false").get<decltype(zero_when_false_)>()),
@@ -185,6 +189,8 @@ Json KernelCase::to_json() const {
           {"folder", folder_},
           {"source_hash", source_hash_},
           {"case_hash", case_hash_},
+          {"family_hash", family_hash_},
+          {"has_sample_data", has_sample_data_},
           {"files", files_},
           {"flops", work_.flops},
           {"bytes", work_.bytes},

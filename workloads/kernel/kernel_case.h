@@ -23,6 +23,8 @@ class KernelCase final : public Case {
 
   std::string source_hash(const std::string& /*backend*/) const override { return source_hash_; }
   std::string case_hash() const override { return case_hash_; }
+  std::string family_hash() const override { return family_hash_; }
+  bool has_sample_data() const override { return has_sample_data_; }
   // Nothing has checked this kernel's output under another case's winner.
   bool is_worth_borrowing(const LaunchConfig& /*config*/) const override { return false; }
   bool runs_on(const std::string& backend) const override { return backend == "opencl"; }
@@ -50,6 +52,8 @@ class KernelCase final : public Case {
   std::string folder_;
   std::string source_hash_;
   std::string case_hash_;
+  std::string family_hash_;
+  bool has_sample_data_ = false;
   std::vector<std::string> files_;
   Work work_;
   // By variant: the parameters that are not plain integers, and KernelVariant::zero_when_false.

@@ -16,8 +16,6 @@ namespace {
 constexpr size_t kSettingsToConfirm = 8;
 constexpr size_t kSettingsInDoubt = 32;
 constexpr int64_t kClearLead = 4;
-// A share of an element.
-constexpr double kLooksLikeRounding = 1e-3;
 
 class KernelWorkload final : public Workload {
  public:
@@ -98,7 +96,9 @@ class KernelWorkload final : public Workload {
            binder_.label(config), verdict.mismatch.first.index);
     }
     if (trial.fault == Fault::kWrong) verdict.trial.detail += hint_for(verdict);
-    if (trial.fault == Fault::kWrong && cause == ErrorCause::kChance)
+    // Floats that are added in any order vary too, and that is no race.
+    if (trial.fault == Fault::kWrong && cause == ErrorCause::kChance &&
+        !verdict.looks_like_rounding())
       verdict.trial.fault = Fault::kUnstable;
     return verdict.trial;
   }
@@ -155,9 +155,7 @@ class KernelWorkload final : public Workload {
       return "; the case's tolerance is for its floats, but an argument can have its own";
     if (verdict.mismatch.may_be_rounding)
       return "; 'tolerance' is a share of the data's size, so raise it if this is rounding";
-    const Mismatch::Element& worst = verdict.mismatch.worst;
-    if (member.tolerance == 0 && is_floating(member.type) &&
-        std::abs(worst.actual - worst.expected) < kLooksLikeRounding * std::abs(worst.expected))
+    if (member.tolerance == 0 && verdict.looks_like_rounding())
       return "; give a 'tolerance' if this is rounding";
     return "";
   }
