@@ -1,5 +1,7 @@
 #include "workloads/target.h"
 
+#include "backends/opencl/runner/cl_compiler.h"
+
 namespace lwstune::internal {
 
 Target::Target(const Device& device, RunnerHooks hooks) : hooks_(std::move(hooks)) {
@@ -9,8 +11,13 @@ Target::Target(const Device& device, RunnerHooks hooks) : hooks_(std::move(hooks
 }
 
 std::unique_ptr<Workload> Target::open(const Case& one) {
-  if (runner_) runner_->programs().clear();
+  if (runner_) runner_->unload_all();
   return one.open(*this);
+}
+
+std::unique_ptr<Compiler> make_compiler(const Device& device) {
+  if (!device.opencl) reject("{} has no programs to compile", device.selector);
+  return std::make_unique<ClCompiler>(device.opencl->handle);
 }
 
 }  // namespace lwstune::internal

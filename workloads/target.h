@@ -16,6 +16,8 @@ class Target {
   // Destroy the last workload first: its programs are dropped.
   std::unique_ptr<Workload> open(const Case& one);
 
+  // Only for a device whose workloads have programs to build.
+  Backend& backend() { return *runner_; }
   // Null on the CPU.
   ClRunner* opencl() { return runner_.get(); }
   const RunnerHooks& hooks() const { return hooks_; }
@@ -24,5 +26,7 @@ class Target {
   RunnerHooks hooks_;
   std::unique_ptr<ClRunner> runner_;
 };
+
+std::unique_ptr<Compiler> make_compiler(const Device& device);
 
 }  // namespace lwstune::internal

@@ -27,6 +27,11 @@ KernelLimits kernel_limits(cl_kernel kernel, const ClDevice& device) {
   return limits;
 }
 
+int64_t local_bytes_of(cl_kernel kernel, const ClDevice& device) {
+  return cl_query<int64_t>("clGetKernelWorkGroupInfo", cl().GetKernelWorkGroupInfo, kernel,
+                           device.handle, CL_KERNEL_LOCAL_MEM_SIZE);
+}
+
 void enqueue(cl_command_queue queue, cl_kernel kernel, const NdRange& range, cl_event* event) {
   check_cl(enqueue_range(queue, kernel, range, event), "clEnqueueNDRangeKernel");
 }

@@ -6,6 +6,9 @@ namespace lwstune::internal {
 
 KernelLimits kernel_limits(cl_kernel kernel, const ClDevice& device);
 
+// With its arguments as they are set.
+int64_t local_bytes_of(cl_kernel kernel, const ClDevice& device);
+
 void enqueue(cl_command_queue queue, cl_kernel kernel, const NdRange& range, cl_event* event);
 
 // NVIDIA's driver gives a limit of 256 for a kernel, but takes as many work items as the kernel's

@@ -200,7 +200,7 @@ class OtherFiles(ReportTest):
         self.assertEqual(case["note"], "failed: no candidate worked")
         self.assertEqual(reasons(case["search"]), [("failed to build", 2, []), ("hung", 1, [])])
         (message,) = case["search"]["rejections"][0]["messages"]
-        self.assertEqual((message["text"], message["count"]), ("error: /t/1.cl:1: no x", 2))
+        self.assertEqual((message["text"], message["count"]), ("log", 2))
 
 
 class Runs(ReportTest):

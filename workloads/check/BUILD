@@ -7,11 +7,11 @@ library(
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
     deps = [
+        "//backends",
         "//backends/host",
-        "//backends/opencl/runner",
+        "//backends:backend",
         "//base",
         "//include:headers",
-        "//runtime/database",
         "//spec/kernel",
         "//spec/source",
         "//workloads",

@@ -6,7 +6,7 @@
 #include <set>
 
 #include "backends/host/host_memory.h"
-#include "backends/opencl/runner/local_memory.h"
+#include "base/error.h"
 #include "base/numbers.h"
 
 namespace lwstune::internal {
@@ -31,21 +31,20 @@ void BufferSet::create(Buffer buffer, uint64_t seed, int64_t bytes) {
 
 void BufferSet::allocate(Slot& slot, int64_t bytes) {
   // The slot stays as it was if there is no room.
-  Owned<cl_mem> guarded = create_buffer(runner_.programs().context(), bytes + 2 * kGuardBytes);
+  std::unique_ptr<DeviceMemory> guarded = backend_.allocate(bytes + 2 * kGuardBytes);
   std::vector<std::byte> initial = slot.buffer.element.make_elements(bytes, slot.seed);
-  const cl_buffer_region region{kGuardBytes, static_cast<size_t>(bytes)};
-  slot.part = cl_create("clCreateSubBuffer", cl().CreateSubBuffer, guarded.get(), CL_MEM_READ_WRITE,
-                        CL_BUFFER_CREATE_TYPE_REGION, &region);
+  slot.memory = backend_.part_of(*guarded, kGuardBytes, bytes);
   slot.guarded = std::move(guarded);
   slot.initial = std::move(initial);
-  slot.handle = slot.part.get();
   slot.copies.clear();
-  runner_.write(slot.handle, 0, slot.initial);
+  backend_.write(*slot.memory, 0, slot.initial);
   keep_pristine(slot);
 }
 
-void BufferSet::adopt(Buffer buffer, cl_mem handle, std::vector<std::byte> contents) {
-  slots_.push_back({.buffer = std::move(buffer), .bytes = std::ssize(contents), .handle = handle});
+void BufferSet::adopt(Buffer buffer, std::unique_ptr<DeviceMemory> memory,
+                      std::vector<std::byte> contents) {
+  slots_.push_back(
+      {.buffer = std::move(buffer), .bytes = std::ssize(contents), .memory = std::move(memory)});
   set_initial(slots_.size() - 1, std::move(contents));
 }
 
@@ -60,32 +59,32 @@ Bytes BufferSet::initial(size_t index) const {
 
 void BufferSet::keep_pristine(Slot& slot) {
   if (!slot.buffer.restored || is_all_poison(slot.buffer.element)) return;
-  slot.pristine = create_buffer(runner_.programs().context(), std::ssize(slot.initial));
-  runner_.write(slot.pristine.get(), 0, slot.initial);
+  slot.pristine = backend_.allocate(std::ssize(slot.initial));
+  backend_.write(*slot.pristine, 0, slot.initial);
 }
 
 const DeviceImage& BufferSet::image_of(Slot& slot, const ImageShape& shape) {
-  if (const auto found = slot.images.find(shape); found != slot.images.end()) return found->second;
+  if (const auto found = slot.images.find(shape); found != slot.images.end()) return *found->second;
   if (slot.images.size() == kMostImagesKept) slot.images.clear();
   const DeviceImage& image =
-      slot.images.try_emplace(shape, runner_, shape, slot.buffer.written).first->second;
-  image.load(slot.guarded.get(), kGuardBytes);
-  check_cl(cl().Finish(runner_.queue()), "clFinish");
+      *(slot.images[shape] = backend_.create_image(shape, slot.buffer.written));
+  image.load(*slot.guarded, kGuardBytes);
+  backend_.finish();
   return image;
 }
 
 void BufferSet::prepare(const BufferLaunch& launch) {
-  std::vector<cl_mem> handles;
+  std::vector<const DeviceMemory*> handles;
   for (const BufferLaunch::Use& use : launch.uses) {
     Slot& slot = slots_[use.buffer];
     if (use.bytes > std::ssize(slot.initial)) {
       const Status room =
-          to_status([&] { runner_.require_memory({use.bytes + 2 * kGuardBytes}, 2 * use.bytes); });
+          to_status([&] { backend_.require_memory({use.bytes + 2 * kGuardBytes}, 2 * use.bytes); });
       if (!room.ok()) fail(StatusCode::kIllegalLaunch, "{}", room.message());
       allocate(slot, use.bytes);
     }
     slot.bytes = use.bytes;
-    handles.push_back(use.image ? image_of(slot, *use.image).handle() : slot.handle);
+    handles.push_back(use.image ? &image_of(slot, *use.image) : slot.memory.get());
   }
   if (launch.set_handles) launch.set_handles(handles);
 }
@@ -111,7 +110,7 @@ void BufferSet::fill_guards_like(int pick) {
       const int64_t phase = is_after ? 0 : size - kGuardBytes % size;
       for (int64_t at = 0; at < kGuardBytes; ++at)
         guard[at] = slot.initial[from + (at + phase) % size];
-      runner_.write(slot.guarded.get(), is_after ? kGuardBytes + slot.bytes : 0, guard);
+      backend_.write(*slot.guarded, is_after ? kGuardBytes + slot.bytes : 0, guard);
     }
   }
 }
@@ -122,7 +121,7 @@ void BufferSet::fill_guards() {
     const Slot& slot = slots_[i];
     if (!slot.guarded || slot.bytes == 0) continue;
     for (const int64_t offset : {int64_t{0}, kGuardBytes + slot.bytes})
-      runner_.start_fill(slot.guarded.get(), guard_of(i), offset, kGuardBytes);
+      backend_.start_fill(*slot.guarded, guard_of(i), offset, kGuardBytes);
   }
 }
 
@@ -130,11 +129,11 @@ void BufferSet::restore(Slot& slot, std::byte fill) {
   const ElementLayout& element = slot.buffer.element;
   if (slot.buffer.is_summed) fill = kPoison;
   if (is_all_poison(element))
-    return runner_.start_fill(slot.guarded.get(), fill, kGuardBytes, slot.bytes);
+    return backend_.start_fill(*slot.guarded, fill, kGuardBytes, slot.bytes);
   const Bytes initial = Bytes(slot.initial).first(slot.bytes);
   if (fill == kPoison || std::ranges::none_of(element.members, &Member::is_poisoned)) {
-    if (slot.pristine) return runner_.copy_buffer(slot.pristine.get(), slot.handle, slot.bytes);
-    return runner_.write(slot.handle, 0, initial);
+    if (slot.pristine) return backend_.start_copy(*slot.pristine, *slot.memory, 0, slot.bytes);
+    return backend_.write(*slot.memory, 0, initial);
   }
   std::vector<std::byte> contents(initial.begin(), initial.end());
   for (const Member& member : element.members) {
@@ -142,14 +141,14 @@ void BufferSet::restore(Slot& slot, std::byte fill) {
       element.scatter(member, std::vector(slot.bytes / element.bytes * member.bytes(), fill),
                       contents);
   }
-  runner_.write(slot.handle, 0, contents);
+  backend_.write(*slot.memory, 0, contents);
 }
 
 void BufferSet::load_images(const BufferLaunch& launch, bool only_written) {
   for (const BufferLaunch::Use& use : launch.uses) {
     Slot& slot = slots_[use.buffer];
     if (use.image && (slot.buffer.written || !only_written))
-      image_of(slot, *use.image).load(slot.guarded.get(), kGuardBytes);
+      image_of(slot, *use.image).load(*slot.guarded, kGuardBytes);
   }
 }
 
@@ -160,7 +159,7 @@ void BufferSet::reset(const BufferLaunch& launch) {
   fill_guards();
   // From the host, since an overrun may have reached the copies on the device.
   for (size_t i = 0; i < slots_.size(); ++i) {
-    if (slots_[i].bytes > 0) runner_.write(slots_[i].handle, 0, initial(i));
+    if (slots_[i].bytes > 0) backend_.write(*slots_[i].memory, 0, initial(i));
   }
   load_images(launch, false);
 }
@@ -183,13 +182,13 @@ void BufferSet::store_images(const BufferLaunch& launch) {
   for (const BufferLaunch::Use& use : launch.uses) {
     Slot& slot = slots_[use.buffer];
     if (use.image && slot.buffer.written)
-      image_of(slot, *use.image).store(slot.guarded.get(), kGuardBytes);
+      image_of(slot, *use.image).store(*slot.guarded, kGuardBytes);
   }
 }
 
-double BufferSet::launch_and_store(const BufferLaunch& launch, const ClRunner::Launch& commands) {
-  check_cl(cl().Finish(runner_.queue()), "clFinish");
-  const double ns = runner_.run(commands);
+double BufferSet::launch_and_store(const BufferLaunch& launch, const Launch& commands) {
+  backend_.finish();
+  const double ns = backend_.run(commands);
   store_images(launch);
   return ns;
 }
@@ -200,7 +199,7 @@ double BufferSet::run(const BufferLaunch& launch, const Change& change) {
     std::vector<std::byte> contents(initial(i).begin(), initial(i).end());
     if (contents.empty()) continue;
     change(i, contents);
-    runner_.write(slots_[i].handle, 0, contents);
+    backend_.write(*slots_[i].memory, 0, contents);
   }
   if (change) load_images(launch, false);
   return launch_and_store(launch, launch.launch);
@@ -208,8 +207,8 @@ double BufferSet::run(const BufferLaunch& launch, const Change& change) {
 
 double BufferSet::run_again(const BufferLaunch& launch, const Background& background) {
   set_background(launch, background);
-  return launch_and_store(launch, background.local ? after_dirtying_local_memory(
-                                                         runner_, launch.launch, *background.local)
+  return launch_and_store(launch, background.local ? backend_.after_dirtying_local_memory(
+                                                         launch.launch, *background.local)
                                                    : launch.launch);
 }
 
@@ -223,29 +222,27 @@ void BufferSet::run_burst(const BufferLaunch& launch, int most, const std::funct
   }
   const int64_t launches = std::min<int64_t>(most, kMostBurstBytes / each_bytes);
   if (launches < 2) return;
-  const Owned<cl_mem> kept = create_buffer(runner_.programs().context(), launches * each_bytes);
-  runner_.run([&](cl_event* event) {
+  const std::unique_ptr<DeviceMemory> kept = backend_.allocate(launches * each_bytes);
+  const auto burst = [&](bool /*is_observed*/) {
     for (int64_t i = 0, at = 0; i < launches; ++i) {
       set_background(launch, {});
-      for (const ClRunner::Launch::Command& command : launch.launch.commands)
-        command(i + 1 == launches && &command == &launch.launch.commands.back() ? event : nullptr);
+      for (const Launch::Command& command : launch.launch.commands)
+        command(i + 1 == launches && &command == &launch.launch.commands.back());
       store_images(launch);
       for (const Slot* slot : written) {
-        check_cl(cl().EnqueueCopyBuffer(runner_.queue(), slot->handle, kept.get(), 0,
-                                        std::exchange(at, at + slot->bytes), slot->bytes, 0,
-                                        nullptr, nullptr),
-                 "clEnqueueCopyBuffer");
+        backend_.start_copy(*slot->memory, *kept, std::exchange(at, at + slot->bytes), slot->bytes);
       }
     }
-  });
+  };
+  backend_.run({{burst}});
   std::vector<std::byte> results;
-  runner_.read(kept.get(), 0, launches * each_bytes,
-               [&](Bytes piece) { results.insert(results.end(), piece.begin(), piece.end()); });
+  backend_.read(*kept, 0, launches * each_bytes,
+                [&](Bytes piece) { results.insert(results.end(), piece.begin(), piece.end()); });
   for (int64_t at = 0; at < std::ssize(results); at += each_bytes) {
     if (at > 0 && std::memcmp(&results[at], &results[at - each_bytes], each_bytes) == 0) continue;
     Bytes rest = Bytes(results).subspan(at);
     for (const Slot* slot : written) {
-      runner_.write(slot->handle, 0, rest.first(slot->bytes));
+      backend_.write(*slot->memory, 0, rest.first(slot->bytes));
       rest = rest.subspan(slot->bytes);
     }
     if (!look()) return;
@@ -255,7 +252,7 @@ void BufferSet::run_burst(const BufferLaunch& launch, int most, const std::funct
 void BufferSet::read(size_t index, const EachPiece& each_piece) {
   const Slot& slot = slots_[index];
   int64_t offset = 0;
-  runner_.read(slot.handle, 0, slot.bytes, [&](Bytes piece) {
+  backend_.read(*slot.memory, 0, slot.bytes, [&](Bytes piece) {
     each_piece(piece, offset);
     offset += std::ssize(piece);
   });
@@ -281,7 +278,7 @@ Trial BufferSet::guards_written() {
     if (!slot.guarded || slot.bytes == 0) continue;
     for (const int64_t offset : {int64_t{0}, kGuardBytes + slot.bytes}) {
       bool intact = true;
-      runner_.read(slot.guarded.get(), offset, kGuardBytes, [&](Bytes guard) {
+      backend_.read(*slot.guarded, offset, kGuardBytes, [&](Bytes guard) {
         intact = std::ranges::count(guard, guard_of(i)) == kGuardBytes;
       });
       if (!intact) {
@@ -310,9 +307,9 @@ void BufferSet::restore_for_timing(const BufferLaunch& launch) {
     Slot& slot = slots_[use.buffer];
     if (!slot.buffer.restored) continue;
     if (restored.insert(use.buffer).second) restore(slot, kPoison);
-    if (use.image) image_of(slot, *use.image).load(slot.guarded.get(), kGuardBytes);
+    if (use.image) image_of(slot, *use.image).load(*slot.guarded, kGuardBytes);
   }
-  check_cl(cl().Finish(runner_.queue()), "clFinish");
+  backend_.finish();
 }
 
 // A launch that waits for the host takes longer, most of all between its stages. So where what must
@@ -325,34 +322,33 @@ std::optional<Trial> BufferSet::time_on_copies(const BufferLaunch& launch, int l
         (slot.buffer.read || use.image || launches * std::ssize(slot.initial) > kMostCopiesBytes))
       return std::nullopt;
   }
-  std::vector<std::vector<cl_mem>> handles(launches);
+  std::vector<std::vector<const DeviceMemory*>> handles(launches);
   for (const BufferLaunch::Use& use : launch.uses) {
     Slot& slot = slots_[use.buffer];
     for (int i = 0; i < launches; ++i) {
       if (!slot.buffer.restored) {
-        handles[i].push_back(use.image ? image_of(slot, *use.image).handle() : slot.handle);
+        handles[i].push_back(use.image ? &image_of(slot, *use.image) : slot.memory.get());
         continue;
       }
       // With room for an overrun, which only a check will find.
       if (i == std::ssize(slot.copies))
-        slot.copies.push_back(
-            create_buffer(runner_.programs().context(), std::ssize(slot.initial) + kGuardBytes));
-      cl_mem copy = handles[i].emplace_back(slot.copies[i].get());
+        slot.copies.push_back(backend_.allocate(std::ssize(slot.initial) + kGuardBytes));
+      const DeviceMemory& copy = *handles[i].emplace_back(slot.copies[i].get());
       if (slot.pristine) {
-        runner_.copy_buffer(slot.pristine.get(), copy, slot.bytes);
+        backend_.start_copy(*slot.pristine, copy, 0, slot.bytes);
       } else {
-        runner_.start_fill(copy, kPoison, 0, slot.bytes);
+        backend_.start_fill(copy, kPoison, 0, slot.bytes);
       }
     }
   }
-  check_cl(cl().Finish(runner_.queue()), "clFinish");
-  ClRunner::Launch batch = launch.launch;
+  backend_.finish();
+  Launch batch = launch.launch;
   int next = 0;
-  batch.commands.front() = [&](cl_event* event) {
+  batch.commands.front() = [&](bool is_observed) {
     launch.set_handles(handles[next++]);
-    launch.launch.commands.front()(event);
+    launch.launch.commands.front()(is_observed);
   };
-  return runner_.time(batch, launches, clock);
+  return backend_.time(batch, launches, clock);
 }
 
 // A kernel that may read what it has written must not run on that: the values could drift to where
@@ -361,13 +357,13 @@ Trial BufferSet::time(const BufferLaunch& launch, int launches, Clock clock) {
   prepare(launch);
   const auto is_updated = [&](const auto& use) { return slots_[use.buffer].buffer.restored; };
   if (std::ranges::none_of(launch.uses, is_updated))
-    return runner_.time(launch.launch, launches, clock);
+    return backend_.time(launch.launch, launches, clock);
   if (const auto trial = launches > 1 ? time_on_copies(launch, launches, clock) : std::nullopt)
     return *trial;
   double total_ns = 0;
   for (int i = 0; i < launches; ++i) {
     restore_for_timing(launch);
-    Trial trial = runner_.time(launch.launch, 1, clock);
+    Trial trial = backend_.time(launch.launch, 1, clock);
     if (!trial.ok()) return trial;
     total_ns += trial.ns;
   }

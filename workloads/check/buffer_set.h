@@ -1,7 +1,9 @@
 // The buffers of a user's kernel: what they start from, and the guards around them.
 #pragma once
 
-#include "backends/opencl/runner/device_image.h"
+#include <map>
+
+#include "backends/backend.h"
 #include "spec/kernel/element_layout.h"
 #include "spec/kernel/elements.h"
 
@@ -15,10 +17,10 @@ struct BufferLaunch {
     std::optional<ImageShape> image{};  // if the kernel sees it as one
   };
 
-  ClRunner::Launch launch{};
+  Launch launch{};
   std::vector<Use> uses{};
   // Is given a handle for each use before every launch, since a buffer moves when it grows.
-  std::function<void(std::span<const cl_mem>)> set_handles{};
+  std::function<void(std::span<const DeviceMemory* const>)> set_handles{};
 };
 
 // What a launch finds besides its inputs, each as one byte that is repeated.
@@ -43,12 +45,12 @@ class BufferSet {
     bool is_summed = false;  // so it has a poison of its own, which no fill replaces
   };
 
-  explicit BufferSet(ClRunner& runner) : runner_(runner) {}
+  explicit BufferSet(Backend& backend) : backend_(backend) {}
 
   // Makes a buffer with guard bytes on both sides. It takes the size that each launch asks for.
   void create(Buffer buffer, uint64_t seed, int64_t bytes);
   // Takes an application's buffer, which can have no guards.
-  void adopt(Buffer buffer, cl_mem handle, std::vector<std::byte> contents);
+  void adopt(Buffer buffer, std::unique_ptr<DeviceMemory> memory, std::vector<std::byte> contents);
   void set_initial(size_t index, std::vector<std::byte> contents);
   size_t size() const { return slots_.size(); }
   const Buffer& operator[](size_t index) const { return slots_[index].buffer; }
@@ -86,12 +88,12 @@ class BufferSet {
     uint64_t seed = 0;
     int64_t bytes = 0;
     std::vector<std::byte> initial{};  // for the largest size so far
-    cl_mem handle = nullptr;
-    Owned<cl_mem> guarded{};  // `handle` is the part of this between the guards
-    Owned<cl_mem> part{};
-    Owned<cl_mem> pristine{};
-    std::map<ImageShape, DeviceImage> images{};
-    std::vector<Owned<cl_mem>> copies{};  // one for each launch of a batch, as large as `initial`
+    std::unique_ptr<DeviceMemory> guarded{};
+    std::unique_ptr<DeviceMemory> memory{};  // the part of that between the guards
+    std::unique_ptr<DeviceMemory> pristine{};
+    std::map<ImageShape, std::unique_ptr<DeviceImage>> images{};
+    std::vector<std::unique_ptr<DeviceMemory>>
+        copies{};  // one for each launch of a batch, as large as `initial`
   };
 
   void allocate(Slot& slot, int64_t bytes);
@@ -103,12 +105,12 @@ class BufferSet {
   void fill_guards_like(int pick);
   void restore(Slot& slot, std::byte fill);
   void load_images(const BufferLaunch& launch, bool only_written);
-  double launch_and_store(const BufferLaunch& launch, const ClRunner::Launch& commands);
+  double launch_and_store(const BufferLaunch& launch, const Launch& commands);
   void store_images(const BufferLaunch& launch);
   void restore_for_timing(const BufferLaunch& launch);
   std::optional<Trial> time_on_copies(const BufferLaunch& launch, int launches, Clock clock);
 
-  ClRunner& runner_;
+  Backend& backend_;
   std::vector<Slot> slots_;
   std::optional<std::byte> guard_;
   bool guards_hold_data_ = false;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/error.h"
 #include "spec/kernel/elements.h"
 
 namespace lwstune::internal {

@@ -5,6 +5,7 @@
 #include <deque>
 #include <map>
 
+#include "base/error.h"
 #include "workloads/check/compared_buffer.h"
 
 namespace lwstune::internal {

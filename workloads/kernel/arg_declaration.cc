@@ -175,14 +175,14 @@ bool probe(ClRunner& runner, ProgramSource program, std::span<ArgDeclaration* co
   if (!runner.build({program, "lwstune_layouts"}).ok()) return false;
   const Owned<cl_kernel> kernel = runner.programs().create_kernel(program, "lwstune_layouts");
   const int64_t bytes = std::ssize(args) * kAnswerBytes;
-  const Owned<cl_mem> out = create_buffer(runner.programs().context(), bytes);
-  runner.fill(out.get(), std::byte{0}, 0, bytes);
-  set_argument(kernel.get(), 0, out.get());
-  runner.run([&](cl_event* event) {
+  const std::unique_ptr<DeviceMemory> out = runner.allocate(bytes);
+  runner.fill(*out, std::byte{0}, 0, bytes);
+  set_argument(kernel.get(), 0, cl_handle_of(*out));
+  runner.run(runner.launch([&](cl_event* event) {
     enqueue(runner.queue(), kernel.get(), {.local = LocalSize{1, 1, 1}}, event);
-  });
+  }));
   std::string answers;
-  runner.read(out.get(), 0, bytes, [&](Bytes piece) {
+  runner.read(*out, 0, bytes, [&](Bytes piece) {
     answers.append(reinterpret_cast<const char*>(piece.data()), piece.size());
   });
   for (size_t i = 0; i < args.size(); ++i)

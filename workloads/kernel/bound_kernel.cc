@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "backends/opencl/program_cache.h"
-#include "backends/opencl/runner/local_memory.h"
 #include "base/text.h"
 #include "spec/kernel/local_sizes.h"
 #include "workloads/check/stress_test.h"
@@ -58,8 +57,8 @@ class BoundWorkload final : public Workload {
   BufferLaunch launch_of(const LaunchConfig& config) {
     const NdRange range = make_range(bound_.global, config.lws, bound_.tuning.bounds_checked);
     require_legal(range, limits_);
-    BufferLaunch launch{
-        [this, range](cl_event* event) { enqueue(runner_.queue(), bound_.kernel, range, event); }};
+    BufferLaunch launch{runner_.launch(
+        [this, range](cl_event* event) { enqueue(runner_.queue(), bound_.kernel, range, event); })};
     launch.launch.local_bytes = local_bytes_of(bound_.kernel, runner_.device());
     for (size_t i = 0; i < buffers_.size(); ++i)
       launch.uses.push_back({i, std::ssize(buffers_.initial(i))});
@@ -85,7 +84,7 @@ void search(const BoundKernel& bound, ClRunner& runner,
   element.members[0].tolerance = bound.tuning.tolerance;
   for (size_t i = 0; i < saved.size(); ++i) {
     buffers.adopt({fmt::format("written buffer {}", i), element, true, true, true},
-                  bound.written[i], saved[i]);
+                  std::make_unique<ClBuffer>(bound.written[i]), saved[i]);
     // It may hold an earlier launch's output, so the change is no measure of an error.
     outputs.add(i, {element, {}});
   }
@@ -122,15 +121,15 @@ void with_bound_kernel(const BoundKernel& bound, ClRunner& runner,
   std::vector<std::vector<std::byte>> saved;
   for (cl_mem buffer : bound.written) {
     std::vector<std::byte>& contents = saved.emplace_back();
-    runner.read(buffer, 0, buffer_info<int64_t>(buffer, CL_MEM_SIZE),
+    runner.read(ClBuffer(buffer), 0, buffer_info<int64_t>(buffer, CL_MEM_SIZE),
                 [&](std::span<const std::byte> piece) {
                   contents.insert(contents.end(), piece.begin(), piece.end());
                 });
     // Better to learn now that it cannot be restored than after it has changed.
-    runner.write(buffer, 0, contents);
+    runner.write(ClBuffer(buffer), 0, contents);
   }
   const Status status = to_status([&] { search(bound, runner, saved, use); });
-  for (size_t i = 0; i < saved.size(); ++i) runner.write(bound.written[i], 0, saved[i]);
+  for (size_t i = 0; i < saved.size(); ++i) runner.write(ClBuffer(bound.written[i]), 0, saved[i]);
   require(status);
 }
 

@@ -69,8 +69,8 @@ class KernelWorkload final : public Workload {
     }
     return as_trial([&] {
       if (!ClRunner::is_copy(config)) return buffers_.time(bound(config), launches, clock);
-      return runner_.time(runner_.copy(config, copy_from_.get(), copy_to_.get(), copy_bytes_),
-                          launches, clock);
+      return runner_.time(runner_.copy(config, *copy_from_, *copy_to_, copy_bytes_), launches,
+                          clock);
     });
   }
 
@@ -165,9 +165,9 @@ class KernelWorkload final : public Workload {
     copy_bytes_ = (traffic + 1) / 2;
     sizes.insert(sizes.end(), 2, copy_bytes_);
     if (!to_status([&] { runner_.require_memory(sizes, 2 * traffic); }).ok()) return;
-    copy_from_ = create_buffer(runner_.programs().context(), copy_bytes_);
-    copy_to_ = create_buffer(runner_.programs().context(), copy_bytes_);
-    runner_.fill(copy_from_.get(), std::byte{0x5a}, 0, copy_bytes_);
+    copy_from_ = runner_.allocate(copy_bytes_);
+    copy_to_ = runner_.allocate(copy_bytes_);
+    runner_.fill(*copy_from_, std::byte{0x5a}, 0, copy_bytes_);
   }
 
   void reserve_memory() {
@@ -242,8 +242,8 @@ class KernelWorkload final : public Workload {
   std::optional<BaselineVotes> votes_;  // where the baseline is the reference
   std::map<LaunchConfig, BufferLaunch> launches_;
   int64_t copy_bytes_ = 0;
-  Owned<cl_mem> copy_from_;
-  Owned<cl_mem> copy_to_;
+  std::unique_ptr<DeviceMemory> copy_from_;
+  std::unique_ptr<DeviceMemory> copy_to_;
 };
 
 }  // namespace

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "backends/opencl/runner/cl_image.h"
 #include "backends/opencl/runner/image_codes.h"
-#include "backends/opencl/runner/local_memory.h"
 #include "spec/kernel/launch_rules.h"
 #include "spec/kernel/macro_uses.h"
 #include "workloads/kernel/element_match.h"
@@ -320,9 +320,10 @@ BufferLaunch VariantBinder::bind(const LaunchConfig& config) const {
   std::vector<Target> targets;  // of each use
   for (size_t i = 0; i < variant_.stages.size(); ++i) {
     const auto stage = std::make_shared<BoundStage>(bind_stage(config, i));
-    launch.launch.commands.emplace_back([stage, queue = runner_.queue()](cl_event* event) {
-      enqueue_any_group(queue, stage->kernel.get(), stage->range, stage->limits, event);
-    });
+    launch.launch.commands.push_back(
+        runner_.command([stage, queue = runner_.queue()](cl_event* event) {
+          enqueue_any_group(queue, stage->kernel.get(), stage->range, stage->limits, event);
+        }));
     launch.launch.local_bytes = std::max(launch.launch.local_bytes, stage->local_bytes);
     const std::vector<size_t>& places = variant_.stages[i].args;
     for (cl_uint index = 0; index < places.size(); ++index) {
@@ -333,9 +334,9 @@ BufferLaunch VariantBinder::bind(const LaunchConfig& config) const {
       targets.push_back({stage->kernel.get(), index});
     }
   }
-  launch.set_handles = [targets](std::span<const cl_mem> handles) {
+  launch.set_handles = [targets](std::span<const DeviceMemory* const> handles) {
     for (size_t i = 0; i < targets.size(); ++i)
-      set_argument(targets[i].kernel, targets[i].index, handles[i]);
+      set_argument(targets[i].kernel, targets[i].index, cl_handle_of(*handles[i]));
   };
   return launch;
 }

@@ -1,6 +1,7 @@
 // Builds one variant of a user's kernel for a candidate, and sets its arguments.
 #pragma once
 
+#include "backends/opencl/runner/cl_runner.h"
 #include "workloads/check/buffer_set.h"
 #include "workloads/kernel/arg_declaration.h"
 #include "workloads/kernel/kernel_space.h"

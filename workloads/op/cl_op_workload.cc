@@ -1,6 +1,5 @@
 #include <future>
 
-#include "backends/opencl/runner/local_memory.h"
 #include "kernels/opencl/launch.h"
 #include "workloads/listed_space.h"
 #include "workloads/op/op_layout.h"
@@ -23,8 +22,8 @@ class ClOpWorkload final : public Workload {
         layout_(cl_layout(problem, runner)),
         space_(problem.def->cl_space(problem, runner.device().limits)),
         expected_(layout_.checked_bytes) {
-    in_ = create_buffer(runner.programs().context(), layout_.in_bytes);
-    out_ = create_buffer(runner.programs().context(), layout_.out_bytes);
+    in_ = runner.allocate(layout_.in_bytes);
+    out_ = runner.allocate(layout_.out_bytes);
     auto input = std::make_shared<HostBuffer>(layout_.in_bytes);
     layout_.fill_input(input->bytes());
     // The reference runs beside the upload and the first builds, but never beside a launch.
@@ -32,7 +31,7 @@ class ClOpWorkload final : public Workload {
       layout_.fill_expected(input->data(), expected_.bytes());
       input.reset();
     });
-    runner.write(in_.get(), 0, input->bytes());
+    runner.write(*in_, 0, input->bytes());
   }
 
   SpeedBound speed_bound() const override { return SpeedBound::kCopy; }
@@ -75,42 +74,43 @@ class ClOpWorkload final : public Workload {
   // No right byte is the poison, so it also shows where it comes from local memory.
   Trial stress_test(const LaunchConfig& config, double seconds) override {
     return as_trial([&] {
-      ClRunner::Launch launch = launch_of(config);
+      Launch launch = launch_of(config);
       launch.local_bytes = local_bytes_of(kernels_.at(config).kernel(), runner_.device());
-      launch = after_dirtying_local_memory(runner_, launch, layout_.poison);
+      launch = runner_.after_dirtying_local_memory(launch, layout_.poison);
       return repeat_check([&] { return check_launch(launch); }, seconds);
     });
   }
 
  private:
-  ClRunner::Launch launch_of(const LaunchConfig& config) {
+  Launch launch_of(const LaunchConfig& config) {
     reference_.get();
     if (ClRunner::is_copy(config)) {
-      return runner_.copy(config, in_.get(), out_.get(), layout_.copy_bytes);
+      return runner_.copy(config, *in_, *out_, layout_.copy_bytes);
     }
     auto found = kernels_.find(config);
     if (found == kernels_.end()) {
       PlannedKernel kernel(runner_.programs(),
                            legal_cl_plan(space_, config, runner_.device().limits), config.lws);
-      kernel.bind(in_.get(), start_bytes(layout_.problem.in), out_.get(),
+      kernel.bind(cl_handle_of(*in_), start_bytes(layout_.problem.in), cl_handle_of(*out_),
                   start_bytes(layout_.problem.out));
       found = kernels_.emplace(config, std::move(kernel)).first;
     }
-    return [this, found](cl_event* event) { found->second.enqueue(runner_.queue(), event); };
+    return runner_.launch(
+        [this, found](cl_event* event) { found->second.enqueue(runner_.queue(), event); });
   }
 
-  Trial check_launch(const ClRunner::Launch& launch) {
+  Trial check_launch(const Launch& launch) {
     Trial trial = check_once(launch);
     // A stray write by an earlier candidate must not be blamed on this one.
     if (trial.fault == Fault::kWrong && repair_input()) trial = check_once(launch);
     return trial;
   }
 
-  Trial check_once(const ClRunner::Launch& launch) {
-    runner_.fill(out_.get(), layout_.poison, 0, layout_.checked_bytes);
+  Trial check_once(const Launch& launch) {
+    runner_.fill(*out_, layout_.poison, 0, layout_.checked_bytes);
     const double ns = runner_.run(launch);
     ByteComparison comparison(expected_.bytes(), layout_.poison);
-    runner_.read(out_.get(), 0, layout_.checked_bytes,
+    runner_.read(*out_, 0, layout_.checked_bytes,
                  [&](std::span<const std::byte> piece) { comparison.add(piece); });
     return comparison.verdict(ns);
   }
@@ -120,10 +120,10 @@ class ClOpWorkload final : public Workload {
     const HostBuffer input(layout_.in_bytes);
     layout_.fill_input(input.bytes());
     ByteComparison comparison(input.bytes(), layout_.poison);
-    runner_.read(in_.get(), 0, layout_.in_bytes,
+    runner_.read(*in_, 0, layout_.in_bytes,
                  [&](std::span<const std::byte> piece) { comparison.add(piece); });
     if (comparison.verdict().ok()) return false;
-    runner_.write(in_.get(), 0, input.bytes());
+    runner_.write(*in_, 0, input.bytes());
     return true;
   }
 
@@ -131,8 +131,8 @@ class ClOpWorkload final : public Workload {
   OpLayout layout_;
   ClSpace space_;
   HostBuffer expected_;
-  Owned<cl_mem> in_;
-  Owned<cl_mem> out_;
+  std::unique_ptr<DeviceMemory> in_;
+  std::unique_ptr<DeviceMemory> out_;
   std::map<LaunchConfig, PlannedKernel> kernels_;
   std::shared_future<void> reference_;  // last, so that it has ended before the rest is freed
 };

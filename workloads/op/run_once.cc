@@ -85,11 +85,12 @@ RunResult run_on_opencl(const ClDevice& device, Problem& problem, const std::str
 
   const Owned<cl_mem> in = create_buffer(handle.get(), std::ssize(input));
   const Owned<cl_mem> out = create_buffer(handle.get(), out_bytes);
-  runner.write(in.get(), 0, std::as_bytes(std::span(input)));
-  runner.run([&](cl_event* event) { require(op.run(runner.queue(), in.get(), out.get(), event)); });
+  runner.write(ClBuffer(in.get()), 0, std::as_bytes(std::span(input)));
+  runner.run(runner.launch(
+      [&](cl_event* event) { require(op.run(runner.queue(), in.get(), out.get(), event)); }));
   std::string output;
   output.reserve(out_bytes);
-  runner.read(out.get(), 0, out_bytes, [&](std::span<const std::byte> piece) {
+  runner.read(ClBuffer(out.get()), 0, out_bytes, [&](std::span<const std::byte> piece) {
     output.append(reinterpret_cast<const char*>(piece.data()), piece.size());
   });
   return {std::move(output), op.launch_config(), to_string(answer)};

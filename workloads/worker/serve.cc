@@ -119,9 +119,8 @@ class Server {
 
   // If the driver refuses the binary, the program is built from its source when it is needed.
   Json adopt(const Json& request) {
-    std::ignore = to_status([&] {
-      target_->opencl()->programs().adopt_binary(request.at("program"), request.at("binary"));
-    });
+    std::ignore =
+        to_status([&] { target_->backend().load(request.at("program"), request.at("binary")); });
     return Json::object();
   }
 
@@ -157,18 +156,15 @@ class Server {
     std::ofstream("/proc/self/oom_score_adj") << 1000;
     // A compiler launches nothing, and NVIDIA's contexts take thrice as long with the usual eight.
     setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 1);
-    cl_device_id device =
-        choose_device(request.at("device")).devices.front().opencl.value_or(ClDevice{}).handle;
-    compiled_ = std::make_unique<ProgramCache>(create_context(device).get(), device);
+    compiler_ = make_compiler(choose_device(request.at("device")).devices.front());
     return Json::object();
   }
 
   Json compile(const Json& request) {
-    compiled_->clear();
     const Stopwatch watch;
     Json reply;
     try {
-      reply["binary"] = compiled_->binary(request.at("program"));
+      reply["binary"] = compiler_->compile(request.at("program"));
     } catch (const Error& error) {
       if (error.code() != StatusCode::kBuildFailed) throw;
       reply["log"] = error.what();
@@ -180,7 +176,7 @@ class Server {
   Device device_;
   std::unique_ptr<Target> target_;
   std::unique_ptr<Workload> workload_;
-  std::unique_ptr<ProgramCache> compiled_;
+  std::unique_ptr<Compiler> compiler_;
 
   bool cold_ = false;
   std::vector<std::string> warnings_;  // for the next reply

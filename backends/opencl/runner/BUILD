@@ -15,6 +15,7 @@ library(
         "//backends",
         "//backends/host",
         "//backends/opencl",
+        "//backends:backend",
         "//base",
         "//base:io",
         "//spec/kernel",

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "backends/host/host_memory.h"
+#include "backends/opencl/runner/cl_image.h"
 #include "base/numbers.h"
 #include "base/stopwatch.h"
 #include "base/text.h"
@@ -31,6 +33,12 @@ cl_ulong timestamp(cl_event event, cl_profiling_info which) {
   cl_ulong time = 0;
   const cl_int code = cl().GetEventProfilingInfo(event, which, sizeof time, &time, nullptr);
   return code == CL_SUCCESS ? time : 0;
+}
+
+void enqueue_copy(cl_command_queue queue, cl_mem from, cl_mem to, int64_t to_offset, int64_t bytes,
+                  cl_event* event) {
+  check_cl(cl().EnqueueCopyBuffer(queue, from, to, 0, to_offset, bytes, 0, nullptr, event),
+           "clEnqueueCopyBuffer");
 }
 
 }  // namespace
@@ -94,13 +102,13 @@ void ClRunner::evict_caches() {
                              : host_cache_bytes();
   const int64_t bytes = std::min(wanted, device().max_buffer_bytes);
   while (evictors_.size() < 2) {
-    Owned<cl_mem> buffer = create_buffer(programs_.context(), bytes);
-    fill(buffer.get(), std::byte{1}, 0, bytes);
+    std::unique_ptr<DeviceMemory> buffer = allocate(bytes);
+    fill(*buffer, std::byte{1}, 0, bytes);
     evictors_.push_back(std::move(buffer));
   }
   const size_t group = small_group(copy_kernel(1));
-  run(copy({kKernelCopy, {{"items", 1}}, LocalSize{group, 1, 1}}, evictors_[0].get(),
-           evictors_[1].get(), bytes));
+  run(copy({kKernelCopy, {{"items", 1}}, LocalSize{group, 1, 1}}, *evictors_[0], *evictors_[1],
+           bytes));
 }
 
 Trial ClRunner::time(const Launch& launch, int launches, Clock clock) {
@@ -118,22 +126,26 @@ LaunchTimes ClRunner::watched(const Launch& launch, int launches) {
   return launch_and_wait(launch, launches);
 }
 
+Launch::Command ClRunner::command(Enqueue enqueue) {
+  return [this, enqueue = std::move(enqueue)](bool is_observed) {
+    cl_event event = nullptr;
+    enqueue(is_observed ? &event : nullptr);
+    if (is_observed) events_.emplace_back(event);
+  };
+}
+
 LaunchTimes ClRunner::launch_and_wait(const Launch& launch, int launches) {
-  std::vector<Owned<cl_event>> events;
-  events.reserve(launches * launch.commands.size());
+  events_.clear();
   const Stopwatch host;
   for (int i = 0; i < launches; ++i) {
     // On NVIDIA's driver a launch with an event takes longer, which a batch is meant to avoid, and
     // one that is ended takes the later ones with it.
     const bool has_event = !events_slow_batches_ || i == 0 || i == launches - 1;
-    for (const Launch::Command& command : launch.commands) {
-      cl_event event = nullptr;
-      command(has_event ? &event : nullptr);
-      if (has_event) events.emplace_back(event);
-    }
+    for (const Launch::Command& one : launch.commands) one(has_event);
   }
-  check_cl(cl().Finish(queue()), "clFinish");
+  finish();
   const double host_ns = host.seconds() * 1e9;
+  const std::vector<Owned<cl_event>> events = std::exchange(events_, {});
   for (const Owned<cl_event>& event : events) require_completed(event.get());
   return {
       launches, host_ns, timestamp(events.front().get(), CL_PROFILING_COMMAND_START),
@@ -158,53 +170,71 @@ void ClRunner::probe_clock() {
     }
     const NdRange range{.global = {work_items, 1, 1},
                         .local = LocalSize{small_group(kernel.get()), 1, 1}};
-    return launch_and_wait([&](cl_event* event) { enqueue(queue(), kernel.get(), range, event); },
-                           1);
+    return launch_and_wait(
+        launch([&](cl_event* event) { enqueue(queue(), kernel.get(), range, event); }), 1);
   };
   // A probe that cannot run is no fault of the candidate, and no evidence against the clock.
   std::ignore = to_status([&] { clock_check_.settle(probe); });
 }
 
-void ClRunner::fill(cl_mem buffer, std::byte value, int64_t offset, int64_t bytes) {
-  start_fill(buffer, value, offset, bytes);
-  check_cl(cl().Finish(queue()), "clFinish");
+std::unique_ptr<DeviceMemory> ClRunner::allocate(int64_t bytes) {
+  return std::make_unique<ClBuffer>(create_buffer(programs_.context(), bytes));
 }
 
-void ClRunner::start_fill(cl_mem buffer, std::byte value, int64_t offset, int64_t bytes) {
+std::unique_ptr<DeviceMemory> ClRunner::part_of(const DeviceMemory& whole, int64_t offset,
+                                                int64_t bytes) {
+  const cl_buffer_region region{static_cast<size_t>(offset), static_cast<size_t>(bytes)};
+  return std::make_unique<ClBuffer>(cl_create("clCreateSubBuffer", cl().CreateSubBuffer,
+                                              cl_handle_of(whole), CL_MEM_READ_WRITE,
+                                              CL_BUFFER_CREATE_TYPE_REGION, &region));
+}
+
+std::unique_ptr<DeviceImage> ClRunner::create_image(const ImageShape& shape, bool is_written) {
+  return std::make_unique<ClImage>(*this, shape, is_written);
+}
+
+void ClRunner::fill(const DeviceMemory& to, std::byte value, int64_t offset, int64_t bytes) {
+  start_fill(to, value, offset, bytes);
+  finish();
+}
+
+void ClRunner::finish() { check_cl(cl().Finish(queue()), "clFinish"); }
+
+void ClRunner::start_fill(const DeviceMemory& to, std::byte value, int64_t offset, int64_t bytes) {
   // Drivers fill a pattern at a time, so a long one is faster.
   std::array<std::byte, 16> pattern;
   pattern.fill(value);
   const int64_t bulk = offset % 16 == 0 ? bytes / 16 * 16 : 0;
   const auto fill_part = [&](size_t width, int64_t at, int64_t count) {
     if (count == 0) return;
-    check_cl(cl().EnqueueFillBuffer(queue(), buffer, pattern.data(), width, at, count, 0, nullptr,
-                                    nullptr),
+    check_cl(cl().EnqueueFillBuffer(queue(), cl_handle_of(to), pattern.data(), width, at, count, 0,
+                                    nullptr, nullptr),
              "clEnqueueFillBuffer");
   };
   fill_part(pattern.size(), offset, bulk);
   fill_part(1, offset + bulk, bytes - bulk);
 }
 
-void ClRunner::write(cl_mem buffer, int64_t offset, std::span<const std::byte> bytes) {
-  check_cl(cl().EnqueueWriteBuffer(queue(), buffer, CL_TRUE, offset, bytes.size(), bytes.data(), 0,
-                                   nullptr, nullptr),
+void ClRunner::write(const DeviceMemory& to, int64_t offset, std::span<const std::byte> bytes) {
+  check_cl(cl().EnqueueWriteBuffer(queue(), cl_handle_of(to), CL_TRUE, offset, bytes.size(),
+                                   bytes.data(), 0, nullptr, nullptr),
            "clEnqueueWriteBuffer");
 }
 
-void ClRunner::read(cl_mem buffer, int64_t offset, int64_t bytes,
-                    const std::function<void(std::span<const std::byte>)>& each_piece) {
+void ClRunner::read(const DeviceMemory& from, int64_t offset, int64_t bytes,
+                    const EachPiece& each_piece) {
   for (int64_t at = 0; at < bytes; at += kStagingBytes) {
     const size_t count = std::min(kStagingBytes, bytes - at);
-    check_cl(cl().EnqueueReadBuffer(queue(), buffer, CL_TRUE, offset + at, count, mapped_, 0,
-                                    nullptr, nullptr),
+    check_cl(cl().EnqueueReadBuffer(queue(), cl_handle_of(from), CL_TRUE, offset + at, count,
+                                    mapped_, 0, nullptr, nullptr),
              "clEnqueueReadBuffer");
     each_piece({static_cast<const std::byte*>(mapped_), count});
   }
 }
 
-void ClRunner::copy_buffer(cl_mem from, cl_mem to, int64_t bytes, cl_event* event) {
-  check_cl(cl().EnqueueCopyBuffer(queue(), from, to, 0, 0, bytes, 0, nullptr, event),
-           "clEnqueueCopyBuffer");
+void ClRunner::start_copy(const DeviceMemory& from, const DeviceMemory& to, int64_t to_offset,
+                          int64_t bytes) {
+  enqueue_copy(queue(), cl_handle_of(from), cl_handle_of(to), to_offset, bytes, nullptr);
 }
 
 std::vector<LaunchConfig> ClRunner::copies() {
@@ -244,9 +274,14 @@ cl_kernel ClRunner::copy_kernel(int64_t items) {
   return own_kernel(kCopySource, fmt::format("copy{}", items));
 }
 
-ClRunner::Launch ClRunner::copy(const LaunchConfig& config, cl_mem from, cl_mem to, int64_t bytes) {
+Launch ClRunner::copy(const LaunchConfig& config, const DeviceMemory& source,
+                      const DeviceMemory& target, int64_t bytes) {
+  cl_mem from = cl_handle_of(source);
+  cl_mem to = cl_handle_of(target);
   if (!config.lws) {
-    return [this, from, to, bytes](cl_event* event) { copy_buffer(from, to, bytes, event); };
+    return launch([this, from, to, bytes](cl_event* event) {
+      enqueue_copy(queue(), from, to, 0, bytes, event);
+    });
   }
   if (bytes / 16 > UINT32_MAX) fail(StatusCode::kIllegalLaunch, "too much for the copy kernel");
   const int64_t items = config.params.at("items");
@@ -255,13 +290,13 @@ ClRunner::Launch ClRunner::copy(const LaunchConfig& config, cl_mem from, cl_mem 
   range.global[0] = round_up(ceil_div(bytes, 16 * items), static_cast<int64_t>((*config.lws)[0]));
   require_legal(range, kernel_limits(kernel, device()));
   // The kernel is shared, so each launch sets its own arguments.
-  return [this, kernel, range, from, to, bytes](cl_event* event) {
+  return launch([this, kernel, range, from, to, bytes](cl_event* event) {
     set_argument(kernel, 0, from);
     set_argument(kernel, 1, to);
     set_argument(kernel, 2, static_cast<cl_uint>(bytes / 16));
     set_argument(kernel, 3, static_cast<cl_uint>(bytes % 16));
     enqueue(queue(), kernel, range, event);
-  };
+  });
 }
 
 }  // namespace lwstune::internal

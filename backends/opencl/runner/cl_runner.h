@@ -5,6 +5,7 @@
 
 #include "backends/opencl/enqueue.h"
 #include "backends/opencl/program_cache.h"
+#include "backends/opencl/runner/cl_memory.h"
 #include "backends/opencl/runner/clock_check.h"
 #include "backends/runner.h"
 
@@ -15,22 +16,10 @@ struct KernelSource {
   std::string name;
 };
 
-class ClRunner {
+class ClRunner final : public Backend {
  public:
-  // What is timed as one: a command, or several in turn.
-  struct Launch {
-    using Command = std::function<void(cl_event* event)>;
-
-    Launch() = default;
-    template <std::invocable<cl_event*> Enqueue>
-    Launch(Enqueue only) : commands{std::move(only)} {}  // NOLINT(google-explicit-constructor)
-
-    std::vector<Command> commands;
-    int64_t local_bytes = 0;  // the most that one of them uses
-  };
-
   ClRunner(cl_context context, cl_device_id device, RunnerHooks hooks);
-  ~ClRunner();
+  ~ClRunner() override;
   ClRunner(const ClRunner&) = delete;
   ClRunner& operator=(const ClRunner&) = delete;
 
@@ -38,26 +27,36 @@ class ClRunner {
   const ClDevice& device() const { return programs_.device(); }
   cl_command_queue queue() const { return queue_.get(); }
 
-  // Fails with kOutOfMemory, and the reason, unless buffers of these sizes fit.
-  void require_memory(const std::vector<int64_t>& buffers, int64_t host_bytes) const;
-
   Trial build(const KernelSource& kernel);
   std::optional<ProgramSource> unless_built(const ProgramSource& program) const;
+  void load(const ProgramSource& program, const std::string& binary) override {
+    programs_.adopt_binary(program, binary);
+  }
+  void unload_all() override { programs_.clear(); }
 
-  // These two fail with kDeviceError if the driver ends a launch.
-  // One launch. Its nanoseconds, or 0 where the device's clock cannot be believed.
-  double run(const Launch& launch);
-  Trial time(const Launch& launch, int launches, Clock clock);
+  void require_memory(const std::vector<int64_t>& buffers, int64_t host_bytes) const override;
+  std::unique_ptr<DeviceMemory> allocate(int64_t bytes) override;
+  std::unique_ptr<DeviceMemory> part_of(const DeviceMemory& whole, int64_t offset,
+                                        int64_t bytes) override;
+  std::unique_ptr<DeviceImage> create_image(const ImageShape& shape, bool is_written) override;
 
-  // These three wait.
-  void fill(cl_mem buffer, std::byte value, int64_t offset, int64_t bytes);
-  void write(cl_mem buffer, int64_t offset, std::span<const std::byte> bytes);
-  void read(cl_mem buffer, int64_t offset, int64_t bytes,
-            const std::function<void(std::span<const std::byte>)>& each_piece);
+  void start_fill(const DeviceMemory& to, std::byte value, int64_t offset, int64_t bytes) override;
+  void start_copy(const DeviceMemory& from, const DeviceMemory& to, int64_t to_offset,
+                  int64_t bytes) override;
+  void finish() override;
+  void write(const DeviceMemory& to, int64_t offset, std::span<const std::byte> bytes) override;
+  void read(const DeviceMemory& from, int64_t offset, int64_t bytes,
+            const EachPiece& each_piece) override;
+  // It waits.
+  void fill(const DeviceMemory& to, std::byte value, int64_t offset, int64_t bytes);
 
-  // These two do not.
-  void start_fill(cl_mem buffer, std::byte value, int64_t offset, int64_t bytes);
-  void copy_buffer(cl_mem from, cl_mem to, int64_t bytes, cl_event* event = nullptr);
+  // `enqueue` puts one command in queue(), and makes its event unless it is given null.
+  using Enqueue = std::function<void(cl_event* event)>;
+  Launch::Command command(Enqueue enqueue);
+  Launch launch(Enqueue enqueue) { return {{command(std::move(enqueue))}}; }
+  double run(const Launch& launch) override;
+  Trial time(const Launch& launch, int launches, Clock clock) override;
+  Launch after_dirtying_local_memory(Launch launch, std::byte pattern) override;
 
   // Of a program of the runner's own. It stays built, whatever happens to programs().
   cl_kernel own_kernel(std::string_view source, const std::string& name);
@@ -68,7 +67,8 @@ class ClRunner {
   // The program of the copies, unless it has been built.
   std::optional<ProgramSource> unbuilt_copy_program() const;
   static bool is_copy(const LaunchConfig& config);
-  Launch copy(const LaunchConfig& config, cl_mem from, cl_mem to, int64_t bytes);
+  Launch copy(const LaunchConfig& config, const DeviceMemory& from, const DeviceMemory& to,
+              int64_t bytes);
 
  private:
   cl_kernel copy_kernel(int64_t items);
@@ -85,7 +85,8 @@ class ClRunner {
   Owned<cl_mem> staging_;
   void* mapped_ = nullptr;
   std::map<std::string, Owned<cl_kernel>> own_kernels_;
-  std::vector<Owned<cl_mem>> evictors_;
+  std::vector<std::unique_ptr<DeviceMemory>> evictors_;
+  std::vector<Owned<cl_event>> events_;  // of the launches that are under way
   ClockCheck clock_check_;
   bool events_slow_batches_;
 };

@@ -1,7 +1,6 @@
-#include "backends/opencl/runner/local_memory.h"
-
 #include <algorithm>
 
+#include "backends/opencl/runner/cl_runner.h"
 #include "base/numbers.h"
 
 namespace lwstune::internal {
@@ -19,31 +18,25 @@ constexpr int64_t kLeastLocalBytes = 4;
 
 }  // namespace
 
-int64_t local_bytes_of(cl_kernel kernel, const ClDevice& device) {
-  return cl_query<int64_t>("clGetKernelWorkGroupInfo", cl().GetKernelWorkGroupInfo, kernel,
-                           device.handle, CL_KERNEL_LOCAL_MEM_SIZE);
-}
-
-ClRunner::Launch after_dirtying_local_memory(ClRunner& runner, ClRunner::Launch launch,
-                                             std::byte pattern) {
+Launch ClRunner::after_dirtying_local_memory(Launch launch, std::byte pattern) {
   if (launch.local_bytes < kLeastLocalBytes) return launch;
-  const DeviceLimits& limits = runner.device().limits;
-  cl_kernel kernel = runner.own_kernel(kLocalMemorySource, "leave_in_local_memory");
+  const DeviceLimits& limits = device().limits;
+  cl_kernel kernel = own_kernel(kLocalMemorySource, "leave_in_local_memory");
   const int64_t bytes =
       std::min(launch.local_bytes + kMarginBytes, limits.local_bytes - kMarginBytes / 8);
-  const size_t group = runner.small_group(kernel);
+  const size_t group = small_group(kernel);
   const NdRange range{.global = {group * kGroupsPerUnit * limits.compute_units, 1, 1},
                       .local = LocalSize{group, 1, 1}};
-  const auto dirty = [=, queue = runner.queue()](cl_event* event) {
+  const Launch::Command dirty = command([=, queue = queue()](cl_event* event) {
     check_cl(cl().SetKernelArg(kernel, 0, bytes, nullptr), "clSetKernelArg");
     set_argument(kernel, 1, static_cast<cl_uint>(bytes / 4));
     set_argument(kernel, 2, static_cast<cl_uint>(pattern) * 0x01010101U);
     enqueue(queue, kernel, range, event);
-  };
-  std::vector<ClRunner::Launch::Command> commands;
-  for (ClRunner::Launch::Command& command : launch.commands) {
+  });
+  std::vector<Launch::Command> commands;
+  for (Launch::Command& one : launch.commands) {
     commands.emplace_back(dirty);
-    commands.push_back(std::move(command));
+    commands.push_back(std::move(one));
   }
   launch.commands = std::move(commands);
   return launch;

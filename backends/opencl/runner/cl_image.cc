@@ -1,4 +1,4 @@
-#include "backends/opencl/runner/device_image.h"
+#include "backends/opencl/runner/cl_image.h"
 
 #include <algorithm>
 
@@ -63,7 +63,7 @@ std::string image_objection(ClRunner& runner, const ImageShape& shape, bool is_w
   return "";
 }
 
-DeviceImage::DeviceImage(ClRunner& runner, const ImageShape& shape, bool is_written)
+ClImage::ClImage(ClRunner& runner, const ImageShape& shape, bool is_written)
     : runner_(runner), shape_(shape) {
   const ImageType kind = shape.format.kind->code;
   const cl_image_format format = cl_format_of(shape.format);
@@ -82,28 +82,27 @@ DeviceImage::DeviceImage(ClRunner& runner, const ImageShape& shape, bool is_writ
                      image_flags(is_written), &format, &description, nullptr);
 }
 
-int64_t DeviceImage::bytes() const {
+int64_t ClImage::bytes() const {
   const auto [width, height, depth] = shape_.region;
   return static_cast<int64_t>(width * height * depth) * shape_.format.channels *
          element_size(shape_.format.stored_type);
 }
 
 // NVIDIA's driver refuses to copy from a buffer to an array of rows.
-bool DeviceImage::needs_host_copy() const {
-  return shape_.format.kind->code == ImageType::k1dArray;
-}
+bool ClImage::needs_host_copy() const { return shape_.format.kind->code == ImageType::k1dArray; }
 
-void DeviceImage::copy(cl_mem from, int64_t from_offset, cl_mem to, int64_t to_offset) const {
+void ClImage::copy(cl_mem from, int64_t from_offset, cl_mem to, int64_t to_offset) const {
   check_cl(cl().EnqueueCopyBuffer(runner_.queue(), from, to, from_offset, to_offset, bytes(), 0,
                                   nullptr, nullptr),
            "clEnqueueCopyBuffer");
 }
 
-void DeviceImage::load(cl_mem from, int64_t offset) const {
+void ClImage::load(const DeviceMemory& buffer, int64_t offset) const {
+  cl_mem from = cl_handle_of(buffer);
   if (pixels_) return copy(from, offset, pixels_.get(), 0);
   if (needs_host_copy()) {
     std::vector<std::byte> pixels;
-    runner_.read(from, offset, bytes(), [&](std::span<const std::byte> piece) {
+    runner_.read(buffer, offset, bytes(), [&](std::span<const std::byte> piece) {
       pixels.insert(pixels.end(), piece.begin(), piece.end());
     });
     return check_cl(
@@ -116,18 +115,24 @@ void DeviceImage::load(cl_mem from, int64_t offset) const {
            "clEnqueueCopyBufferToImage");
 }
 
-void DeviceImage::store(cl_mem to, int64_t offset) const {
+void ClImage::store(const DeviceMemory& buffer, int64_t offset) const {
+  cl_mem to = cl_handle_of(buffer);
   if (pixels_) return copy(pixels_.get(), 0, to, offset);
   if (needs_host_copy()) {
     std::vector<std::byte> pixels(bytes());
     check_cl(cl().EnqueueReadImage(runner_.queue(), handle(), CL_TRUE, kOrigin.data(),
                                    shape_.region.data(), 0, 0, pixels.data(), 0, nullptr, nullptr),
              "clEnqueueReadImage");
-    return runner_.write(to, offset, pixels);
+    return runner_.write(buffer, offset, pixels);
   }
   check_cl(cl().EnqueueCopyImageToBuffer(runner_.queue(), handle(), to, kOrigin.data(),
                                          shape_.region.data(), offset, 0, nullptr, nullptr),
            "clEnqueueCopyImageToBuffer");
+}
+
+cl_mem cl_handle_of(const DeviceMemory& memory) {
+  if (const auto* image = dynamic_cast<const ClImage*>(&memory)) return image->handle();
+  return dynamic_cast<const ClBuffer&>(memory).handle();
 }
 
 }  // namespace lwstune::internal

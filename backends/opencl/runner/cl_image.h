@@ -1,4 +1,3 @@
-// An image on the device. Its pixels are filled from a buffer and checked in one, with rows packed.
 #pragma once
 
 #include "backends/opencl/runner/cl_runner.h"
@@ -9,15 +8,15 @@ namespace lwstune::internal {
 // Why the device cannot have such an image, or an empty string.
 std::string image_objection(ClRunner& runner, const ImageShape& shape, bool is_written);
 
-class DeviceImage {
+class ClImage final : public DeviceImage {
  public:
-  DeviceImage(ClRunner& runner, const ImageShape& shape, bool is_written);
+  ClImage(ClRunner& runner, const ImageShape& shape, bool is_written);
 
   cl_mem handle() const { return image_.get(); }
 
-  // Neither need wait. PoCL 3.1 crashes if the buffer is a sub-buffer.
-  void load(cl_mem from, int64_t offset) const;
-  void store(cl_mem to, int64_t offset) const;
+  // PoCL 3.1 crashes if the buffer is a sub-buffer.
+  void load(const DeviceMemory& from, int64_t offset) const override;
+  void store(const DeviceMemory& to, int64_t offset) const override;
 
  private:
   int64_t bytes() const;

@@ -1,0 +1,82 @@
+// A way to run kernels on one device. Buffers, checks and workers see only this.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "backends/program_source.h"
+#include "backends/trial.h"
+#include "spec/kernel/image.h"
+
+namespace lwstune::internal {
+
+// A buffer on the device. Only the back end that made it can use it.
+class DeviceMemory {
+ public:
+  virtual ~DeviceMemory() = default;
+};
+
+// Its pixels are filled from a buffer and checked in one, with rows packed. Neither call need wait.
+class DeviceImage : public DeviceMemory {
+ public:
+  virtual void load(const DeviceMemory& from, int64_t offset) const = 0;
+  virtual void store(const DeviceMemory& to, int64_t offset) const = 0;
+};
+
+// What is timed as one: a command, or several in turn.
+struct Launch {
+  // Starts its work. A back end need not learn the time and the status of every one in a batch.
+  using Command = std::function<void(bool is_observed)>;
+
+  std::vector<Command> commands{};
+  int64_t local_bytes = 0;  // the most that one of them uses
+};
+
+// It needs less of the device than a Backend does, so that many processes can have one.
+class Compiler {
+ public:
+  virtual ~Compiler() = default;
+  // For Backend::load(). Fails with kBuildFailed and the compiler's log.
+  virtual std::string compile(const ProgramSource& program) = 0;
+};
+
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  // Spares a later launch its build.
+  virtual void load(const ProgramSource& program, const std::string& binary) = 0;
+  virtual void unload_all() = 0;
+
+  // Fails with kOutOfMemory, and the reason, unless buffers of these sizes fit.
+  virtual void require_memory(const std::vector<int64_t>& buffers, int64_t host_bytes) const = 0;
+  virtual std::unique_ptr<DeviceMemory> allocate(int64_t bytes) = 0;
+  // `offset` is a multiple of a page.
+  virtual std::unique_ptr<DeviceMemory> part_of(const DeviceMemory& whole, int64_t offset,
+                                                int64_t bytes) = 0;
+  virtual std::unique_ptr<DeviceImage> create_image(const ImageShape& shape, bool is_written) = 0;
+
+  // All work is done in the order that it is asked for. These two need not wait for it.
+  virtual void start_fill(const DeviceMemory& to, std::byte value, int64_t offset,
+                          int64_t bytes) = 0;
+  virtual void start_copy(const DeviceMemory& from, const DeviceMemory& to, int64_t to_offset,
+                          int64_t bytes) = 0;
+  virtual void finish() = 0;
+  virtual void write(const DeviceMemory& to, int64_t offset, std::span<const std::byte> bytes) = 0;
+  using EachPiece = std::function<void(std::span<const std::byte>)>;
+  virtual void read(const DeviceMemory& from, int64_t offset, int64_t bytes,
+                    const EachPiece& each_piece) = 0;
+
+  // These two fail with kDeviceError if the device ends a launch.
+  // One launch. Its nanoseconds, or 0 where the device's clock cannot be believed.
+  virtual double run(const Launch& launch) = 0;
+  virtual Trial time(const Launch& launch, int launches, Clock clock) = 0;
+
+  // Local memory starts as the last kernel left it, which is often zeros. In this launch each
+  // command finds `pattern` there instead.
+  virtual Launch after_dirtying_local_memory(Launch launch, std::byte pattern) = 0;
+};
+
+}  // namespace lwstune::internal
