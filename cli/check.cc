@@ -82,7 +82,7 @@ void add_check(Command& root) {
       "lwstune check saxpy.json");
   flags.selection.warn = warn;
   command.option("suite", flags.selection.suites, "SUITE",
-                 "quick, networks, large, or a JSON file");
+                 "quick, networks, large, awkward, permute, or a JSON file");
   add_device_option(command, flags.device);
   command.option("--filter", flags.selection.filter, "REGEX", "only cases whose config_id matches");
   command.flag("--json", flags.json, "print JSON");

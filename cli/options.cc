@@ -52,7 +52,7 @@ void add_device_option(Command& command, std::string& device) {
 void WorkOptions::add_to(Command& command) {
   selection.warn = warn;
   command.option("suite", selection.suites, "SUITE",
-                 "quick, networks, large, or a suite's or T1 file");
+                 "quick, networks, large, awkward, permute, or a suite's or T1 file");
   add_device_option(command, device);
   command.option("--filter", selection.filter, "REGEX", "only cases whose config_id matches");
   command.option("--shard", selection.shard, "I/N", "only every N-th case, from the I-th");

@@ -15,7 +15,7 @@ _lwstune() {
     --device,*) words='cpu' ;;
     *,*,-*) words=$(sed -n 's/^  \(-[^ ]*\).*/\1/p' <<< "$help" | tr , ' ') ;;
     run,run,*) words=$("${command[0]}" list | sed -n '2,/^$/s/ .*//p') ;;
-    check,check,* | tune,tune,* | bench,bench,*) words='quick networks large' && compopt -o filenames 2> /dev/null ;;
+    check,check,* | tune,tune,* | bench,bench,*) words='quick networks large awkward permute' && compopt -o filenames 2> /dev/null ;;
     *) words=$(sed -n '/^Subcommands:/,/^$/s/^  \([a-z]*\) .*/\1/p' <<< "$help") ;;
   esac
   mapfile -t COMPREPLY < <(

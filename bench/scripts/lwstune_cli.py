@@ -38,8 +38,10 @@ def bench(*args: object) -> dict[str, dict[str, float]]:
     return times_in(json.loads(lwstune("bench", *args, "--benchmark_format=json")))
 
 
-def op_cases(suite: Path) -> list[dict[str, Any]]:
-    """A suite's cases with their lists expanded."""
+def op_cases(name: str) -> list[dict[str, Any]]:
+    """The cases of a built-in suite or a suite file, with their lists expanded."""
+    built_in = {file.stem: file for file in (ROOT / "bench/suites").glob("*.json")}
+    suite = built_in.get(name, Path(name))
     cases = []
     for case in json.loads(suite.read_text())["cases"]:
         lists = [value if isinstance(value, list) else [value] for value in case.values()]

@@ -181,9 +181,7 @@ def main() -> None:
     )
     parser.add_argument("--device", choices=["cpu", "cuda"], required=True)
     parser.add_argument("--db", required=True, help="from `lwstune tune` on the same suite")
-    parser.add_argument(
-        "--suite", type=Path, default=Path(__file__).parents[1] / "suites/large.json"
-    )
+    parser.add_argument("--suite", default="large", help="a built-in suite's name, or a file")
     parser.add_argument("--compile", action="store_true", help="time torch.compile too")
     parser.add_argument("--out", type=Path, help="write every time, in nanoseconds, as JSON")
     options, bench_flags = parser.parse_known_args()

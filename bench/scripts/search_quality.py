@@ -12,7 +12,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from lwstune_cli import ROOT, bench, geometric_mean, lwstune, op_cases
+from lwstune_cli import bench, geometric_mean, lwstune, op_cases
 
 BRIEF = ["--benchmark_min_time=0.01", "--processes=3"]
 
@@ -37,7 +37,7 @@ def nearest(db: Path, suite: Path, own: Path) -> None:
 def draw_large(seed: int) -> dict[str, Any]:
     """Cases of `large` with other extents and parameters, and about as many elements."""
     draw = random.Random(seed)
-    cases = draw.sample(op_cases(ROOT / "bench/suites/large.json"), 24)
+    cases = draw.sample(op_cases("large"), 24)
     for case in cases:
         n, c, h, w = map(int, case["shape"].split("x"))
         channels = c if c <= 4 else round(c * draw.uniform(0.5, 2))

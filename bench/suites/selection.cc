@@ -20,6 +20,12 @@ constexpr std::string_view kNetworksSuite =
 constexpr std::string_view kLargeSuite =
 #include "bench/suites/large.json.inc"
     ;
+constexpr std::string_view kAwkwardSuite =
+#include "bench/suites/awkward.json.inc"
+    ;
+constexpr std::string_view kPermuteSuite =
+#include "bench/suites/permute.json.inc"
+    ;
 
 std::vector<CasePtr> load_suite(const std::string& name, const OnMistake& on_mistake,
                                 const SuiteWarnings& warn) {
@@ -27,8 +33,10 @@ std::vector<CasePtr> load_suite(const std::string& name, const OnMistake& on_mis
     if (suite.name == name) return parse_suite(suite.text, name);
   }
   if (file_size(name) < 0) {
-    reject("{}: there is no such file, and the built-in suites are quick, networks and large",
-           name);
+    reject(
+        "{}: there is no such file, and the built-in suites are quick, networks, large, "
+        "awkward and permute",
+        name);
   }
   return parse_suite(read_file(name, kMaxSuiteBytes), name, on_mistake, warn);
 }
@@ -74,8 +82,11 @@ std::vector<CasePtr> shard_of(std::vector<CasePtr> cases, const std::string& sha
 }  // namespace
 
 const std::vector<BuiltInSuite>& built_in_suites() {
-  static const std::vector<BuiltInSuite> suites{
-      {"quick", kQuickSuite}, {"networks", kNetworksSuite}, {"large", kLargeSuite}};
+  static const std::vector<BuiltInSuite> suites{{"quick", kQuickSuite},
+                                                {"networks", kNetworksSuite},
+                                                {"large", kLargeSuite},
+                                                {"awkward", kAwkwardSuite},
+                                                {"permute", kPermuteSuite}};
   return suites;
 }
 
