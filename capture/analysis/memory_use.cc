@@ -8,9 +8,9 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "capture/analysis/built_ins.h"
-#include "capture/analysis/condition.h"
 #include "capture/analysis/type_names.h"
-#include "spec/source/kernel_identity.h"
+#include "spec/source/condition.h"
+#include "spec/source/source_text.h"
 
 namespace lwstune::internal {
 namespace {

@@ -2,8 +2,8 @@
 // each value, and each call is followed.
 #pragma once
 
-#include "capture/analysis/outline.h"
 #include "capture/analysis/work_item.h"
+#include "spec/source/outline.h"
 
 namespace lwstune::internal {
 

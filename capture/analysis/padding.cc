@@ -9,8 +9,8 @@
 #include "base/error.h"
 #include "base/numbers.h"
 #include "base/text.h"
-#include "capture/analysis/condition.h"
 #include "capture/analysis/type_names.h"
+#include "spec/source/condition.h"
 
 namespace lwstune::internal {
 namespace {

@@ -1,7 +1,7 @@
 // The words that a kernel's code is made of, with those of each function that it could call.
 #pragma once
 
-#include "capture/analysis/outline.h"
+#include "spec/source/outline.h"
 
 namespace lwstune::internal {
 

@@ -2,10 +2,10 @@
 
 #include <re2/re2.h>
 
+#include <map>
 #include <set>
 
 #include "base/text.h"
-#include "spec/source/kernel_identity.h"
 
 namespace lwstune::internal {
 
@@ -21,26 +21,6 @@ bool is_built_in_type(const std::string& word) {
       R"((u?(char|short|int|long)|half|float|double)(2|3|4|8|16)?|void|bool|signed|unsigned|)"
       R"((size|ptrdiff|u?intptr|sampler|event|image[123]d\w*)_t|atomic_(u?int|u?long|float|double))");
   return RE2::FullMatch(word, kForm);
-}
-
-std::multimap<std::string, TokenSpan> typedefs_in(const LiveCode& code) {
-  std::multimap<std::string, TokenSpan> all;
-  for (TokenCursor cursor(code.tokens); !cursor.is_done();) {
-    if (cursor.next() != "typedef") continue;
-    const TokenSpan definition = cursor.take_until(";");
-    for (TokenCursor list(definition); !list.is_done(); list.take(",")) {
-      std::string name;
-      for (TokenCursor one(list.take_until(",")); take_attributes(one), !one.is_done();) {
-        if (one.peek() == "{" || one.peek() == "[") {
-          one.take_brackets();
-        } else if (const std::string& word = one.next(); is_identifier(word)) {
-          name = word;
-        }
-      }
-      all.emplace(name, definition);
-    }
-  }
-  return all;
 }
 
 std::string underlying_type(const std::vector<LiveCode>& readings, std::string name) {

@@ -1,9 +1,7 @@
 // The names of types.
 #pragma once
 
-#include <map>
-
-#include "capture/analysis/outline.h"
+#include "spec/source/outline.h"
 
 namespace lwstune::internal {
 
@@ -11,9 +9,6 @@ namespace lwstune::internal {
 bool is_qualifier(const std::string& word);
 // A word of one of the language's own types, such as `unsigned`, `float4` or `image2d_t`.
 bool is_built_in_type(const std::string& word);
-
-// The names that typedefs give, each with the tokens between `typedef` and the semicolon.
-std::multimap<std::string, TokenSpan> typedefs_in(const LiveCode& code);
 
 // What a type's name stands for, through typedefs: "float4" for "realV". It stops at a name that
 // has no one plain meaning.

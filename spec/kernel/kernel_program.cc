@@ -7,7 +7,8 @@
 
 #include "base/files.h"
 #include "spec/kernel/fields.h"
-#include "spec/source/kernel_identity.h"
+#include "spec/source/include_tracer.h"
+#include "spec/source/source_text.h"
 
 namespace lwstune::internal {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "capture/analysis/live_code.h"
+#include "spec/source/readings.h"
 
 namespace lwstune::internal {
 
@@ -21,6 +21,9 @@ struct Outline {
 
 // Fails if the brackets do not pair up.
 Outline outline_of(const LiveCode& code);
+
+// The names that typedefs give, each with the tokens between `typedef` and the semicolon.
+std::multimap<std::string, TokenSpan> typedefs_in(const LiveCode& code);
 
 // Takes any __attribute__((...)) that come next, and gives their tokens.
 Tokens take_attributes(TokenCursor& cursor);

@@ -4,7 +4,7 @@
 #include <map>
 #include <optional>
 
-#include "capture/analysis/tokens.h"
+#include "spec/source/tokens.h"
 
 namespace lwstune::internal {
 
@@ -16,8 +16,8 @@ struct MacroDefinition {
 
 using MacroTable = std::map<std::string, MacroDefinition>;
 
-// From what follows #define. Gives the macro's name.
-std::string define_macro(std::string_view text, MacroTable& macros);
+// From what follows the name in a #define.
+MacroDefinition parse_definition(std::string_view text);
 
 // Fails for a malformed call, or an expansion that is too large.
 Tokens expand_macros(const Tokens& tokens, const MacroTable& macros);

@@ -1,8 +1,8 @@
-#include "capture/analysis/outline.h"
+#include "spec/source/outline.h"
 
 #include <utility>
 
-#include "spec/source/kernel_identity.h"
+#include "spec/source/source_text.h"
 
 namespace lwstune::internal {
 
@@ -47,6 +47,26 @@ Outline outline_of(const LiveCode& code) {
     }
   }
   return outline;
+}
+
+std::multimap<std::string, TokenSpan> typedefs_in(const LiveCode& code) {
+  std::multimap<std::string, TokenSpan> all;
+  for (TokenCursor cursor(code.tokens); !cursor.is_done();) {
+    if (cursor.next() != "typedef") continue;
+    const TokenSpan definition = cursor.take_until(";");
+    for (TokenCursor list(definition); !list.is_done(); list.take(",")) {
+      std::string name;
+      for (TokenCursor one(list.take_until(",")); take_attributes(one), !one.is_done();) {
+        if (one.peek() == "{" || one.peek() == "[") {
+          one.take_brackets();
+        } else if (const std::string& word = one.next(); is_identifier(word)) {
+          name = word;
+        }
+      }
+      all.emplace(name, definition);
+    }
+  }
+  return all;
 }
 
 }  // namespace lwstune::internal

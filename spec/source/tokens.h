@@ -14,6 +14,9 @@ using TokenSpan = std::span<const std::string>;
 // Of one line that has no comments.
 Tokens tokens_in(std::string_view line);
 
+// 1 for an opening bracket of any kind, -1 for a closing one, and else 0.
+int bracket_step(std::string_view token);
+
 // Fails where the tokens are not as expected.
 class TokenCursor {
  public:

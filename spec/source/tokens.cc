@@ -1,27 +1,54 @@
-#include "capture/analysis/tokens.h"
+#include "spec/source/tokens.h"
 
-#include <re2/re2.h>
+#include <algorithm>
+#include <cctype>
 
 #include "base/error.h"
 
 namespace lwstune::internal {
 namespace {
 
+// Of the token that `text` begins with.
+size_t token_length(std::string_view text) {
+  const auto at = [&](size_t i) {
+    return static_cast<unsigned char>(i < text.size() ? text[i] : 0);
+  };
+  const auto is_word = [&](size_t i) {
+    return at(i) < 128 && (std::isalnum(at(i)) != 0 || at(i) == '_');
+  };
+  size_t end = 1;
+  if (std::isdigit(at(at(0) == '.' ? 1 : 0)) != 0) {
+    while (is_word(end) || at(end) == '.' ||
+           ((at(end) == '+' || at(end) == '-') &&
+            std::string_view("eEpP").find(text[end - 1]) != text.npos))
+      ++end;
+  } else if (is_word(0) || at(0) == '$') {
+    while (is_word(end) || at(end) == '$') ++end;
+  } else if (at(0) == '"' || at(0) == '\'') {
+    while (end < text.size() && at(end) != at(0)) end += at(end) == '\\' ? 2 : 1;
+    ++end;
+  } else if (std::ispunct(at(1)) != 0) {
+    for (const std::string_view mark :
+         {"<<=", ">>=", "...", "<<", ">>", "##", "&&", "||", "++", "--", "->", "<%", "%>", "%:",
+          "<:",  ":>",  "-=",  "+=", "*=", "/=", "%=", "&=", "|=", "^=", "<=", ">=", "==", "!="}) {
+      if (text.starts_with(mark)) return mark.size();
+    }
+  }
+  return std::min(end, text.size());
+}
+
+}  // namespace
+
 int bracket_step(std::string_view token) {
   if (token == "(" || token == "[" || token == "{") return 1;
   return token == ")" || token == "]" || token == "}" ? -1 : 0;
 }
 
-}  // namespace
-
 Tokens tokens_in(std::string_view line) {
-  static const RE2 kToken(
-      R"([\s\v]*(\.?\d(?:[eEpP][-+]|[\w.])*|[\w$]+|"(?:\\.|[^"\\])*"?|'(?:\\.|[^'\\])*'?|)"
-      R"(<<=?|>>=?|\.\.\.|##|&&|\|\||\+\+|--|->|<%|%>|%:|<:|:>|[-+*/%&|^<>=!]=|[^\s\v]))",
-      RE2::Latin1);
   Tokens tokens;
-  re2::StringPiece rest(line.data(), line.size());
-  for (std::string token; RE2::Consume(&rest, kToken, &token);) tokens.push_back(token);
+  for (size_t at = 0; (at = line.find_first_not_of(" \t\n\v\f\r", at)) != line.npos;
+       at += tokens.back().size())
+    tokens.emplace_back(line.substr(at, token_length(line.substr(at))));
   return tokens;
 }
 

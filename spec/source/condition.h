@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "capture/analysis/tokens.h"
+#include "spec/source/tokens.h"
 
 namespace lwstune::internal {
 

@@ -1,6 +1,7 @@
-#include "capture/analysis/condition.h"
+#include "spec/source/condition.h"
 
 #include <algorithm>
+#include <cctype>
 #include <cstdint>
 #include <cstdlib>
 #include <map>

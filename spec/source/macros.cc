@@ -1,4 +1,4 @@
-#include "capture/analysis/macros.h"
+#include "spec/source/macros.h"
 
 #include <algorithm>
 #include <deque>
@@ -124,12 +124,11 @@ class Expander {
 
 }  // namespace
 
-std::string define_macro(std::string_view text, MacroTable& macros) {
+MacroDefinition parse_definition(std::string_view text) {
   const Tokens tokens = tokens_in(text);
   TokenCursor cursor(tokens);
-  std::string name = cursor.next();
   MacroDefinition macro;
-  if (trimmed(text).substr(name.size()).starts_with('(')) {
+  if (text.starts_with('(')) {
     Tokens& parameters = macro.parameters.emplace();
     for (TokenCursor list(cursor.take_brackets()); !list.is_done(); list.take(",")) {
       parameters.push_back(list.peek() == "..." ? "__VA_ARGS__" : list.next());
@@ -137,8 +136,7 @@ std::string define_macro(std::string_view text, MacroTable& macros) {
     }
   }
   while (!cursor.is_done()) macro.body.push_back(cursor.next());
-  macros[name] = std::move(macro);
-  return name;
+  return macro;
 }
 
 Tokens expand_macros(const Tokens& tokens, const MacroTable& macros) {

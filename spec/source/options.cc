@@ -1,0 +1,49 @@
+#include "spec/source/options.h"
+
+#include <algorithm>
+#include <cctype>
+#include <utility>
+
+#include "base/text.h"
+
+namespace lwstune::internal {
+
+std::vector<std::string> option_words(std::string_view options) {
+  std::vector<std::string> words(1);
+  char quote = 0;
+  for (const char c : options) {
+    if (c == '"' || c == '\'') quote = quote == 0 ? c : quote == c ? 0 : quote;
+    const bool is_escaped = words.back().ends_with('\\');
+    if (quote != 0 || is_escaped || std::isspace(static_cast<unsigned char>(c)) == 0) {
+      words.back() += c;
+    } else if (words.back() != "-D" && words.back() != "-U" && words.back() != "-I") {
+      words.emplace_back();
+    }
+  }
+  for (std::string& word : words)
+    std::erase_if(word, [](char c) { return c == '"' || c == '\'' || c == '\\'; });
+  std::erase(words, "");
+  return words;
+}
+
+HeaderFolders split_header_folders(std::string_view options) {
+  std::vector<std::string> folders;
+  std::vector<std::string> others;
+  bool follows_flag = false;
+  bool is_quoted = false;
+  for (const std::string_view word : split(options, " \t")) {
+    if (word.empty()) continue;
+    if (follows_flag) folders.emplace_back(word);
+    if (word.starts_with("-I") && word.size() > 2) folders.emplace_back(word.substr(2));
+    if (follows_flag || is_quoted || word.starts_with("-I")) {
+      is_quoted = is_quoted != (std::ranges::count(word, '"') % 2 == 1);
+    } else {
+      others.emplace_back(word);
+    }
+    follows_flag = word == "-I";
+  }
+  for (std::string& folder : folders) std::erase(folder, '"');
+  return {std::move(folders), join(others, " ")};
+}
+
+}  // namespace lwstune::internal

@@ -1,0 +1,22 @@
+// A program's build options.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace lwstune::internal {
+
+// Without quotes. What follows a -D, a -U or a -I is joined to it.
+std::vector<std::string> option_words(std::string_view options);
+
+struct HeaderFolders {
+  // Each ends at a space, even between quotes, as for most drivers. Stored hashes depend on that.
+  std::vector<std::string> folders;
+  std::string other_options;
+};
+
+// Takes the -I options apart from the rest.
+HeaderFolders split_header_folders(std::string_view options);
+
+}  // namespace lwstune::internal

@@ -1,0 +1,86 @@
+#include "spec/source/source_text.h"
+
+#include <algorithm>
+#include <cctype>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/text.h"
+
+namespace lwstune::internal {
+
+constexpr int64_t kMaxSourceBytes = int64_t{16} << 20;
+
+bool is_identifier(std::string_view name) {
+  const auto is_part = [](unsigned char c) {
+    return c < 128 && (std::isalnum(c) != 0 || c == '_');
+  };
+  return !name.empty() && (name[0] < '0' || name[0] > '9') && std::ranges::all_of(name, is_part);
+}
+
+std::string_view without_byte_order_mark(std::string_view text) {
+  return text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+}
+
+std::string read_kernel_source(const std::string& path) {
+  const std::string text = read_file(path, kMaxSourceBytes);
+  if (text.find('\0') != std::string::npos)
+    reject("{}: not text in UTF-8: it holds NUL bytes", path);
+  return std::string(without_byte_order_mark(text));
+}
+
+std::string without_comments(std::string_view source) {
+  std::string joined;
+  for (size_t at = 0; at < source.size(); ++at) {
+    if (source.substr(at).starts_with("\r\n")) continue;
+    const char c = source[at] == '\r' ? '\n' : source[at];
+    if (c == '\n' && joined.ends_with('\\')) {
+      joined.pop_back();
+    } else {
+      joined += c;
+    }
+  }
+  std::string code;
+  char quote = 0;
+  for (size_t at = 0; at < joined.size(); ++at) {
+    const std::string_view rest = std::string_view(joined).substr(at);
+    if (quote == 0 && (rest.starts_with("/*") || rest.starts_with("//"))) {
+      const size_t end =
+          std::min(rest.size(), rest[1] == '*' ? rest.find("*/", 2) : rest.find('\n'));
+      at += rest[1] == '*' ? end + 1 : end - 1;
+      code += ' ';
+      continue;
+    }
+    code += rest[0];
+    if (quote == 0) {
+      if (rest[0] == '"' || rest[0] == '\'') quote = rest[0];
+    } else if (rest[0] == quote || rest[0] == '\n') {
+      quote = 0;
+    } else if (rest[0] == '\\' && rest.size() > 1) {
+      code += joined[++at];
+    }
+  }
+  return code;
+}
+
+std::vector<std::string_view> words_in(std::string_view text, std::string_view others) {
+  const auto is_part = [&](char c) {
+    return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_' ||
+           others.find(c) != std::string_view::npos;
+  };
+  std::vector<std::string_view> words;
+  for (const char* at = text.begin(); (at = std::find_if(at, text.end(), is_part)) != text.end();) {
+    const char* end = std::find_if_not(at, text.end(), is_part);
+    words.emplace_back(at, end);
+    at = end;
+  }
+  return words;
+}
+
+std::optional<std::string_view> directive_in(std::string_view line) {
+  line = trimmed(line);
+  if (!line.starts_with('#') && !line.starts_with("%:")) return std::nullopt;
+  return trimmed(line.substr(line[0] == '#' ? 1 : 2));
+}
+
+}  // namespace lwstune::internal
