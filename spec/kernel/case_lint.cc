@@ -5,7 +5,8 @@
 #include "base/error.h"
 #include "spec/kernel/launch_rules.h"
 #include "spec/kernel/macro_uses.h"
-#include "spec/source/kernel_identity.h"
+#include "spec/kernel/overrides.h"
+#include "spec/source/source_text.h"
 
 namespace lwstune::internal {
 namespace {
@@ -56,42 +57,12 @@ std::string doubt_about(const Parameter& parameter, const MacroUses& uses, bool 
       name);
 }
 
-// The launch would follow the suite's value, and the kernel the source's.
-void refuse_overrides(const KernelVariant& variant, const MacroUses& uses) {
-  const auto refuse = [&](const char* kind, const std::string& name, const std::string& only) {
-    const auto found = uses.overridden.find(name);
-    if (found == uses.overridden.end() || (!only.empty() && found->second == only)) return;
-    reject(
-        "the source defines the {0} {1} itself, which overrides the suite's; put that under "
-        "#ifndef "
-        "{1}",
-        kind, name);
-  };
-  for (const Parameter& parameter : variant.params) {
-    const bool has_one = parameter.values.size() == 1;
-    refuse("parameter", parameter.name,
-           has_one ? value_text(parameter.meaning_of(parameter.values[0])) : "");
-  }
-  for (const Macro& macro : variant.macros) {
-    const auto size = variant.sizes.find(macro.name);
-    if (size != variant.sizes.end()) {
-      refuse("size", macro.name, std::to_string(size->second));
-    } else {
-      refuse("macro", macro.name,
-             macro.expression ? macro.expression->text() : value_text(macro.constant));
-    }
-  }
-}
-
 }  // namespace
 
 std::vector<std::string> lint_variant(const KernelVariant& variant) {
+  refuse_overrides(variant);
   const Names in_options = names_in_options(variant);
-  Names given = in_options;
-  for (const Parameter& parameter : variant.params) given.insert(parameter.name);
-  for (const Macro& macro : variant.macros) given.insert(macro.name);
-  const MacroUses uses = find_macro_uses(given, variant.program.files);
-  refuse_overrides(variant, uses);
+  const MacroUses uses = find_macro_uses({}, variant.program.files);
 
   std::vector<std::string> warnings;
   const std::vector<const Expression*> launch = expressions_of(variant, false);
