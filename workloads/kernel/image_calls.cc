@@ -3,72 +3,56 @@
 #include <algorithm>
 #include <set>
 
-#include "base/text.h"
+#include "base/error.h"
 #include "spec/kernel/elements.h"
-#include "spec/source/kernel_identity.h"
+#include "spec/kernel/variant_source.h"
+#include "spec/source/argument_flow.h"
 
 namespace lwstune::internal {
 namespace {
 
-// From the brace after each mention of the name to the one that closes it.
-std::string bodies_of(const std::string& kernel, std::string_view code) {
-  std::string bodies;
-  for (const std::string_view word : words_in(code)) {
-    if (word != kernel) continue;
-    const size_t start = code.find_first_of("{;", word.data() - code.data());
-    if (start == std::string_view::npos || code[start] == ';') continue;
-    size_t end = start + 1;
-    for (int depth = 1; depth > 0 && end < code.size(); ++end)
-      depth += code[end] == '{' ? 1 : code[end] == '}' ? -1 : 0;
-    bodies += code.substr(start, end - start);
+// Empty unless all the reads, or all the writes, are wrong.
+std::string wrong_call_among(std::set<std::string> calls, const std::string& right) {
+  std::erase_if(calls, [](const std::string& call) { return call.starts_with("get_image_"); });
+  std::string found;
+  for (const std::string stem : {"write_image", "read_image"}) {
+    std::string wrong;
+    bool has_right = false;
+    for (const std::string kind : {"ui", "i", "h", "f"}) {
+      if (calls.erase(stem + kind) == 0) continue;
+      has_right = has_right || (kind == "h" ? "f" : kind) == right;
+      wrong = stem + kind;
+    }
+    if (!wrong.empty() && !has_right) found = wrong;
   }
-  return bodies;
-}
-
-// The functions that begin with `stem`, and take `image` first if that is given.
-std::set<std::string> calls_in(std::string_view code, std::string_view stem,
-                               std::string_view image) {
-  std::set<std::string> calls;
-  const std::vector<std::string_view> words = words_in(code);
-  for (size_t i = 0; i < words.size(); ++i) {
-    if (words[i].starts_with(stem) &&
-        (image.empty() || (i + 1 < words.size() && words[i + 1] == image)))
-      calls.emplace(words[i]);
-  }
-  return calls;
+  // Any other call may be the right one under another name.
+  return calls.empty() ? found : "";
 }
 
 }  // namespace
 
-void check_image_calls(const KernelProgram& program, const std::string& kernel,
+void check_image_calls(const KernelVariant& variant, const std::string& kernel,
                        const ArgDeclaration& image, const ImageFormat& format) {
-  std::string code;
-  for (const std::string& file : program.files)
-    code += without_comments(read_kernel_source(file)) + "\n";
   const bool holds_floats = format.is_normalised || is_floating(format.stored_type);
   const std::string right = holds_floats ? "f" : fits(-1, format.stored_type) ? "i" : "ui";
-  for (const std::string stem : {"read_image", "write_image"}) {
-    const bool is_read = stem == "read_image";
-    if (image.access ==
-        (is_read ? CL_KERNEL_ARG_ACCESS_WRITE_ONLY : CL_KERNEL_ARG_ACCESS_READ_ONLY))
-      continue;
-    std::set<std::string> calls = calls_in(bodies_of(kernel, code), stem, image.name);
-    if (calls.empty() && image.access != CL_KERNEL_ARG_ACCESS_READ_WRITE)
-      calls = calls_in(code + program.options, stem, "");
-    // Any other name is the source's own, or is put together by a macro.
-    const auto is_wrong = [&](const std::string& call) {
-      const std::string kind = call == stem + "h" ? "f" : call.substr(stem.size());
-      return kind != right && (kind == "f" || kind == "i" || kind == "ui");
-    };
-    if (calls.empty() || !std::ranges::all_of(calls, is_wrong)) continue;
-    reject(
-        "the source takes it with {}, which is undefined for the format {}; call {}{}, or give "
-        "the image a type such as {}",
-        *calls.begin(), format.name, stem, right,
-        calls.begin()->ends_with("ui")  ? "u8"
-        : calls.begin()->ends_with("i") ? "s8"
-                                        : "unorm8");
-  }
+  std::string wrong;
+  bool is_certain = false;
+  // Source that cannot be followed is not refused.
+  std::ignore = to_status([&] {
+    is_certain =
+        all_readings(source_set_of(variant), Excess::kReadEveryArm, [&](const LiveCode& code) {
+          wrong = wrong_call_among(calls_reached(outline_of(code), kernel, image.name), right);
+          return !wrong.empty();
+        });
+  });
+  if (!is_certain) return;
+  reject(
+      "the source takes it with {}, which is undefined for the format {}; call {}_image{}, or give "
+      "the image a type such as {}",
+      wrong, format.name, wrong.substr(0, wrong.find('_')), right,
+      wrong.ends_with("ui")  ? "u8"
+      : wrong.ends_with("i") ? "s8"
+                             : "unorm8");
 }
 
 }  // namespace lwstune::internal

@@ -7,8 +7,9 @@
 
 namespace lwstune::internal {
 
-// Fails where the source has calls that could take this image, and all are of the wrong kind.
-void check_image_calls(const KernelProgram& program, const std::string& kernel,
+// Fails where, however the source's conditions fall, the image reaches calls that read it, or that
+// write it, and all are of the wrong kind.
+void check_image_calls(const KernelVariant& variant, const std::string& kernel,
                        const ArgDeclaration& image, const ImageFormat& format);
 
 }  // namespace lwstune::internal

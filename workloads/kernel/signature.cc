@@ -57,7 +57,7 @@ std::vector<std::string> check_signature(const std::vector<ArgDeclaration>& decl
       if (declared[i].is_image()) {
         check_image(declared[i], arg,
                     variant.stages.size() == 1 && std::ranges::count(places, places[i]) == 1);
-        return check_image_calls(variant.program, kernel, declared[i], arg.image);
+        return check_image_calls(variant, kernel, declared[i], arg.image);
       }
       check_kind(declared[i], arg);
       // A captured launch has the very bytes that its program gave.
