@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "spec/source/options.h"
 
 namespace lwstune::internal {
 namespace {
@@ -42,23 +43,6 @@ ParamValue value_of(const Macro& macro, const Params& variables, const ParamValu
     }
   }
   return value;
-}
-
-// Their paths are of the machine that tuned.
-std::string without_header_folders(const std::string& options) {
-  std::vector<std::string> kept;
-  bool is_folder = false;
-  bool is_quoted = false;
-  for (const std::string_view word : split(options, " \t")) {
-    if (word.empty()) continue;
-    if (!is_folder && !word.starts_with("-I")) {
-      kept.emplace_back(word);
-      continue;
-    }
-    is_quoted = is_quoted != (std::ranges::count(word, '"') % 2 == 1);
-    is_folder = is_quoted || word == "-I";
-  }
-  return join(kept, " ");
 }
 
 }  // namespace
@@ -186,7 +170,7 @@ Recipe recipe_of(const KernelVariant& variant, const LaunchConfig& config) {
   // A database is shared, and a folder on this machine means nothing on another.
   for (const std::filesystem::path name : variant.program.names)
     recipe.sources.push_back(name.is_absolute() ? name.filename() : name);
-  recipe.options = trimmed(without_header_folders(variant.program.options) + " " +
+  recipe.options = trimmed(split_header_folders(variant.program.options).other_options + " " +
                            define_options(variant, config.params));
   recipe.is_derived =
       !variant.context.empty() || std::ranges::any_of(variant.macros, [&](const Macro& macro) {
