@@ -13,7 +13,6 @@
 #include "runtime/database/lookup_access.h"
 #include "runtime/database/store.h"
 #include "runtime/database/stored_recipe.h"
-#include "spec/source/kernel_identity.h"
 #include "workloads/devices.h"
 
 namespace lwstune::cli {

@@ -56,6 +56,8 @@ test_suite(
         "//tests/workloads:expression_test",
         "//tests/workloads:landscape_formats_test",
         "//tests/workloads:npy_test",
+        "//tests/workloads:python_expression_test",
+        "//tests/workloads:space_test",
         "//tests/workloads:suite_test",
     ],
 )

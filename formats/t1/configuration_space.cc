@@ -4,7 +4,7 @@
 #include "formats/t1/python/operations.h"
 #include "formats/t1/python/translate.h"
 #include "formats/t1/translation.h"
-#include "spec/source/kernel_identity.h"
+#include "spec/source/source_text.h"
 
 namespace lwstune::internal::t1 {
 namespace {

@@ -5,7 +5,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "formats/t1/translation.h"
-#include "spec/source/kernel_identity.h"
+#include "spec/source/source_text.h"
 
 namespace lwstune::internal {
 namespace t1 {

@@ -11,7 +11,6 @@ library(
         "//backends/opencl",
         "//base",
         "//include:headers",
-        "//kernels/opencl",
         "//runtime/database",
     ],
 )

@@ -4,8 +4,8 @@
 #include <map>
 #include <mutex>
 
+#include "backends/opencl/enqueue.h"
 #include "base/error.h"
-#include "kernels/opencl/launch.h"
 #include "runtime/database/lookup_access.h"
 #include "runtime/launch/queue_device.h"
 

@@ -4,7 +4,8 @@
 #include "spec/kernel/elements.h"
 #include "spec/kernel/fields.h"
 #include "spec/kernel/shared_buffers.h"
-#include "spec/source/kernel_identity.h"
+#include "spec/source/include_tracer.h"
+#include "spec/source/source_text.h"
 
 namespace lwstune::internal {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "spec/kernel/fields.h"
 #include "spec/kernel/macro_uses.h"
-#include "spec/source/kernel_identity.h"
+#include "spec/source/source_text.h"
 
 namespace lwstune::internal {
 namespace {

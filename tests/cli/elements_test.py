@@ -5,7 +5,10 @@ import unittest
 
 from harness import KernelTest, buffer
 
-HIT = "typedef struct { char tag; float depth; int id; } Hit;\n"
+HIT = """
+  typedef struct { char tag; float depth; int id; } Hit;
+  typedef union { uint bits; float number; } Unrelated;
+"""
 HIT_FIELDS = [{"type": "s8"}, {"type": "f32", "name": "depth"}, {"type": "s32", "name": "id"}]
 
 
@@ -177,6 +180,8 @@ class RefusedTest(KernelTest):
             ("global Hit*", buffer("in", "u8", 64), "multiple of 12"),
             ("global Hit*", structs("in", HIT_FIELDS, packed=True), "has 12 bytes, but"),
             ("global Spelled*", structs("in", [{"type": "s32"}, {"type": "s64"}]), ""),
+            ("global Unrelated*", buffer("in"), ""),
+            ("Unrelated", {"type": "f32", "value": 2}, ""),
             ("global Header*", buffer("in", count=64), ""),
             ("local long*", buffer("local", "s32"), "says s32"),
             ("local Hit*", structs("local", HIT_FIELDS), ""),

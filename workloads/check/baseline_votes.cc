@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "spec/source/kernel_identity.h"
+#include "spec/source/source_text.h"
 
 namespace lwstune::internal {
 

@@ -5,7 +5,7 @@
 #include <cstring>
 
 #include "base/text.h"
-#include "spec/source/kernel_identity.h"
+#include "spec/source/source_text.h"
 
 namespace lwstune::internal {
 namespace {
@@ -210,23 +210,16 @@ std::vector<ArgDeclaration> arg_declarations(cl_kernel kernel) {
   return args;
 }
 
-void probe_layouts(ClRunner& runner, const ProgramSource& program, bool may_have_unions,
+void probe_layouts(ClRunner& runner, const ProgramSource& program,
                    std::vector<ArgDeclaration>& args) {
   std::vector<ArgDeclaration*> asked;
   for (ArgDeclaration& arg : args) {
     if (arg.is_struct_or_typedef()) asked.push_back(&arg);
   }
-  if (asked.empty() || probe(runner, program, asked, true)) {
-    for (ArgDeclaration* arg : asked) {
-      ElementLayout& layout = arg->layout;
-      if (may_have_unions && (layout.members.size() > 1 || layout.has_padding()))
-        layout.members.clear();
-    }
-    return;
-  }
+  if (asked.empty() || probe(runner, program, asked, true)) return;
   // One type, such as an atomic, may take no initialiser.
   for (ArgDeclaration*& arg : asked) {
-    if (asked.size() == 1 || may_have_unions || !probe(runner, program, {&arg, 1}, true))
+    if (asked.size() == 1 || !probe(runner, program, {&arg, 1}, true))
       probe(runner, program, {&arg, 1}, false);
   }
 }

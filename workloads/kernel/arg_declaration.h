@@ -28,9 +28,8 @@ struct ArgDeclaration {
 std::vector<ArgDeclaration> arg_declarations(cl_kernel kernel);
 
 // Drivers report only the name of any other type, so this builds and runs a kernel that shows its
-// layout. A union shows only its first member, so with `may_have_unions` a struct has
-// only its size.
-void probe_layouts(ClRunner& runner, const ProgramSource& program, bool may_have_unions,
+// layout.
+void probe_layouts(ClRunner& runner, const ProgramSource& program,
                    std::vector<ArgDeclaration>& args);
 
 // As in OpenCL C, for one of a layout's types.

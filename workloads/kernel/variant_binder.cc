@@ -5,7 +5,7 @@
 #include "backends/opencl/runner/cl_image.h"
 #include "backends/opencl/runner/image_codes.h"
 #include "spec/kernel/launch_rules.h"
-#include "spec/kernel/macro_uses.h"
+#include "spec/kernel/unions.h"
 #include "workloads/kernel/element_match.h"
 #include "workloads/kernel/signature.h"
 #include "workloads/listed_space.h"
@@ -137,8 +137,12 @@ void VariantBinder::check_signatures() {
 std::vector<ArgDeclaration> VariantBinder::probed_args(size_t stage) const {
   std::vector<ArgDeclaration> args = declared_[stage];
   if (std::ranges::none_of(args, &ArgDeclaration::is_struct_or_typedef)) return args;
-  probe_layouts(runner_, source_of(built_, stage).program,
-                find_macro_uses({}, variant_.program.files).read_values.contains("union"), args);
+  probe_layouts(runner_, source_of(built_, stage).program, args);
+  // A union shows only its first member.
+  for (ArgDeclaration& arg : args) {
+    if (arg.is_struct_or_typedef() && may_contain_union(variant_, arg.type_without_star()))
+      arg.layout.members.clear();
+  }
   return args;
 }
 
