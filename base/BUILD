@@ -32,12 +32,14 @@ library(
     deps = [":base"],
 )
 
+# Apart, so that an application needs no zlib.
 library(
-    name = "gzip",
-    srcs = ["gzip.cc"],
-    hdrs = ["gzip.h"],
+    name = "read_text",
+    srcs = ["read_text.cc"],
+    hdrs = ["read_text.h"],
     deps = [
         ":base",
+        ":io",
         "//third_party:zlib",
     ],
 )

@@ -7,8 +7,6 @@ namespace lwstune::internal {
 
 CsvReader::CsvReader(std::string_view text, std::string_view separators)
     : rest_(text), line_end_(text.find('\n') == std::string_view::npos ? '\r' : '\n') {
-  if (text.find('\0') != std::string_view::npos) reject("not text in UTF-8: it holds NUL bytes");
-  if (rest_.starts_with("\xEF\xBB\xBF")) rest_.remove_prefix(3);
   const auto in_use = [&](char separator) {
     if (rest_.find(separator) == std::string_view::npos) return false;
     for (std::string_view lines = rest_; !lines.empty();) {

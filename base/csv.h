@@ -16,8 +16,8 @@ struct CsvRow {
   std::vector<std::string_view> cells;
 };
 
-// For tables of names and numbers, whose cells hold no separator or line break. Drops a byte-order
-// mark, empty rows, lines that begin with '#', empty cells at a row's end, and the spaces and
+// For tables of names and numbers, whose cells hold no separator or line break. Drops
+// empty rows, lines that begin with '#', empty cells at a row's end, and the spaces and
 // quotes round a cell. The separator is the first of `separators` that the text has.
 //
 // It reads a row at a time, so that a bad file is refused before it has cost memory. The text must

@@ -82,15 +82,14 @@ int64_t file_size(const std::string& path) {
   return stat(path.c_str(), &info) == 0 ? info.st_size : -1;
 }
 
-std::string read_all(const Descriptor& file, const std::string& path, int64_t limit) {
-  struct stat info {};
-  if (file.get() < 0 || fstat(file.get(), &info) != 0) fail_io(path, "read");
+std::string read_blocks(const std::string& path, int64_t size, int64_t limit,
+                        const std::function<int64_t(char*, size_t)>& fill) {
   last_read = path;
   std::string bytes;
-  if (info.st_size <= limit) bytes.reserve(info.st_size);
+  if (size > 0 && size <= limit) bytes.reserve(size);
   std::array<char, 65536> block;
-  while (std::max(info.st_size, std::ssize(bytes)) <= limit) {
-    const ssize_t count = read(file.get(), block.data(), block.size());
+  while (std::max<int64_t>(size, std::ssize(bytes)) <= limit) {
+    const int64_t count = fill(block.data(), block.size());
     if (count == 0) return bytes;
     if (count < 0 && errno != EINTR) fail_io(path, "read");
     if (count > 0) bytes.append(block.data(), count);
@@ -98,11 +97,31 @@ std::string read_all(const Descriptor& file, const std::string& path, int64_t li
   reject("{}: the file is larger than the limit of {} bytes", path, limit);
 }
 
+std::string read_all(const Descriptor& file, const std::string& path, int64_t limit) {
+  struct stat info {};
+  if (file.get() < 0 || fstat(file.get(), &info) != 0) fail_io(path, "read");
+  return read_blocks(path, info.st_size, limit,
+                     [&](char* block, size_t size) { return read(file.get(), block, size); });
+}
+
 std::string read_file(const std::string& path, int64_t limit) {
   return read_all(Descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC)), path, limit);
 }
 
 const std::string& last_file_read() { return last_read; }
+
+void check_is_text(std::string_view bytes, const std::string& name) {
+  if (bytes.find('\0') != std::string_view::npos)
+    reject("{}: not text in UTF-8: it holds NUL bytes, as UTF-16 does", name);
+}
+
+std::string as_text(std::string bytes, const std::string& name) {
+  if (bytes.starts_with("\xEF\xBB\xBF")) bytes.erase(0, 3);
+  // A power cut can leave zeros at the end. JSON shows by itself whether it is whole.
+  if (bytes.starts_with('{')) bytes.erase(bytes.find_last_not_of('\0') + 1);
+  check_is_text(bytes, name);
+  return bytes;
+}
 
 bool write_all(int fd, std::string_view bytes) {
   while (!bytes.empty()) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -38,8 +39,16 @@ int64_t file_size(const std::string& path);
 // Refuses a file that is longer than `limit`.
 std::string read_file(const std::string& path, int64_t limit);
 std::string read_all(const Descriptor& file, const std::string& path, int64_t limit);
+// The same, with `fill` in place of read(). `size` is the length to expect.
+std::string read_blocks(const std::string& path, int64_t size, int64_t limit,
+                        const std::function<int64_t(char*, size_t)>& fill);
 // The last that this thread began to read with those, to name when memory runs out.
 const std::string& last_file_read();
+
+// Refuses UTF-16 and binary data. A failure begins with `name`.
+void check_is_text(std::string_view bytes, const std::string& name);
+// Checked, and without a byte-order mark.
+std::string as_text(std::string bytes, const std::string& name);
 
 // Writes everything, or returns false with errno set.
 bool write_all(int fd, std::string_view bytes);

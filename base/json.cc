@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
+#include "base/files.h"
 
 namespace lwstune::internal {
 namespace {
@@ -75,9 +76,9 @@ void dismantle(Json& value) {
 Json parse_json(std::string_view text, const std::string& name) {
   Json root;
   StrictBuilder builder(root);
+  // The parser would take a NUL for the end of the file.
+  check_is_text(text, name);
   in_context(name, [&] {
-    // The parser would take a NUL for the end of the file.
-    if (text.find('\0') != std::string_view::npos) reject("not text in UTF-8: it holds NUL bytes");
     try {
       Json::sax_parse(text, &builder, Json::input_format_t::json, true, true);
     } catch (const std::bad_alloc&) {

@@ -218,9 +218,6 @@ class Farm {
 }  // namespace
 
 std::vector<std::string> parse_hosts(std::string_view text, const std::string& name) {
-  if (text.find('\0') != std::string_view::npos)
-    reject("{}: not text in UTF-8: it holds NUL bytes", name);
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   std::vector<std::string> hosts;
   size_t number = 0;
   for (const std::string_view line :

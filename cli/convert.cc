@@ -1,6 +1,6 @@
 #include <nlohmann/json.hpp>
 
-#include "base/files.h"
+#include "base/read_text.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "formats/suite/suite.h"
@@ -14,7 +14,7 @@ void add_convert(Command& root) {
                                     "lwstune convert problem.json > suite.json");
   command.option("problem", file, "FILE", "a T1 file of Kernel Tuner's or KTT's");
   command.action([] {
-    print_document(pretty_json(suite_from_t1(read_file(file, kMaxSuiteBytes), file, warn)));
+    print_document(pretty_json(suite_from_t1(read_text(file, kMaxSuiteBytes), file, warn)));
     return kDone;
   });
 }

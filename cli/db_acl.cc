@@ -2,6 +2,7 @@
 
 #include "base/csv.h"
 #include "base/error.h"
+#include "base/read_text.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/output.h"
@@ -15,7 +16,7 @@ namespace {
 using namespace internal;
 
 int import_rows(const std::string& csv, const std::string& database) {
-  const std::string text = read_file(csv, kMaxCsvBytes);
+  const std::string text = read_text(csv, kMaxCsvBytes);
   open_for_writing(database);
   ImportReport report;
   rewrite_database(database,
@@ -38,7 +39,7 @@ int export_rows(const std::string& database, const std::string& csv) {
         "Library's kernels",
         database);
   }
-  if (would_replace_data(csv)) check_rows_are_kept(document, read_file(csv, kMaxCsvBytes), csv);
+  if (would_replace_data(csv)) check_rows_are_kept(document, read_text(csv, kMaxCsvBytes), csv);
   replace_file(csv, in_context(database, [&] { return export_acl_file(document); }));
   say(fmt::format("Exported {} rows to {}", document["imported"].size(), csv));
   return kDone;

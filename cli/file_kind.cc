@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <fstream>
 
+#include "base/error.h"
 #include "base/files.h"
 #include "base/json.h"
 #include "base/text.h"
@@ -38,6 +39,11 @@ std::string sample_at(const std::string& path, int64_t offset) {
   std::ifstream file(path, std::ios::binary);
   text.resize(file.seekg(offset).read(text.data(), kSampleBytes).gcount());
   return text;
+}
+
+// Empty for bytes that are not text.
+std::string text_in_sample(std::string bytes) {
+  return to_status([&] { bytes = as_text(bytes, ""); }).ok() ? bytes : "";
 }
 
 // Keeps only the members that say who wrote the file, since the rest may be very large.
@@ -78,12 +84,12 @@ FileKind kind_of_file(const std::string& path) {
   for (const auto& [kind, pattern] : kBeginnings) {
     if (RE2::PartialMatch(lines, RE2(std::string("^") + pattern, RE2::Latin1))) return kind;
   }
-  if (begins_json_object(start)) {
+  if (begins_json_object(text_in_sample(start))) {
     if (const FileKind kind = kind_of_json(path); kind != FileKind::kOther) return kind;
   }
   if (has_marks_of_database(start + sample_at(path, std::max(kSampleBytes, size - kSampleBytes))))
     return FileKind::kDatabase;
-  return is_acl_file(lines) ? FileKind::kAclRows : FileKind::kOther;
+  return is_acl_file(text_in_sample(lines)) ? FileKind::kAclRows : FileKind::kOther;
 }
 
 const char* kind_text(FileKind kind) {

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "base/error.h"
+#include "base/read_text.h"
 #include "base/text.h"
 #include "boards/farm.h"
 #include "cli/output.h"
@@ -99,7 +100,7 @@ BoardOptions WorkOptions::board() const { return {on.value_or(""), ssh_config, b
 
 std::vector<std::string> WorkOptions::hosts() const {
   constexpr int64_t kMaxHostsBytes = 1 << 20;
-  return parse_hosts(read_file(*farm, kMaxHostsBytes), *farm);
+  return parse_hosts(read_text(*farm, kMaxHostsBytes), *farm);
 }
 
 std::vector<std::string> WorkOptions::as_arguments() const {

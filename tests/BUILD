@@ -50,6 +50,7 @@ test_suite(
     name = "sanitized",
     tests = [
         "//tests/analysis:results_test",
+        "//tests/base:read_text_test",
         "//tests/kernels:cpu_variants_test",
         "//tests/runtime:database_test",
         "//tests/tuner:search_test",

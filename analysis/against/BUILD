@@ -10,6 +10,7 @@ library(
     deps = [
         "//analysis/results",
         "//base",
+        "//base:read_text",
         "//base:system",
         "//bench/timing",
         "//third_party:re2",

@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "base/error.h"
+#include "base/read_text.h"
 #include "base/subprocess.h"
 #include "base/text.h"
 
@@ -53,7 +54,7 @@ Results BenchBinary::run_process(int process, const std::vector<std::string>& se
          "--against: {} gave no results, and exit code {}:\n{}", command[0], finished.code,
          trimmed(finished.err));
   }
-  return parse_results(read_file(out, kMaxResultsBytes), "the results of " + command[0], counter_);
+  return parse_results(read_text(out, kMaxResultsBytes), "the results of " + command[0], counter_);
 }
 
 std::string filter_for(const std::vector<std::string>& config_ids) {

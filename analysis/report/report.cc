@@ -12,7 +12,7 @@
 #include "base/csv.h"
 #include "base/error.h"
 #include "base/files.h"
-#include "base/gzip.h"
+#include "base/read_text.h"
 #include "base/text.h"
 #include "formats/tuners/json_rows.h"
 #include "formats/tuners/landscape_file.h"
@@ -29,17 +29,6 @@ std::string ending_of(const std::string& path) {
   return lowercase(std::filesystem::path(path).extension().string());
 }
 
-struct InputFile {
-  std::string text;
-  bool was_packed = false;
-};
-
-InputFile read_unpacked(const std::string& path) {
-  std::string bytes = read_file(path, ending_of(path) == ".csv" ? kMaxCsvBytes : kMaxResultsBytes);
-  if (!is_gzip(bytes)) return {std::move(bytes)};
-  return {gunzip(bytes, path, kMaxResultsBytes), true};
-}
-
 class ReportBuilder {
  public:
   ReportBuilder(const HistoryOptions& history, const std::function<void(const std::string&)>& warn)
@@ -47,16 +36,16 @@ class ReportBuilder {
 
   void add_file(const std::string& path) {
     const std::string ending = ending_of(path);
-    InputFile file = read_unpacked(path);
-    std::string& text = file.text;
+    bool was_packed = false;
+    std::string text =
+        read_text(path, ending == ".csv" ? kMaxCsvBytes : kMaxResultsBytes, &was_packed);
     const auto has = [&](std::string_view mark) { return text.find(mark) != std::string::npos; };
     const bool is_table = ending == ".csv" || (ending != ".json" && !begins_json_object(text));
     const bool is_other_json = !is_table && !has("\"benchmarks\"");
     if (is_other_json && has("\"lwstune-db\"")) {
       // A pipe can be read only once. A file may have a journal.
-      cases_.add_database(file.was_packed || is_special_file(path)
-                              ? parse_document(text, path)
-                              : load_with_warnings(path, warn_));
+      cases_.add_database(was_packed || is_special_file(path) ? parse_document(text, path)
+                                                              : load_with_warnings(path, warn_));
     } else if (is_table || (is_other_json && std::ranges::any_of(kMarksOfTuners, has))) {
       cases_.add_landscape(parse_any_landscape(text, path, warn_, AllFailed::kAccept), path);
     } else {

@@ -8,9 +8,9 @@ library(
     hdrs = glob(["*.h"]),
     deps = [
         "//base",
-        "//base:gzip",
         "//base:io",
         "//base:rapidjson_allocator",
+        "//base:read_text",
         "//base:statistics",
         "//bench:role",
         "//third_party:fmt",

@@ -11,9 +11,8 @@
 #include <utility>
 
 #include "base/error.h"
-#include "base/files.h"
-#include "base/gzip.h"
 #include "base/rapidjson_allocator.h"
+#include "base/read_text.h"
 #include "base/statistics.h"
 #include "base/text.h"
 
@@ -57,13 +56,12 @@ void capitalise_non_finite(std::string& text) {
 }
 
 void parse_in_place(std::string& text, Document& document) {
-  if (text.find('\0') != std::string::npos) reject("not text in UTF-8: it holds NUL bytes");
   if (text.find("nan") != std::string::npos || text.find("inf") != std::string::npos) {
     capitalise_non_finite(text);
   }
   constexpr unsigned kFlags = rapidjson::kParseNanAndInfFlag | rapidjson::kParseIterativeFlag |
                               rapidjson::kParseValidateEncodingFlag;
-  document.ParseInsitu<kFlags>(text.data() + (text.starts_with("\xEF\xBB\xBF") ? 3 : 0));
+  document.ParseInsitu<kFlags>(text.data());
   if (document.HasParseError()) {
     reject("not whole, valid JSON in UTF-8: at byte {} of {}: {}", document.GetErrorOffset(),
            text.size(), rapidjson::GetParseError_En(document.GetParseError()));
@@ -422,9 +420,7 @@ Results parse_results(std::string text, const std::string& name, const std::stri
 }
 
 Results load_results(const std::string& path, const std::string& counter) {
-  std::string text = read_file(path, kMaxResultsBytes);
-  if (is_gzip(text)) text = gunzip(text, path, kMaxResultsBytes);
-  return parse_results(std::move(text), path, counter);
+  return parse_results(read_text(path, kMaxResultsBytes), path, counter);
 }
 
 void add_process(Results& all, const Results& process) {

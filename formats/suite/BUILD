@@ -9,7 +9,6 @@ library(
     copts = ["-O1"],
     deps = [
         "//base",
-        "//base:gzip",
         "//base:io",
         "//workloads",
         "//workloads/op",

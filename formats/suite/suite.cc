@@ -6,7 +6,6 @@
 #include <filesystem>
 
 #include "base/error.h"
-#include "base/gzip.h"
 #include "base/json.h"
 #include "base/text.h"
 #include "formats/t1/t1.h"
@@ -112,11 +111,6 @@ const Json& listed_cases(const Json& suite) {
   return cases;
 }
 
-Json document_in(std::string_view text, const std::string& file) {
-  return is_gzip(text) ? parse_json(gunzip(text, file, kMaxSuiteBytes), file)
-                       : parse_json(text, file);
-}
-
 Json translated_case(const Json& problem, const std::string& file, const SuiteWarnings& warn) {
   return in_context(file, [&] {
     return case_from_t1(problem, std::filesystem::path(file).parent_path(),
@@ -144,7 +138,7 @@ void reporting_to(const OnMistake& on_mistake, const std::function<void()>& acti
 }
 
 Json suite_from_t1(std::string_view text, const std::string& file, const SuiteWarnings& warn) {
-  const Json problem = document_in(text, file);
+  const Json problem = parse_json(text, file);
   if (!is_t1_problem(problem))
     reject("{}: it is not a T1 problem: it has no KernelSpecification", file);
   const Json item = translated_case(problem, file, warn);
@@ -154,7 +148,7 @@ Json suite_from_t1(std::string_view text, const std::string& file, const SuiteWa
 
 std::vector<CasePtr> parse_suite(std::string_view text, const std::string& file,
                                  const OnMistake& on_mistake, const SuiteWarnings& warn) {
-  const Json suite = document_in(text, file);
+  const Json suite = parse_json(text, file);
   if (is_t1_problem(suite)) return t1_cases(translated_case(suite, file, warn), file);
   const Json* items = in_context(file, [&] { return &listed_cases(suite); });
   std::vector<CasePtr> cases;

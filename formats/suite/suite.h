@@ -20,8 +20,8 @@ void reporting_to(const OnMistake& on_mistake, const std::function<void()>& acti
 
 using SuiteWarnings = std::function<void(const std::string&)>;
 
-// Expands the lists in each case. It also takes a T1 problem, and text that is packed by gzip. A
-// failure names `file`, the case and the field.
+// Expands the lists in each case. It also takes a T1 problem. A failure names `file`, the case and
+// the field.
 std::vector<CasePtr> parse_suite(std::string_view text, const std::string& file,
                                  const OnMistake& on_mistake = {}, const SuiteWarnings& warn = {});
 

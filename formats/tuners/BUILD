@@ -10,9 +10,9 @@ library(
     copts = ["-O1"],
     deps = [
         "//base",
-        "//base:gzip",
         "//base:io",
         "//base:rapidjson_allocator",
+        "//base:read_text",
         "//base:version",
         "//formats/landscape",
         "//runtime/database",

@@ -12,10 +12,6 @@
 namespace lwstune::internal {
 namespace {
 
-size_t byte_order_mark_size(std::string_view text) {
-  return text.starts_with("\xEF\xBB\xBF") ? 3 : 0;
-}
-
 // Its methods have the names that the parser calls.
 // NOLINTBEGIN(readability-identifier-naming)
 class RowBuilder : public rapidjson::BaseReaderHandler<rapidjson::UTF8<>, RowBuilder> {
@@ -99,15 +95,14 @@ JsonOutline read_json_rows(const std::string& text, const std::vector<std::strin
   constexpr unsigned kFlags = rapidjson::kParseNanAndInfFlag | rapidjson::kParseCommentsFlag |
                               rapidjson::kParseTrailingCommasFlag |
                               rapidjson::kParseValidateEncodingFlag;
-  const size_t start = byte_order_mark_size(text);
   // With its end, since the check of the encoding would read a whole character past that.
-  rapidjson::MemoryStream stream(text.data() + start, text.size() - start);
+  rapidjson::MemoryStream stream(text.data(), text.size());
   RowBuilder builder(tables, visit);
   rapidjson::GenericReader<rapidjson::UTF8<>, rapidjson::UTF8<>, CheckedAllocator> reader;
   const rapidjson::ParseResult result = reader.Parse<kFlags>(stream, builder);
   if (!result.IsError()) return std::move(builder.outline);
 
-  const size_t offset = std::min(start + result.Offset(), text.size());
+  const size_t offset = std::min(result.Offset(), text.size());
   // Any later row would have to be closed.
   if (!builder.has_seen_table || text.find('}', offset) != std::string::npos) {
     reject("line {}: not whole, valid JSON in UTF-8: {}",
@@ -119,7 +114,7 @@ JsonOutline read_json_rows(const std::string& text, const std::vector<std::strin
 }
 
 bool begins_json_object(std::string_view text) {
-  const size_t first = text.find_first_not_of(" \t\r\n", byte_order_mark_size(text));
+  const size_t first = text.find_first_not_of(" \t\r\n");
   if (first == std::string_view::npos) return false;
   const std::string_view rest = text.substr(first);
   const bool is_comment = rest.starts_with("//") || rest.starts_with("/*");

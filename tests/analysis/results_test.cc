@@ -163,7 +163,8 @@ TEST(Results, SaysWhatIsWrongWithAFile) {
   const auto error = [](const std::string& text) {
     return error_of([&] { parse_results(text, "f.json"); });
   };
-  EXPECT_EQ(error("\xEF\xBB\xBF" + file_of("") + "\r\n"), "no error");
+  const std::string marked = written("marked.json", "\xEF\xBB\xBF" + file_of("") + "\r\n");
+  EXPECT_EQ(error_of([&] { load_results(marked); }), "no error");
   EXPECT_THAT(error(file_of("").substr(0, 30)), AllOf(HasSubstr("f.json"), HasSubstr("not whole")));
   EXPECT_THAT(error("{}"), HasSubstr("no list of 'benchmarks'"));
   EXPECT_THAT(error(std::string(200000, '[')), HasSubstr("not whole"));
