@@ -20,19 +20,27 @@ library(
 library(
     name = "io",
     srcs = [
-        "csv.cc",
         "files.cc",
         "json.cc",
     ],
     hdrs = [
-        "csv.h",
         "files.h",
         "json.h",
     ],
     deps = [":base"],
 )
 
-# Apart, so that an application needs no zlib.
+# These two are apart, so that an application needs neither libcsv nor zlib.
+library(
+    name = "csv",
+    srcs = ["csv.cc"],
+    hdrs = ["csv.h"],
+    deps = [
+        ":base",
+        "//third_party:csv",
+    ],
+)
+
 library(
     name = "read_text",
     srcs = ["read_text.cc"],

@@ -1,43 +1,56 @@
 #include "base/csv.h"
 
+#include <csv.h>
+
+#include <algorithm>
+
 #include "base/error.h"
 #include "base/text.h"
 
 namespace lwstune::internal {
+namespace {
 
-CsvReader::CsvReader(std::string_view text, std::string_view separators)
-    : rest_(text), line_end_(text.find('\n') == std::string_view::npos ? '\r' : '\n') {
-  const auto in_use = [&](char separator) {
-    if (rest_.find(separator) == std::string_view::npos) return false;
-    for (std::string_view lines = rest_; !lines.empty();) {
-      if (take_line(lines).find(separator) != std::string_view::npos) return true;
-    }
-    return false;
+// Keeps one cell past the limit at most.
+std::vector<std::string> cells_in(std::string_view line, char separator) {
+  struct Cells {
+    std::vector<std::string> kept;
+    size_t seen = 0;
+  } cells;
+  const auto add = [](void* text, size_t size, void* to) {
+    auto& [kept, seen] = *static_cast<Cells*>(to);
+    const std::string_view cell = trimmed({static_cast<const char*>(text), size});
+    ++seen;
+    if (cell.empty()) return;
+    kept.resize(std::min(seen, kMaxCsvColumns + 1));
+    kept.back() = cell;
   };
-  while (separators.size() > 1 && !in_use(separators.front())) separators.remove_prefix(1);
-  separator_ = separators.front();
+  csv_parser parser;
+  csv_init(&parser, 0);
+  csv_set_delim(&parser, separator);
+  csv_set_blk_size(&parser, line.size() + 1);
+  const size_t parsed = csv_parse(&parser, line.data(), line.size(), add, nullptr, &cells);
+  csv_fini(&parser, add, nullptr, &cells);
+  csv_free(&parser);
+  if (parsed < line.size()) throw std::bad_alloc();
+  return std::move(cells.kept);
 }
 
-std::string_view CsvReader::take_line(std::string_view& text) const {
-  const std::string_view line = take_until(text, line_end_);
-  return trimmed(line).starts_with('#') ? "" : line;
-}
+}  // namespace
+
+CsvReader::CsvReader(std::string_view text, char separator)
+    : rest_(text),
+      line_end_(text.find('\n') == std::string_view::npos ? '\r' : '\n'),
+      separator_(separator) {}
 
 std::optional<CsvRow> CsvReader::next() {
   while (!rest_.empty()) {
-    CsvRow row{++line_, {}};
-    std::string_view line = take_line(rest_);
-    for (size_t column = 0; !line.empty(); ++column) {
-      std::string_view cell = trimmed(take_until(line, separator_));
-      if (cell.size() >= 2 && cell.front() == '"' && cell.back() == '"') {
-        cell = trimmed(cell.substr(1, cell.size() - 2));
-      }
-      if (cell.empty()) continue;
-      if (column >= kMaxCsvColumns)
-        reject("line {}: past the limit of {} columns", line_, kMaxCsvColumns);
-      row.cells.resize(column);
-      row.cells.push_back(cell);
-    }
+    // A line at a time, so that a stray quote in a title or a remark hides no row.
+    const std::string_view line = take_until(rest_, line_end_);
+    ++line_;
+    if (trimmed(line).starts_with('#')) continue;
+    CsvRow row{line_, cells_in(line, separator_)};
+    if (row.cells.size() > kMaxCsvColumns)
+      reject("line {}: past the limit of {} columns", line_, kMaxCsvColumns);
     if (!row.cells.empty()) return row;
   }
   return std::nullopt;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -13,28 +14,25 @@ constexpr size_t kMaxCsvColumns = 256;
 
 struct CsvRow {
   size_t line;
-  std::vector<std::string_view> cells;
+  std::vector<std::string> cells;
 };
 
-// For tables of names and numbers, whose cells hold no separator or line break. Drops
-// empty rows, lines that begin with '#', empty cells at a row's end, and the spaces and
-// quotes round a cell. The separator is the first of `separators` that the text has.
+// For tables of names and numbers, whose cells hold no line break. Drops empty rows, lines that
+// begin with '#', empty cells at a row's end, and the spaces round a cell.
 //
 // It reads a row at a time, so that a bad file is refused before it has cost memory. The text must
-// outlive the rows. A copy goes on from the same place.
+// outlive it. A copy goes on from the same place.
 class CsvReader {
  public:
-  CsvReader(std::string_view text, std::string_view separators);
+  CsvReader(std::string_view text, char separator);
 
   std::optional<CsvRow> next();
+  char separator() const { return separator_; }
 
  private:
-  // Empty for a comment.
-  std::string_view take_line(std::string_view& text) const;
-
   std::string_view rest_;
   char line_end_;
-  char separator_ = ',';
+  char separator_;
   size_t line_ = 0;
 };
 

@@ -27,6 +27,7 @@ library(
         "//analysis/report",
         "//analysis/results",
         "//backends",
+        "//base:csv",
         "//base:read_text",
         "//base:version",
         "//bench/suites",

@@ -16,6 +16,7 @@ library(
         "//analysis/history",
         "//analysis/results",
         "//base",
+        "//base:csv",
         "//base:io",
         "//base:read_text",
         "//base:statistics",

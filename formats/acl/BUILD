@@ -9,6 +9,7 @@ library(
     copts = ["-O1"],
     deps = [
         "//base",
+        "//base:csv",
         "//base:io",
         "//runtime/database",
     ],

@@ -63,9 +63,19 @@ struct AclRow {
   Json values;
 };
 
+char separator_in(std::string_view text) {
+  for (const char separator : {';', '\t'}) {
+    CsvReader reader(text, separator);
+    while (const std::optional<CsvRow> row = reader.next()) {
+      if (row->cells.size() > 1) return separator;
+    }
+  }
+  return ',';
+}
+
 std::vector<AclRow> rows_in(std::string_view text, const std::string& name) {
   return in_context(name, [&] {
-    CsvReader reader(text, ";\t,");
+    CsvReader reader(text, separator_in(text));
     std::optional<CsvRow> row = reader.next();
     const std::string header = row ? header_of(*row) : "";
     if (!header.empty()) row = reader.next();
@@ -73,7 +83,7 @@ std::vector<AclRow> rows_in(std::string_view text, const std::string& name) {
     for (; row; row = reader.next()) {
       Json values =
           in_context(fmt::format("line {}", row->line), [&] { return parse_row(*row, header); });
-      rows.push_back({row->line, std::string(row->cells[0]), std::move(values)});
+      rows.push_back({row->line, row->cells[0], std::move(values)});
     }
     return rows;
   });

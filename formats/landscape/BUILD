@@ -8,6 +8,7 @@ library(
     hdrs = glob(["*.h"]),
     deps = [
         "//base",
+        "//base:csv",
         "//base:io",
         "//include:headers",
         "//runtime/database",

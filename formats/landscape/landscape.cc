@@ -57,7 +57,7 @@ void prefix_repeated_parameters(std::vector<std::string>& names) {
 
 // The format's own columns may be spelt loosely, unless another column has the exact name.
 std::vector<std::string> column_names(const CsvRow& header) {
-  std::vector<std::string> names(header.cells.begin(), header.cells.end());
+  std::vector<std::string> names = header.cells;
   for (auto name = names.rbegin(); name != names.rend(); ++name) {
     const std::string plain = plain_name(*name);
     if ((is_reserved_column(plain) || is_search_column(plain)) &&
@@ -75,7 +75,7 @@ std::vector<std::string> column_names(const CsvRow& header) {
 // The columns' names, and the rows below them. Whatever stands above, such as a title, is not data.
 // The header decides the separator, since a title or a remark may hold any.
 std::pair<std::vector<std::string>, CsvReader> find_table(std::string_view text) {
-  for (const char* separator : {";", "\t", ","}) {
+  for (const char separator : {';', '\t', ','}) {
     if (text.find(separator) == std::string_view::npos) continue;
     CsvReader reader(text, separator);
     while (const std::optional<CsvRow> row = reader.next()) {
@@ -97,20 +97,33 @@ bool may_be_empty(std::string_view column) {
   return column == "compile_ms" || is_search_column(column);
 }
 
-// Where the comma is the decimal mark, "1.000" is a thousand.
-void check_decimal_marks(const std::vector<CsvRow>& rows, std::initializer_list<size_t> columns) {
-  const auto find = [&](char mark) -> std::pair<size_t, std::string_view> {
+// Where the comma is the decimal mark, "1.000" is a thousand. Where it is the separator, a
+// spreadsheet may have written "1,000" for either.
+void check_decimal_marks(const std::vector<CsvRow>& rows, std::initializer_list<size_t> columns,
+                         char separator) {
+  const auto find = [&](char mark, auto counts) -> std::pair<size_t, std::string_view> {
     for (const CsvRow& row : rows) {
       for (const size_t column : columns) {
-        if (column < row.cells.size() && row.cells[column].find(mark) != std::string_view::npos)
-          return {row.line, row.cells[column]};
+        const std::string_view cell =
+            column < row.cells.size() ? row.cells[column] : std::string_view();
+        if (cell.find(mark) != std::string_view::npos && counts(cell)) return {row.line, cell};
       }
     }
     return {};
   };
-  const auto [comma_line, with_comma] = find(',');
-  const auto [point_line, with_point] = find('.');
-  if (with_comma.empty() || with_point.empty()) return;
+  const auto any = [](std::string_view) { return true; };
+  const auto is_fraction = [](std::string_view cell) {
+    return cell[0] == '0' || cell.find(',') > 3 || cell.size() - cell.find(',') != 4;
+  };
+  const auto [comma_line, with_comma] = find(',', any);
+  const auto [point_line, with_point] = find('.', any);
+  if (with_comma.empty()) return;
+  if (with_point.empty()) {
+    if (separator != ',' || !find(',', is_fraction).second.empty()) return;
+    reject(
+        "line {}: the comma in {} may mark thousands; use a decimal point, and no mark for those",
+        comma_line, with_comma);
+  }
   reject("line {} has the time {} and line {} has {}; use one decimal mark, and none for thousands",
          comma_line, with_comma, point_line, with_point);
 }
@@ -137,7 +150,7 @@ Landscape from_text(std::string_view text, AllFailed all_failed) {
   Landscape landscape;
   std::vector<CsvRow> rows;
   while (std::optional<CsvRow> row = reader.next()) {
-    std::vector<std::string_view>& cells = row->cells;
+    std::vector<std::string>& cells = row->cells;
     // The reader drops the empty cells at a row's end.
     while (cells.size() < names.size() && may_be_empty(names[cells.size()])) cells.emplace_back();
     in_context(fmt::format("line {}", row->line), [&] {
@@ -157,7 +170,7 @@ Landscape from_text(std::string_view text, AllFailed all_failed) {
     });
     rows.push_back(*std::move(row));
   }
-  check_decimal_marks(rows, {times, builds});
+  check_decimal_marks(rows, {times, builds}, reader.separator());
   const auto failed = std::ranges::count(landscape.times_ms, std::optional<double>());
   if (rows.empty() || (failed == std::ssize(rows) && all_failed == AllFailed::kRefuse))
     reject("no row has a time");
@@ -176,7 +189,6 @@ Landscape from_text(std::string_view text, AllFailed all_failed) {
 
 double parse_decimal(std::string_view cell) {
   std::string text(cell);
-  // A comma can be in a cell only where the separator is another, as it is where commas are points.
   if (text.find('.') == std::string::npos) std::ranges::replace(text, ',', '.');
   return parse_number(text);
 }

@@ -2,7 +2,6 @@ load("//tools/rules:rules.bzl", "library")
 
 package(default_visibility = ["//:formats_and_above"])
 
-# Apart from //formats/landscape, so that an application that tunes in its process needs no zlib.
 library(
     name = "tuners",
     srcs = glob(["*.cc"]),
@@ -10,6 +9,7 @@ library(
     copts = ["-O1"],
     deps = [
         "//base",
+        "//base:csv",
         "//base:io",
         "//base:rapidjson_allocator",
         "//base:read_text",

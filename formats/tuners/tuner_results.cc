@@ -41,10 +41,10 @@ class ResultTable {
   void set(const std::string& name, const Json& value) {
     const size_t column = columns_.try_emplace(name, columns_.size()).first->second;
     if (column >= kMaxCsvColumns) reject("past the limit of {} parameters", kMaxCsvColumns);
-    std::vector<std::string_view>& cells = rows_.back().cells;
+    std::vector<std::string>& cells = rows_.back().cells;
     if (cells.size() <= column) cells.resize(columns_.size(), kLacking);
     if (!value.is_boolean()) not_flags_.insert(name);
-    cells[column] = *texts_.insert(cell_text(value)).first;
+    cells[column] = cell_text(value);
   }
 
   Landscape finish(AllFailed all_failed) && {
@@ -64,7 +64,7 @@ class ResultTable {
 
  private:
   // As in a recording, for a parameter that a variant lacks.
-  static constexpr std::string_view kLacking = "0";
+  static constexpr const char* kLacking = "0";
 
   static std::string cell_text(const Json& value) {
     if (value.is_boolean()) return value == true ? "1" : "0";
@@ -73,7 +73,6 @@ class ResultTable {
   }
 
   std::map<std::string, size_t> columns_;
-  std::set<std::string> texts_;
   std::set<std::string> not_flags_;
   std::vector<CsvRow> rows_;
   Landscape landscape_;

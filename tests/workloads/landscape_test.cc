@@ -88,6 +88,29 @@ TEST(Landscape, AMarkForThousandsIsNotTakenForADecimalOne) {
   }
 }
 
+TEST(Landscape, AQuotedCellMayHoldTheSeparatorOrAQuote) {
+  const Landscape read = parse_landscape(R"("A title that is not closed
+"tile, rows",options,time_ms
+"8,4","-DT=""a;b"", -w",0.5
+# 5" of remark
+"8,8", -w ,2
+)",
+                                         "f");
+  EXPECT_THAT(read.times_ms, ElementsAre(0.5, 2));
+  EXPECT_EQ(read.text_of("tile, rows", 0), "8,4");
+  EXPECT_EQ(read.text_of("options", 0), R"(-DT="a;b", -w)");
+  EXPECT_EQ(read.text_of("options", 1), "-w");
+}
+
+TEST(Landscape, AQuotedCommaInATimeIsDecimalOnlyIfSomeTimeShowsIt) {
+  const auto read = [](const char* rows) {
+    return parse_landscape(std::string("a,time_ms\n") + rows, "f");
+  };
+  EXPECT_THAT(read("1,\"1,250\"\n2,\"0,500\"").times_ms, ElementsAre(1.25, 0.5));
+  EXPECT_THAT(error_of([&] { read("1,980\n2,\"1,250\""); }),
+              HasSubstr("line 3: the comma in 1,250 may mark thousands"));
+}
+
 TEST(Landscape, VeryManyVariantsAreAParameter) {
   std::string text = "variant,time_ms\n";
   for (int i = 0; i <= 1000; ++i) text += fmt::format("{},1\n", i);

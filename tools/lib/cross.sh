@@ -9,7 +9,7 @@ prepare_cross() {
   need "g++-${triple/_/-}" lld
   local root=$PWD/build/$debian-libraries
   local packages=(
-    libbenchmark-dev libfmt-dev libgmock-dev libgtest-dev libhwy-dev libpthreadpool-dev
+    libbenchmark-dev libcsv-dev libfmt-dev libgmock-dev libgtest-dev libhwy-dev libpthreadpool-dev
     libre2-dev nettle-dev zlib1g-dev
   )
   if ! grep -qsxF "${packages[*]}" "$root/complete"; then

@@ -7,7 +7,7 @@ source tools/lib/tuning_schemas.sh
 
 BUILD_PACKAGES=(
   g++ bazel-bootstrap bazel-rules-cc bazel-rules-java bazel-skylib
-  libbenchmark-dev libcli11-dev libfmt-dev libhwy-dev libpthreadpool-dev libre2-dev
+  libbenchmark-dev libcli11-dev libcsv-dev libfmt-dev libhwy-dev libpthreadpool-dev libre2-dev
   libboost-math-dev libxxhash-dev nlohmann-json3-dev rapidjson-dev zlib1g-dev
   opencl-c-headers ocl-icd-libopencl1 pocl-opencl-icd
 )

@@ -47,7 +47,9 @@ copy_licences() {
 }
 
 # shellcheck disable=SC2034  # for the scripts that source this
-CARRIED_PACKAGES=(libbenchmark-dev libfmt-dev libgomp1 libhwy-dev libpthreadpool-dev libre2-dev zlib1g-dev)
+CARRIED_PACKAGES=(
+  libbenchmark-dev libcsv-dev libfmt-dev libgomp1 libhwy-dev libpthreadpool-dev libre2-dev zlib1g-dev
+)
 
 # pack FOLDER NAME ARCHIVE: the same files give the same bytes, so a board is not sent them twice.
 pack() {
