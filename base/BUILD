@@ -53,11 +53,6 @@ library(
 )
 
 library(
-    name = "rapidjson_allocator",
-    hdrs = ["rapidjson_allocator.h"],
-)
-
-library(
     name = "statistics",
     srcs = ["statistics.cc"],
     hdrs = ["statistics.h"],

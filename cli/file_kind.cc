@@ -11,7 +11,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "formats/acl/acl_file.h"
-#include "formats/tuners/json_rows.h"
+#include "formats/tuners/landscape_file.h"
 
 namespace lwstune::cli {
 namespace {

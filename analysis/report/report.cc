@@ -14,7 +14,6 @@
 #include "base/files.h"
 #include "base/read_text.h"
 #include "base/text.h"
-#include "formats/tuners/json_rows.h"
 #include "formats/tuners/landscape_file.h"
 #include "runtime/database/store.h"
 
@@ -47,7 +46,8 @@ class ReportBuilder {
       cases_.add_database(was_packed || is_special_file(path) ? parse_document(text, path)
                                                               : load_with_warnings(path, warn_));
     } else if (is_table || (is_other_json && std::ranges::any_of(kMarksOfTuners, has))) {
-      cases_.add_landscape(parse_any_landscape(text, path, warn_, AllFailed::kAccept), path);
+      cases_.add_landscape(parse_any_landscape(std::move(text), path, warn_, AllFailed::kAccept),
+                           path);
     } else {
       add_results(parse_results(std::move(text), path), path);
     }

@@ -9,10 +9,10 @@ library(
     deps = [
         "//base",
         "//base:io",
-        "//base:rapidjson_allocator",
         "//base:read_text",
         "//base:statistics",
         "//bench:role",
+        "//formats/json",
         "//third_party:fmt",
     ],
 )

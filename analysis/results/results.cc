@@ -1,8 +1,5 @@
 #include "analysis/results/results.h"
 
-#include <rapidjson/document.h>
-#include <rapidjson/error/en.h>
-
 #include <algorithm>
 #include <cmath>
 #include <cstring>
@@ -11,26 +8,15 @@
 #include <utility>
 
 #include "base/error.h"
-#include "base/rapidjson_allocator.h"
 #include "base/read_text.h"
 #include "base/statistics.h"
 #include "base/text.h"
+#include "formats/json/foreign_json.h"
 
 namespace lwstune::internal {
 namespace {
 
-// RapidJSON, since a history is hundreds of megabytes, and it takes NaN and Infinity.
-using Document =
-    rapidjson::GenericDocument<rapidjson::UTF8<>, rapidjson::MemoryPoolAllocator<CheckedAllocator>,
-                               CheckedAllocator>;
-using Value = Document::ValueType;
-
-const Value& field(const Value& object, const char* key) {
-  static const Value missing;
-  if (!object.IsObject()) return missing;
-  const auto found = object.FindMember(key);
-  return found == object.MemberEnd() ? missing : found->value;
-}
+using Value = ForeignJson::Value;
 
 std::string_view text_field(const Value& object, const char* key) {
   const Value& value = field(object, key);
@@ -40,32 +26,6 @@ std::string_view text_field(const Value& object, const char* key) {
 double number_field(const Value& object, const char* key, double otherwise) {
   const Value& value = field(object, key);
   return value.IsNumber() ? value.GetDouble() : otherwise;
-}
-
-// Releases before 1.5 wrote what printf does, "nan" and "inf".
-void capitalise_non_finite(std::string& text) {
-  for (size_t i = 0; i < text.size(); ++i) {
-    if (text[i] == '"') {
-      for (++i; i < text.size() && text[i] != '"'; ++i) i += text[i] == '\\' ? 1 : 0;
-    } else if (text[i] == 'n' && text.compare(i, 3, "nan") == 0) {
-      text.replace(i, 3, "NaN");
-    } else if (text[i] == 'i' && text.compare(i, 3, "inf") == 0) {
-      text[i] = 'I';
-    }
-  }
-}
-
-void parse_in_place(std::string& text, Document& document) {
-  if (text.find("nan") != std::string::npos || text.find("inf") != std::string::npos) {
-    capitalise_non_finite(text);
-  }
-  constexpr unsigned kFlags = rapidjson::kParseNanAndInfFlag | rapidjson::kParseIterativeFlag |
-                              rapidjson::kParseValidateEncodingFlag;
-  document.ParseInsitu<kFlags>(text.data());
-  if (document.HasParseError()) {
-    reject("not whole, valid JSON in UTF-8: at byte {} of {}: {}", document.GetErrorOffset(),
-           text.size(), rapidjson::GetParseError_En(document.GetParseError()));
-  }
 }
 
 double unit_ns(const Value& row) {
@@ -197,7 +157,7 @@ class RowReader {
       read_work(row, ns, benchmark);
     }
     const bool counted = is_counted(benchmark);
-    if (counted && !field(row, counter_.c_str()).IsNumber()) {
+    if (counted && !field(row, counter_).IsNumber()) {
       return spoil(benchmark, Benchmark::State::kSkipped,
                    fmt::format("it has no counter '{}'", counter_));
     }
@@ -402,8 +362,8 @@ std::string Results::device() const {
 
 Results parse_results(std::string text, const std::string& name, const std::string& counter) {
   return in_context(name, [&] {
-    Document document;
-    parse_in_place(text, document);
+    const ForeignJson json(std::move(text));
+    const Value& document = json.root();
     const Value& rows = field(document, "benchmarks");
     if (!rows.IsArray()) reject("not Google Benchmark's results: it has no list of 'benchmarks'");
     Results results{.context = read_context(field(document, "context")), .counter = counter};

@@ -1,12 +1,15 @@
 #include "formats/tuners/tuner_results.h"
 
+#include <nlohmann/json.hpp>
+
 #include <algorithm>
 #include <cmath>
 #include <set>
 
 #include "base/error.h"
+#include "base/json.h"
 #include "base/text.h"
-#include "formats/tuners/json_rows.h"
+#include "formats/json/foreign_json.h"
 #include "runtime/database/entry.h"
 
 namespace lwstune::internal {
@@ -14,6 +17,33 @@ namespace {
 
 // Kernel Tuner has given this time to a configuration that failed.
 constexpr double kFailedTime = 1e20;
+
+// For a row at a time, since this form costs several times the memory.
+Json json_of(const ForeignJson::Value& value) {
+  if (value.IsBool()) return value.GetBool();
+  if (value.IsInt64()) return value.GetInt64();
+  if (value.IsUint64()) return value.GetUint64();
+  if (value.IsNumber()) return value.GetDouble();
+  if (value.IsString()) return std::string_view(value.GetString(), value.GetStringLength());
+  Json json = value.IsObject() ? Json::object() : value.IsArray() ? Json::array() : Json();
+  if (value.IsArray()) {
+    for (const auto& element : value.GetArray()) json.push_back(json_of(element));
+  } else if (value.IsObject()) {
+    for (const auto& one : value.GetObject()) json[one.name.GetString()] = json_of(one.value);
+  }
+  return json;
+}
+
+// The document, with null for its tables of results.
+Json head_of(const ForeignJson::Value& root) {
+  Json head = Json::object();
+  if (!root.IsObject()) return head;
+  for (const auto& one : root.GetObject()) {
+    const std::string key = one.name.GetString();
+    head[key] = key == "cache" || lowercase(key) == "results" ? Json() : json_of(one.value);
+  }
+  return head;
+}
 
 // How a trial went.
 struct TrialResult {
@@ -163,18 +193,18 @@ std::optional<double> unit_of_runtimes(const Json& result) {
 }
 
 // For results that show no unit of their own, such as those that failed.
-double usual_t4_unit(const std::string& text, const Json& head) {
+double usual_t4_unit(const ForeignJson::Value& results, const Json& head) {
   const double stated = in_context("field 'metadata.timeunit'", [&] {
     return stated_unit(member(member(head, "metadata"), "timeunit"), 0);
   });
   if (stated > 0) return stated;
-  std::optional<double> of_runtimes;
   std::optional<double> of_measurement;
-  read_json_rows(text, {"results"}, [&](const Json& result) {
-    if (!of_runtimes) of_runtimes = unit_of_runtimes(result);
+  for (const auto& row : results.GetArray()) {
+    const Json result = json_of(row);
+    if (const std::optional<double> unit = unit_of_runtimes(result)) return *unit;
     if (!of_measurement) of_measurement = unit_in_ms(member(launch_measurement(result), "unit"));
-  });
-  return of_runtimes.value_or(of_measurement.value_or(1));
+  }
+  return of_measurement.value_or(1);
 }
 
 // Without a measurement, the mean of the launches.
@@ -305,32 +335,31 @@ RecordedCase case_in(const Json& head) {
 
 }  // namespace
 
-Landscape parse_tuner_results(const std::string& text,
-                              const std::function<void(const std::string&)>& warn,
+Landscape parse_tuner_results(std::string text, const std::function<void(const std::string&)>& warn,
                               AllFailed all_failed) {
-  const JsonOutline outline = read_json_rows(text, {"results", "cache", "Results"});
-  const Json& head = outline.head;
-  const bool is_cache = member(head, "cache").is_object();
-  if (!is_cache && !member(head, "results").is_array()) reject_other_json(head);
-  // T4 is written whole, and its unit may come after the results.
-  if (outline.is_cut_short && !is_cache) reject("not whole, valid JSON: it is cut short");
-  if (outline.rows > kMaxLandscapeRows) reject("past the limit of {} rows", kMaxLandscapeRows);
-  if (outline.rows == 0) reject("it holds no result");
+  const ForeignJson file(std::move(text), "cache");
+  const Json head = head_of(file.root());
+  const bool is_cache = field(file.root(), "cache").IsObject();
+  const ForeignJson::Value& results = field(file.root(), is_cache ? "cache" : "results");
+  if (!is_cache && !results.IsArray()) reject_other_json(head);
+  const size_t rows = is_cache ? results.MemberCount() : results.Size();
+  if (rows > kMaxLandscapeRows) reject("past the limit of {} rows", kMaxLandscapeRows);
+  if (rows == 0) reject("it holds no result");
 
   const std::vector<std::string> params =
       is_cache ? cache_params(head) : std::vector<std::string>();
-  const double unit_ms = is_cache ? 1 : usual_t4_unit(text, head);
+  const double unit_ms = is_cache ? 1 : usual_t4_unit(results, head);
   ResultTable table;
-  size_t row = 0;
-  read_json_rows(text, {is_cache ? "cache" : "results"}, [&](const Json& result) {
-    in_context(fmt::format("result {}", ++row), [&] {
+  for (size_t row = 0; row < rows; ++row) {
+    const Json result = json_of(is_cache ? results.MemberBegin()[row].value : results.Begin()[row]);
+    in_context(fmt::format("result {}", row + 1), [&] {
       if (!result.is_object()) reject("it must be an object, not {}", result.type_name());
       is_cache ? add_cache_entry(result, params, table) : add_t4_result(result, unit_ms, table);
     });
-  });
-  if (outline.is_cut_short)
+  }
+  if (file.is_cut_short())
     warn(fmt::format(
-        "the cache is not closed, as after an interrupted run; it has {} whole results", row));
+        "the cache is not closed, as after an interrupted run; it has {} whole results", rows));
   Landscape landscape = std::move(table).finish(all_failed);
   landscape.about = case_in(head);
   return landscape;

@@ -9,8 +9,7 @@ namespace lwstune::internal {
 
 // T4 results, or a cache file of Kernel Tuner's. An interrupted run leaves its cache unclosed, and
 // that gives a warning.
-Landscape parse_tuner_results(const std::string& text,
-                              const std::function<void(const std::string&)>& warn,
+Landscape parse_tuner_results(std::string text, const std::function<void(const std::string&)>& warn,
                               AllFailed all_failed = AllFailed::kRefuse);
 
 }  // namespace lwstune::internal

@@ -143,6 +143,14 @@ TEST(Results, ANonFiniteCounterSpoilsNothing) {
   EXPECT_EQ(read.at(0).state, State::kTimed);
 }
 
+TEST(Results, TakesTheSameJsonAsOtherTunersResults) {
+  const auto read = read_rows(R"(// a 5" screen
+      {"name": "inf", /* " */ "real_time": 1, "real_time": 3, "x": [nan, -inf, NaN, Infinity,],},)");
+  EXPECT_EQ(read.at(0).name, "inf");
+  EXPECT_THAT(read.at(0).samples_ns, ElementsAre(3));
+  EXPECT_THAT(error_of([] { read_rows("\"a\\nb\",\n?"); }), HasSubstr("line 2: not whole"));
+}
+
 TEST(Results, ReadsTheFirstReleasesLabels) {
   const auto read = read_rows(
       R"x({"name": "id/tuned/manual_time", "real_time": 3, "label": "tile lws=64, stale (driver changed)"})x");

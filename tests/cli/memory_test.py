@@ -53,8 +53,8 @@ class OutOfMemory(CliTest):
     def test_other_tuners_results(self):
         self.write("t4.json", self.padded('"results": []'))
         self.assert_named("t4.json", "simulate t4.json")
-        # The parser keeps a string in memory of its own.
-        self.write("cache.json", f'{{"cache": {{}}, "x": "{"a" * 48 * MIB}"}}')
+        # The text fits under the higher limits, but a copy of its string does not.
+        self.write("cache.json", f'{{"cache": {{}}, "x": "{"a" * 64 * MIB}"}}')
         self.assert_named("cache.json", "simulate cache.json")
 
     def test_a_landscape(self):

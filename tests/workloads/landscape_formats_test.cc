@@ -77,6 +77,14 @@ TEST(TunerResults, DamageBeforeTheEndIsNotTakenForAnInterruption) {
   EXPECT_THAT(error_of([&] { read(text); }), HasSubstr("line 10: not whole, valid JSON"));
 }
 
+TEST(TunerResults, TakeTheSameJsonAsGoogleBenchmarksResults) {
+  const Landscape landscape = read(R"({"results": [ // a 5" screen
+    {"configuration": {"T": "inf"}, /* " */ "times": {"runtimes": [1], "runtimes": [3]},
+     "x": [nan, -inf, NaN, Infinity,],},]})");
+  EXPECT_EQ(landscape.text_of("T", 0), "inf");
+  EXPECT_THAT(landscape.times_ms, ElementsAre(3));
+}
+
 TEST(TunerResults, T4TimesAreInTheFilesUnit) {
   const Landscape landscape = read(R"({"results": [
     {"configuration": {"a": "4", "b": true}, "invalidity": "correct", "correctness": 1,
