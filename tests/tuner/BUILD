@@ -39,6 +39,7 @@ test(
     name = "search_test",
     srcs = ["search_test.cc"],
     deps = [
+        "//formats/landscape",
         "//base:statistics",
         "//tests:cases",
         "//tuner/case",

@@ -5,6 +5,7 @@
 
 #include "base/files.h"
 #include "base/statistics.h"
+#include "formats/landscape/landscape.h"
 #include "tests/support/mutate.h"
 #include "tests/support/scratch.h"
 #include "tuner/case/tune_case.h"
