@@ -20,31 +20,36 @@ library(
 library(
     name = "io",
     srcs = [
-        "csv.cc",
         "files.cc",
         "json.cc",
     ],
     hdrs = [
-        "csv.h",
         "files.h",
         "json.h",
     ],
     deps = [":base"],
 )
 
+# These two are apart, so that an application needs neither libcsv nor zlib.
 library(
-    name = "gzip",
-    srcs = ["gzip.cc"],
-    hdrs = ["gzip.h"],
+    name = "csv",
+    srcs = ["csv.cc"],
+    hdrs = ["csv.h"],
     deps = [
         ":base",
-        "//third_party:zlib",
+        "//third_party:csv",
     ],
 )
 
 library(
-    name = "rapidjson_allocator",
-    hdrs = ["rapidjson_allocator.h"],
+    name = "read_text",
+    srcs = ["read_text.cc"],
+    hdrs = ["read_text.h"],
+    deps = [
+        ":base",
+        ":io",
+        "//third_party:zlib",
+    ],
 )
 
 library(

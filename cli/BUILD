@@ -27,6 +27,8 @@ library(
         "//analysis/report",
         "//analysis/results",
         "//backends",
+        "//base:csv",
+        "//base:read_text",
         "//base:version",
         "//bench/suites",
         "//bench/timing",

@@ -8,11 +8,11 @@ library(
     hdrs = glob(["*.h"]),
     deps = [
         "//base",
-        "//base:gzip",
         "//base:io",
-        "//base:rapidjson_allocator",
+        "//base:read_text",
         "//base:statistics",
         "//bench:role",
+        "//formats/json",
         "//third_party:fmt",
     ],
 )

@@ -143,6 +143,14 @@ TEST(Results, ANonFiniteCounterSpoilsNothing) {
   EXPECT_EQ(read.at(0).state, State::kTimed);
 }
 
+TEST(Results, TakesTheSameJsonAsOtherTunersResults) {
+  const auto read = read_rows(R"(// a 5" screen
+      {"name": "inf", /* " */ "real_time": 1, "real_time": 3, "x": [nan, -inf, NaN, Infinity,],},)");
+  EXPECT_EQ(read.at(0).name, "inf");
+  EXPECT_THAT(read.at(0).samples_ns, ElementsAre(3));
+  EXPECT_THAT(error_of([] { read_rows("\"a\\nb\",\n?"); }), HasSubstr("line 2: not whole"));
+}
+
 TEST(Results, ReadsTheFirstReleasesLabels) {
   const auto read = read_rows(
       R"x({"name": "id/tuned/manual_time", "real_time": 3, "label": "tile lws=64, stale (driver changed)"})x");
@@ -163,7 +171,8 @@ TEST(Results, SaysWhatIsWrongWithAFile) {
   const auto error = [](const std::string& text) {
     return error_of([&] { parse_results(text, "f.json"); });
   };
-  EXPECT_EQ(error("\xEF\xBB\xBF" + file_of("") + "\r\n"), "no error");
+  const std::string marked = written("marked.json", "\xEF\xBB\xBF" + file_of("") + "\r\n");
+  EXPECT_EQ(error_of([&] { load_results(marked); }), "no error");
   EXPECT_THAT(error(file_of("").substr(0, 30)), AllOf(HasSubstr("f.json"), HasSubstr("not whole")));
   EXPECT_THAT(error("{}"), HasSubstr("no list of 'benchmarks'"));
   EXPECT_THAT(error(std::string(200000, '[')), HasSubstr("not whole"));
