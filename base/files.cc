@@ -15,6 +15,7 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/text.h"
 
 namespace lwstune::internal {
 namespace {
@@ -115,8 +116,8 @@ void check_is_text(std::string_view bytes, const std::string& name) {
     reject("{}: not text in UTF-8: it holds NUL bytes, as UTF-16 does", name);
 }
 
-std::string as_text(std::string bytes, const std::string& name) {
-  if (bytes.starts_with("\xEF\xBB\xBF")) bytes.erase(0, 3);
+std::string checked_text(std::string bytes, const std::string& name) {
+  bytes.erase(0, bytes.size() - without_byte_order_mark(bytes).size());
   // A power cut can leave zeros at the end. JSON shows by itself whether it is whole.
   if (bytes.starts_with('{')) bytes.erase(bytes.find_last_not_of('\0') + 1);
   check_is_text(bytes, name);

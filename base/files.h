@@ -48,7 +48,7 @@ const std::string& last_file_read();
 // Refuses UTF-16 and binary data. A failure begins with `name`.
 void check_is_text(std::string_view bytes, const std::string& name);
 // Checked, and without a byte-order mark.
-std::string as_text(std::string bytes, const std::string& name);
+std::string checked_text(std::string bytes, const std::string& name);
 
 // Writes everything, or returns false with errno set.
 bool write_all(int fd, std::string_view bytes);

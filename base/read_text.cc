@@ -23,7 +23,7 @@ std::string read_text(const std::string& path, int64_t limit, bool* was_packed) 
            code == Z_BUF_ERROR ? "it is cut short" : message.substr(message.rfind(": ") + 2));
   });
   if (was_packed != nullptr) *was_packed = gzdirect(file.get()) == 0;
-  return as_text(std::move(bytes), path);
+  return checked_text(std::move(bytes), path);
 }
 
 }  // namespace lwstune::internal

@@ -9,6 +9,7 @@
 namespace lwstune::internal {
 
 std::string_view trimmed(std::string_view text);
+std::string_view without_byte_order_mark(std::string_view text);
 std::string lowercase(std::string_view text);
 std::vector<std::string_view> split(std::string_view text, std::string_view separators);
 // Takes the first part off `text`, with its separator. For text with too many parts to list.

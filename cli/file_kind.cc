@@ -43,7 +43,7 @@ std::string sample_at(const std::string& path, int64_t offset) {
 
 // Empty for bytes that are not text.
 std::string text_in_sample(std::string bytes) {
-  return to_status([&] { bytes = as_text(bytes, ""); }).ok() ? bytes : "";
+  return to_status([&] { bytes = checked_text(bytes, ""); }).ok() ? bytes : "";
 }
 
 // Keeps only the members that say who wrote the file, since the rest may be very large.

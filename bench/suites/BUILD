@@ -16,6 +16,7 @@ library(
         ":sources",
         "//base",
         "//base:io",
+        "//base:read_text",
         "//third_party:re2",
         "//formats/suite",
     ],

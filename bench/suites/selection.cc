@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/read_text.h"
 #include "base/text.h"
 
 namespace lwstune::internal {
@@ -38,7 +39,7 @@ std::vector<CasePtr> load_suite(const std::string& name, const OnMistake& on_mis
         "awkward and permute",
         name);
   }
-  return parse_suite(read_file(name, kMaxSuiteBytes), name, on_mistake, warn);
+  return parse_suite(read_text(name, kMaxSuiteBytes), name, on_mistake, warn);
 }
 
 std::vector<CasePtr> distinct_cases(const Selection& selection, const OnMistake& on_mistake) {

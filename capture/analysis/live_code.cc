@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "spec/source/options.h"
 #include "spec/source/source_text.h"
 

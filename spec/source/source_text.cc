@@ -18,15 +18,8 @@ bool is_identifier(std::string_view name) {
   return !name.empty() && (name[0] < '0' || name[0] > '9') && std::ranges::all_of(name, is_part);
 }
 
-std::string_view without_byte_order_mark(std::string_view text) {
-  return text.substr(text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
-}
-
 std::string read_kernel_source(const std::string& path) {
-  const std::string text = read_file(path, kMaxSourceBytes);
-  if (text.find('\0') != std::string::npos)
-    reject("{}: not text in UTF-8: it holds NUL bytes", path);
-  return std::string(without_byte_order_mark(text));
+  return checked_text(read_file(path, kMaxSourceBytes), path);
 }
 
 std::string without_comments(std::string_view source) {

@@ -11,8 +11,6 @@ namespace lwstune::internal {
 // As in C.
 bool is_identifier(std::string_view name);
 
-std::string_view without_byte_order_mark(std::string_view text);
-
 // Without a byte-order mark.
 std::string read_kernel_source(const std::string& path);
 

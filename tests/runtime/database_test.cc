@@ -254,7 +254,7 @@ TEST(Lookup, HitsAllocateNothingOnAnyThread) {
 
 std::string round_trip(const std::string& text) {
   Json document = empty_document();
-  import_acl_file(document, as_text(text, "rows.csv"), "rows.csv");
+  import_acl_file(document, checked_text(text, "rows.csv"), "rows.csv");
   return export_acl_file(parse_document(pretty_json(document), "db"));
 }
 
