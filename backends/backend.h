@@ -10,7 +10,7 @@
 #include "backends/trial.h"
 #include "spec/kernel/image.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline backends {
 
 // A buffer on the device. Only the back end that made it can use it.
 class DeviceMemory {
@@ -79,4 +79,4 @@ class Backend {
   virtual Launch after_dirtying_local_memory(Launch launch, std::byte pattern) = 0;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline backends

@@ -3,7 +3,7 @@
 #include <map>
 #include <mutex>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline backends {
 namespace {
 
 struct NotedVersion {
@@ -45,4 +45,4 @@ const std::atomic<size_t>& device_version_hash(const DeviceId& device) {
   return noted_versions().by_device[device].hash;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline backends

@@ -9,7 +9,7 @@
 
 #include "lwstune/launch_config.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline backends {
 
 void note_device_version(const DeviceId& device, const std::string& version);
 
@@ -21,4 +21,4 @@ size_t hash_device_version(std::string_view version);
 // It lasts as long as the process, and changes when the device is described.
 const std::atomic<size_t>& device_version_hash(const DeviceId& device);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline backends

@@ -3,7 +3,7 @@
 #include <compare>
 #include <string>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline backends {
 
 struct ProgramSource {
   std::string text;
@@ -15,4 +15,4 @@ struct ProgramSource {
   auto operator<=>(const ProgramSource&) const = default;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline backends

@@ -6,7 +6,7 @@
 #include "backends/trial.h"
 #include "base/error.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline backends {
 
 // Set by a process that can afford to be killed.
 struct RunnerHooks {
@@ -44,4 +44,4 @@ Trial as_trial(Action action) {
   }
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline backends

@@ -2,7 +2,7 @@
 
 #include <array>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline backends {
 namespace {
 
 constexpr std::array kFaultNames{"ok",
@@ -33,4 +33,4 @@ Fault fault_named_in(std::string_view reason) {
   return Fault::kRefused;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline backends

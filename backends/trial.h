@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline backends {
 
 // A candidate's failure is a result, not an error.
 enum class Fault {
@@ -47,4 +47,4 @@ struct Trial {
 // Of the trial that gave this reason(). kRefused for any other text.
 Fault fault_named_in(std::string_view reason);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline backends

@@ -6,7 +6,7 @@
 
 #include "base/sysfs.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline base {
 namespace {
 
 std::map<int, std::string> online_core_folders(const std::string& sysfs) {
@@ -61,4 +61,4 @@ std::string cluster_name(const Cores& cores, const std::string& sysfs) {
   return std::ranges::includes(little, cores) ? "little cores " + format_cores(little) : "";
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline base

@@ -3,7 +3,7 @@
 
 #include "base/cores.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline base {
 
 // Of the cores that are online, those nearer to the largest than to the smallest. Empty where all
 // are alike.
@@ -13,4 +13,4 @@ Cores big_cores(const std::string& sysfs);
 // of both sizes, or the machine has only one.
 std::string cluster_name(const Cores& cores, const std::string& sysfs);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline base

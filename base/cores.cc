@@ -9,7 +9,7 @@
 #include "base/sysfs.h"
 #include "base/text.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline base {
 Cores parse_cores(const std::string& list) {
   Cores cores;
   for (const std::string_view range : split(list, ",")) {
@@ -75,4 +75,4 @@ void pin_to(const Cores& cores) {
   }
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline base

@@ -4,7 +4,7 @@
 #include <set>
 #include <string>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline base {
 
 using Cores = std::set<int>;
 
@@ -21,4 +21,4 @@ bool is_pinned_within(const Cores& cores);
 // For this thread, and the threads and processes that it starts.
 void pin_to(const Cores& cores);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline base

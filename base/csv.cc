@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline base {
 namespace {
 
 // Keeps one cell past the limit at most.
@@ -56,4 +56,4 @@ std::optional<CsvRow> CsvReader::next() {
   return std::nullopt;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline base

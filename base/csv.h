@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline base {
 
 constexpr int64_t kMaxCsvBytes = int64_t{64} << 20;
 // Room for a landscape of a kernel with the most parameters that a suite allows.
@@ -36,4 +36,4 @@ class CsvReader {
   size_t line_ = 0;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline base

@@ -11,7 +11,7 @@
 
 #include "lwstune/status.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline base {
 
 // Takes the message of a fault that does not stop the work.
 using Warn = std::function<void(const std::string&)>;
@@ -63,4 +63,4 @@ Status to_status(Action&& action) {
   }
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline base

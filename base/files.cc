@@ -17,7 +17,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline base {
 namespace {
 
 namespace fs = std::filesystem;
@@ -226,4 +226,4 @@ void replace_file(const std::string& path, std::string_view bytes) {
   fsync(folder.get());
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline base

@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline base {
 
 // Owns a file descriptor.
 class Descriptor {
@@ -76,4 +76,4 @@ void check_writable(const std::string& path);
 // pipes and open descriptors are simply written to. The file keeps its owner and mode.
 void replace_file(const std::string& path, std::string_view bytes);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline base

@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/files.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline base {
 namespace {
 
 // The library's own builder has no depth limit and lets a repeated key win silently.
@@ -103,4 +103,4 @@ const Json& member(const Json& object, std::string_view key) {
   return found == object.end() ? missing : *found;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline base

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline base {
 
 using Json = nlohmann::json;
 
@@ -22,4 +22,4 @@ std::string compact_json(const Json& value);
 // Null where `object` is not an object or lacks the key.
 const Json& member(const Json& object, std::string_view key);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline base

@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline base {
 
 constexpr int64_t kKiB = 1024;
 constexpr int64_t kMiB = kKiB * kKiB;
@@ -35,4 +35,4 @@ inline int64_t checked_product(std::initializer_list<int64_t> factors) {
   return product;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline base

@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/files.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline base {
 
 std::string read_text(const std::string& path, int64_t limit, bool* was_packed) {
   const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(gzopen(path.c_str(), "rbe"), gzclose);
@@ -26,4 +26,4 @@ std::string read_text(const std::string& path, int64_t limit, bool* was_packed) 
   return checked_text(std::move(bytes), path);
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline base

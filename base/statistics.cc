@@ -6,7 +6,7 @@
 #include <numbers>
 #include <numeric>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline base {
 
 double median(std::vector<double> values) {
   std::ranges::sort(values);
@@ -41,4 +41,4 @@ double noise_of(const std::vector<double>& series) {
   return steps.empty() ? 0 : median(steps) / kMedianOfAbsoluteNormal / std::numbers::sqrt2;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline base

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <vector>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline base {
 
 double median(std::vector<double> values);
 
@@ -22,4 +22,4 @@ Estimate trimmed_mean(std::vector<double> values);
 // drift does not count.
 double noise_of(const std::vector<double>& series);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline base

@@ -4,7 +4,7 @@
 #include <limits>
 #include <utility>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline base {
 
 // While one exists, its thread's stopwatches and deadlines move only when it is advanced.
 class SimulatedClock {
@@ -53,4 +53,4 @@ class Deadline {
   double seconds_ = std::numeric_limits<double>::infinity();
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline base

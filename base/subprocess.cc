@@ -15,7 +15,7 @@
 
 #include "base/error.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline base {
 namespace {
 
 std::vector<char*> pointers_to(std::vector<std::string>& texts) {
@@ -193,4 +193,4 @@ TemporaryFolder::~TemporaryFolder() {
   std::filesystem::remove_all(path_, ignored);
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline base

@@ -11,7 +11,7 @@
 #include "base/files.h"
 #include "base/stopwatch.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline base {
 
 // What to run to get this program again.
 const std::string& own_program();
@@ -94,4 +94,4 @@ class TemporaryFolder {
   std::string path_;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline base

@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <fstream>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline base {
 
 std::string sysfs_text(const std::string& path) {
   std::string line;
@@ -37,4 +37,4 @@ std::string core_folder(const std::string& sysfs, int core) {
   return fmt::format("{}/devices/system/cpu/cpu{}", sysfs, core);
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline base

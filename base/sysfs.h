@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline base {
 
 // Empty where the file is missing or cannot be read, as a sleeping sensor's cannot.
 std::string sysfs_text(const std::string& path);
@@ -19,4 +19,4 @@ std::vector<std::string> sysfs_numbered(const std::string& folder, std::string_v
 
 std::string core_folder(const std::string& sysfs, int core);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline base

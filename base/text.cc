@@ -9,7 +9,7 @@
 
 #include "base/error.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline base {
 namespace {
 
 template <class Number>
@@ -109,4 +109,4 @@ std::string hash_text(std::string_view text) {
   return fmt::format("{:016x}", XXH64(text.data(), text.size(), 0));
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline base

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline base {
 
 std::string_view trimmed(std::string_view text);
 std::string_view without_byte_order_mark(std::string_view text);
@@ -32,4 +32,4 @@ std::string printable(std::string_view text);
 // 16 hexadecimal digits.
 std::string hash_text(std::string_view text);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline base

@@ -2,7 +2,7 @@
 
 #include <string>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline base {
 
 #ifdef NDEBUG
 constexpr const char* kBuildMode = "release";
@@ -15,4 +15,4 @@ std::string built_commit();
 // "0.2.0 (commit 1a2b3c4d5e6f)".
 std::string version_text();
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline base

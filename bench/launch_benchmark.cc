@@ -14,7 +14,7 @@
 #include "base/statistics.h"
 #include "base/stopwatch.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline bench {
 namespace {
 
 constexpr const char* kSource = R"(
@@ -122,7 +122,7 @@ void run(std::string_view mode) {
 }
 
 }  // namespace
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline bench
 
 int main(int argc, char** argv) {
   const lwstune::Status status = lwstune::internal::to_status([&] {

@@ -12,7 +12,7 @@
 #include "lwstune/lookup.h"
 #include "runtime/database/document.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline bench {
 namespace {
 
 constexpr const char* kHash = "0123456789abcdef";
@@ -84,6 +84,6 @@ BENCHMARK(load)->Arg(100000)->Unit(benchmark::kMillisecond);
 BENCHMARK(nlohmann_parse)->Arg(100000)->Unit(benchmark::kMillisecond);
 
 }  // namespace
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline bench
 
 BENCHMARK_MAIN();

@@ -3,7 +3,7 @@
 
 #include <array>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline bench {
 
 enum class Role { kTuned, kDefault, kCopy };
 inline constexpr std::array kRoles{Role::kTuned, Role::kDefault, Role::kCopy};
@@ -13,4 +13,4 @@ constexpr const char* role_name(Role role) {
   return role == Role::kDefault ? "default" : "copy";
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline bench

@@ -13,7 +13,7 @@
 #include "spec/kernel/kernel_description.h"
 #include "workloads/kernel/kernel_space.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline bench {
 namespace {
 
 void measure(const std::string& path) {
@@ -33,7 +33,7 @@ void measure(const std::string& path) {
 }
 
 }  // namespace
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline bench
 
 int main(int argc, char** argv) {
   const lwstune::Status status = lwstune::internal::to_status([&] {

@@ -9,7 +9,7 @@
 #include "boards/staged_files.h"
 #include "runtime/database/store.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline boards {
 
 namespace {
 
@@ -136,4 +136,4 @@ void Board::bench(const Job& job, BenchObserver& observer) {
   });
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline boards

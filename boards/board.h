@@ -5,7 +5,7 @@
 #include "boards/job.h"
 #include "boards/ssh.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline boards {
 
 struct BoardOptions {
   std::string host;
@@ -38,4 +38,4 @@ class Board {
   bool has_32_bit_userland_ = false;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline boards

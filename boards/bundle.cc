@@ -11,7 +11,7 @@
 #include "base/subprocess.h"
 #include "base/text.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline boards {
 namespace {
 
 namespace fs = std::filesystem;
@@ -117,4 +117,4 @@ Bundle bundle_for(const std::string& machine, const std::string& given) {
       machine, join(places, " or "));
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline boards

@@ -4,7 +4,7 @@
 #include <functional>
 #include <string>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline boards {
 
 struct Bundle {
   std::string hash;
@@ -16,4 +16,4 @@ struct Bundle {
 // date.
 Bundle bundle_for(const std::string& machine, const std::string& given);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline boards

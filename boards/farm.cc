@@ -12,7 +12,7 @@
 #include "base/text.h"
 #include "boards/farm_step.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline boards {
 namespace {
 
 constexpr size_t kMostHosts = 1000;
@@ -240,4 +240,4 @@ std::vector<BoardKind> run_on_farm(const std::vector<std::string>& hosts,
   return Farm(hosts, options, job, say).run(journal_for);
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline boards

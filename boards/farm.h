@@ -5,7 +5,7 @@
 #include "boards/board.h"
 #include "boards/journal.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline boards {
 
 // A name to a line, with # before a comment. A failure begins with `name`.
 std::vector<std::string> parse_hosts(std::string_view text, const std::string& name);
@@ -30,4 +30,4 @@ std::vector<BoardKind> run_on_farm(const std::vector<std::string>& hosts,
                                    const JournalNamer& journal_for,
                                    const std::function<void(const std::string&)>& say);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline boards

@@ -7,7 +7,7 @@
 #include "boards/board.h"
 #include "boards/journal.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline boards {
 namespace {
 
 class ShardObserver final : public TuneObserver, public BenchObserver {
@@ -132,4 +132,4 @@ int run_farm_step(const std::string& task, const std::function<void(const std::s
   return board_failed || std::ranges::any_of(member(answer, "outcomes"), none_ran) ? 1 : 0;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline boards

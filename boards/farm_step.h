@@ -7,7 +7,7 @@
 #include "base/files.h"
 #include "base/json.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline boards {
 
 // The variables that name that folder, and the board's place in the list of hosts.
 constexpr const char* kFarmVariable = "LWSTUNE_FARM";
@@ -34,4 +34,4 @@ Json read_message(const std::string& folder, const std::string& name);
 // another board might do better.
 int run_farm_step(const std::string& task, const std::function<void(const std::string&)>& say);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline boards

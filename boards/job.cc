@@ -6,7 +6,9 @@
 
 #include "workloads/worker/case_kinds.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline boards {
+
+using runtime::to_json;
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkerOptions, device, timeout, build_timeout, jobs)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HostOptions, cores, max_temperature, sysfs)
@@ -78,4 +80,4 @@ Json timing_to_json(const CaseTiming& timing) { return timing; }
 
 CaseTiming timing_from_json(const Json& value) { return value; }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline boards

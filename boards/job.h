@@ -4,7 +4,7 @@
 #include "bench/timing/timing.h"
 #include "tuner/suite/tune_suite.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline boards {
 
 // Both ends must have the same.
 constexpr int kBoardProtocol = 3;
@@ -45,4 +45,4 @@ CaseOutcome outcome_from_json(const Json& value);
 Json timing_to_json(const CaseTiming& timing);
 CaseTiming timing_from_json(const Json& value);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline boards

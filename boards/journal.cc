@@ -9,7 +9,7 @@
 #include "base/version.h"
 #include "runtime/database/store.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline boards {
 
 std::string run_identity(const Job& job, const std::string& place) {
   Json work = job_to_json(job);
@@ -52,4 +52,4 @@ void BenchJournal::append(const char* key, Json value) const {
   if (file.get() < 0 || !write_all(file.get(), "\n" + line + "\n")) fail_io(path_, "write");
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline boards

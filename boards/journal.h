@@ -4,7 +4,7 @@
 #include "bench/timing/record.h"
 #include "boards/job.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline boards {
 
 // Differs for two runs whose times must not be mixed. `place` names the board, or the kind of
 // board.
@@ -29,4 +29,4 @@ class BenchJournal {
   std::string identity_;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline boards

@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "boards/job.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline boards {
 namespace {
 
 // Many to the board's kSilenceSeconds, so that a busy link does not look dead.
@@ -77,4 +77,4 @@ std::string Link::error_output() {
                       : said.substr(said.size() - std::min<size_t>(said.size(), kErrorOutputBytes));
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline boards

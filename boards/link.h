@@ -7,7 +7,7 @@
 #include "base/stopwatch.h"
 #include "base/subprocess.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline boards {
 
 // This end of a job's connection: the job and heartbeats go out, and events come in.
 class Link {
@@ -34,4 +34,4 @@ class Link {
   std::optional<Deadline> grace_period_;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline boards

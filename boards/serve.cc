@@ -14,7 +14,7 @@
 #include "boards/host/sysfs_host.h"
 #include "boards/staged_files.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline boards {
 namespace {
 
 // If the link has gone, the JobInput finds out too, and ends the job.
@@ -185,4 +185,4 @@ int serve_as_board(const char* home) {
   return 0;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline boards

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "boards/job.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline boards {
 
 namespace {
 
@@ -101,4 +101,4 @@ std::vector<std::string> Ssh::serving(const Bundle& bundle) const {
       fmt::format(R"(touch "$all/{0}"; exec "$all/{0}/lwstune" board "$home")", bundle.hash));
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline boards

@@ -7,7 +7,7 @@
 
 #include "boards/bundle.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline boards {
 
 // Fails unless it is [USER@]HOST or an ssh:// address, of characters that no shell minds: ssh puts
 // the name into a ProxyCommand as it is.
@@ -36,4 +36,4 @@ class Ssh {
   std::string config_;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline boards

@@ -9,7 +9,7 @@
 #include "base/error.h"
 #include "runtime/database/store.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline boards {
 namespace {
 
 namespace fs = std::filesystem;
@@ -72,4 +72,4 @@ void unpack_staged_files(const Json& files, const std::string& folder, Job& job)
   }
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline boards

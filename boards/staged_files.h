@@ -3,7 +3,7 @@
 
 #include "boards/job.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline boards {
 
 Json stage_files(const Job& job);
 
@@ -11,4 +11,4 @@ Json stage_files(const Job& job);
 // them. Changes the working folder, to which a suite's paths may be relative.
 void unpack_staged_files(const Json& files, const std::string& folder, Job& job);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline boards

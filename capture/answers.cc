@@ -4,7 +4,7 @@
 #include "capture/analysis/verdict.h"
 #include "capture/journal/archive.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 
 void Answerer::answer_new_records() {
   bool is_after_gap = false;
@@ -41,4 +41,4 @@ std::string Answerer::reason_to_keep(uint64_t site) const {
   return reasons_.contains(site) ? reasons_.at(site) : "its source was not examined";
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

@@ -6,7 +6,7 @@
 
 #include "capture/journal/journal.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 
 using SiteFilter = std::function<bool(const Site&)>;
 
@@ -32,4 +32,4 @@ class Answerer {
   std::map<uint64_t, std::string> reasons_;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

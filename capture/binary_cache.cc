@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <vector>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 namespace {
 
 bool make_own_folder(const std::filesystem::path& path) {
@@ -52,4 +52,4 @@ BinaryCache open_binary_cache() {
       {{kOpenCvCache, may_cache ? folder + "/opencv" : "disabled"}, {"PYOPENCL_NO_CACHE", "1"}}};
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

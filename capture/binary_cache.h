@@ -5,7 +5,7 @@
 #include <map>
 #include <string>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 
 struct BinaryCache {
   // Empty where none can be written.
@@ -17,4 +17,4 @@ struct BinaryCache {
 
 BinaryCache open_binary_cache();
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 
 std::string name_of_case(const std::string& kernel, const CaseName& name) {
   return fmt::format("{}-{:012x}{}{}{}", kernel, name.key, name.seal.empty() ? "" : "-", name.seal,
@@ -26,4 +26,4 @@ std::string seal_of(uint64_t key, const std::string& source_hash, const std::str
   return hash_text(fmt::format("{} {} {}", key, source_hash, case_hash)).substr(0, 6);
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

@@ -13,7 +13,7 @@
 #include <optional>
 #include <string>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 
 struct CaseName {
   uint64_t key;
@@ -27,4 +27,4 @@ std::optional<CaseName> case_name_in(const std::string& config_id);
 
 std::string seal_of(uint64_t key, const std::string& source_hash, const std::string& case_hash);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

@@ -7,7 +7,7 @@
 #include "capture/journal/archive.h"
 #include "capture/journal/journal.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 namespace {
 
 constexpr double kPollSeconds = 0.001;
@@ -160,4 +160,4 @@ std::string extent_text(const Extent& extent, uint64_t axes) {
   return join(std::vector<int64_t>(extent.begin(), extent.begin() + axes), "x");
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

@@ -8,7 +8,7 @@
 #include "capture/route.h"
 #include "capture/signal_relay.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 
 struct SeenSite {
   Site site;
@@ -64,4 +64,4 @@ class Observer {
 // "1920x1080", or "auto" for a local size that is left to the driver.
 std::string extent_text(const Extent& extent, uint64_t axes);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "base/version.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 namespace {
 
 template <class Value>
@@ -153,4 +153,4 @@ std::string Profile::results(const std::map<std::string, std::string>& facts) co
                      trimmed(pretty_json(context)), join(lines, ",\n"));
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

@@ -3,7 +3,7 @@
 
 #include "capture/observer.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 
 class Profile {
  public:
@@ -47,4 +47,4 @@ class Profile {
   size_t runs_ = 0;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

@@ -12,7 +12,7 @@
 
 #include "base/text.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 namespace {
 
 constexpr const char* kInputName = "the program's input";
@@ -95,4 +95,4 @@ void RepeatedInput::with_input(const std::function<void()>& run) {
   for (const Stream& stream : streams_) require(stream.status);
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

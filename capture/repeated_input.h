@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/files.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 
 // A file is rewound. A pipe or a socket is replaced by a new pipe, which is fed what earlier runs
 // were fed, and then more as it is read: the writer may never end. A terminal is left alone.
@@ -32,4 +32,4 @@ class RepeatedInput {
   std::list<Stream> streams_;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "capture/journal/journal.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 namespace {
 
 namespace fs = std::filesystem;
@@ -163,4 +163,4 @@ std::string Route::advice() const {
          "statically, setuid or 32-bit, cannot be followed.";
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

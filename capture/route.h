@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "base/subprocess.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 
 // kAuto is the layer, and the stand-in as well if the system's library cannot load layers.
 enum class Via { kAuto, kLayer, kStandIn, kPreload };
@@ -32,4 +32,4 @@ class Route {
   std::map<std::string, std::string> variables_;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 namespace {
 
 std::atomic<int> signal_to_pass_on = 0;
@@ -36,4 +36,4 @@ int SignalRelay::take_signal_to_pass_on() { return signal_to_pass_on.exchange(0)
 
 int SignalRelay::signals_seen() const { return signal_count; }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

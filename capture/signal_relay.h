@@ -3,7 +3,7 @@
 #include <array>
 #include <csignal>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 
 // While one exists, the signals that end a program are noted instead. The program that lwstune runs
 // then decides what they mean, and what it has done so far is not lost.
@@ -23,4 +23,4 @@ class SignalRelay {
   std::array<struct sigaction, kSignals.size()> earlier_{};
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

@@ -7,7 +7,7 @@
 #include "capture/case_name.h"
 #include "runtime/database/record.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 
 TunedSizes::TunedSizes(const Json& database) {
   for (const Json& record : member(database, "devices")) {
@@ -84,4 +84,4 @@ std::string TunedSizes::outcome(const SeenSite& seen) const {
   return "miss: not tuned for these values of the scalars that decide where it stores";
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

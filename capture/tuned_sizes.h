@@ -4,7 +4,7 @@
 #include "base/json.h"
 #include "capture/observer.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 
 class TunedSizes {
  public:
@@ -31,4 +31,4 @@ class TunedSizes {
   std::multimap<uint64_t, Stored> entries_;  // by LaunchShape::key()
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

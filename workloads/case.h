@@ -14,7 +14,7 @@
 #include "workloads/listed_space.h"
 #include "workloads/workload.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 
 class Case;
 class Target;
@@ -103,4 +103,4 @@ class Case {
   std::string origin;  // for messages: the file, and the case's place in it
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

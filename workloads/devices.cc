@@ -11,7 +11,7 @@
 #include "base/text.h"
 #include "lwstune/cpu.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 namespace {
 
 constexpr const char* kWhatToInstall =
@@ -91,4 +91,4 @@ std::string describe(const Device& device) {
                      device.opencl ? "compute units" : "cores");
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

@@ -5,7 +5,7 @@
 
 #include "backends/opencl/device.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 
 struct Device {
   std::string selector;  // "cl:N" or "cpu"
@@ -27,4 +27,4 @@ DeviceList choose_device(const std::string& wanted);
 // For example "cl:0 NVIDIA H100 80GB HBM3 (driver 580.1, 132 compute units)".
 std::string describe(const Device& device);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 
 std::vector<Point> initial_design(const Space& space, const SearchStart& start) {
   // Each may cost a build, and the more distant ones seldom win.
@@ -39,4 +39,4 @@ std::vector<Point> random_fill(const Space& space, const std::vector<Point>& des
   return fill;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

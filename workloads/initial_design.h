@@ -6,7 +6,7 @@
 
 #include "workloads/space.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 
 struct SearchStart {
   std::vector<LaunchConfig> hints{};  // winners of similar cases, the most similar first
@@ -21,4 +21,4 @@ std::vector<Point> initial_design(const Space& space, const SearchStart& start);
 std::vector<Point> random_fill(const Space& space, const std::vector<Point>& design, uint64_t seed,
                                size_t programs);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 
 ListedSpace::ListedSpace(std::span<const LaunchConfig> candidates) {
   std::set<std::string> names;
@@ -69,4 +69,4 @@ void ListedSpace::for_each(const std::function<bool(const Point&)>& visit) const
   std::ignore = std::ranges::all_of(sorted_, visit);
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

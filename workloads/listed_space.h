@@ -3,7 +3,7 @@
 
 #include "workloads/space.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 
 class ListedSpace final : public Space {
  public:
@@ -24,4 +24,4 @@ class ListedSpace final : public Space {
   std::vector<Point> sorted_;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

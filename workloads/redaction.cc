@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 namespace {
 
 // Replaces from each `start` up to the next of `ends`, where `middle` lies between them.
@@ -39,4 +39,4 @@ std::string redacted(std::string_view reason) {
   return without_folders(std::move(text));
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

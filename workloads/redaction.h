@@ -5,9 +5,9 @@
 #include <string>
 #include <string_view>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 
 // A failure's reason without a compiler's log, the values of elements, or folders.
 std::string redacted(std::string_view reason);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

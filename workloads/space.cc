@@ -4,7 +4,7 @@
 #include <cmath>
 #include <set>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 
 int64_t group_size_of(const Point& point) {
   const auto size = local_size_of(point);
@@ -66,4 +66,4 @@ std::vector<Point> Space::sample(size_t count, std::mt19937_64& random) const {
   return points;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

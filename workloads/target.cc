@@ -2,7 +2,7 @@
 
 #include "backends/opencl/runner/cl_compiler.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 
 Target::Target(const Device& device, RunnerHooks hooks) : hooks_(std::move(hooks)) {
   if (!device.opencl) return;
@@ -20,4 +20,4 @@ std::unique_ptr<Compiler> make_compiler(const Device& device) {
   return std::make_unique<ClCompiler>(device.opencl->handle);
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

@@ -6,7 +6,7 @@
 #include "workloads/case.h"
 #include "workloads/devices.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 
 // A device opened in this process, which makes cases into workloads.
 class Target {
@@ -29,4 +29,4 @@ class Target {
 
 std::unique_ptr<Compiler> make_compiler(const Device& device);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

@@ -1,6 +1,6 @@
 #include "workloads/workload.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 
 std::optional<FinishedBuild> Workload::next_build(const Deadline& deadline) {
   if (queued_.empty() || deadline.passed()) return std::nullopt;
@@ -12,4 +12,4 @@ std::optional<FinishedBuild> Workload::next_build(const Deadline& deadline) {
   return finished;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

@@ -12,7 +12,7 @@
 #include "lwstune/launch_config.h"
 #include "workloads/space.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 
 struct FinishedBuild {
   LaunchConfig config;
@@ -85,4 +85,4 @@ class Workload {
   std::deque<LaunchConfig> queued_;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

@@ -9,7 +9,7 @@
 #include "base/subprocess.h"
 #include "base/text.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline analysis {
 
 BenchBinary::BenchBinary(const std::string& program, const std::vector<std::string>& arguments,
                          const BenchPlan& plan, const HostOptions& host, std::string counter)
@@ -69,4 +69,4 @@ std::string filter_for(const std::vector<std::string>& config_ids) {
   return "^(" + choices + ")$";
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline analysis

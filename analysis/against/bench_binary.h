@@ -5,7 +5,7 @@
 #include "analysis/results/results.h"
 #include "bench/timing/timing.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline analysis {
 
 class BenchBinary {
  public:
@@ -27,4 +27,4 @@ class BenchBinary {
 // an argument can hold.
 std::string filter_for(const std::vector<std::string>& config_ids);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline analysis

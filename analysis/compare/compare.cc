@@ -11,7 +11,7 @@
 #include "base/error.h"
 #include "base/statistics.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline analysis {
 namespace {
 
 // A trimmed mean's variance over a plain one's.
@@ -445,4 +445,4 @@ RunComparison compare_results(const Results& base, const Results& fresh,
   return Comparer(base, fresh, options).run();
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline analysis

@@ -7,7 +7,7 @@
 
 #include "analysis/results/results.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline analysis {
 
 // In the order that they are listed in.
 enum class Verdict {
@@ -84,4 +84,4 @@ struct RunComparison {
 RunComparison compare_results(const Results& base, const Results& fresh,
                               const CompareOptions& options = {});
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline analysis

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline analysis {
 namespace {
 
 // Empty for a file that the library did not write. Its older releases give no version.
@@ -40,4 +40,4 @@ std::vector<std::string> context_warnings(const Results& base, const Results& fr
   return warnings;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline analysis

@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline analysis {
 
 std::optional<Better> infer_better(const Results& base, const Results& fresh) {
   static const RE2 kRate(
@@ -33,4 +33,4 @@ void require_counter(const Results& base, const Results& fresh) {
          names.empty() ? "none" : join(std::vector(names.begin(), names.end()), ", "));
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline analysis

@@ -3,7 +3,7 @@
 #include <boost/math/distributions/chi_squared.hpp>
 #include <boost/math/distributions/students_t.hpp>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline analysis {
 namespace {
 
 using InDoubles = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
@@ -20,4 +20,4 @@ double variance_quantile(double freedom, double probability) {
          freedom;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline analysis

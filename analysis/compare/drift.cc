@@ -7,7 +7,7 @@
 #include "analysis/compare/distributions.h"
 #include "base/statistics.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline analysis {
 namespace {
 
 // A standard deviation between runs, relative to the time. More than this, and than this many times
@@ -219,4 +219,4 @@ double margin(const Shift& shift, const Drift& drift, double risk) {
                   std::min(estimated * std::sqrt(drift.calm), with(drift.most_variance, 0)));
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline analysis

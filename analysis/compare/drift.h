@@ -7,7 +7,7 @@
 
 #include "analysis/compare/shift.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline analysis {
 
 // Fewer benchmarks cannot tell drift from change.
 inline constexpr size_t kLeastForDrift = 5;
@@ -55,4 +55,4 @@ class SuiteDrift {
 // The half-width of the interval round a shift that misses the truth with the chance `risk`.
 double margin(const Shift& shift, const Drift& drift, double risk);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline analysis

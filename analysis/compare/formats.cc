@@ -10,7 +10,7 @@
 #include "base/json.h"
 #include "base/text.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline analysis {
 namespace {
 
 // GitHub refuses a comment of more than 65,536 characters.
@@ -236,4 +236,4 @@ std::string comparison_junit(const RunComparison& comparison) {
       markup_text(join(comparison.warnings, "\n")));
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline analysis

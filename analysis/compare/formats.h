@@ -3,7 +3,7 @@
 
 #include "analysis/compare/compare.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline analysis {
 
 std::string comparison_markdown(const RunComparison& comparison);
 std::string comparison_json(const RunComparison& comparison);
@@ -20,4 +20,4 @@ std::string legend(const RunComparison& comparison, const std::string& counter);
 // Name, base, new, ratio, interval, verdict and notes.
 std::vector<std::string> cells_of(const Finding& finding);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline analysis

@@ -9,7 +9,7 @@
 #include "analysis/compare/distributions.h"
 #include "base/statistics.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline analysis {
 namespace {
 
 // Equal samples come from a coarse clock, not from a perfect machine.
@@ -144,4 +144,4 @@ void share_variances(std::vector<Shift>& shifts) {
   }
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline analysis

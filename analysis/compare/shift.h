@@ -6,7 +6,7 @@
 
 #include "analysis/results/results.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline analysis {
 
 struct Shift {
   double value = 0;
@@ -30,4 +30,4 @@ double usual_variance(const std::vector<Shift>& shifts);
 // suite's benchmarks are alike (Smyth's moderated t, 2004).
 void share_variances(std::vector<Shift>& shifts);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline analysis

@@ -4,7 +4,7 @@
 
 #include "base/stopwatch.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline analysis {
 namespace {
 
 // The risk of a false alarm is reckoned for at most this many times the planned processes.
@@ -44,4 +44,4 @@ RunComparison compare_in_turns(Results base, Results fresh, CompareOptions optio
   }
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline analysis

@@ -5,7 +5,7 @@
 
 #include "analysis/compare/compare.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline analysis {
 
 // The order is A B, B A, A B, so that neither build always follows the other.
 constexpr bool base_goes_first(int process) { return process % 2 == 1; }
@@ -24,4 +24,4 @@ using RunRound = std::function<Round(const std::vector<std::string>& config_ids,
 RunComparison compare_in_turns(Results base, Results fresh, CompareOptions options, int processes,
                                double seconds, const RunRound& run_round);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline analysis

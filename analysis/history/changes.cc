@@ -10,7 +10,7 @@
 #include "base/statistics.h"
 #include "base/text.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline analysis {
 namespace {
 
 // A short series may look quiet by luck, so the suite's noise counts as that of this many runs.
@@ -135,4 +135,4 @@ void find_changes(DeviceHistory& history, double threshold) {
   note_machine_changes(history);
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline analysis

@@ -3,9 +3,9 @@
 
 #include "analysis/history/history.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline analysis {
 
 // The runs are in order. Fills in each series' noise, steps and creeps.
 void find_changes(DeviceHistory& history, double threshold);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline analysis

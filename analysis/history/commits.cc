@@ -6,7 +6,7 @@
 #include "base/subprocess.h"
 #include "base/text.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline analysis {
 namespace {
 
 // Names go through the standard input, where git cannot take one for an option.
@@ -68,4 +68,4 @@ std::map<std::string, size_t> places_in_git(const std::set<std::string>& commits
   return places;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline analysis

@@ -6,7 +6,7 @@
 
 #include "analysis/results/results.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline analysis {
 
 // The context's fields that may hold it. The first that does counts.
 constexpr std::array kCommitFields{"commit",       "git_commit",  "git_sha",    "git_hash",
@@ -21,4 +21,4 @@ std::string commit_of(const Results& results);
 std::map<std::string, size_t> places_in_git(const std::set<std::string>& commits,
                                             const std::string& folder);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline analysis

@@ -4,7 +4,7 @@
 #include <ctime>
 #include <initializer_list>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline analysis {
 namespace {
 
 std::optional<double> read_as(const std::string& text, std::initializer_list<const char*> forms) {
@@ -38,4 +38,4 @@ std::optional<double> parse_date(const std::string& text) {
   return date.month_first ? date.month_first : date.day_first;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline analysis

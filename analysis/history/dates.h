@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline analysis {
 
 // Seconds since 1970. A date with no zone counts as UTC. Old releases of Google Benchmark wrote
 // the locale's form, such as 08/01/25, which may have two readings; other forms have equal ones.
@@ -17,4 +17,4 @@ DateReadings read_date(const std::string& text);
 // With the month first, where both are possible.
 std::optional<double> parse_date(const std::string& text);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline analysis

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline analysis {
 
 SeriesFits::SeriesFits(const std::vector<double>& values)
     : origin_(values.front()), sums_(values.size() + 1), moments_(values.size() + 1) {
@@ -66,4 +66,4 @@ RampFit SeriesFits::best_ramp(size_t begin, size_t end) const {
   return best;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline analysis

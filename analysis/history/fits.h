@@ -3,7 +3,7 @@
 
 #include "analysis/history/levels.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline analysis {
 
 // A level, a straight line, and another level.
 struct RampFit {
@@ -30,4 +30,4 @@ class SeriesFits {
   std::vector<double> moments_;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline analysis

@@ -13,7 +13,7 @@
 #include "base/json.h"
 #include "base/text.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline analysis {
 namespace {
 
 Json run_json(const HistoryRun& run) {
@@ -137,4 +137,4 @@ std::string history_json(const std::vector<DeviceHistory>& devices) {
   return pretty_json({{"devices", list}});
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline analysis

@@ -6,7 +6,7 @@
 #include "analysis/results/results.h"
 #include "base/error.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline analysis {
 
 enum class RunOrder { kDate, kName, kGit };
 
@@ -103,4 +103,4 @@ std::vector<DeviceHistory> load_history(const std::string& folder, const History
 
 std::string history_json(const std::vector<DeviceHistory>& devices);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline analysis

@@ -6,7 +6,7 @@
 
 #include "analysis/history/fits.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline analysis {
 namespace {
 
 // In standard deviations of one value.
@@ -204,4 +204,4 @@ std::vector<LevelChange> find_level_changes(std::vector<double> values, double n
   return changes;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline analysis

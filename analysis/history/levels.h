@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <vector>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline analysis {
 
 constexpr size_t kShortestLevel = 2;
 constexpr size_t kFewestForAChange = 2 * kShortestLevel;
@@ -23,4 +23,4 @@ struct LevelChange {
 // Takes linear time.
 std::vector<LevelChange> find_level_changes(std::vector<double> values, double noise, double least);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline analysis

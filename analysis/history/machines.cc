@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline analysis {
 namespace {
 
 void check_fields(const std::vector<DeviceHistory>& devices,
@@ -104,4 +104,4 @@ void check_programs(const DeviceHistory& history, const Warn& warn) {
   }
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline analysis

@@ -4,7 +4,7 @@
 #include "analysis/history/history.h"
 #include "base/error.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline analysis {
 
 std::string machine_name(const Results& results);
 std::string name_by_fields(const Results& results, const std::vector<std::string>& fields);
@@ -17,4 +17,4 @@ void check_series(const std::vector<DeviceHistory>& devices, const HistoryOption
 // Warns if two programs take turns in one benchmark's series. The runs must be in order.
 void check_programs(const DeviceHistory& history, const Warn& warn);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline analysis

@@ -8,7 +8,7 @@
 #include "analysis/history/dates.h"
 #include "base/error.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline analysis {
 namespace {
 
 using CommitPlaces = std::map<std::string, size_t>;
@@ -154,4 +154,4 @@ void put_in_order(std::vector<DeviceHistory>& devices, RunOrder order, const War
   if (!backfill.empty()) warn(backfill);
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline analysis

@@ -4,7 +4,7 @@
 #include "analysis/history/history.h"
 #include "base/error.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline analysis {
 
 // Fails if the run lacks what that order goes by.
 void check_can_be_ordered(const HistoryRun& run, RunOrder order);
@@ -13,4 +13,4 @@ void check_can_be_ordered(const HistoryRun& run, RunOrder order);
 // warning, and so is a device that is left with none.
 void put_in_order(std::vector<DeviceHistory>& devices, RunOrder order, const Warn& warn);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline analysis

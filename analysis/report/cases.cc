@@ -11,7 +11,7 @@
 #include "tuner/findings/findings.h"
 #include "workloads/redaction.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline analysis {
 namespace {
 
 // For a file that does not say. An op's id has no "=", which a kernel's has before each size.
@@ -242,4 +242,4 @@ Json CaseCollector::finish(const std::function<void(const std::string&)>& warn) 
   return list;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline analysis

@@ -10,7 +10,7 @@
 #include "analysis/report/search.h"
 #include "analysis/results/results.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline analysis {
 
 class CaseCollector {
  public:
@@ -54,4 +54,4 @@ class CaseCollector {
   std::map<std::string, double> newest_of_series_;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline analysis

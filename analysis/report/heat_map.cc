@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "tuner/findings/findings.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline analysis {
 namespace {
 
 constexpr size_t kMostLines = 24;
@@ -149,4 +149,4 @@ Json heat_map(const Landscape& landscape, const std::vector<Factor>& factors) {
           {"cut", std::max(all_columns.size(), all_lines.size()) > kMostLines}};
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline analysis

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "tuner/findings/findings.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline analysis {
 namespace {
 
 Json changes_json(const std::vector<HistoryChange>& changes) {
@@ -63,4 +63,4 @@ Json histories_json(const std::vector<DeviceHistory>& histories) {
   return list;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline analysis

@@ -1,6 +1,6 @@
 #include "analysis/report/page.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline analysis {
 namespace {
 
 constexpr std::string_view kPage =
@@ -42,4 +42,4 @@ std::string fill_page(const Json& data) {
   return page;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline analysis

@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "workloads/redaction.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline analysis {
 namespace {
 
 constexpr size_t kMostKinds = 12;
@@ -94,4 +94,4 @@ Json group_rejections(const std::vector<Rejection>& rejections, const std::strin
   return kinds;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline analysis

@@ -5,7 +5,7 @@
 
 #include "base/json.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline analysis {
 
 struct Rejection {
   std::string candidate;  // "tile items=8 lws=256"
@@ -17,4 +17,4 @@ struct Rejection {
 // and that `winner` lacks.
 Json group_rejections(const std::vector<Rejection>& rejections, const std::string& winner);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline analysis

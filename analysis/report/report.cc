@@ -17,7 +17,7 @@
 #include "formats/tuners/landscape_file.h"
 #include "runtime/database/store.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline analysis {
 namespace {
 
 // Keys of T4 results and of Kernel Tuner's caches, and of two formats that are mistaken for those.
@@ -112,4 +112,4 @@ std::string make_report(const std::vector<std::string>& paths, const HistoryOpti
   return std::move(builder).finish();
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline analysis

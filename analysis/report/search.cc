@@ -12,7 +12,7 @@
 #include "runtime/database/stored_recipe.h"
 #include "tuner/findings/findings.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline analysis {
 namespace {
 
 constexpr size_t kMostDots = 600;
@@ -120,4 +120,4 @@ Json stored_search(const Entry& entry, const Json& stored, const Json& unfinishe
   return shown;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline analysis

@@ -6,7 +6,7 @@
 #include "formats/landscape/landscape.h"
 #include "runtime/database/entry.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline analysis {
 
 struct RecordedSearch {
   std::string path;
@@ -24,4 +24,4 @@ RecordedSearch recorded_search(const Landscape& landscape, const std::string& pa
 // Of a database's entry. `unfinished` is the state of a search that can go on, or null.
 Json stored_search(const Entry& entry, const Json& stored, const Json& unfinished);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline analysis

@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline analysis {
 
 std::string format_ns(double ns) {
   if (ns <= 0) return "-";
@@ -51,4 +51,4 @@ std::string markdown_code(std::string_view text) {
   return fence + space + inner + space + fence;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline analysis

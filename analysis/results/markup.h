@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline analysis {
 
 // "-" for 0.
 std::string format_ns(double ns);
@@ -15,4 +15,4 @@ std::string markup_text(std::string_view text);
 // A code span that fits a table's cell. Unlike escaped text, it cannot become a link or a mention.
 std::string markdown_code(std::string_view text);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline analysis

@@ -13,7 +13,7 @@
 #include "base/text.h"
 #include "formats/json/foreign_json.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline analysis {
 namespace {
 
 using Value = ForeignJson::Value;
@@ -405,4 +405,4 @@ void add_process(Results& all, const Results& process) {
   }
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline analysis

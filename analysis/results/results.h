@@ -10,7 +10,7 @@
 
 #include "bench/role.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline analysis {
 
 constexpr int64_t kMaxResultsBytes = int64_t{1} << 30;
 
@@ -71,4 +71,4 @@ Results load_results(const std::string& path, const std::string& counter = "");
 // Adds one sample to each benchmark, from a run of one process.
 void add_process(Results& all, const Results& process);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline analysis

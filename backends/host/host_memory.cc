@@ -8,7 +8,7 @@
 
 #include "base/numbers.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline backends {
 
 HostBuffer::HostBuffer(int64_t bytes, Pages pages) {
   void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -41,4 +41,4 @@ int64_t host_cache_bytes() {
   return std::clamp<int64_t>(sysconf(_SC_LEVEL3_CACHE_SIZE), 32 * kMiB, 512 * kMiB);
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline backends

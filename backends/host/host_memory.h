@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <span>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline backends {
 
 // Poisoned bytes on each side of an output.
 constexpr int64_t kGuardBytes = 4096;
@@ -34,4 +34,4 @@ void require_host_memory(int64_t bytes);
 // Moving this much from one place to another leaves nothing else in the host's caches.
 int64_t host_cache_bytes();
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline backends

@@ -7,7 +7,7 @@
 #include "backends/opencl/library.h"
 #include "base/error.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline backends {
 namespace {
 
 std::string error_name(cl_int code) {
@@ -93,4 +93,4 @@ Owned<cl_mem> create_buffer(cl_context context, int64_t bytes, cl_mem_flags flag
   return cl_create("clCreateBuffer", cl().CreateBuffer, context, flags, bytes, nullptr);
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline backends

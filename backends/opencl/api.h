@@ -7,7 +7,7 @@
 
 #include "lwstune/cl_handles.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline backends {
 
 #define LWSTUNE_CL_FUNCTIONS(X) \
   X(BuildProgram)               \
@@ -129,4 +129,4 @@ void set_argument(cl_kernel kernel, cl_uint index, const Value& value) {
 Owned<cl_mem> create_buffer(cl_context context, int64_t bytes,
                             cl_mem_flags flags = CL_MEM_READ_WRITE);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline backends

@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline backends {
 namespace {
 
 template <class Value>
@@ -106,4 +106,4 @@ Owned<cl_command_queue> create_profiling_queue(cl_context context, cl_device_id 
                    CL_QUEUE_PROFILING_ENABLE);
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline backends

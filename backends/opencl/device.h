@@ -6,7 +6,7 @@
 #include "backends/opencl/api.h"
 #include "spec/values/launch_geometry.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline backends {
 
 struct ClDevice {
   cl_device_id handle = nullptr;
@@ -26,4 +26,4 @@ std::vector<ClDevice> cl_devices();
 Owned<cl_context> create_context(cl_device_id device);
 Owned<cl_command_queue> create_profiling_queue(cl_context context, cl_device_id device);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline backends

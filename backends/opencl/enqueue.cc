@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline backends {
 namespace {
 
 cl_int enqueue_range(cl_command_queue queue, cl_kernel kernel, const NdRange& range,
@@ -49,4 +49,4 @@ void enqueue_any_group(cl_command_queue queue, cl_kernel kernel, const NdRange& 
   check_cl(code, "clEnqueueNDRangeKernel");
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline backends

@@ -2,7 +2,7 @@
 
 #include "backends/opencl/device.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline backends {
 
 KernelLimits kernel_limits(cl_kernel kernel, const ClDevice& device);
 
@@ -19,4 +19,4 @@ KernelLimits with_device_group_limit(KernelLimits limits, const ClDevice& device
 void enqueue_any_group(cl_command_queue queue, cl_kernel kernel, const NdRange& range,
                        const KernelLimits& limits, cl_event* event);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline backends

@@ -12,7 +12,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline backends {
 namespace {
 
 constexpr const char* kLoader = "libOpenCL.so.1";
@@ -130,4 +130,4 @@ std::string cl_library_names() {
   return join(std::vector<std::string>(kLibraries.begin(), kLibraries.end()), ", ");
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline backends

@@ -6,7 +6,7 @@
 
 #include "backends/opencl/api.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline backends {
 
 // The one that the program uses already, else the one that LWSTUNE_OPENCL_LIBRARY names, else the
 // first of cl_library_names() that has a GPU, else the first that has any device.
@@ -14,4 +14,4 @@ ClApi load_cl_library();
 
 std::string cl_library_names();
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline backends

@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline backends {
 namespace {
 
 template <class Value>
@@ -141,4 +141,4 @@ ProgramCache::Program ProgramCache::build_and_keep(Owned<cl_program> program,
   return programs_.try_emplace(source, std::move(program)).first->second;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline backends

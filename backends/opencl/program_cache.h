@@ -8,7 +8,7 @@
 #include "backends/opencl/device.h"
 #include "backends/program_source.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline backends {
 
 // Those of all its devices, one after another.
 std::string binaries_of(cl_program program);
@@ -46,4 +46,4 @@ class ProgramCache {
   std::map<ProgramSource, Program> programs_;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline backends

@@ -9,7 +9,7 @@
 #include "base/read_text.h"
 #include "base/text.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline bench {
 namespace {
 
 constexpr std::string_view kQuickSuite =
@@ -108,4 +108,4 @@ std::vector<CasePtr> select_cases(const Selection& selection, const OnMistake& o
   return in_context("--shard", [&] { return shard_of(std::move(cases), selection.shard); });
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline bench

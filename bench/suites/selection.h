@@ -3,7 +3,7 @@
 
 #include "formats/suite/suite.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline bench {
 
 struct BuiltInSuite {
   std::string_view name;
@@ -22,4 +22,4 @@ struct Selection {
 // A case that appears twice counts once. Fails if the filter leaves none.
 std::vector<CasePtr> select_cases(const Selection& selection, const OnMistake& on_mistake = {});
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline bench

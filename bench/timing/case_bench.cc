@@ -8,7 +8,7 @@
 #include "base/statistics.h"
 #include "tuner/measure/race.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline bench {
 
 CaseBench::CaseBench(const CasePtr& one, const Database& database, const BenchPlan& plan,
                      RemoteWorkload& workload)
@@ -142,4 +142,4 @@ void CaseBench::measure(CaseTiming& timing) {
   }
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline bench

@@ -6,7 +6,7 @@
 #include "bench/timing/timing.h"
 #include "tuner/measure/sampler.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline bench {
 
 class CaseBench {
  public:
@@ -43,4 +43,4 @@ class CaseBench {
   std::mt19937_64 random_;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline bench

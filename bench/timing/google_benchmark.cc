@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "workloads/redaction.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline bench {
 namespace {
 
 constexpr int kMostRepetitions = 100000;
@@ -233,4 +233,4 @@ GoogleBenchmark::Output GoogleBenchmark::play_back(const std::vector<CasePtr>& c
   return {finished(display, display_format_), finished(file, file_format_)};
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline bench

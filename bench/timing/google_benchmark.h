@@ -4,7 +4,7 @@
 
 #include "bench/timing/results_json.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline bench {
 
 class GoogleBenchmark {
  public:
@@ -38,4 +38,4 @@ class GoogleBenchmark {
   RowForm form_ = RowForm::kMedian;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline bench

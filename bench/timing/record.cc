@@ -4,7 +4,7 @@
 
 #include "base/statistics.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline bench {
 
 void BenchRecord::add(const CaseTiming& timing) {
   timings_[timing.config_id].insert_or_assign(timing.repetition, timing);
@@ -68,4 +68,4 @@ CaseSummary BenchRecord::summary(const std::string& config_id) const {
   return summary;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline bench

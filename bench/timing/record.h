@@ -3,7 +3,7 @@
 
 #include "bench/timing/timing.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline bench {
 
 // A case over all of its repetitions.
 struct CaseSummary {
@@ -36,4 +36,4 @@ class BenchRecord {
   std::map<std::string, std::map<int, CaseTiming>> timings_;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline bench

@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "base/version.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline bench {
 namespace {
 
 void complete_context(Json& context, const RunContext& run) {
@@ -106,4 +106,4 @@ std::string current_commit() {
   return ran.ok() && git.code == 0 ? std::string(trimmed(git.out)) : built_commit();
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline bench

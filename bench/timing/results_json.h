@@ -2,7 +2,7 @@
 
 #include "bench/timing/record.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline bench {
 
 // The counters of a case that states its work.
 inline constexpr const char* kFlopsCounter = "flops_per_second";
@@ -21,4 +21,4 @@ std::string complete_results(const std::string& text, const std::vector<CasePtr>
 // The commit of the git checkout that the working folder is in, else this program's own.
 std::string current_commit();
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline bench

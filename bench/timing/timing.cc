@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "bench/timing/case_bench.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline bench {
 namespace {
 
 class SuiteTimer {
@@ -88,4 +88,4 @@ void time_cases(const std::vector<CasePtr>& cases, const Database& database, con
   SuiteTimer(database, plan, worker, host, observer).run(cases);
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline bench

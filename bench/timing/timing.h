@@ -8,7 +8,7 @@
 #include "lwstune/lookup.h"
 #include "tuner/suite/run_context.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline bench {
 
 struct BenchPlan {
   int repetitions = 1;
@@ -61,4 +61,4 @@ class BenchObserver : public RunObserver {
 void time_cases(const std::vector<CasePtr>& cases, const Database& database, const BenchPlan& plan,
                 const WorkerOptions& worker, Host& host, BenchObserver& observer);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline bench

@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline boards {
 
 Cores choose_cores(const std::string& wanted, const Cores& big, const Cores& allowed) {
   const std::string name = lowercase(trimmed(wanted));
@@ -26,4 +26,4 @@ Cores choose_cores(const std::string& wanted, const Cores& big, const Cores& all
   reject("this process may run only on {}, and none of those is {}", format_cores(allowed), name);
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline boards

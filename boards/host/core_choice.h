@@ -3,9 +3,9 @@
 
 #include "base/clusters.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline boards {
 
 // `wanted` is "big", "little", "all" or a list. Empty means the big ones, if `allowed` has any.
 Cores choose_cores(const std::string& wanted, const Cores& big, const Cores& allowed);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline boards

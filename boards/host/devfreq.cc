@@ -11,7 +11,7 @@
 #include "base/text.h"
 #include "boards/host/names.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline boards {
 namespace {
 
 struct ClockRange {
@@ -108,4 +108,4 @@ bool Devfreq::limit_has_fallen() {
   return fallen;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline boards

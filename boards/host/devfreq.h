@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline boards {
 
 class Devfreq {
  public:
@@ -32,4 +32,4 @@ class Devfreq {
 // Whether a governor of cpufreq or devfreq keeps its clock where the user wants it.
 bool is_steady_governor(const std::string& governor);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline boards

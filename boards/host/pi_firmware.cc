@@ -8,7 +8,7 @@
 
 #include "base/sysfs.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline boards {
 namespace {
 
 // Bits 0 to 3 are under-voltage, a capped clock, throttling, and the soft temperature limit. Bits
@@ -66,4 +66,4 @@ std::optional<std::string> PiFirmware::warning() const {
                                     : "check its cooling");
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline boards

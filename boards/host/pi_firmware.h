@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline boards {
 
 class PiFirmware {
  public:
@@ -25,4 +25,4 @@ class PiFirmware {
   uint32_t last_flags_ = 0;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline boards

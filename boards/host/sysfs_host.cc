@@ -11,7 +11,7 @@
 #include "boards/host/core_choice.h"
 #include "boards/host/names.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline boards {
 namespace {
 
 // A board that has not cooled by this step in this time is as cool as it gets.
@@ -146,4 +146,4 @@ void SysfsHost::cool_down(const Warn& warn, const std::function<bool()>& stop) {
   }
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline boards

@@ -8,7 +8,7 @@
 #include "boards/host/thermal_zones.h"
 #include "tuner/suite/host.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline boards {
 
 class SysfsHost final : public Host {
  public:
@@ -41,4 +41,4 @@ class SysfsHost final : public Host {
   double coolest_reachable_ = 0;  // where waiting has been given up
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline boards

@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "boards/host/names.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline boards {
 namespace {
 
 constexpr int64_t kDegree = 1000;
@@ -136,4 +136,4 @@ std::vector<std::string> ThermalZones::pass_over_stuck(double celsius) {
   return names;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline boards

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline boards {
 
 class ThermalZones {
  public:
@@ -46,4 +46,4 @@ class ThermalZones {
   std::vector<Zone> zones_;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline boards

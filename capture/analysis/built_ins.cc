@@ -2,7 +2,7 @@
 
 #include <re2/re2.h>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 namespace {
 
 // The same for a vload and the vstore of its width.
@@ -57,4 +57,4 @@ AbstractValue call_built_in(const std::string& name, const std::vector<AbstractV
   return result;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

@@ -4,7 +4,7 @@
 #include <array>
 #include <set>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 namespace {
 
 // A name that begins with one of these shows the groups, or the order in which work items run.
@@ -89,4 +89,4 @@ GroupUse group_use_of(const std::vector<ReachedCode>& reached) {
   return use;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

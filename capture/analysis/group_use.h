@@ -3,7 +3,7 @@
 
 #include "capture/analysis/reach.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 
 struct GroupUse {
   std::string reason;  // empty if it cannot
@@ -13,4 +13,4 @@ struct GroupUse {
 
 GroupUse group_use_of(const std::vector<ReachedCode>& reached);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

@@ -8,7 +8,7 @@
 #include "spec/source/options.h"
 #include "spec/source/source_text.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 
 std::vector<LiveCode> live_code_of(const ProgramText& program, const CompilerFacts& compiler) {
   if (!program.doubt.empty()) reject("{}", program.doubt);
@@ -37,7 +37,7 @@ std::vector<LiveCode> live_code_of(const ProgramText& program, const CompilerFac
 }
 
 std::vector<std::string> option_words(const ProgramText& program, const CompilerFacts& compiler) {
-  return option_words(program.options + " " + compiler.added_options);
+  return spec::option_words(program.options + " " + compiler.added_options);
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

@@ -12,7 +12,7 @@
 #include "spec/source/condition.h"
 #include "spec/source/source_text.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 namespace {
 
 constexpr size_t kMostSteps = 1'000'000;
@@ -464,4 +464,4 @@ MemoryUse memory_use_of(const LiveCode& code, const Outline& outline, const std:
   return Interpreter(code, outline).run(kernel);
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

@@ -5,7 +5,7 @@
 #include "capture/analysis/work_item.h"
 #include "spec/source/outline.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 
 struct MemoryUse {
   std::vector<std::string> arg_names;
@@ -15,4 +15,4 @@ struct MemoryUse {
 // Fails for code that it cannot follow.
 MemoryUse memory_use_of(const LiveCode& code, const Outline& outline, const std::string& kernel);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

@@ -12,7 +12,7 @@
 #include "capture/analysis/type_names.h"
 #include "spec/source/condition.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 namespace {
 
 // No driver takes an argument as large.
@@ -192,4 +192,4 @@ std::string without_padding(std::string bytes, const LiveCode& code, const std::
   return bytes;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

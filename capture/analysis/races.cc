@@ -1,6 +1,6 @@
 #include "capture/analysis/races.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 
 RaceRisk race_risk_of(const MemoryUse& use, const LaunchShape& shape,
                       const std::vector<uint64_t>& memory_of) {
@@ -39,4 +39,4 @@ RaceRisk race_risk_of(const MemoryUse& use, const LaunchShape& shape,
   return risk;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

@@ -8,7 +8,7 @@
 #include "capture/analysis/memory_use.h"
 #include "capture/journal/records.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 
 struct RaceRisk {
   std::string reason;  // empty if there is none, given the same values of...
@@ -20,4 +20,4 @@ struct RaceRisk {
 RaceRisk race_risk_of(const MemoryUse& use, const LaunchShape& shape,
                       const std::vector<uint64_t>& memory_of);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

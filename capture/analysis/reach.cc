@@ -2,7 +2,7 @@
 
 #include <set>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 
 std::vector<ReachedCode> code_reached_from(const Outline& outline, const std::string& kernel) {
   std::vector<ReachedCode> reached;
@@ -25,4 +25,4 @@ std::string use_of(const std::string& what, const ReachedCode& where) {
   return "it uses " + what + (where.through.empty() ? "" : ", through " + where.through);
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

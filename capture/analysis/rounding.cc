@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 
 std::string loose_rounding_in(const std::vector<std::string>& options, const LiveCode& code,
                               const std::vector<ReachedCode>& reached) {
@@ -37,4 +37,4 @@ std::string loose_rounding_in(const std::vector<std::string>& options, const Liv
   return "";
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

@@ -4,10 +4,10 @@
 
 #include "capture/analysis/reach.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 
 // Empty if it may not. An option or a pragma counts unless it is known to be harmless.
 std::string loose_rounding_in(const std::vector<std::string>& options, const LiveCode& code,
                               const std::vector<ReachedCode>& reached);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 
 bool is_qualifier(const std::string& word) {
   static const RE2 kForm(
@@ -34,4 +34,4 @@ std::string underlying_type(const std::vector<LiveCode>& readings, std::string n
   return name;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

@@ -3,7 +3,7 @@
 
 #include "spec/source/outline.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 
 // A qualifier, an address space or a storage class.
 bool is_qualifier(const std::string& word);
@@ -14,4 +14,4 @@ bool is_built_in_type(const std::string& word);
 // has no one plain meaning.
 std::string underlying_type(const std::vector<LiveCode>& readings, std::string name);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

@@ -5,7 +5,7 @@
 #include "capture/journal/archive.h"
 #include "capture/journal/records.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 
 bool Sources::add(const Sources& other) {
   const auto size = [&] {
@@ -53,4 +53,4 @@ AbstractValue combine(std::string_view op, const AbstractValue& a, const Abstrac
   return result;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

@@ -5,7 +5,7 @@
 #include <set>
 #include <string_view>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 
 // What a value may depend on, or point into. These only ever grow as code is read.
 struct Sources {
@@ -46,4 +46,4 @@ uint64_t form_of(std::string_view word);
 // The result of an operator, or of a function of this name that may lose any difference.
 AbstractValue combine(std::string_view op, const AbstractValue& a, const AbstractValue& b = {});
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

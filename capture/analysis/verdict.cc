@@ -5,7 +5,7 @@
 #include "capture/analysis/races.h"
 #include "capture/analysis/rounding.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 
 KernelVerdict verdict_on(const ProgramText& program, const Site& site, const SiteFacts& facts) {
   KernelVerdict verdict;
@@ -44,4 +44,4 @@ KernelVerdict verdict_on(const ProgramText& program, const Site& site, const Sit
   return verdict;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

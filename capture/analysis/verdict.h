@@ -9,7 +9,7 @@
 
 #include "capture/analysis/live_code.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 
 struct KernelVerdict {
   std::string reason;  // why it keeps its local size; empty if that is free
@@ -24,4 +24,4 @@ struct KernelVerdict {
 
 KernelVerdict verdict_on(const ProgramText& program, const Site& site, const SiteFacts& facts);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 
 bool WorkItem::start_pass() {
   if (has_grown_) accesses_.clear();
@@ -95,4 +95,4 @@ void WorkItem::join_ids(const IdsByVariable& other_path) {
   }
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

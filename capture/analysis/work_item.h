@@ -8,7 +8,7 @@
 
 #include "capture/analysis/value.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 
 // A load from, or a store to, one of the kernel's arguments.
 struct MemoryAccess {
@@ -64,4 +64,4 @@ class WorkItem {
   bool has_grown_ = true;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

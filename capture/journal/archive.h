@@ -9,7 +9,7 @@
 #include <type_traits>
 #include <vector>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 
 class ArchiveWriter {
  public:
@@ -91,4 +91,4 @@ Value from_bytes(std::string_view bytes) {
   return value;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

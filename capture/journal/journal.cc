@@ -8,7 +8,7 @@
 #include <cstring>
 #include <ctime>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 namespace {
 
 // Only the pages that are written take memory.
@@ -119,4 +119,4 @@ std::optional<Journal::Record> Journal::next(uint64_t& place) const {
   return slot.record(slot.kind, size);
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

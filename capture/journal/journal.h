@@ -9,7 +9,7 @@
 
 #include "capture/journal/records.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 
 constexpr const char* kJournalVariable = "LWSTUNE_JOURNAL";
 // Names the library that the stand-in passes calls to.
@@ -70,4 +70,4 @@ class Journal {
   Memory* memory_;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

@@ -5,7 +5,7 @@
 
 #include "capture/journal/archive.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 
 uint64_t digest(std::string_view bytes) { return XXH3_64bits(bytes.data(), bytes.size()); }
 
@@ -25,4 +25,4 @@ uint64_t site_key(uint64_t shape_key, uint64_t device_digest) {
 
 uint64_t digest(const DeviceNames& device) { return digest(to_bytes(device)); }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

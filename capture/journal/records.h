@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 
 // A global size, an offset or a local size. Axes that are not used, or not given, are 0.
 using Extent = std::array<uint64_t, 3>;
@@ -211,4 +211,4 @@ struct Orders {
   bool captures() const { return !data_folder.empty(); }
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

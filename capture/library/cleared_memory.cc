@@ -5,7 +5,7 @@
 
 #include "capture/library/kernels.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 namespace {
 
 constexpr size_t kLargestPixel = 16;
@@ -108,4 +108,4 @@ void hook_new_memory(cl_icd_dispatch& hooks) {
   });
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

@@ -6,7 +6,7 @@
 
 #include "capture/library/plain_files.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 namespace {
 
 constexpr std::string_view kBlanks = " \t";
@@ -100,4 +100,4 @@ CompilerFacts compiler_facts(const ProgramText& text, cl_command_queue queue) {
   return facts;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

@@ -4,9 +4,9 @@
 
 #include "capture/library/process.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 
 // If the text has conditionals, this builds a small program, once for each driver.
 CompilerFacts compiler_facts(const ProgramText& text, cl_command_queue queue);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

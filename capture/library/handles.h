@@ -7,7 +7,7 @@
 
 #include "capture/library/process.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 
 template <class Value>
 class Handles {
@@ -60,4 +60,4 @@ void count_references(cl_icd_dispatch& hooks) {
   });
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

@@ -10,7 +10,7 @@
 #include "capture/library/tuned_launch.h"
 #include "capture/library/unseen_work.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 namespace {
 
 void collect() {
@@ -145,4 +145,4 @@ void leave_driver() noexcept {
   });
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 namespace {
 
 // No driver takes as many.
@@ -173,4 +173,4 @@ void hook_arguments(cl_icd_dispatch& hooks) {
   count_references<ArgObjects, &Cl::clRetainSampler, &Cl::clReleaseSampler>(hooks);
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

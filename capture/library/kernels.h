@@ -4,7 +4,7 @@
 #include "capture/library/handles.h"
 #include "capture/library/programs.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 
 // What a buffer or an image began with.
 enum class FirstContents { kProgram, kCleared, kUndefined };
@@ -54,4 +54,4 @@ bool add_kernel(cl_kernel handle, cl_program program);
 void hook_kernels(cl_icd_dispatch& hooks);
 void hook_arguments(cl_icd_dispatch& hooks);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

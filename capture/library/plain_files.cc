@@ -11,7 +11,7 @@
 
 #include "capture/journal/records.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 
 std::optional<std::string> read_small_file(const std::string& path) {
   constexpr off_t kMostBytes = 64 << 20;
@@ -61,4 +61,4 @@ std::optional<std::string> read_checked_file(const std::string& path) {
   return bytes;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 
 // Empty unless it is a regular file of a size that source can have.
 std::optional<std::string> read_small_file(const std::string& path);
@@ -17,4 +17,4 @@ int write_private_file(const std::string& path, std::string_view bytes);
 void write_checked_file(const std::string& path, const std::string& bytes);
 std::optional<std::string> read_checked_file(const std::string& path);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

@@ -12,7 +12,7 @@
 #include "capture/journal/journal.h"
 #include "capture/library/dispatch.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 
 struct Process {
   cl_icd_dispatch driver;
@@ -90,4 +90,4 @@ struct Enqueue {
   }
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

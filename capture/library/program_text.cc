@@ -8,7 +8,7 @@
 #include "capture/journal/archive.h"
 #include "capture/library/plain_files.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 namespace {
 
 constexpr std::string_view kSpaces = " \t\r\n";
@@ -159,4 +159,4 @@ ProgramText link_program_texts(const std::vector<ProgramText>& parts, std::strin
   return linked;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

@@ -3,7 +3,7 @@
 
 #include "capture/journal/records.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 
 // `given` are the headers that were passed to clCompileProgram.
 ProgramText gather_program_text(std::string source, std::string_view options,
@@ -12,4 +12,4 @@ ProgramText gather_program_text(std::string source, std::string_view options,
 // What clLinkProgram makes of them. It has no files if one of them has none.
 ProgramText link_program_texts(const std::vector<ProgramText>& parts, std::string_view options);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

@@ -7,7 +7,7 @@
 #include "capture/library/plain_files.h"
 #include "capture/library/program_text.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 namespace {
 
 using Programs = Handles<std::shared_ptr<const Program>>;
@@ -212,4 +212,4 @@ void hook_programs(cl_icd_dispatch& hooks) {
       hooks);
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

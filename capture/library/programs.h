@@ -6,7 +6,7 @@
 
 #include "capture/library/process.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 
 struct Program {
   std::shared_ptr<const std::string> source;  // null for a binary
@@ -21,4 +21,4 @@ std::shared_ptr<const Program> program_behind(cl_program handle);
 
 void hook_programs(cl_icd_dispatch& hooks);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

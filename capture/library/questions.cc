@@ -3,7 +3,7 @@
 #include "capture/library/compiler_facts.h"
 #include "capture/library/kernels.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 
 bool wait_for_yes(std::atomic<Reply>& answer) {
   if (answer == Reply::kUndecided) {
@@ -26,4 +26,4 @@ void send_facts(const Enqueue& launch, const KnownSite& site) {
   if (journal().append(Journal::Kind::kFacts, to_bytes(facts))) site.tally->has_facts = 1;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

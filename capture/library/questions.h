@@ -7,7 +7,7 @@
 
 #include "capture/library/sites.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 
 template <class Condition>
 void wait_briefly_for(const Condition& condition) {
@@ -24,4 +24,4 @@ bool wait_for_yes(std::atomic<Reply>& answer);
 // Sends the site's SiteFacts, unless they have been sent.
 void send_facts(const Enqueue& launch, const KnownSite& site);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

@@ -5,7 +5,7 @@
 
 #include "capture/library/questions.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 namespace {
 
 // The first launches may be a warm-up on zeros. After these, only each power of two is tried.
@@ -97,4 +97,4 @@ void hook_user_events(cl_icd_dispatch& hooks) {
   replace(hooks.clSetUserEventStatus, set_user_event);
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

@@ -3,7 +3,7 @@
 
 #include "capture/library/snapshot.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 
 // Before the launch. Null where it is not to be captured.
 Snapshot* begin_capture(const Enqueue& launch, const KnownSite& site);
@@ -16,4 +16,4 @@ void forget_captures();
 
 void hook_user_events(cl_icd_dispatch& hooks);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

@@ -5,7 +5,7 @@
 
 #include "capture/library/kernels.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 namespace {
 
 struct KnownDevice {
@@ -123,4 +123,4 @@ void hook_devices(cl_icd_dispatch& hooks) {
   });
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

@@ -5,7 +5,7 @@
 
 #include "capture/library/process.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 
 struct KnownSite {
   uint64_t key = 0;
@@ -18,4 +18,4 @@ KnownSite site_of(const Enqueue& launch);
 
 void hook_devices(cl_icd_dispatch& hooks);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

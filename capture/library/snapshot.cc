@@ -7,7 +7,7 @@
 
 #include "capture/library/plain_files.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 namespace {
 
 constexpr const char* kTooLarge = "its data would pass --max-size";
@@ -240,4 +240,4 @@ void Snapshot::store() {
   tally_.is_capturing = 0;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

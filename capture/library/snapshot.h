@@ -6,7 +6,7 @@
 #include "capture/library/kernels.h"
 #include "capture/library/sites.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 
 // The driver writes into it until it is_ready(), so it must live that long.
 class Snapshot {
@@ -47,4 +47,4 @@ class Snapshot {
 
 bool is_out_of_order(cl_command_queue queue);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

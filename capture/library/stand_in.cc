@@ -9,7 +9,7 @@
 #include "capture/library/functions.h"
 #include "capture/library/hooks.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 namespace {
 
 template <class Function>
@@ -92,7 +92,7 @@ struct Signature<Returned (*)(Args...)> {
 };
 
 }  // namespace
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define LWSTUNE_SIGNATURE(name) lwstune::internal::Signature<decltype(cl_icd_dispatch::name)>

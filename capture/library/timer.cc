@@ -4,7 +4,7 @@
 #include <map>
 #include <unordered_map>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 namespace {
 
 // An event costs a GPU's driver some microseconds. So after a site's first launches, one that is
@@ -196,4 +196,4 @@ void hook_profiling(cl_icd_dispatch& hooks) {
   replace(hooks.clGetEventProfilingInfo, get_event_times);
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

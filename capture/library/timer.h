@@ -3,7 +3,7 @@
 
 #include "capture/library/process.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 
 // How many launches the next one stands for if it is timed; 0 if it is not to be.
 uint64_t timing_weight(const Tally& tally);
@@ -17,4 +17,4 @@ void forget_times();
 // Turns profiling on for each queue, and hides that from the program.
 void hook_profiling(cl_icd_dispatch& hooks);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

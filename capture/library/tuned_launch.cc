@@ -5,7 +5,7 @@
 #include "capture/library/kernels.h"
 #include "capture/library/questions.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 namespace {
 
 // Some drivers take an illegal size without a word, so it is checked here as well.
@@ -61,4 +61,4 @@ cl_int send_tuned(const Enqueue& launch, const KnownSite& site) {
   return code;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

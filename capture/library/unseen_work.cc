@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 namespace {
 
 // Its handle is a void*, since older headers lack the type.
@@ -65,4 +65,4 @@ void hook_unseen_work(cl_icd_dispatch& hooks) {
   });
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

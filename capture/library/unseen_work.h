@@ -4,8 +4,8 @@
 
 #include "capture/library/process.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 
 void hook_unseen_work(cl_icd_dispatch& hooks);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

@@ -14,7 +14,7 @@
 #include "base/text.h"
 #include "capture/journal/records.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 namespace {
 
 namespace fs = std::filesystem;
@@ -211,4 +211,4 @@ int64_t CaptureFolder::write_suite(std::string_view text, std::set<std::string> 
   return bytes;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

@@ -9,7 +9,7 @@
 
 #include "base/subprocess.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 
 class CaptureFolder {
  public:
@@ -53,4 +53,4 @@ class CaptureFolder {
   std::optional<Subprocess> cleaner_;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

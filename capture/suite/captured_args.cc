@@ -13,7 +13,7 @@
 #include "spec/kernel/elements.h"
 #include "spec/kernel/image.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 namespace {
 
 struct PlainType {
@@ -276,4 +276,4 @@ void describe_args(const CapturedLaunch& launch, std::vector<DeclaredArg> declar
   ArgWriter(launch, std::move(declarations), folder).describe(item);
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

@@ -6,7 +6,7 @@
 #include "capture/suite/capture_folder.h"
 #include "lwstune/cl_handles.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 
 // What the kernel's signature says of one argument.
 struct DeclaredArg {
@@ -30,4 +30,4 @@ void clear_padding(const std::vector<DeclaredArg>& declarations,
 void describe_args(const CapturedLaunch& launch, std::vector<DeclaredArg> declarations,
                    CaptureFolder& folder, Json& item);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 namespace {
 
 constexpr size_t kHashDigitsInName = 8;
@@ -75,4 +75,4 @@ Json CapturedSources::describe(const ProgramText& program, const Site& site,
   return fields;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

@@ -5,7 +5,7 @@
 #include "capture/journal/records.h"
 #include "capture/suite/capture_folder.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 
 class CapturedSources {
  public:
@@ -20,4 +20,4 @@ class CapturedSources {
   std::map<std::string, std::string> stems_;  // by a text's hash: the first kernel to come from it
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 namespace {
 
 std::vector<std::string> keys_in_order(const Json& object) {
@@ -54,4 +54,4 @@ std::string suite_text(const std::string& description, const std::vector<Json>& 
                      compact_json(description), join(texts, ",\n"));
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "lwstune/cl_handles.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 namespace {
 
 bool is_unread(const CapturedLaunch& launch, const KernelVerdict& verdict, size_t first) {
@@ -58,4 +58,4 @@ CapturedLaunch without_unread_data(CapturedLaunch launch, const KernelVerdict& v
   return launch;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

@@ -5,7 +5,7 @@
 #include "capture/analysis/verdict.h"
 #include "capture/suite/capture_folder.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 
 // Which bytes of an output the kernel wrote. Data cannot show that where it left a byte as it was,
 // so a replay has to confirm a guess. Only kChanged is sure to hold no earlier contents.
@@ -16,4 +16,4 @@ enum class Written { kAll, kFirstToLastChange, kChangedWords, kChanged };
 CapturedLaunch without_unread_data(CapturedLaunch launch, const KernelVerdict& verdict,
                                    Written written, CaptureFolder& folder, bool& is_guess);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

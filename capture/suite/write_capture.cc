@@ -13,7 +13,7 @@
 #include "spec/kernel/kernel_program.h"
 #include "workloads/worker/remote.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 namespace {
 
 constexpr size_t kMostCases = 1000;
@@ -283,4 +283,4 @@ CaptureReport write_capture(const Observation& seen, const std::string& program_
   return SuiteWriter(seen, folder, should_hurry).write(program_name);
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

@@ -5,7 +5,7 @@
 #include "capture/observer.h"
 #include "capture/suite/capture_folder.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline capture {
 
 struct CaptureReport {
   struct Row {
@@ -23,4 +23,4 @@ struct CaptureReport {
 CaptureReport write_capture(const Observation& seen, const std::string& program_name,
                             CaptureFolder& folder, const std::function<bool()>& should_hurry);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline capture

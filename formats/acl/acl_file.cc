@@ -11,7 +11,7 @@
 #include "base/text.h"
 #include "runtime/database/document.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline formats {
 namespace {
 
 // A key must survive a round trip, and must not be a formula to a spreadsheet.
@@ -185,4 +185,4 @@ std::string export_acl_file(const Json& document) {
   return text;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline formats

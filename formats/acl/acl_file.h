@@ -7,7 +7,7 @@
 
 #include "base/json.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline formats {
 
 struct ImportReport {
   size_t rows = 0;
@@ -31,4 +31,4 @@ std::string export_acl_file(const Json& document);
 // "x;y;z", and ";wbsm" if the row has it.
 std::string acl_values(const Json& row);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline formats

@@ -9,7 +9,7 @@
 #include "base/error.h"
 #include "base/json.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline formats {
 namespace {
 
 struct Outline {
@@ -79,4 +79,4 @@ ForeignJson::ForeignJson(std::string text, const char* growing) : text_(std::mov
   if (!is_cut_short_) reject("line {}: not whole, valid JSON in UTF-8: {}", line, cause);
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline formats

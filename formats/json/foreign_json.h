@@ -9,7 +9,7 @@
 
 #include "formats/json/rapidjson_allocator.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline formats {
 
 // Allows comments, trailing commas, and numbers that are not finite as Python or printf spells
 // them.
@@ -47,4 +47,4 @@ inline const ForeignJson::Value& field(const ForeignJson::Value& object, std::st
   return missing;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline formats

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <new>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline formats {
 
 // Fails as `new` does. RapidJSON's own returns null, which its parser then writes through.
 class CheckedAllocator : public rapidjson::CrtAllocator {
@@ -23,4 +23,4 @@ class CheckedAllocator : public rapidjson::CrtAllocator {
   }
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline formats

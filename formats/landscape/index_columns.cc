@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "formats/landscape/landscape.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline formats {
 namespace {
 
 // In a shorter table a parameter may well have another value in each row.
@@ -112,4 +112,4 @@ std::vector<size_t> without_index_columns(const std::vector<size_t>& columns,
   return kept;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline formats

@@ -8,7 +8,7 @@
 
 #include "base/csv.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline formats {
 
 // Those of `columns` that are parameters. Fails for one that has no name, but is needed to tell the
 // rows apart.
@@ -16,4 +16,4 @@ std::vector<size_t> without_index_columns(const std::vector<size_t>& columns,
                                           const std::vector<std::string>& names,
                                           const std::vector<CsvRow>& rows);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline formats

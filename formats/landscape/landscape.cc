@@ -11,7 +11,7 @@
 #include "formats/landscape/index_columns.h"
 #include "formats/landscape/search_columns.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline formats {
 namespace {
 
 // A space finds a variant by going through them all. A column with more is read as a parameter.
@@ -265,4 +265,4 @@ std::string format_landscape(const Landscape& landscape) {
   return text;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline formats

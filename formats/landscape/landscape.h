@@ -8,7 +8,7 @@
 #include "base/csv.h"
 #include "workloads/replay/landscape.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline formats {
 
 constexpr size_t kMaxLandscapeRows = 1000000;
 // In front of a parameter that has the name of one of a recording's own columns.
@@ -35,4 +35,4 @@ double parse_decimal(std::string_view cell);
 // A parameter that a variant lacks is 0, and so is a local size that the driver chose.
 std::string format_landscape(const Landscape& landscape);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline formats

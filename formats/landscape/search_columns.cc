@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline formats {
 namespace {
 
 constexpr std::string_view kSeconds = "search:seconds";
@@ -103,4 +103,4 @@ std::string unescape_cell(std::string_view cell) {
   return text;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline formats

@@ -4,7 +4,7 @@
 
 #include "formats/landscape/landscape.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline formats {
 
 bool is_search_column(std::string_view name);
 
@@ -19,4 +19,4 @@ void read_search_cell(std::string_view column, std::string_view cell, Landscape&
 std::string escape_cell(std::string_view text);
 std::string unescape_cell(std::string_view cell);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline formats

@@ -12,7 +12,7 @@
 #include "workloads/kernel/kernel_case.h"
 #include "workloads/op/op_case.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline formats {
 namespace {
 
 std::string field_text(const Json& value) {
@@ -165,4 +165,4 @@ std::vector<CasePtr> parse_suite(std::string_view text, const std::string& file,
   return cases;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline formats

@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "workloads/case.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline formats {
 
 constexpr int64_t kMaxSuiteBytes = int64_t{16} << 20;
 constexpr size_t kMaxCases = 100000;
@@ -28,4 +28,4 @@ std::vector<CasePtr> parse_suite(std::string_view text, const std::string& file,
 // The suite that parse_suite() reads a T1 problem as.
 Json suite_from_t1(std::string_view text, const std::string& file, const SuiteWarnings& warn);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline formats

@@ -11,7 +11,7 @@
 #include "spec/kernel/elements.h"
 #include "spec/source/source_text.h"
 
-namespace lwstune::internal::t1 {
+namespace lwstune::internal::inline formats::t1 {
 namespace {
 
 // KTT's, where a file gives none. Outputs without a reference have it too, as a share of their
@@ -270,4 +270,4 @@ void translate_arguments(const Field& kernel, Translation& translation) {
   ArgumentTranslator(kernel, translation).run();
 }
 
-}  // namespace lwstune::internal::t1
+}  // namespace lwstune::internal::inline formats::t1

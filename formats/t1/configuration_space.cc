@@ -6,7 +6,7 @@
 #include "formats/t1/translation.h"
 #include "spec/source/source_text.h"
 
-namespace lwstune::internal::t1 {
+namespace lwstune::internal::inline formats::t1 {
 namespace {
 
 python::Value as_type(const python::Value& value, const std::string& type) {
@@ -105,4 +105,4 @@ void translate_conditions(const Field& space, Translation& translation) {
   }
 }
 
-}  // namespace lwstune::internal::t1
+}  // namespace lwstune::internal::inline formats::t1

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "formats/t1/python/translate.h"
 
-namespace lwstune::internal::t1 {
+namespace lwstune::internal::inline formats::t1 {
 
 Field Field::operator[](const std::string& name) const {
   if (*this && !value_->is_object()) refuse("it must be an object, not {}", value_->type_name());
@@ -63,4 +63,4 @@ std::string Field::as_suite_size(const python::Names& names) const {
       [&](const python::Node& node) { return python::translate_size(node, names); });
 }
 
-}  // namespace lwstune::internal::t1
+}  // namespace lwstune::internal::inline formats::t1

@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "formats/t1/python/evaluate.h"
 
-namespace lwstune::internal::t1 {
+namespace lwstune::internal::inline formats::t1 {
 
 class Field {
  public:
@@ -56,4 +56,4 @@ class Field {
   std::string path_;
 };
 
-}  // namespace lwstune::internal::t1
+}  // namespace lwstune::internal::inline formats::t1

@@ -11,7 +11,7 @@
 #include "formats/t1/python/operations.h"
 #include "spec/kernel/elements.h"
 
-namespace lwstune::internal::t1 {
+namespace lwstune::internal::inline formats::t1 {
 namespace {
 
 constexpr int64_t kMostGeneratedBytes = int64_t{1} << 30;
@@ -88,4 +88,4 @@ Magnitudes magnitudes_in(const std::string& path, DataType type, int64_t count) 
   return found;
 }
 
-}  // namespace lwstune::internal::t1
+}  // namespace lwstune::internal::inline formats::t1

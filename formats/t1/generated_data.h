@@ -6,7 +6,7 @@
 #include "formats/t1/field.h"
 #include "spec/values/data_type.h"
 
-namespace lwstune::internal::t1 {
+namespace lwstune::internal::inline formats::t1 {
 
 // The path of a raw file whose element `i` is the value of `formula`.
 std::string generated_file(const Field& formula, DataType type, int64_t count);
@@ -18,4 +18,4 @@ struct Magnitudes {
 // Of the finite numbers among a file's last `count` elements, which leaves out any header.
 Magnitudes magnitudes_in(const std::string& path, DataType type, int64_t count);
 
-}  // namespace lwstune::internal::t1
+}  // namespace lwstune::internal::inline formats::t1

@@ -3,7 +3,7 @@
 #include "formats/t1/python/operations.h"
 #include "formats/t1/translation.h"
 
-namespace lwstune::internal::t1 {
+namespace lwstune::internal::inline formats::t1 {
 namespace {
 
 struct Axis {
@@ -155,4 +155,4 @@ void translate_launch(const Field& kernel, const std::string& source, Translatio
   LaunchTranslator(kernel, translation).run(source);
 }
 
-}  // namespace lwstune::internal::t1
+}  // namespace lwstune::internal::inline formats::t1

@@ -7,7 +7,7 @@
 #include "formats/t1/translation.h"
 #include "spec/source/source_text.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline formats {
 namespace t1 {
 namespace {
 
@@ -149,4 +149,4 @@ std::string in_terms_of_t1(std::string message) {
   return message;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline formats

@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/json.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline formats {
 
 bool is_t1_problem(const Json& document);
 
@@ -18,4 +18,4 @@ Json case_from_t1(const Json& problem, const std::string& folder, const Warn& wa
 // Puts the problem's fields in place of the case's, in a message about that case.
 std::string in_terms_of_t1(std::string message);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline formats

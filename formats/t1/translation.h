@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "formats/t1/field.h"
 
-namespace lwstune::internal::t1 {
+namespace lwstune::internal::inline formats::t1 {
 
 struct Translation {
   std::string folder;
@@ -21,4 +21,4 @@ void translate_launch(const Field& kernel, const std::string& source, Translatio
 void translate_conditions(const Field& space, Translation& translation);
 void translate_arguments(const Field& kernel, Translation& translation);
 
-}  // namespace lwstune::internal::t1
+}  // namespace lwstune::internal::inline formats::t1

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "formats/tuners/tuner_results.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline formats {
 
 bool begins_json_object(std::string_view text) {
   text = trimmed(text);
@@ -33,4 +33,4 @@ Landscape parse_any_landscape(std::string text, const std::string& path,
   return parse_landscape(text, path, all_failed);
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline formats

@@ -4,7 +4,7 @@
 
 #include "formats/landscape/landscape.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline formats {
 
 // Whether text that begins so is meant as a JSON object.
 bool begins_json_object(std::string_view text);
@@ -18,4 +18,4 @@ Landscape parse_any_landscape(std::string text, const std::string& path,
                               const std::function<void(const std::string&)>& warn,
                               AllFailed all_failed = AllFailed::kRefuse);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline formats

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "base/version.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline formats {
 namespace {
 
 const char* invalidity_of(const RecordedTrial& trial) {
@@ -83,4 +83,4 @@ std::string format_t4(const Recording& recording, const Case& tuned, const Devic
   return text + "\n]}\n";
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline formats

@@ -4,9 +4,9 @@
 #include "workloads/case.h"
 #include "workloads/replay/recording.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline formats {
 
 // Version 1.0.0, with one trial to a line.
 std::string format_t4(const Recording& recording, const Case& tuned, const DeviceId& device);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline formats

@@ -12,7 +12,7 @@
 #include "formats/json/foreign_json.h"
 #include "runtime/database/entry.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline formats {
 namespace {
 
 // Kernel Tuner has given this time to a configuration that failed.
@@ -365,4 +365,4 @@ Landscape parse_tuner_results(std::string text, const std::function<void(const s
   return landscape;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline formats

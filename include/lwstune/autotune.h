@@ -12,8 +12,10 @@
 namespace lwstune {
 
 namespace internal {
+inline namespace tuner {
 class AutotuneState;
 }
+}  // namespace internal
 
 // Any thread may use it; searches run one at a time. Copies share what has been learned.
 class Autotuner {

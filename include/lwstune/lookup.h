@@ -15,8 +15,10 @@
 namespace lwstune {
 
 namespace internal {
+inline namespace runtime {
 struct LookupAccess;
 struct LookupTables;
+}  // namespace runtime
 }  // namespace internal
 
 enum class Match {

@@ -11,7 +11,9 @@
 namespace lwstune {
 
 namespace internal {
+inline namespace backends {
 class ProgramCache;
+}
 struct ClOpState;
 struct Access;
 }  // namespace internal

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline runtime {
 
 DeviceId on_cluster(DeviceId device, const std::string& cluster) {
   if (device.backend == "cpu" && !cluster.empty()) device.name += " (" + cluster + ")";
@@ -24,4 +24,4 @@ std::optional<Cluster> cluster_of(const DeviceId& recorded) {
   return std::nullopt;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline runtime

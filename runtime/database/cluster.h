@@ -7,7 +7,7 @@
 #include "base/cores.h"
 #include "lwstune/launch_config.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline runtime {
 
 // The device as its record names it. `cluster` is a cluster_name(), and counts only for the CPU.
 DeviceId on_cluster(DeviceId device, const std::string& cluster);
@@ -20,4 +20,4 @@ struct Cluster {
 // Empty unless on_cluster() named the record.
 std::optional<Cluster> cluster_of(const DeviceId& recorded);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline runtime

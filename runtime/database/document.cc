@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "runtime/database/record.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline runtime {
 namespace {
 
 constexpr const char* kFormat = "lwstune-db";
@@ -191,4 +191,4 @@ Json merge_documents(std::vector<Json> documents) {
   return merged;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline runtime

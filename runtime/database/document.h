@@ -5,7 +5,7 @@
 
 #include "runtime/database/entry.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline runtime {
 
 constexpr int kDatabaseVersion = 1;
 constexpr int64_t kMaxDatabaseBytes = int64_t{1} << 30;
@@ -49,4 +49,4 @@ int64_t import_time(const Json& row);
 // The same bytes for any order or grouping of merges.
 Json merge_documents(std::vector<Json> documents);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline runtime

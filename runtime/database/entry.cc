@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "runtime/database/stored_recipe.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline runtime {
 namespace {
 
 double number_of(const Json& object, std::string_view key) {
@@ -59,7 +59,8 @@ Mode mode_named(std::string_view name) {
 }
 
 std::string label_of(const Entry& entry) {
-  return entry.recipe ? label_of(entry.config, entry.recipe->values) : to_string(entry.config);
+  return entry.recipe ? spec::label_of(entry.config, entry.recipe->values)
+                      : to_string(entry.config);
 }
 
 std::optional<LaunchConfig> config_named(const std::string& name) {
@@ -245,4 +246,4 @@ void keep_unknown_fields(const Json& old, Json& fresh) {
   }
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline runtime

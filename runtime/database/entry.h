@@ -10,7 +10,7 @@
 #include "lwstune/launch_config.h"
 #include "spec/values/recipe.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline runtime {
 
 enum class Mode { kRapid, kNormal, kExhaustive };
 
@@ -89,4 +89,4 @@ bool outranks(const Json& a, const Json& b);
 // Copies the fields of `old` that this release does not know into `fresh`.
 void keep_unknown_fields(const Json& old, Json& fresh);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline runtime

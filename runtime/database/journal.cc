@@ -11,7 +11,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline runtime {
 namespace {
 
 constexpr std::string_view kJournalEnding = ".journal";
@@ -110,4 +110,4 @@ void LockedJournal::append(const Json& update) const {
   }
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline runtime

@@ -7,7 +7,7 @@
 #include "base/files.h"
 #include "runtime/database/document.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline runtime {
 
 // The file whose journal would have this name, or empty if there is no such file.
 std::string journal_owner(const std::string& name);
@@ -44,4 +44,4 @@ class LockedJournal {
   bool discarded_ = false;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline runtime

@@ -4,7 +4,7 @@
 #include "lwstune/tuned_kernel.h"
 #include "spec/values/recipe.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline runtime {
 
 struct LoadedKernel final : TunedKernel {
   LoadedKernel(std::string variant, Recipe stored);
@@ -14,4 +14,4 @@ struct LoadedKernel final : TunedKernel {
   std::map<std::string, std::string> value_texts;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline runtime

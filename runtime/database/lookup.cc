@@ -18,7 +18,7 @@
 #include "runtime/database/stored_recipe.h"
 
 namespace lwstune {
-namespace internal {
+namespace internal::inline runtime {
 
 struct Winner {
   LaunchConfig config;
@@ -259,7 +259,7 @@ bool LookupAccess::has_places(const Database& database, const Answer& answer) {
   return winner != nullptr && winner->has_places;
 }
 
-}  // namespace internal
+}  // namespace internal::inline runtime
 
 using namespace internal;  // NOLINT(google-build-using-namespace)
 

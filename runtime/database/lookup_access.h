@@ -4,7 +4,7 @@
 #include "lwstune/lookup.h"
 #include "spec/values/recipe.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline runtime {
 
 struct LookupAccess {
   // For a caller that has read the file already, since a pipe can be read only once.
@@ -17,4 +17,4 @@ struct LookupAccess {
   static bool has_places(const Database& database, const Answer& answer);
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline runtime

@@ -6,7 +6,7 @@
 
 #include "runtime/database/stored_recipe.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline runtime {
 namespace {
 
 struct TablePair {
@@ -273,4 +273,4 @@ void merge_cases(Json& into, std::vector<Json>& records) {
   merge_tables(into, records, kSearchTables, merged_searches);
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline runtime

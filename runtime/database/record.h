@@ -8,7 +8,7 @@
 
 #include "runtime/database/entry.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline runtime {
 
 constexpr const char* kOtherEntries = "other_entries";
 constexpr const char* kOtherSearches = "other_searches";
@@ -52,4 +52,4 @@ void put_search(Json& record, const std::string& config_id, const Origin& origin
 // Takes the four tables out of each of `records`.
 void merge_cases(Json& into, std::vector<Json>& records);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline runtime

@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "spec/values/data_type.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline runtime {
 namespace {
 
 // In doublings. Further apart, one case is bound by launching and the other by memory.
@@ -67,4 +67,4 @@ std::optional<double> CaseProfile::distance_to(std::string_view config_id) const
   return shape + std::abs(size);
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline runtime

@@ -8,7 +8,7 @@
 
 #include "lwstune/launch_config.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline runtime {
 
 // The same device, under any driver.
 inline bool same_hardware(const DeviceId& a, const DeviceId& b) {
@@ -30,4 +30,4 @@ class CaseProfile {
   std::vector<int> alignments_;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline runtime

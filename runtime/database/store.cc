@@ -8,7 +8,7 @@
 #include "runtime/database/journal.h"
 #include "runtime/database/record.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline runtime {
 namespace {
 
 // A file this small is rewritten at every update.
@@ -145,4 +145,4 @@ void settle_database(const std::string& path) {
   if (file_size(journal_path(path)) >= 0) rewrite_database(path);
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline runtime

@@ -10,7 +10,7 @@
 #include "base/error.h"
 #include "runtime/database/document.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline runtime {
 
 Json load_document(const std::string& path);
 
@@ -32,4 +32,4 @@ void rewrite_database(const std::string& path, const std::function<void(Json&)>&
 // Folds the journal in, if there is one.
 void settle_database(const std::string& path);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline runtime

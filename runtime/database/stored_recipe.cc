@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline runtime {
 namespace {
 
 constexpr const char* kRecipe = "recipe";
@@ -173,4 +173,4 @@ bool has_places(const Json& entry) {
   return hash.is_string() && hash == text_of(entry, "case_hash");
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline runtime

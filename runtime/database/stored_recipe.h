@@ -7,7 +7,7 @@
 
 #include "runtime/database/entry.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline runtime {
 
 // `entry` has its winner and hashes already.
 void put_recipe(Json& entry, const Recipe& recipe);
@@ -23,4 +23,4 @@ bool has_places(const Json& entry);
 Json to_json(const Recipe& recipe);
 Json values_to_json(const ParamValues& values);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline runtime

@@ -10,7 +10,7 @@
 #include "runtime/launch/queue_device.h"
 
 namespace lwstune {
-namespace internal {
+namespace internal::inline runtime {
 
 const ClDevice& described(cl_device_id device) {
   static std::mutex mutex;
@@ -58,7 +58,7 @@ const std::optional<LocalSize>* tuned_local_size(const Database& database, const
 }
 
 }  // namespace
-}  // namespace internal
+}  // namespace internal::inline runtime
 
 Status describe_device(cl_device_id device, DeviceId& id) {
   return internal::to_status([&] { id = internal::described(device).id; });

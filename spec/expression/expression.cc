@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 namespace {
 
 bool has_fraction(const Node& node) {
@@ -80,4 +80,4 @@ std::vector<size_t> Expression::places() const {
   return places;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

@@ -5,7 +5,7 @@
 #include "lwstune/launch_config.h"
 #include "spec/expression/parser.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 
 // A number that follows from a case's sizes and a candidate. A failure quotes the expression.
 class Expression {
@@ -45,4 +45,4 @@ class Expression {
   std::map<std::string, size_t> places_;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "spec/expression/tokens.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 namespace {
 
 // A chain's middle operands and a macro's meaning count each time, so nesting can double a tree.
@@ -271,4 +271,4 @@ ParsedExpression parse_expression(const std::string& text, const NameScope& scop
   return Parser(text, scope, arithmetic).parse();
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

@@ -4,7 +4,7 @@
 
 #include "spec/expression/scope.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 
 // Whether a quotient of two whole numbers is truncated, and the result must be whole.
 enum class Arithmetic { kInteger, kFloating };
@@ -25,4 +25,4 @@ struct ParsedExpression {
 ParsedExpression parse_expression(const std::string& text, const NameScope& scope,
                                   Arithmetic arithmetic);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

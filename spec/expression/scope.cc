@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 
 NameScope::NameScope(std::initializer_list<std::string> variables) {
   for (const std::string& name : variables) add_variable(name);
@@ -35,4 +35,4 @@ std::vector<std::string> NameScope::names() const {
   return names;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

@@ -5,7 +5,7 @@
 
 #include "spec/expression/tree.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 
 class NameScope {
  public:
@@ -27,4 +27,4 @@ class NameScope {
   size_t variables_ = 0;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 namespace {
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
@@ -59,4 +59,4 @@ std::vector<Token> tokens_of(std::string_view text) {
   return tokens;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

@@ -5,7 +5,7 @@
 
 #include "spec/expression/tree.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 
 struct Token {
   std::string_view text;  // empty at the end
@@ -17,4 +17,4 @@ struct Token {
 // The last is the end. Any character that begins nothing else is a token of its own.
 std::vector<Token> tokens_of(std::string_view text);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 namespace {
 
 bool is_whole(double value) {
@@ -103,4 +103,4 @@ double evaluate_tree(const Node& node, std::span<const int64_t> variables) {
   return node.kind == ValueKind::kWhole && std::abs(result) > kLargestWhole ? INFINITY : result;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

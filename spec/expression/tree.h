@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 
 // Values are doubles, which hold integers exactly up to here.
 constexpr double kLargestWhole = 9007199254740991.0;
@@ -62,4 +62,4 @@ Tree constant_node(double value, ValueKind kind = ValueKind::kWhole);
 // from an operand that is not chosen.
 double evaluate_tree(const Node& node, std::span<const int64_t> variables);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

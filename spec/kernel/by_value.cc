@@ -3,7 +3,7 @@
 #include "spec/kernel/elements.h"
 #include "spec/kernel/struct_layout.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 namespace {
 
 // Devices allow 1 to 4 KiB for all of a kernel's arguments.
@@ -79,4 +79,4 @@ ByValue parse_by_value(const Json& item, const ParseContext& context) {
   return {std::move(placed.parts), placed.bytes};
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

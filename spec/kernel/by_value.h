@@ -6,7 +6,7 @@
 #include "spec/kernel/element_layout.h"
 #include "spec/kernel/parse_context.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 
 struct ByValue {
   // A number, or an expression.
@@ -27,4 +27,4 @@ struct ByValue {
 // From `type` and `value`, or from `fields`.
 ByValue parse_by_value(const Json& item, const ParseContext& context);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

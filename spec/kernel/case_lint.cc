@@ -8,7 +8,7 @@
 #include "spec/kernel/overrides.h"
 #include "spec/source/source_text.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 namespace {
 
 // "1 / N" can only mean a fraction, but "(N + 63) / 64" may mean a count.
@@ -85,4 +85,4 @@ std::vector<std::string> lint_variant(const KernelVariant& variant) {
   return warnings;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

@@ -5,7 +5,7 @@
 #include <map>
 #include <numeric>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 namespace {
 
 // A step binds one variable and checks its constraints, in about 0.1 us.
@@ -310,4 +310,4 @@ bool ConstraintSolver::allows(const Values& values, size_t variable,
   });
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

@@ -14,7 +14,7 @@
 #include <random>
 #include <vector>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 
 // One for each variable.
 using Values = std::vector<int64_t>;
@@ -69,4 +69,4 @@ class ConstraintSolver {
   std::vector<std::vector<const Constraint*>> constraints_on_;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

@@ -6,7 +6,7 @@
 #include "spec/kernel/elements.h"
 #include "spec/kernel/fields.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 namespace {
 
 // What a normalised type stores for 1.
@@ -89,4 +89,4 @@ std::vector<std::byte> make_contents(const Contents& contents, DataType dtype, i
   return data;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

@@ -4,7 +4,7 @@
 #include "base/json.h"
 #include "spec/kernel/data_file.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 
 struct Contents {
   enum class Kind { kPoison, kRandom, kConstant, kRange, kFile };
@@ -23,4 +23,4 @@ Contents parse_contents(const Json& value, const DataShape& shape, const ParseCo
 std::vector<std::byte> make_contents(const Contents& contents, DataType type, int64_t bytes,
                                      uint64_t seed);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

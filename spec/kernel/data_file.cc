@@ -9,7 +9,7 @@
 #include "spec/kernel/npy.h"
 #include "spec/values/data_type.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 namespace {
 
 // As in NumPy: "f4". It has no bf16, which people keep as 16-bit integers.
@@ -134,4 +134,4 @@ std::vector<std::byte> read_data(const DataFile& file) {
   return data;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

@@ -4,7 +4,7 @@
 #include "lwstune/tensor.h"
 #include "spec/kernel/parse_context.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 
 // What the file must hold.
 struct DataShape {
@@ -30,4 +30,4 @@ struct DataFile {
 DataFile find_data_file(std::string name, const DataShape& shape, const ParseContext& context);
 std::vector<std::byte> read_data(const DataFile& file);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

@@ -6,7 +6,7 @@
 
 #include "spec/kernel/elements.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 
 bool ElementLayout::has_one_type() const {
   return std::ranges::count(members, members.front().type, &Member::type) == std::ssize(members);
@@ -67,4 +67,4 @@ std::vector<std::byte> ElementLayout::make_elements(int64_t total, uint64_t seed
   return elements;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

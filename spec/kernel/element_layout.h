@@ -6,7 +6,7 @@
 
 #include "spec/kernel/contents.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 
 using Bytes = std::span<const std::byte>;
 
@@ -49,4 +49,4 @@ struct ElementLayout {
   std::vector<std::byte> make_elements(int64_t total, uint64_t seed) const;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

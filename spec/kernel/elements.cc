@@ -8,7 +8,7 @@
 
 #include "base/error.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 namespace {
 
 bool is_signed(const TypeTraits& type) {
@@ -101,4 +101,4 @@ bool perturb(std::span<std::byte> bytes, DataType dtype, int bit, uint64_t seed)
   return changed;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

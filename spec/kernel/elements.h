@@ -5,7 +5,7 @@
 
 #include "spec/values/data_type.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 
 // NaN in every floating-point type, so an element that was never written agrees with no number.
 constexpr std::byte kPoison{0xff};
@@ -24,4 +24,4 @@ void store_element(long double value, DataType type, std::byte* to);
 // changed.
 bool perturb(std::span<std::byte> bytes, DataType type, int bit, uint64_t seed);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "spec/expression/expression.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 
 inline void check_fields(const Json& object, const std::vector<std::string>& known) {
   if (!object.is_object()) reject("it must be an object, not {}", object.type_name());
@@ -79,4 +79,4 @@ inline std::vector<Expression> as_expressions(const Json& list, const NameScope&
   return parsed;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

@@ -2,7 +2,7 @@
 
 #include "spec/kernel/fields.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 namespace {
 
 template <class Meaning>
@@ -80,4 +80,4 @@ SamplerSettings parse_sampler(const Json& item) {
   return sampler;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

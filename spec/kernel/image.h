@@ -6,7 +6,7 @@
 #include "base/json.h"
 #include "lwstune/tensor.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 
 enum class ImageType { k1d, k1dBuffer, k1dArray, k2d, k2dArray, k3d };
 enum class ChannelOrder { kR, kA, kIntensity, kLuminance, kRg, kRa, kRgba, kBgra, kArgb };
@@ -49,4 +49,4 @@ struct SamplerSettings {
 
 SamplerSettings parse_sampler(const Json& item);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

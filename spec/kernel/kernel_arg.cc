@@ -5,7 +5,7 @@
 #include "spec/kernel/struct_layout.h"
 #include "spec/values/view.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 namespace {
 
 // Each is compared apart.
@@ -307,4 +307,4 @@ KernelArg parse_kernel_arg(const Json& item, const ParseContext& context) {
   return ArgParser(item, context).parse();
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

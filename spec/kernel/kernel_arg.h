@@ -5,7 +5,7 @@
 #include "spec/kernel/element_layout.h"
 #include "spec/kernel/image.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 
 // How an output is compared.
 enum class Comparison { kEach, kSum, kSorted, kNone };
@@ -59,4 +59,4 @@ struct KernelArg {
 
 KernelArg parse_kernel_arg(const Json& item, const ParseContext& context);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

@@ -7,7 +7,7 @@
 #include "spec/source/include_tracer.h"
 #include "spec/source/source_text.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 namespace {
 
 constexpr size_t kMaxVariants = 100;
@@ -231,4 +231,4 @@ KernelDescription parse_kernel_description(const Json& item, const ReadOptions& 
   return CaseParser(item, options).parse();
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

@@ -3,7 +3,7 @@
 
 #include "spec/kernel/kernel_variant.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 
 struct KernelDescription {
   std::string config_id;
@@ -29,4 +29,4 @@ struct KernelDescription {
 // Needs no device. A failure names the field.
 KernelDescription parse_kernel_description(const Json& item, const ReadOptions& options);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

@@ -10,7 +10,7 @@
 #include "spec/source/include_tracer.h"
 #include "spec/source/source_text.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 namespace {
 
 namespace fs = std::filesystem;
@@ -102,4 +102,4 @@ KernelProgram parse_kernel_program(const Json& item, const ReadOptions& options)
   return program;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

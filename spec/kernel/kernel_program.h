@@ -4,7 +4,7 @@
 #include "base/json.h"
 #include "spec/kernel/parse_context.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 
 struct KernelProgram {
   std::vector<std::string> names;  // as the suite has them
@@ -24,4 +24,4 @@ struct KernelProgram {
 KernelProgram parse_kernel_program(const Json& item, const ReadOptions& options);
 std::string options_in(const Json& item);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

@@ -6,7 +6,7 @@
 #include "spec/kernel/macro_uses.h"
 #include "spec/source/source_text.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 namespace {
 
 constexpr size_t kMaxParams = 200;
@@ -367,4 +367,4 @@ bool uses_local_size(const Expression& expression) {
                              [&](const char* name) { return expression.uses(name); });
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

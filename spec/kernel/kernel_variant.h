@@ -9,7 +9,7 @@
 #include "spec/kernel/kernel_program.h"
 #include "spec/kernel/parameter.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 
 constexpr size_t kMaxStages = 16;
 
@@ -77,4 +77,4 @@ ParseContext context_of(const Params& sizes, const ReadOptions& options);
 std::vector<const Expression*> expressions_of(const KernelVariant& variant, bool with_constraints);
 bool uses_local_size(const Expression& expression);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "spec/source/options.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 namespace {
 
 // In bytes. Macros that each name another twice would grow without end.
@@ -192,4 +192,4 @@ Recipe recipe_of(const KernelVariant& variant, const LaunchConfig& config) {
   return recipe;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

@@ -4,7 +4,7 @@
 #include "spec/kernel/kernel_variant.h"
 #include "spec/values/launch_geometry.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 
 // The sizes, the parameters and the local size, by name.
 Params variables_of(const KernelVariant& variant, const LaunchConfig& config);
@@ -36,4 +36,4 @@ bool is_candidate(const KernelVariant& variant, const LaunchConfig& config);
 
 Recipe recipe_of(const KernelVariant& variant, const LaunchConfig& config);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 namespace {
 
 // Groups larger than any GPU takes gain nothing on a CPU either.
@@ -59,4 +59,4 @@ bool is_worth_trying(const LocalSize& size, std::span<const size_t> global) {
   return items <= kLargestGroup && items >= std::min(kSmallestGroup, most / 32);
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "spec/source/source_text.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 
 MacroUses find_macro_uses(const Names& names, const std::vector<std::string>& files) {
   std::string code;
@@ -37,4 +37,4 @@ MacroUses find_macro_uses(const Names& names, const std::vector<std::string>& fi
   return uses;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 
 using Names = std::set<std::string, std::less<>>;
 
@@ -19,4 +19,4 @@ struct MacroUses {
 // Of `names`, or of every name if that is empty.
 MacroUses find_macro_uses(const Names& names, const std::vector<std::string>& files);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

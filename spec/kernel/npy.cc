@@ -8,7 +8,7 @@
 #include "spec/kernel/numpy_dtype.h"
 #include "spec/kernel/python_literal.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 namespace {
 
 constexpr std::string_view kNpyMagic = "\x93NUMPY";
@@ -60,4 +60,4 @@ std::optional<NpyHeader> read_npy_header(const std::string& path) {
                    .item_bytes = type.item_bytes};
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 
 struct NpyHeader {
   int64_t bytes = 0;   // the data follows
@@ -22,4 +22,4 @@ struct NpyHeader {
 // Empty for a file of another kind.
 std::optional<NpyHeader> read_npy_header(const std::string& path);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

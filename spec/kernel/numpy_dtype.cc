@@ -10,7 +10,7 @@
 #include "base/numbers.h"
 #include "base/text.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 namespace {
 
 using LiteralKind = PythonLiteral::Kind;
@@ -146,4 +146,4 @@ std::vector<int64_t> numpy_shape(const PythonLiteral& shape) {
   return extents;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

@@ -7,7 +7,7 @@
 
 #include "spec/kernel/python_literal.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 
 struct NumpyDtype {
   std::string code{};  // "f4"; empty for a record
@@ -21,4 +21,4 @@ NumpyDtype numpy_dtype(const PythonLiteral& descr);
 // Of a whole number, or a sequence of them.
 std::vector<int64_t> numpy_shape(const PythonLiteral& shape);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

@@ -6,7 +6,7 @@
 #include "spec/kernel/variant_source.h"
 #include "spec/source/source_text.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 namespace {
 
 class OverrideFinder : Preprocessor {
@@ -68,4 +68,4 @@ void refuse_overrides(const KernelVariant& variant) {
   }
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

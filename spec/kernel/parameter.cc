@@ -6,7 +6,7 @@
 #include "spec/kernel/fields.h"
 #include "spec/source/source_text.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 namespace {
 
 constexpr size_t kMaxValues = 1000000;
@@ -229,4 +229,4 @@ std::string define_option(const std::string& name, const ParamValue& value) {
   return option;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

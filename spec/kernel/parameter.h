@@ -5,7 +5,7 @@
 #include "spec/kernel/parse_context.h"
 #include "spec/values/recipe.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 
 // A LaunchConfig holds an integer for each parameter. That is the value itself, with 0 and 1 for
 // false and true; but in a list with a name or a fraction, it is the value's place.
@@ -39,4 +39,4 @@ Macro parse_macro(const std::string& name, const Json& value, const ParseContext
 // "-DNAME=VALUE", as one word.
 std::string define_option(const std::string& name, const ParamValue& value);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

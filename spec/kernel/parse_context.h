@@ -5,7 +5,7 @@
 #include "spec/expression/expression.h"
 #include "spec/values/launch_geometry.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 
 struct ReadOptions {
   std::string folder;  // that the case's files are relative to
@@ -32,4 +32,4 @@ struct ParseContext {
   }
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

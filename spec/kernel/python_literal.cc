@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 namespace {
 
 // Each method returns false for text that is not well-formed.
@@ -159,4 +159,4 @@ std::optional<PythonLiteral> parse_python_literal(std::string_view text) {
   return value;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

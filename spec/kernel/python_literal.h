@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 
 struct PythonLiteral {
   enum class Kind { kNone, kBool, kInteger, kString, kTuple, kList, kDict };
@@ -21,4 +21,4 @@ struct PythonLiteral {
 // Empty for text that is not one literal.
 std::optional<PythonLiteral> parse_python_literal(std::string_view text);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

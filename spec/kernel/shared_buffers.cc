@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "spec/values/data_type.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 namespace {
 
 // For each of `args`, its counterpart among `firsts`, or null.
@@ -116,4 +116,4 @@ void share_buffers(KernelDescription& description) {
   if (description.reference) share(*description.reference);
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

@@ -2,7 +2,7 @@
 
 #include "spec/values/data_type.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 
 int64_t fixed_field(const Json& item, const char* name, const ParseContext& context, int64_t least,
                     int64_t otherwise) {
@@ -31,4 +31,4 @@ Numbers parse_numbers(const Json& item, const ParseContext& context) {
   return numbers;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

@@ -6,7 +6,7 @@
 #include "spec/kernel/fields.h"
 #include "spec/kernel/parse_context.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 
 // A scalar or a vector, or an array of those.
 struct Numbers {
@@ -89,4 +89,4 @@ class StructPlacer {
   ReadNumbers read_;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

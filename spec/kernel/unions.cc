@@ -9,7 +9,7 @@
 #include "spec/source/outline.h"
 #include "spec/source/source_text.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 namespace {
 
 // Typedefs, tags and members that share a name are taken for one another, which errs towards a
@@ -69,4 +69,4 @@ bool may_contain_union(const KernelVariant& variant, const std::string& type) {
   return !is_free;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

@@ -9,7 +9,7 @@
 #include "spec/source/options.h"
 #include "spec/source/source_text.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 namespace {
 
 // A guess, from the names that OpenCL C and its compilers keep for themselves.
@@ -79,4 +79,4 @@ SourceSet source_set_of(const KernelVariant& variant) {
   return sources;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

@@ -5,7 +5,7 @@
 
 #include "spec/source/source_text.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 namespace {
 
 struct CallPlace {
@@ -69,4 +69,4 @@ std::set<std::string> calls_reached(const Outline& outline, const std::string& f
   return calls;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

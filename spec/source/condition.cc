@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <map>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 namespace {
 
 using Number = std::optional<int64_t>;
@@ -119,4 +119,4 @@ std::optional<int64_t> evaluate_constant(const Tokens& tokens) {
   return ConditionParser(tokens).parse();
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

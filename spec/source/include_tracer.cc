@@ -10,7 +10,7 @@
 #include "spec/source/options.h"
 #include "spec/source/source_text.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 namespace {
 
 namespace fs = std::filesystem;
@@ -156,4 +156,4 @@ KernelFiles trace_kernel_source(const std::vector<std::string>& paths, const std
   return IncludeTracer(paths, options, include).trace();
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

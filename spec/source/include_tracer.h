@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 
 struct KernelFiles {
   std::string hash;
@@ -21,4 +21,4 @@ struct KernelFiles {
 KernelFiles trace_kernel_source(const std::vector<std::string>& paths, const std::string& options,
                                 const std::vector<std::string>& include);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

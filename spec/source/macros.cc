@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 namespace {
 
 constexpr size_t kMostExpansionSteps = 4'000'000;
@@ -148,4 +148,4 @@ Tokens expand_macros(const Tokens& tokens, const MacroTable& macros) {
   return output;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

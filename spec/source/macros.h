@@ -6,7 +6,7 @@
 
 #include "spec/source/tokens.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 
 struct MacroDefinition {
   std::optional<Tokens> parameters;
@@ -22,4 +22,4 @@ MacroDefinition parse_definition(std::string_view text);
 // Fails for a malformed call, or an expansion that is too large.
 Tokens expand_macros(const Tokens& tokens, const MacroTable& macros);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 
 std::vector<std::string> option_words(std::string_view options) {
   std::vector<std::string> words(1);
@@ -46,4 +46,4 @@ HeaderFolders split_header_folders(std::string_view options) {
   return {std::move(folders), join(others, " ")};
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

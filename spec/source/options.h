@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 
 // Without quotes. What follows a -D, a -U or a -I is joined to it.
 std::vector<std::string> option_words(std::string_view options);
@@ -19,4 +19,4 @@ struct HeaderFolders {
 // Takes the -I options apart from the rest.
 HeaderFolders split_header_folders(std::string_view options);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

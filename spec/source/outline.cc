@@ -4,7 +4,7 @@
 
 #include "spec/source/source_text.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 
 Tokens take_attributes(TokenCursor& cursor) {
   Tokens all;
@@ -69,4 +69,4 @@ std::multimap<std::string, TokenSpan> typedefs_in(const LiveCode& code) {
   return all;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

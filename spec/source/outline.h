@@ -5,7 +5,7 @@
 
 #include "spec/source/readings.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 
 // It points into the code that it was made from.
 struct Outline {
@@ -28,4 +28,4 @@ std::multimap<std::string, TokenSpan> typedefs_in(const LiveCode& code);
 // Takes any __attribute__((...)) that come next, and gives their tokens.
 Tokens take_attributes(TokenCursor& cursor);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

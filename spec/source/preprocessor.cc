@@ -8,7 +8,7 @@
 #include "spec/source/condition.h"
 #include "spec/source/source_text.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 
 constexpr size_t kMostLines = 2'000'000;
 constexpr int kMostNestedIncludes = 64;
@@ -174,4 +174,4 @@ void Preprocessor::read_file(size_t file, int depth) {
   }
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

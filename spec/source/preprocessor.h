@@ -10,7 +10,7 @@
 
 #include "spec/source/macros.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 
 using Truth = std::optional<bool>;  // empty where it is not known
 
@@ -94,4 +94,4 @@ class Preprocessor {
   bool has_error_ = false;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 namespace {
 
 constexpr size_t kMostGuesses = 6;
@@ -95,4 +95,4 @@ bool all_readings(const SourceSet& sources, Excess excess,
   reject("too many of its conditions depend on the driver");
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

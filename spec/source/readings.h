@@ -3,7 +3,7 @@
 
 #include "spec/source/preprocessor.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 
 struct LiveCode {
   Tokens tokens;
@@ -21,4 +21,4 @@ enum class Excess {
 bool all_readings(const SourceSet& sources, Excess excess,
                   const std::function<bool(LiveCode)>& test);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

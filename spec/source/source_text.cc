@@ -7,7 +7,7 @@
 #include "base/files.h"
 #include "base/text.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 
 constexpr int64_t kMaxSourceBytes = int64_t{16} << 20;
 
@@ -76,4 +76,4 @@ std::optional<std::string_view> directive_in(std::string_view line) {
   return trimmed(line.substr(line[0] == '#' ? 1 : 2));
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

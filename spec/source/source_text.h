@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 
 // As in C.
 bool is_identifier(std::string_view name);
@@ -28,4 +28,4 @@ inline bool is_test_of_definition(std::string_view word) {
 // What follows the # of a directive. Empty for any other line.
 std::optional<std::string_view> directive_in(std::string_view line);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 namespace {
 
 // Of the token that `text` begins with.
@@ -93,4 +93,4 @@ TokenSpan TokenCursor::take_until(std::string_view end) {
   return start.first(start.size() - rest_.size());
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

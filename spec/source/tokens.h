@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 
 using Tokens = std::vector<std::string>;
 using TokenSpan = std::span<const std::string>;
@@ -37,4 +37,4 @@ class TokenCursor {
   TokenSpan rest_;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

@@ -9,7 +9,7 @@ namespace lwstune {
 
 int element_size(DataType dtype) { return internal::traits(dtype).size; }
 
-namespace internal {
+namespace internal::inline spec {
 
 std::span<const TypeTraits> all_types() {
   using enum DataType;
@@ -62,5 +62,5 @@ Layout parse_layout(std::string_view text) {
   reject("unknown layout '{}'; the layouts are nchw and nhwc", text);
 }
 
-}  // namespace internal
+}  // namespace internal::inline spec
 }  // namespace lwstune

@@ -6,7 +6,7 @@
 
 #include "lwstune/tensor.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 
 enum class Encoding { kUnsigned, kSigned, kFloat, kFixedPoint, kAsymmetric, kSymmetric };
 
@@ -25,4 +25,4 @@ DataType parse_dtype(std::string_view text);
 std::string_view layout_name(Layout layout);
 Layout parse_layout(std::string_view text);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

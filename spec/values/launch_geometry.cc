@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 
 NdRange make_range(std::span<const size_t> global, const std::optional<LocalSize>& local,
                    bool pad) {
@@ -48,4 +48,4 @@ void require_legal(const NdRange& range, const KernelLimits& limits) {
   if (!objection.empty()) throw Error(StatusCode::kIllegalLaunch, objection);
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

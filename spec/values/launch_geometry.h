@@ -8,7 +8,7 @@
 
 #include "lwstune/launch_config.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 
 // What decides which launches are legal and which is the default. A plain value, so that planning
 // needs no device.
@@ -43,4 +43,4 @@ std::string range_objection(const NdRange& range, const KernelLimits& limits);
 // Fails with kIllegalLaunch and that reason.
 void require_legal(const NdRange& range, const KernelLimits& limits);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

@@ -6,7 +6,7 @@
 
 #include "spec/source/source_text.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 
 std::string value_text(const ParamValue& value) {
   std::string text = std::visit([](const auto& one) { return fmt::format("{}", one); }, value);
@@ -31,4 +31,4 @@ bool are_values(const Params& params, const ParamValues& values) {
   });
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

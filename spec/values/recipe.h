@@ -10,7 +10,7 @@
 
 #include "lwstune/launch_config.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 
 // As the suite lists it.
 using ParamValue = std::variant<int64_t, double, bool, std::string>;
@@ -50,4 +50,4 @@ struct Recipe {
   bool operator==(const Recipe&) const = default;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

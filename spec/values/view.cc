@@ -24,7 +24,7 @@ int64_t TensorInfo::buffer_bytes() const {
   }
 }
 
-namespace internal {
+namespace internal::inline spec {
 namespace {
 
 std::vector<int64_t> dense_strides(const std::vector<int64_t>& shape) {
@@ -152,5 +152,5 @@ void for_each_piece(const TensorInfo& view, const std::function<void(int64_t, in
 Nchw extents_of(const TensorInfo& image) { return in_nchw_order(image.shape, image.layout); }
 Nchw strides_of(const TensorInfo& image) { return in_nchw_order(image.strides, image.layout); }
 
-}  // namespace internal
+}  // namespace internal::inline spec
 }  // namespace lwstune

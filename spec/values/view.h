@@ -8,7 +8,7 @@
 
 #include "lwstune/tensor.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline spec {
 
 // Far above any device's memory, and low enough that no index arithmetic overflows.
 constexpr int64_t kMaxTensorBytes = int64_t{1} << 40;
@@ -44,4 +44,4 @@ void for_each_piece(const TensorInfo& view, const std::function<void(int64_t, in
 Nchw extents_of(const TensorInfo& image);
 Nchw strides_of(const TensorInfo& image);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline spec

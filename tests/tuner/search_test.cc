@@ -214,7 +214,7 @@ TEST(Landscape, ReadsTheSameHoweverItWasSaved) {
   for (const char* text : {"\xEF\xBB\xBFx,y,time_ms\r\n1,2,0.5\r\n4,8,FAILED\r\n\r\n",
                            "Title\n\nx;y;time_ms\n1;2;0,5\n4;8;failed",
                            "\"x\", \"y\", \"time_ms\",\n1.0, 2, 5e-1,\n4, 8, failed,\n"}) {
-    const Landscape saved = parse_landscape(as_text(text, "f"), "f");
+    const Landscape saved = parse_landscape(checked_text(text, "f"), "f");
     EXPECT_EQ(saved.candidates, clean.candidates) << text;
     EXPECT_EQ(saved.times_ms, clean.times_ms);
   }

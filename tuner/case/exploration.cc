@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline tuner {
 namespace {
 
 // A build also opens its program's other local sizes. So those are charged this share of one.
@@ -278,4 +278,4 @@ void Exploration::report_progress(const SearchState& now, const Deadline& deadli
       std::min(1.0, std::max(by_time, static_cast<double>(now.evaluations) / planned)));
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline tuner

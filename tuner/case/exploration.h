@@ -9,7 +9,7 @@
 #include "tuner/search/search.h"
 #include "tuner/search/stop_rule.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline tuner {
 
 class Exploration {
  public:
@@ -77,4 +77,4 @@ class Exploration {
   bool skipped_a_slow_build_ = false;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline tuner

@@ -4,7 +4,7 @@
 
 #include "tuner/search/working_set.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline tuner {
 namespace {
 
 // Half are kept, which is more than can be finalists.
@@ -80,4 +80,4 @@ void Programs::release_slowest(const std::vector<Point>& ranking) {
   });
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline tuner

@@ -5,7 +5,7 @@
 
 #include "workloads/workload.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline tuner {
 
 class Programs {
  public:
@@ -62,4 +62,4 @@ class Programs {
   size_t largest_group_ = 0;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline tuner

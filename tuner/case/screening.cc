@@ -5,7 +5,7 @@
 
 #include "base/statistics.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline tuner {
 namespace {
 
 // Ratios to the best time. Twice is beyond what noise and a throttled clock together can explain,
@@ -161,4 +161,4 @@ void Screening::record_block() {
   }
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline tuner

@@ -6,7 +6,7 @@
 #include "tuner/case/trial_history.h"
 #include "tuner/measure/drift_tracker.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline tuner {
 
 class Screening {
  public:
@@ -55,4 +55,4 @@ class Screening {
   Stopwatch since_reading_;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline tuner

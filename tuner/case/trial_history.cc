@@ -4,7 +4,7 @@
 
 #include "workloads/redaction.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline tuner {
 
 TrialHistory::TrialHistory(Workload& workload, const Space& space, const CaseOptions& options,
                            SearchProgress& progress)
@@ -249,4 +249,4 @@ Trial TrialHistory::stress_test(const Point& point, double seconds) {
   return trial;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline tuner

@@ -5,7 +5,7 @@
 
 #include "tuner/case/tune_case.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline tuner {
 
 // What is known of a case's candidates, over any number of attempts. It keeps `progress` in step.
 class TrialHistory {
@@ -78,4 +78,4 @@ class TrialHistory {
   bool has_new_stress_failure_ = false;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline tuner

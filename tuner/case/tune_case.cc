@@ -10,7 +10,7 @@
 #include "tuner/measure/race.h"
 #include "workloads/initial_design.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline tuner {
 namespace {
 
 // The race and the paired test get this share of a case's time, or these seconds if that is more.
@@ -394,4 +394,4 @@ CaseResult tune_case(Workload& workload, const CaseOptions& options, SearchProgr
   return CaseTuner(workload, options, progress).run();
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline tuner

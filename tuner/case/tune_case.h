@@ -10,7 +10,7 @@
 #include "workloads/replay/recording.h"
 #include "workloads/workload.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline tuner {
 
 // For each candidate, by its name, the seconds from the search's start until it had been tried.
 using TrialSeconds = std::map<std::string, double>;
@@ -68,4 +68,4 @@ double usable_seconds(double budget_seconds);
 // is of use even if the workload throws.
 CaseResult tune_case(Workload& workload, const CaseOptions& options, SearchProgress& progress);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline tuner

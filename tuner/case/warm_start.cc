@@ -4,7 +4,7 @@
 
 #include "runtime/database/similarity.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline tuner {
 
 std::vector<LaunchConfig> warm_start_for(const Json& document, const DeviceId& device,
                                          const std::string& config_id) {
@@ -32,4 +32,4 @@ std::vector<LaunchConfig> warm_start_for(const Json& document, const DeviceId& d
   return hints;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline tuner

@@ -4,11 +4,11 @@
 
 #include "runtime/database/entry.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline tuner {
 
 // Where a search starts: the case's own earlier winners, and then those of the most similar cases,
 // on this hardware under any driver.
 std::vector<LaunchConfig> warm_start_for(const Json& document, const DeviceId& device,
                                          const std::string& config_id);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline tuner

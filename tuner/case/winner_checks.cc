@@ -4,7 +4,7 @@
 
 #include "tuner/measure/sampler.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline tuner {
 namespace {
 
 // Of the time that the case has taken.
@@ -82,4 +82,4 @@ BaselineReview WinnerChecks::review_baseline() {
   return review;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline tuner

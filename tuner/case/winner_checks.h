@@ -3,7 +3,7 @@
 
 #include "tuner/case/trial_history.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline tuner {
 
 class WinnerChecks {
  public:
@@ -35,4 +35,4 @@ class WinnerChecks {
   double interim_seconds_ = 0;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline tuner

@@ -11,7 +11,7 @@
 #include "base/text.h"
 #include "formats/landscape/landscape.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline tuner {
 namespace {
 
 constexpr std::array<std::string_view, 3> kAxes{"lws_x", "lws_y", "lws_z"};
@@ -198,4 +198,4 @@ std::string RowLabels::operator()(size_t row) const {
   return std::string(trimmed(to_string(named)));
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline tuner

@@ -6,7 +6,7 @@
 
 #include "workloads/replay/landscape.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline tuner {
 
 struct Factor {
   static constexpr int kLacking = -1;
@@ -35,4 +35,4 @@ class RowLabels {
   std::map<std::string, std::set<std::string>> variants_by_param_;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline tuner

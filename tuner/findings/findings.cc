@@ -7,7 +7,7 @@
 #include <cmath>
 #include <numeric>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline tuner {
 namespace {
 
 constexpr const char* kFindings = "findings";
@@ -131,4 +131,4 @@ Findings findings_in(const Json& entry) {
   return findings;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline tuner

@@ -5,7 +5,7 @@
 #include "base/json.h"
 #include "tuner/findings/factors.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline tuner {
 
 struct Findings {
   struct Value {
@@ -45,4 +45,4 @@ Json to_json(const Findings& findings);
 void put_findings(Json& entry, const Findings& findings);
 Findings findings_in(const Json& entry);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline tuner

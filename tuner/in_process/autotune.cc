@@ -20,7 +20,7 @@
 #include "workloads/op/op_workloads.h"
 
 namespace lwstune {
-namespace internal {
+namespace internal::inline tuner {
 
 class AutotuneState {
  public:
@@ -99,7 +99,7 @@ class AutotuneState {
   std::set<std::pair<DeviceId, std::string>> searched_;
 };
 
-}  // namespace internal
+}  // namespace internal::inline tuner
 
 using namespace internal;  // NOLINT(google-build-using-namespace)
 

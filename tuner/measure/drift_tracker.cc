@@ -5,7 +5,7 @@
 
 #include "base/statistics.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline tuner {
 namespace {
 
 // Device time for the first reading, which also gives the noise, and the bounds on its samples.
@@ -109,4 +109,4 @@ double DriftTracker::drift() const {
              : 0;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline tuner

@@ -2,7 +2,7 @@
 
 #include "tuner/measure/sampler.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline tuner {
 
 // Follows the device's speed by timing one candidate, the control, again and again. Other times are
 // kept relative to it, so they stay comparable while a clock ramps or throttles.
@@ -51,4 +51,4 @@ class DriftTracker {
   double slowest_ = 0;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline tuner

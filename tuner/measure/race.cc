@@ -6,7 +6,7 @@
 
 #include "base/statistics.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline tuner {
 namespace {
 
 using Series = std::vector<double>;
@@ -146,4 +146,4 @@ PairedTest paired_test(Sampler& sampler, const LaunchConfig& challenger,
   return test;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline tuner

@@ -7,7 +7,7 @@
 #include "base/stopwatch.h"
 #include "tuner/measure/sampler.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline tuner {
 
 // The index of the fastest. Drops each one as soon as it is significantly slower.
 size_t race(Sampler& sampler, const std::vector<LaunchConfig>& entrants, const Deadline& deadline,
@@ -32,4 +32,4 @@ PairedTest paired_test(Sampler& sampler, const LaunchConfig& challenger,
                        const LaunchConfig& incumbent, const std::optional<LaunchConfig>& copy,
                        double noise, const Deadline& deadline, std::mt19937_64& random);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline tuner

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline tuner {
 namespace {
 
 // The host queues each one, so a longer batch of very short launches would time the host.
@@ -38,4 +38,4 @@ double Sampler::warm_up(const LaunchConfig& config) {
   return single;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline tuner

@@ -5,7 +5,7 @@
 
 #include "workloads/workload.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline tuner {
 
 // Short launches are batched up to this, which is long against the cost of taking a sample.
 constexpr double kSampleNs = 200e3;
@@ -45,4 +45,4 @@ class Sampler {
   int launches_ = 1;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline tuner

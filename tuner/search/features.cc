@@ -3,7 +3,7 @@
 #include <bit>
 #include <cmath>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline tuner {
 
 Features features_of(const Point& point) {
   const size_t count = point.size() + 1;
@@ -19,4 +19,4 @@ Features features_of(const Point& point) {
   return features;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline tuner

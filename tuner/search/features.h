@@ -5,7 +5,7 @@
 
 #include "workloads/space.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline tuner {
 
 using Features = std::vector<float>;
 
@@ -16,4 +16,4 @@ Features features_of(const Point& point);
 // How many of them are logarithms.
 inline size_t magnitudes_in(const Features& features) { return features.size() / 2; }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline tuner

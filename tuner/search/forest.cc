@@ -5,7 +5,7 @@
 #include <cmath>
 #include <numeric>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline tuner {
 namespace {
 
 // Few cuts are tried in pairs of sizes, or chance would favour them over single ones. Products
@@ -123,4 +123,4 @@ Forest::Prediction Forest::predict(const Features& features) const {
   return {mean, std::max(0.0, squares / static_cast<double>(trees_) - mean * mean)};
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline tuner

@@ -7,7 +7,7 @@
 
 #include "tuner/search/features.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline tuner {
 
 class Forest {
  public:
@@ -48,4 +48,4 @@ class Forest {
   size_t trees_ = 0;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline tuner

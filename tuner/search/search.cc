@@ -5,7 +5,7 @@
 #include <numbers>
 #include <utility>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline tuner {
 namespace {
 
 // Before this many, a model would only repeat its first luck.
@@ -234,4 +234,4 @@ std::optional<Point> Search::propose(const CostOf& cost_of) {
   return chosen != nullptr ? std::optional(chosen->point) : std::nullopt;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline tuner

@@ -13,7 +13,7 @@
 #include "tuner/search/forest.h"
 #include "tuner/search/working_set.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline tuner {
 
 class Search {
  public:
@@ -74,4 +74,4 @@ class Search {
   size_t turns_ = 0;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline tuner

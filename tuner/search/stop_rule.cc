@@ -5,7 +5,7 @@
 
 #include "workloads/workload.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline tuner {
 namespace {
 
 struct Patience {
@@ -122,4 +122,4 @@ bool StopRule::default_suffices(const SearchState& state) {
          std::abs(state.bound_ratio - 1) < kDefaultSufficesShare;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline tuner

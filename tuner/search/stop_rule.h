@@ -11,7 +11,7 @@
 
 #include "runtime/database/entry.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline tuner {
 
 // What ends a search, besides its deadline and running out of candidates.
 enum class StopAt {
@@ -68,4 +68,4 @@ class StopRule {
   double patience_;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline tuner

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline tuner {
 namespace {
 
 // Each is scored whenever the model changes, which takes about a microsecond.
@@ -66,4 +66,4 @@ void WorkingSet::renew() {
   is_whole_ = candidates_.size() < kLargestWholeSpace && space_.size().is_exact;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline tuner

@@ -6,7 +6,7 @@
 
 #include "tuner/search/features.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline tuner {
 
 // A hash that stands for a candidate or, given program_of(), for its program.
 uint64_t key_of(std::span<const int64_t> values);
@@ -45,4 +45,4 @@ class WorkingSet {
   bool is_whole_ = false;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline tuner

@@ -6,7 +6,7 @@
 #include "kernels/cpu/threads.h"
 #include "tuner/case/tune_case.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline tuner {
 namespace {
 
 struct Run {
@@ -74,4 +74,4 @@ Simulation simulate(const Landscape& landscape, const SimulationOptions& options
   return result;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline tuner

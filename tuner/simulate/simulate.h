@@ -6,7 +6,7 @@
 #include "runtime/database/entry.h"
 #include "workloads/replay/replay.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline tuner {
 
 struct SimulationOptions {
   Mode mode = Mode::kNormal;
@@ -30,4 +30,4 @@ struct Simulation {
 
 Simulation simulate(const Landscape& landscape, const SimulationOptions& options);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline tuner

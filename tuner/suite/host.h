@@ -11,7 +11,7 @@
 #include "base/cores.h"
 #include "base/error.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline tuner {
 
 struct HostOptions {
   std::string cores;           // as --cores takes them
@@ -47,4 +47,4 @@ class Host {
   virtual void cool_down(const Warn& warn, const std::function<bool()>& stop) = 0;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline tuner

@@ -9,7 +9,7 @@
 #include "formats/landscape/landscape.h"
 #include "formats/tuners/t4_writer.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline tuner {
 
 bool RecordingFolders::empty() const { return std::ranges::all_of(folders, &std::string::empty); }
 
@@ -40,4 +40,4 @@ void RecordingFolders::write(const Recording& recording, const Case& tuned,
   replace_file(file, format_t4(judged, tuned, device));
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline tuner

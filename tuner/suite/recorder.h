@@ -7,7 +7,7 @@
 #include "workloads/case.h"
 #include "workloads/replay/recording.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline tuner {
 
 // A folder for each format. A format whose folder is empty is not written.
 struct RecordingFolders {
@@ -24,4 +24,4 @@ struct RecordingFolders {
   std::array<std::string, kFormats.size()> folders{};
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline tuner

@@ -6,7 +6,7 @@
 
 #include "base/version.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline tuner {
 
 RunContext describe_run(const RemoteWorkload& workload, const Host& host) {
   const DeviceId& device = workload.device();
@@ -36,4 +36,4 @@ RunContext describe_run(const RemoteWorkload& workload, const Host& host) {
   return context;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline tuner

@@ -6,7 +6,7 @@
 #include "tuner/suite/host.h"
 #include "workloads/worker/remote.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline tuner {
 
 // What a run found when it began.
 struct RunContext {
@@ -26,4 +26,4 @@ class RunObserver {
   virtual void warn(const std::string& message) = 0;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline tuner

@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "runtime/database/entry.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline tuner {
 namespace {
 
 constexpr double kNsPerMs = 1e6;
@@ -73,4 +73,4 @@ std::string hash_files(const Case& one) {
   return hash_text(hashes);
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline tuner

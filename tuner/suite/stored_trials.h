@@ -6,7 +6,7 @@
 #include "workloads/case.h"
 #include "workloads/replay/recording.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline tuner {
 
 // What a search was given, beyond what the entry's hashes cover.
 struct SearchInputs {
@@ -23,4 +23,4 @@ SearchInputs search_inputs_in(const Json& entry);
 // Of the contents of the case's sources and data, wherever they lie.
 std::string hash_files(const Case& one);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline tuner

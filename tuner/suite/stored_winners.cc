@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline tuner {
 namespace {
 
 // A call from Python that needs no search should return at once.
@@ -90,4 +90,4 @@ bool StoredWinners::drop_if_wrong(const CasePtr& one, CaseOutcome& outcome, doub
   return true;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline tuner

@@ -8,7 +8,7 @@
 #include "tuner/suite/suspects.h"
 #include "workloads/worker/compile_ahead.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline tuner {
 
 class StoredWinners {
  public:
@@ -40,4 +40,4 @@ class StoredWinners {
   std::set<std::pair<std::string, LaunchConfig>> tested_suspects_;  // with the config_id
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline tuner

@@ -7,7 +7,7 @@
 #include "tuner/case/warm_start.h"
 #include "tuner/findings/findings.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline tuner {
 
 SuiteDatabase::SuiteDatabase(std::string path, DeviceId device, std::string cores,
                              TuneObserver& observer)
@@ -77,4 +77,4 @@ void SuiteDatabase::renew_work(const Case& one) {
   save(update);
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline tuner

@@ -7,7 +7,7 @@
 #include "runtime/database/record.h"
 #include "tuner/suite/tune_suite.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline tuner {
 
 class SuiteDatabase {
  public:
@@ -39,4 +39,4 @@ class SuiteDatabase {
   Json document_;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline tuner

@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline tuner {
 namespace {
 
 constexpr int64_t kNoGroup = INT64_MAX;
@@ -43,4 +43,4 @@ Suspicion Suspects::of(const std::string& family, const std::string& label) cons
   return group >= found->second ? Suspicion::kUnstableElsewhere : Suspicion::kWrongElsewhere;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline tuner

@@ -7,7 +7,7 @@
 
 #include "tuner/case/tune_case.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline tuner {
 
 // Candidates are known by their labels, since a place in a list of values may depend on the size.
 class Suspects {
@@ -21,4 +21,4 @@ class Suspects {
   std::map<std::pair<std::string, std::string>, int64_t> least_unstable_group_;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline tuner

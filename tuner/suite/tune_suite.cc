@@ -14,7 +14,7 @@
 #include "tuner/suite/stored_winners.h"
 #include "workloads/worker/compile_ahead.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline tuner {
 namespace {
 
 // At most this much of a long search is lost to kill -9 or a power cut.
@@ -502,4 +502,4 @@ std::vector<CaseOutcome> tune_suite(const std::vector<CasePtr>& cases, const Sui
   return SuiteTuner(options, warning, host, observer).run(cases);
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline tuner

@@ -7,7 +7,7 @@
 #include "tuner/suite/stored_trials.h"
 #include "workloads/case.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline tuner {
 
 struct SuiteOptions {
   std::string database;
@@ -70,4 +70,4 @@ std::vector<CaseOutcome> tune_suite(const std::vector<CasePtr>& cases, const Sui
                                     const WorkerOptions& worker, Host& host,
                                     TuneObserver& observer);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline tuner

@@ -4,7 +4,7 @@
 
 #include "spec/source/source_text.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 
 BaselineVotes::BaselineVotes(const LaunchConfig& baseline)
     : baseline_(baseline), voters_{voter(baseline)}, agreeing_(voters_) {}
@@ -59,4 +59,4 @@ BaselineReview BaselineVotes::review(const Label& label) const {
   return review;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

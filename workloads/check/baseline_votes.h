@@ -7,7 +7,7 @@
 #include "workloads/check/output_check.h"
 #include "workloads/workload.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 
 class BaselineVotes {
  public:
@@ -41,4 +41,4 @@ class BaselineVotes {
   std::vector<Dissent> dissents_;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

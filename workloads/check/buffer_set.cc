@@ -9,7 +9,7 @@
 #include "base/error.h"
 #include "base/numbers.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 namespace {
 
 // Of one buffer, where their shape follows the candidate.
@@ -370,4 +370,4 @@ Trial BufferSet::time(const BufferLaunch& launch, int launches, Clock clock) {
   return {.ns = total_ns / launches};
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

@@ -7,7 +7,7 @@
 #include "spec/kernel/element_layout.h"
 #include "spec/kernel/elements.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 
 // A launch, and what it needs of a BufferSet.
 struct BufferLaunch {
@@ -117,4 +117,4 @@ class BufferSet {
   std::byte fill_ = kPoison;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

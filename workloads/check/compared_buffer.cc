@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "spec/kernel/elements.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 
 Contents poison_for_sum(DataType type) {
   if (is_floating(type)) return {Contents::Kind::kPoison};
@@ -186,4 +186,4 @@ std::string ComparedBuffer::describe(const ComparedMember& part, const Mismatch&
                      mismatch.describe(part.expected.elements(), part.member.count));
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

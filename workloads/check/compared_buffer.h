@@ -8,7 +8,7 @@
 #include "workloads/check/expected_output.h"
 #include "workloads/check/summary.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 
 // What a summed output of integers starts from. The usual poison is -1, which may well be a term.
 Contents poison_for_sum(DataType type);
@@ -80,4 +80,4 @@ class ComparedBuffer {
 // What find_unwritten() must follow a launch on.
 constexpr std::byte kSecondPoison{0x5a};
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

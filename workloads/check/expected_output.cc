@@ -9,7 +9,7 @@
 
 #include "spec/kernel/elements.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 namespace {
 
 constexpr size_t kSampledElements = 4096;
@@ -261,4 +261,4 @@ void ExpectedOutput::add_to(Census& census) const {
   }
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

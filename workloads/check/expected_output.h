@@ -13,7 +13,7 @@
 
 #include "spec/kernel/element_layout.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 
 struct Tolerance {
   double share = 0;
@@ -106,4 +106,4 @@ class ExpectedOutput {
   int64_t unwritten_count_ = 0;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

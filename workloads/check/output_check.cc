@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "spec/kernel/elements.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 namespace {
 
 // Shares of a buffer. The first is above a half, which the logarithms of random inputs reach.
@@ -306,4 +306,4 @@ OutputCheck::Verdict OutputCheck::check_burst(const BufferLaunch& launch, int la
   });
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

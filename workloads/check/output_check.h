@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "workloads/check/compared_buffer.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 
 class OutputCheck {
  public:
@@ -71,4 +71,4 @@ class OutputCheck {
   std::string right_digest_;  // of the last outputs that check_again() found right
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

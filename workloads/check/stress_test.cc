@@ -6,7 +6,7 @@
 
 #include "base/stopwatch.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 namespace {
 
 constexpr std::byte kZero{0};
@@ -165,4 +165,4 @@ ErrorCause cause_of_error(OutputCheck& outputs, const BufferLaunch& launch,
   return is_alike ? ErrorCause::kInputs : ErrorCause::kBackground;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

@@ -5,7 +5,7 @@
 
 #include "workloads/check/output_check.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 
 // For a launch that has passed OutputCheck::check(). It is repeated on each background once, and
 // then until `seconds` have passed.
@@ -16,4 +16,4 @@ enum class ErrorCause { kInputs, kBackground, kChance };
 ErrorCause cause_of_error(OutputCheck& outputs, const BufferLaunch& launch,
                           const OutputCheck::Verdict& wrong);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

@@ -6,7 +6,7 @@
 
 #include "spec/kernel/elements.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 namespace {
 
 // As the application's own would, a sum of 32 or 64 bits wraps around.
@@ -97,4 +97,4 @@ void sort_elements(std::vector<std::byte>& contents, const ElementLayout& layout
   if (type.size == 8) sort_as<uint64_t>(contents, type);
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

@@ -3,7 +3,7 @@
 
 #include "spec/kernel/element_layout.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 
 struct Summary {
   std::vector<std::byte> values;
@@ -17,4 +17,4 @@ Summary sum_of(Bytes terms, DataType type);
 // Whole elements move.
 void sort_elements(std::vector<std::byte>& contents, const ElementLayout& layout);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

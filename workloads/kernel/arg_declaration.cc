@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "spec/source/source_text.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 namespace {
 
 struct BaseType {
@@ -228,4 +228,4 @@ std::string_view opencl_name(DataType type) {
   return std::ranges::find(kBaseTypes, type, &BaseType::dtype)->name;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

@@ -4,7 +4,7 @@
 #include "backends/opencl/runner/cl_runner.h"
 #include "spec/kernel/element_layout.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 
 struct ArgDeclaration {
   std::string label;  // "argument 1 (y)"
@@ -35,4 +35,4 @@ void probe_layouts(ClRunner& runner, const ProgramSource& program,
 // As in OpenCL C, for one of a layout's types.
 std::string_view opencl_name(DataType type);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

@@ -8,7 +8,7 @@
 #include "workloads/check/stress_test.h"
 #include "workloads/listed_space.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 namespace {
 
 std::string name_of(cl_kernel kernel) {
@@ -143,4 +143,4 @@ std::string program_hash(cl_kernel kernel, cl_device_id device) {
                   text_of_program(program)));
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

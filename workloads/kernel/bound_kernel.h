@@ -6,7 +6,7 @@
 #include "lwstune/autotune.h"
 #include "workloads/workload.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 
 struct BoundKernel {
   cl_kernel kernel;
@@ -22,4 +22,4 @@ void with_bound_kernel(const BoundKernel& bound, ClRunner& runner,
 // Of the kernel's name, and its program's source and build options.
 std::string program_hash(cl_kernel kernel, cl_device_id device);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

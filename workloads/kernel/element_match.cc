@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "spec/kernel/elements.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 namespace {
 
 using ArgKind = KernelArg::Kind;
@@ -259,4 +259,4 @@ ElementLayout members_to_compare(const ElementLayout& declared, const KernelArg&
   return adopted;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

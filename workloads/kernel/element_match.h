@@ -4,7 +4,7 @@
 #include "spec/kernel/kernel_arg.h"
 #include "workloads/kernel/arg_declaration.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 
 // Fails, with the mend, where the kernel would read other numbers than were meant. Returns a
 // warning for a mismatch that may be meant, or an empty string.
@@ -14,4 +14,4 @@ std::string match_elements(const ArgDeclaration& declared, const KernelArg& arg)
 // the kernel's types where the suite gives a struct no `fields`.
 ElementLayout members_to_compare(const ElementLayout& declared, const KernelArg& arg);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

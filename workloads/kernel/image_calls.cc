@@ -8,7 +8,7 @@
 #include "spec/kernel/variant_source.h"
 #include "spec/source/argument_flow.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 namespace {
 
 // Empty unless all the reads, or all the writes, are wrong.
@@ -55,4 +55,4 @@ void check_image_calls(const KernelVariant& variant, const std::string& kernel,
                              : "unorm8");
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

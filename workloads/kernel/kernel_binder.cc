@@ -6,7 +6,7 @@
 #include "spec/kernel/launch_rules.h"
 #include "workloads/kernel/variants_space.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 
 KernelBinder::KernelBinder(KernelDescription description, ClRunner& runner)
     : case_(std::move(description)) {
@@ -150,4 +150,4 @@ BufferLaunch KernelBinder::bind_reference() const {
   return reference_ ? reference_->bind_reference(baseline_.lws) : bind(baseline_);
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

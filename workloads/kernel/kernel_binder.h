@@ -6,7 +6,7 @@
 #include "spec/kernel/kernel_description.h"
 #include "workloads/kernel/variant_binder.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 
 class KernelBinder {
  public:
@@ -52,4 +52,4 @@ class KernelBinder {
   std::string why_not_first_;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

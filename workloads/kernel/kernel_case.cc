@@ -15,7 +15,7 @@
 #include "workloads/kernel/variants_space.h"
 #include "workloads/target.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 namespace {
 
 // In a kernel's case, only a path begins with a slash, and only an option holds one after -I.
@@ -290,4 +290,4 @@ std::unique_ptr<Workload> KernelCase::open(Target& target) const {
   return make_kernel_workload(description(runner.device().limits), runner, target.hooks().warn);
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

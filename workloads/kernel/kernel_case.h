@@ -5,10 +5,12 @@
 
 #include "workloads/case.h"
 
-namespace lwstune::internal {
-
+namespace lwstune::internal::inline spec {
 struct KernelDescription;
 struct Parameter;
+}  // namespace lwstune::internal::inline spec
+
+namespace lwstune::internal::inline workloads {
 
 class KernelCase final : public Case {
  public:
@@ -63,4 +65,4 @@ class KernelCase final : public Case {
   std::string why_skipped_;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

@@ -11,7 +11,7 @@
 #include "spec/kernel/launch_rules.h"
 #include "spec/kernel/local_sizes.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 namespace {
 
 // A packed local size has this many bits for each axis. The driver's choice is 0.
@@ -460,4 +460,4 @@ std::vector<Point> KernelSpace::neighbours(const Point& point) const {
   return found;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

@@ -10,7 +10,7 @@
 #include "spec/values/launch_geometry.h"
 #include "workloads/space.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 
 class KernelSpace final : public Space {
  public:
@@ -83,4 +83,4 @@ class KernelSpace final : public Space {
   ConstraintSolver solver_;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

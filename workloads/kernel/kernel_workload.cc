@@ -8,7 +8,7 @@
 #include "workloads/check/stress_test.h"
 #include "workloads/kernel/kernel_binder.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 namespace {
 
 // A search checks only the candidates that could win, and a wrong baseline is often the fastest. So
@@ -253,4 +253,4 @@ std::unique_ptr<Workload> make_kernel_workload(const KernelDescription& descript
   return std::make_unique<KernelWorkload>(description, runner, warn);
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

@@ -4,11 +4,11 @@
 #include "spec/kernel/kernel_description.h"
 #include "workloads/workload.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 
 // Runs the reference. Fails with kWrongOutput where its output cannot be relied on; so may a later
 // check, if a candidate shows that.
 std::unique_ptr<Workload> make_kernel_workload(const KernelDescription& description,
                                                ClRunner& runner, const Warn& warn);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

@@ -4,7 +4,7 @@
 #include "workloads/kernel/element_match.h"
 #include "workloads/kernel/image_calls.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 namespace {
 
 void check_image(const ArgDeclaration& declared, const KernelArg& arg, bool is_only_stage) {
@@ -71,4 +71,4 @@ std::vector<std::string> check_signature(const std::vector<ArgDeclaration>& decl
   return warnings;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

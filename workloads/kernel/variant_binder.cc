@@ -10,7 +10,7 @@
 #include "workloads/kernel/signature.h"
 #include "workloads/listed_space.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 namespace {
 
 // Where the first setting cannot run, this many are tried in their order, and then random ones: the
@@ -360,4 +360,4 @@ BufferLaunch VariantBinder::bind_reference(const std::optional<LocalSize>& wante
   return bind(config);
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

@@ -6,7 +6,7 @@
 #include "workloads/kernel/arg_declaration.h"
 #include "workloads/kernel/kernel_space.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 
 class VariantBinder {
  public:
@@ -64,4 +64,4 @@ class VariantBinder {
   LaunchConfig first_;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

@@ -9,7 +9,7 @@
 #include "workloads/kernel/kernel_space.h"
 #include "workloads/listed_space.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 
 VariantsSpace::VariantsSpace(const KernelDescription& description, std::vector<SpacePtr> parts)
     : device_(description.device), parts_(std::move(parts)) {
@@ -112,4 +112,4 @@ void VariantsSpace::for_each(const std::function<bool(const Point&)>& visit) con
     parts_[i]->for_each([&](const Point& point) { return goes_on = visit(joined(i, point)); });
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

@@ -4,7 +4,7 @@
 #include "spec/kernel/kernel_description.h"
 #include "workloads/space.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 
 class VariantsSpace final : public Space {
  public:
@@ -33,4 +33,4 @@ class VariantsSpace final : public Space {
   std::vector<std::vector<size_t>> places_;  // of each part's parameters in a point
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

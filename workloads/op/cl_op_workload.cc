@@ -5,7 +5,7 @@
 #include "workloads/op/op_layout.h"
 #include "workloads/op/op_workloads.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 namespace {
 
 OpLayout cl_layout(const Problem& problem, const ClRunner& runner) {
@@ -150,4 +150,4 @@ Space::Size check_cl_problem(const Problem& problem, ClRunner& runner) {
   return ListedSpace(cl_candidates(space, runner.device().limits)).size();
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

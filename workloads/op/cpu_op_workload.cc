@@ -9,7 +9,7 @@
 #include "workloads/op/op_layout.h"
 #include "workloads/op/op_workloads.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 namespace {
 
 constexpr const char* kMemcpy = "memcpy";
@@ -133,4 +133,4 @@ Space::Size check_cpu_problem(const Problem& problem) {
       .size();
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

@@ -5,7 +5,7 @@
 #include "workloads/op/op_workloads.h"
 #include "workloads/target.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 
 OpCase::OpCase(CaseFields fields, std::string origin)
     : Case("", std::move(origin)), fields_(std::move(fields)) {
@@ -61,4 +61,4 @@ std::vector<ProgramSource> OpCase::first_programs(const DeviceLimits& limits,
   return programs;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

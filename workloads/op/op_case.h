@@ -4,7 +4,7 @@
 #include "kernels/problem.h"
 #include "workloads/case.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 
 class OpCase final : public Case {
  public:
@@ -34,4 +34,4 @@ class OpCase final : public Case {
   const OpDef* op_;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

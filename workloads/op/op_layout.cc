@@ -6,7 +6,7 @@
 #include "kernels/cpu/threads.h"
 #include "kernels/problem.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 namespace {
 
 constexpr int64_t kPage = 4096;
@@ -108,4 +108,4 @@ Trial repeat_check(const std::function<Trial()>& check, double seconds) {
   return trial;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

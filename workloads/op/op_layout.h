@@ -9,7 +9,7 @@
 #include "kernels/op/op_def.h"
 #include "workloads/workload.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 
 // A built-in case, laid out for tuning. No byte of a right output equals the poison, so a byte that
 // is not written, or is written where it should not be, always shows. So does one that is read from
@@ -50,4 +50,4 @@ class ByteComparison {
 // Until one fails: once, and then for `seconds`.
 Trial repeat_check(const std::function<Trial()>& check, double seconds);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

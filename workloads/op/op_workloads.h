@@ -7,7 +7,7 @@
 #include "kernels/op/op_def.h"
 #include "workloads/workload.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 
 std::unique_ptr<Workload> make_cl_workload(const Problem& problem, ClRunner& runner);
 std::unique_ptr<Workload> make_cpu_workload(const Problem& problem, const RunnerHooks& hooks);
@@ -16,4 +16,4 @@ std::unique_ptr<Workload> make_cpu_workload(const Problem& problem, const Runner
 Space::Size check_cl_problem(const Problem& problem, ClRunner& runner);
 Space::Size check_cpu_problem(const Problem& problem);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

@@ -10,7 +10,7 @@
 #include "kernels/opencl/launch.h"
 #include "lwstune/runtime.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 namespace {
 
 bool fills_its_buffer(const TensorInfo& view) { return view.start == 0 && is_dense(view); }
@@ -110,4 +110,4 @@ RunResult run_once(const Device& device, Problem problem, std::string input,
   return result;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

@@ -5,7 +5,7 @@
 #include "lwstune/lookup.h"
 #include "workloads/devices.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 
 // What is left out comes from the variant's preferred configuration.
 struct ForcedLaunch {
@@ -26,4 +26,4 @@ struct RunResult {
 RunResult run_once(const Device& device, Problem problem, std::string input,
                    const Database& database, const ForcedLaunch& forced);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

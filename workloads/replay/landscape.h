@@ -8,7 +8,7 @@
 
 #include "lwstune/launch_config.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 
 // What a recording says of its case. Empty or 0 where it does not.
 struct RecordedCase {
@@ -36,4 +36,4 @@ struct Landscape {
   std::string text_of(const std::string& param, int64_t value) const;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

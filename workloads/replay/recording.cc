@@ -1,6 +1,6 @@
 #include "workloads/replay/recording.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 
 Landscape landscape_of(const Recording& recording, const Case& tuned, const DeviceId& device) {
   Landscape landscape;
@@ -31,4 +31,4 @@ Landscape landscape_of(const Recording& recording, const Case& tuned, const Devi
   return landscape;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

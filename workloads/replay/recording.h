@@ -4,7 +4,7 @@
 #include "workloads/case.h"
 #include "workloads/replay/landscape.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 
 struct RecordedTrial {
   LaunchConfig config;
@@ -26,4 +26,4 @@ struct Recording {
 
 Landscape landscape_of(const Recording& recording, const Case& tuned, const DeviceId& device);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

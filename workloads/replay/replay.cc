@@ -5,7 +5,7 @@
 
 #include "workloads/listed_space.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 namespace {
 
 LaunchConfig with_local_size(LaunchConfig config) {
@@ -92,4 +92,4 @@ void Replay::spend(double seconds) {
   if (seconds > left) throw Stopped();
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

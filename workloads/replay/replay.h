@@ -6,7 +6,7 @@
 #include "workloads/replay/landscape.h"
 #include "workloads/workload.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 
 // What the replays of one landscape share. The first row is the default. Rows that differ only in
 // lws_x, lws_y and lws_z share a build.
@@ -63,4 +63,4 @@ class Replay final : public Workload {
   std::vector<Evaluation> evaluations_;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

@@ -5,7 +5,7 @@
 #include "workloads/kernel/kernel_case.h"
 #include "workloads/op/op_case.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 
 CasePtr case_from_json(const Json& value) {
   static const std::map<std::string, CasePtr (*)(const Json&)> kReaders{
@@ -13,4 +13,4 @@ CasePtr case_from_json(const Json& value) {
   return kReaders.at(value.at("kind"))(value);
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

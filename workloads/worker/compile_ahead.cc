@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 
 CompileAhead::CompileAhead(const WorkerOptions& options, StartOf start_of)
     : start_of_(std::move(start_of)), worker_(options, [&](const Device& device) {
@@ -162,4 +162,4 @@ void CompileAhead::allow_compiling_beside_launches(bool allowed) {
   worker_.pin(cores);
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

@@ -9,7 +9,7 @@
 
 #include "workloads/worker/compiler_pool.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 
 class CompileAhead final : public Workload {
  public:
@@ -66,4 +66,4 @@ class CompileAhead final : public Workload {
   bool beside_launches_ = false;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

@@ -9,7 +9,7 @@
 #include "base/numbers.h"
 #include "workloads/worker/wire.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 namespace {
 
 // Each compiler holds a driver context of a few hundred MiB, on the host and on the device.
@@ -266,4 +266,4 @@ void CompilerPool::end(Compiler& compiler, Trial why) {
   compiler = {.state = was_busy ? Compiler::State::kOff : Compiler::State::kBroken};
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

@@ -10,7 +10,7 @@
 #include "workloads/devices.h"
 #include "workloads/worker/remote.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 
 class CompilerPool {
  public:
@@ -87,4 +87,4 @@ class CompilerPool {
   Deadline next_memory_check_{0};
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

@@ -13,7 +13,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 namespace {
 
 bool receive_all(int socket, void* data, size_t size) {
@@ -99,4 +99,4 @@ Trial WorkerProcess::failure_reason() {
   return {Fault::kCrash, strsignal(status->signal) + suffix};
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

@@ -11,7 +11,7 @@
 #include "base/subprocess.h"
 #include "workloads/workload.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 
 // The child's end of the socket.
 constexpr int kWorkerSocket = 3;
@@ -50,4 +50,4 @@ class WorkerProcess {
   std::optional<Subprocess> process_;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "workloads/worker/wire.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 namespace {
 
 // For the baseline's build, or for preparing and comparing a large case. The worker times launches
@@ -241,4 +241,4 @@ Trial RemoteWorkload::launch(const LaunchConfig& config, Json request) {
   }
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

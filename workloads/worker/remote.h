@@ -9,7 +9,7 @@
 #include "workloads/devices.h"
 #include "workloads/worker/process.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 
 struct WorkerOptions {
   std::string device;            // as choose_device() takes it
@@ -96,4 +96,4 @@ class RemoteWorkload final : public Workload {
   std::vector<LaunchConfig> launched_;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

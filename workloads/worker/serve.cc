@@ -18,7 +18,7 @@
 #include "workloads/worker/process.h"
 #include "workloads/worker/wire.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
 namespace {
 
 // SIGALRM ends the process, which is the only way to end a kernel. A driver's own compiler may have
@@ -203,4 +203,4 @@ void serve_as_worker() {
   _exit(0);
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

@@ -8,7 +8,9 @@
 #include "workloads/devices.h"
 #include "workloads/workload.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline workloads {
+
+using runtime::to_json;
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProgramSource, text, options, folder)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BaselineReview, is_judge, rejected_settings, is_outvoted, doubt)
@@ -54,4 +56,4 @@ inline std::vector<LaunchConfig> configs_from_wire(const Json& wire) {
   return configs;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline workloads

@@ -3,7 +3,7 @@
 #include "backends/backend.h"
 #include "backends/opencl/program_cache.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline backends {
 
 class ClCompiler final : public Compiler {
  public:
@@ -18,4 +18,4 @@ class ClCompiler final : public Compiler {
   ProgramCache programs_;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline backends

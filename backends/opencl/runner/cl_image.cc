@@ -4,7 +4,7 @@
 
 #include "backends/opencl/runner/image_codes.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline backends {
 namespace {
 
 constexpr std::array<size_t, 3> kOrigin{};
@@ -135,4 +135,4 @@ cl_mem cl_handle_of(const DeviceMemory& memory) {
   return dynamic_cast<const ClBuffer&>(memory).handle();
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline backends

@@ -3,7 +3,7 @@
 #include "backends/opencl/runner/cl_runner.h"
 #include "spec/kernel/image.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline backends {
 
 // Why the device cannot have such an image, or an empty string.
 std::string image_objection(ClRunner& runner, const ImageShape& shape, bool is_written);
@@ -29,4 +29,4 @@ class ClImage final : public DeviceImage {
   Owned<cl_mem> image_;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline backends

@@ -5,7 +5,7 @@
 #include "backends/backend.h"
 #include "backends/opencl/api.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline backends {
 
 class ClBuffer final : public DeviceMemory {
  public:
@@ -23,4 +23,4 @@ class ClBuffer final : public DeviceMemory {
 // Of a buffer or an image that a ClRunner made.
 cl_mem cl_handle_of(const DeviceMemory& memory);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline backends

@@ -10,7 +10,7 @@
 #include "base/stopwatch.h"
 #include "base/text.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline backends {
 namespace {
 
 constexpr int64_t kStagingBytes = 4 * kMiB;
@@ -299,4 +299,4 @@ Launch ClRunner::copy(const LaunchConfig& config, const DeviceMemory& source,
   });
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline backends

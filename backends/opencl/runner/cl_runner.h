@@ -9,7 +9,7 @@
 #include "backends/opencl/runner/clock_check.h"
 #include "backends/runner.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline backends {
 
 struct KernelSource {
   ProgramSource program;
@@ -91,4 +91,4 @@ class ClRunner final : public Backend {
   bool events_slow_batches_;
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline backends

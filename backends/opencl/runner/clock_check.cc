@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline backends {
 namespace {
 
 // No device starts and ends a kernel within this.
@@ -84,4 +84,4 @@ std::string ClockCheck::find_fault(const Probe& probe) {
   return "";
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline backends

@@ -9,7 +9,7 @@
 #include <optional>
 #include <string>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline backends {
 
 // Launches back to back, by both clocks. A timestamp is 0 where the driver gave none.
 struct LaunchTimes {
@@ -49,4 +49,4 @@ class ClockCheck {
   std::optional<std::string> verdict_;  // of the probe; an empty string if it found nothing wrong
 };
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline backends

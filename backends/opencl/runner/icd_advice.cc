@@ -11,7 +11,7 @@
 #include "base/numbers.h"
 #include "base/text.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline backends {
 namespace {
 
 struct Registration {
@@ -105,4 +105,4 @@ std::vector<std::string> icd_advice(const std::vector<ClDevice>& found) {
   return advice;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline backends

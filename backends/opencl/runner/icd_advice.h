@@ -7,9 +7,9 @@
 
 #include "backends/opencl/device.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline backends {
 
 // A line for each registered driver (ICD) that is at fault, given the devices that were found.
 std::vector<std::string> icd_advice(const std::vector<ClDevice>& found);
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline backends

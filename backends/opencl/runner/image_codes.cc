@@ -3,7 +3,7 @@
 #include <array>
 #include <map>
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline backends {
 
 cl_mem_object_type cl_code_of(ImageType type) {
   constexpr std::array kCodes{CL_MEM_OBJECT_IMAGE1D,       CL_MEM_OBJECT_IMAGE1D_BUFFER,
@@ -32,4 +32,4 @@ cl_image_format cl_format_of(const ImageFormat& format) {
           (format.is_normalised ? kNormalised : kPlain).at(format.stored_type)};
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline backends

@@ -3,7 +3,7 @@
 #include "backends/opencl/runner/cl_runner.h"
 #include "base/numbers.h"
 
-namespace lwstune::internal {
+namespace lwstune::internal::inline backends {
 namespace {
 
 constexpr std::string_view kLocalMemorySource =
@@ -42,4 +42,4 @@ Launch ClRunner::after_dirtying_local_memory(Launch launch, std::byte pattern) {
   return launch;
 }
 
-}  // namespace lwstune::internal
+}  // namespace lwstune::internal::inline backends

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "formats/t1/python/operations.h"
 
-namespace lwstune::internal::python {
+namespace lwstune::internal::inline formats::python {
 namespace {
 
 using Kind = Node::Kind;
@@ -181,4 +181,4 @@ std::set<std::string> parameters_of(const Node& node, const Names& names) {
   return found;
 }
 
-}  // namespace lwstune::internal::python
+}  // namespace lwstune::internal::inline formats::python

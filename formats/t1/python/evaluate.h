@@ -5,7 +5,7 @@
 
 #include "formats/t1/python/syntax.h"
 
-namespace lwstune::internal::python {
+namespace lwstune::internal::inline formats::python {
 
 // A parameter's name stands for its value in a candidate. As in Kernel Tuner's sizes, a numeric one
 // stands for the list of its values where only a list can: in max(P), min(P), len(P) and P[0].
@@ -23,4 +23,4 @@ Value evaluate(const Node& node, const Names& names, Bindings bindings = {});
 // Those whose value in a candidate it uses. Fails for an unknown name.
 std::set<std::string> parameters_of(const Node& node, const Names& names);
 
-}  // namespace lwstune::internal::python
+}  // namespace lwstune::internal::inline formats::python

@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
-namespace lwstune::internal::python {
+namespace lwstune::internal::inline formats::python {
 namespace {
 
 constexpr double kIntegerLimit = 0x1p63;
@@ -237,4 +237,4 @@ Value call(const std::string& function, const Value& arguments) {
   return *std::move(result);
 }
 
-}  // namespace lwstune::internal::python
+}  // namespace lwstune::internal::inline formats::python

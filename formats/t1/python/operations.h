@@ -3,7 +3,7 @@
 
 #include "formats/t1/python/syntax.h"
 
-namespace lwstune::internal::python {
+namespace lwstune::internal::inline formats::python {
 
 // As many as a parameter may have values.
 constexpr size_t kLongestList = 1000000;
@@ -21,4 +21,4 @@ Value element_of(const Value& list, const Value& index);
 // `arguments` is a list.
 Value call(const std::string& function, const Value& arguments);
 
-}  // namespace lwstune::internal::python
+}  // namespace lwstune::internal::inline formats::python

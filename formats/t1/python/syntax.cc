@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 
-namespace lwstune::internal::python {
+namespace lwstune::internal::inline formats::python {
 namespace {
 
 constexpr int kDeepestNesting = 100;
@@ -258,4 +258,4 @@ Node parse(std::string_view text) {
   return Parser(text).parse();
 }
 
-}  // namespace lwstune::internal::python
+}  // namespace lwstune::internal::inline formats::python

@@ -9,7 +9,7 @@
 
 #include "base/json.h"
 
-namespace lwstune::internal::python {
+namespace lwstune::internal::inline formats::python {
 
 // An integer, a float, a string or a list. True and False are 1 and 0, and a tuple is a list.
 using Value = Json;
@@ -38,4 +38,4 @@ struct Node {
 
 Node parse(std::string_view text);
 
-}  // namespace lwstune::internal::python
+}  // namespace lwstune::internal::inline formats::python

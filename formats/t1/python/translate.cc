@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "formats/t1/python/operations.h"
 
-namespace lwstune::internal::python {
+namespace lwstune::internal::inline formats::python {
 namespace {
 
 // Of the values that are written out, for a part that a suite has no words for.
@@ -287,4 +287,4 @@ std::string translate_size(const Node& node, const Names& names) {
   return truncation_of(Translator(names).piece_of(node)).at_least(kAtom);
 }
 
-}  // namespace lwstune::internal::python
+}  // namespace lwstune::internal::inline formats::python
