@@ -20,8 +20,8 @@ library(
         "//base:version",
         "//bench/timing",
         "//boards/host",
+        "//formats/suite",
         "//runtime/database",
         "//tuner/suite",
-        "//formats/suite",
     ],
 )

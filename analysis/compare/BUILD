@@ -8,10 +8,10 @@ library(
     hdrs = glob(["*.h"]),
     copts = ["-O1"],
     deps = [
+        "//analysis/results",
         "//base",
         "//base:io",
         "//base:statistics",
-        "//analysis/results",
         "//third_party:fmt",
         "//third_party:re2",
     ],

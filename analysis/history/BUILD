@@ -7,10 +7,10 @@ library(
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
     deps = [
+        "//analysis/results",
         "//base",
         "//base:io",
         "//base:statistics",
         "//base:system",
-        "//analysis/results",
     ],
 )

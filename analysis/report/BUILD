@@ -13,6 +13,7 @@ library(
     hdrs = glob(["*.h"]),
     copts = ["-O1"],
     deps = [
+        ":sources",
         "//analysis/history",
         "//analysis/results",
         "//base",
@@ -27,6 +28,5 @@ library(
         "//third_party:fmt",
         "//tuner/findings",
         "//workloads",
-        ":sources",
     ],
 )

@@ -17,7 +17,7 @@ library(
         "//base",
         "//base:io",
         "//base:read_text",
-        "//third_party:re2",
         "//formats/suite",
+        "//third_party:re2",
     ],
 )

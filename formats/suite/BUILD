@@ -10,9 +10,9 @@ library(
     deps = [
         "//base",
         "//base:io",
-        "//workloads",
-        "//workloads/op",
         "//formats/t1",
+        "//workloads",
         "//workloads/kernel",
+        "//workloads/op",
     ],
 )

@@ -17,6 +17,7 @@ library(
     apart = ["simd.cc"],
     visibility = ["//kernels:__pkg__"],
     deps = [
+        ":sources",
         "//base",
         "//kernels/cpu",
         "//kernels/op",
@@ -24,6 +25,5 @@ library(
         "//kernels/permute",
         "//spec/values",
         "//third_party:highway",
-        ":sources",
     ],
 )

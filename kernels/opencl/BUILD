@@ -12,10 +12,10 @@ library(
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
     deps = [
+        ":sources",
         "//backends/opencl",
         "//base",
         "//include:headers",
         "//kernels/core",
-        ":sources",
     ],
 )

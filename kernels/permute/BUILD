@@ -16,6 +16,7 @@ library(
     hdrs = glob(["*.h"]),
     apart = glob(["*simd.cc"]),
     deps = [
+        ":sources",
         "//base",
         "//include:headers",
         "//kernels/cpu",
@@ -24,6 +25,5 @@ library(
         "//kernels/opencl",
         "//spec/values",
         "//third_party:highway",
-        ":sources",
     ],
 )

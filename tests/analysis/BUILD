@@ -5,8 +5,8 @@ library(
     srcs = ["simulated_gate.cc"],
     hdrs = ["simulated_gate.h"],
     deps = [
-        "//base",
         "//analysis/compare",
+        "//base",
     ],
 )
 

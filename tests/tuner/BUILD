@@ -39,8 +39,8 @@ test(
     name = "search_test",
     srcs = ["search_test.cc"],
     deps = [
-        "//formats/landscape",
         "//base:statistics",
+        "//formats/landscape",
         "//tests:cases",
         "//tuner/case",
         "//tuner/simulate",

@@ -4,8 +4,8 @@ test(
     name = "expression_test",
     srcs = ["expression_test.cc"],
     deps = [
-        "//tests:cases",
         "//spec/expression",
+        "//tests:cases",
     ],
 )
 
@@ -13,8 +13,8 @@ test(
     name = "landscape_test",
     srcs = ["landscape_test.cc"],
     deps = [
-        "//tests:cases",
         "//formats/landscape",
+        "//tests:cases",
     ],
 )
 
@@ -22,8 +22,8 @@ test(
     name = "landscape_formats_test",
     srcs = ["landscape_formats_test.cc"],
     deps = [
-        "//tests:cases",
         "//formats/tuners",
+        "//tests:cases",
     ],
 )
 
@@ -31,8 +31,8 @@ test(
     name = "npy_test",
     srcs = ["npy_test.cc"],
     deps = [
-        "//tests:cases",
         "//spec/kernel",
+        "//tests:cases",
     ],
 )
 
@@ -40,9 +40,9 @@ test(
     name = "python_expression_test",
     srcs = ["python_expression_test.cc"],
     deps = [
-        "//tests:cases",
         "//formats/t1/python",
         "//spec/expression",
+        "//tests:cases",
     ],
 )
 

@@ -8,8 +8,8 @@ library(
     hdrs = glob(["*.h"]),
     deps = [
         "//backends",
-        "//backends/host",
         "//backends:backend",
+        "//backends/host",
         "//base",
         "//include:headers",
         "//spec/kernel",

@@ -12,14 +12,14 @@ library(
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
     deps = [
+        ":sources",
         "//backends",
+        "//backends:backend",
         "//backends/host",
         "//backends/opencl",
-        "//backends:backend",
         "//base",
         "//base:io",
         "//spec/kernel",
         "//third_party:dl",
-        ":sources",
     ],
 )
