@@ -71,9 +71,15 @@ Json outcome_to_json(const CaseOutcome& outcome) {
 
 CaseOutcome outcome_from_json(const Json& value) {
   const Json& search = value.at("search");
-  return {value.at("config_id"), value.at("state"),   entry_from(value.at("entry")),
-          value.at("reason"),    value.at("seconds"), search.at(0),
-          search.at(1),          search.at(2),        search.at(3)};
+  return {.config_id = value.at("config_id"),
+          .state = value.at("state"),
+          .entry = entry_from(value.at("entry")),
+          .reason = value.at("reason"),
+          .seconds = value.at("seconds"),
+          .count_is_exact = search.at(0),
+          .evaluations_at_gain = search.at(1),
+          .seconds_at_gain = search.at(2),
+          .can_go_on = search.at(3)};
 }
 
 Json timing_to_json(const CaseTiming& timing) { return timing; }
