@@ -142,9 +142,10 @@ class LiteralReader {
       return;
     }
     uint32_t code = 0;
-    const char* end = rest_.data() + std::min(length, rest_.size());
-    rest_.remove_prefix(std::from_chars(rest_.data(), end, code, is_octal ? 8 : 16).ptr -
-                        rest_.data());
+    const std::string_view digits = rest_.substr(0, length);
+    const auto parsed =
+        std::from_chars(digits.data(), digits.data() + digits.size(), code, is_octal ? 8 : 16);
+    rest_.remove_prefix(parsed.ptr - digits.data());
     text += code < 0x80 ? static_cast<char>(code) : '?';
   }
 

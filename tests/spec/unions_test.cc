@@ -40,8 +40,7 @@ TEST(Unions, AreFoundThroughTypedefsMembersAndMacros) {
            "typedef struct s S; struct s { U u; };",
            "#define MEMBERS int a; U u;\ntypedef struct { MEMBERS } S;",
            "#define MAKE(n) typedef union { int i; } n\nMAKE(W); typedef struct { W w; } S;",
-           "#ifdef cl_khr_fp64\n#define M U\n#else\n#define M int\n#endif\ntypedef struct { M m; } "
-           "S;",
+           "#ifdef cl_khr_fp64\n#define M U\n#else\n#define M int\n#endif\ntypedef struct{M m;}S;",
        }) {
     EXPECT_TRUE(may_hold(kUnion + std::string(source), "S")) << source;
   }

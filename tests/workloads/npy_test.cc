@@ -28,8 +28,7 @@ TEST(Npy, TheHeaderIsAnyPythonLiteral) {
         "{ 'shape' : ( 16 , 2 , ) ,\n\t'descr' : '<f4' , 'fortran_order' : True , }  \n",
         "{u'descr': u'<f4', u'fortran_order': (True), u'shape': (16L, 2L)}",
         R"(({'''descr''': '<' r"f4", 'fortran\x5forder': True, 'sh\141pe': (0x1_0, +0b10)}))",
-        "{'descr': '>i2', 'descr': '<f4', # 'shape': (1,),\n'fortran_order': True, 'shape': "
-        "(16,2)}"}) {
+        "{'descr':'>i2', 'descr':'<f4', # 'shape': (1,),\n'fortran_order':True, 'shape':(16,2)}"}) {
     const NpyHeader header = read(text);
     EXPECT_EQ(header.type, "f4") << text;
     EXPECT_TRUE(header.is_fortran_order && !header.is_big_endian) << text;

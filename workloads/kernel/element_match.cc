@@ -185,6 +185,7 @@ class ElementMatcher {
     constexpr size_t kMostShown = 12;
     if (wanted_.members.empty() || arg_.kind == ArgKind::kScalar) return "";
     std::vector<std::string> runs;
+    runs.reserve(wanted_.members.size());
     for (const Member& member : wanted_.members) {
       runs.push_back(fmt::format("{}{} at {}", opencl_name(member.type),
                                  member.count > 1 ? fmt::format("[{}]", member.count) : "",

@@ -63,7 +63,7 @@ std::vector<std::string> check_signature(const std::vector<ArgDeclaration>& decl
       // A captured launch has the very bytes that its program gave.
       if (variant.is_captured) return;
       if (const std::string warning = match_elements(declared[i], arg); !warning.empty())
-        warnings.push_back(which + ": " + warning);
+        warnings.push_back(fmt::format("{}: {}", which, warning));
     });
   }
   if (places.size() > count)
