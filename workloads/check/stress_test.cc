@@ -27,7 +27,9 @@ constexpr int kBurstsInARound = 2;
 constexpr int kPicksInARound = 16;
 // Noise does not make one side this much faster in so many pairs.
 constexpr double kSuspectTimeRatio = 0.85;
-constexpr int kTimedPairs = 16;
+constexpr int kTimedPairs = 24;
+// On a shared device, some launches are held up.
+constexpr int kMostDisturbedPairs = 3;
 // What fails this many times in a row does not fail by chance.
 constexpr int kConfirmations = 4;
 
@@ -69,9 +71,11 @@ bool gains_from_last_output(BufferSet& buffers, const BufferLaunch& launch) {
   const auto put_last = [&](size_t index, std::span<std::byte> contents) {
     if (last.contains(index)) std::ranges::copy(last[index], contents.begin());
   };
-  for (int pair = 0; pair < kTimedPairs; ++pair) {
+  if (last.empty()) return false;
+  for (int pair = 0, without_gain = 0; pair < kTimedPairs; ++pair) {
     const double fresh_ns = buffers.run(launch, [](size_t, std::span<std::byte>) {});
-    if (last.empty() || buffers.run(launch, put_last) >= kSuspectTimeRatio * fresh_ns) return false;
+    if (buffers.run(launch, put_last) >= kSuspectTimeRatio * fresh_ns) ++without_gain;
+    if (without_gain > kMostDisturbedPairs) return false;
   }
   return true;
 }
