@@ -150,14 +150,14 @@ class OneBoard(BoardTest):
         found = [(result["configuration"]["SKIP"], result["invalidity"]) for result in results]
         self.assertEqual(found, [(False, "correct"), (True, "correctness")])
 
-    def test_a_recipe_names_this_machines_paths_and_rates_come_back(self) -> None:
+    def test_a_recipe_names_no_folder_of_either_machine_and_rates_come_back(self) -> None:
         self.one.log_in_with("export POCL_WORK_GROUP_SPECIALIZATION=0")
         case = json.loads((ROOT / "examples/kernels/reduction.json").read_text())["cases"][0]
         source = str(shutil.copy(ROOT / "examples/kernels/reduction.cl", self.folder))
         params = {"T": ["float2"], "WG": [64], "PER_UNIT": [4]}
         self.suite({**case, "sizes": {"N": 64}, "params": params, "source": source})
         self.assertRegex(self.tune(*self.on).stdout, r"(?s)GFLOP/s.* T=float2 ")
-        self.assertEqual(self.entries()["sum_N=64"]["recipe"]["sources"], [source])
+        self.assertEqual(self.entries()["sum_N=64"]["recipe"]["sources"], ["reduction.cl"])
         self.assertIn("kernel total", self.lwstune("db", "lookup", "db.json", "sum_N=64").stdout)
         flags = ["--out", "r.json", "--processes", 1, "--benchmark_min_time=0.001", *self.on]
         self.lwstune("bench", "suite.json", "--db", "db.json", *flags)
