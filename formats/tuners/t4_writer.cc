@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "base/version.h"
+#include "formats/landscape/landscape.h"
 
 namespace lwstune::internal::inline formats {
 namespace {
