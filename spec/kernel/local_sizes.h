@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 #include "spec/values/launch_geometry.h"
 
 namespace lwstune::internal::inline spec {

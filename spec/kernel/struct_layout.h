@@ -5,6 +5,7 @@
 #include "base/numbers.h"
 #include "spec/kernel/fields.h"
 #include "spec/kernel/parse_context.h"
+#include "spec/values/data_type.h"
 
 namespace lwstune::internal::inline spec {
 

@@ -7,6 +7,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "formats/landscape/landscape.h"
+
 namespace lwstune::internal::inline tuner {
 namespace {
 
