@@ -269,7 +269,7 @@ void add_programs(cl_icd_dispatch& table) {
   };
   table.clGetKernelWorkGroupInfo = [](auto, auto, cl_uint what, auto... rest) {
     return answer({{CL_KERNEL_WORK_GROUP_SIZE, raw(script.group_limit)},
-                   {CL_KERNEL_LOCAL_MEM_SIZE, raw<cl_ulong>(0)},
+                   {CL_KERNEL_LOCAL_MEM_SIZE, raw<cl_ulong>(1)},  // as NVIDIA's says for none
                    {CL_KERNEL_COMPILE_WORK_GROUP_SIZE, raw(std::array<size_t, 3>{})}},
                   what, rest...);
   };

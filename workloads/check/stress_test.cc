@@ -88,7 +88,7 @@ class StressTest {
   Trial run() {
     buffers_.reset(launch_);
     const Stopwatch watch;
-    Trial trial = check_each_background();
+    Trial trial = check_each_background(true);
     const double launch_seconds = watch.seconds() / kBackgrounds.size();
     const int burst =
         static_cast<int>(std::min(kMostBurstSeconds / launch_seconds, kMostBurstLaunches));
@@ -97,7 +97,7 @@ class StressTest {
     while (trial.ok() && !deadline_.passed()) {
       for (int i = 0; i < kBurstsInARound && trial.ok() && !deadline_.passed(); ++i)
         trial = check_burst(burst);
-      if (trial.ok() && !deadline_.passed()) trial = check_each_background();
+      if (trial.ok() && !deadline_.passed()) trial = check_each_background(false);
       if (trial.ok()) trial = check_with_data_in_guards();
     }
     if (Trial stray = buffers_.stray_writes(); !stray.ok()) trial = std::move(stray);
@@ -111,11 +111,10 @@ class StressTest {
     return trial.ok() ? trial : explained(std::move(trial), outputs_, launch_, background);
   }
 
-  Trial check_each_background() {
-    const bool is_first = times_.empty();
-    for (const Background& background : kBackgrounds) {
-      Trial trial = check_on(background);
-      times_.push_back(trial.ns);
+  Trial check_each_background(bool is_first) {
+    for (size_t i = 0; i < kBackgrounds.size(); ++i) {
+      Trial trial = check_on(kBackgrounds[i]);
+      times_[i] = trial.ns;
       if (trial.ok() && is_first) trial = buffers_.guards_written();
       if (!trial.ok()) return trial;
     }
@@ -151,7 +150,7 @@ class StressTest {
   BufferSet& buffers_;
   const BufferLaunch& launch_;
   Deadline deadline_;
-  std::vector<double> times_;  // on each background
+  std::array<double, kBackgrounds.size()> times_{};
   int picks_ = 0;
 };
 

@@ -15,15 +15,20 @@ constexpr int64_t kGroupsPerUnit = 32;
 constexpr int64_t kMarginBytes = 2 * kKiB;
 // NVIDIA's driver reports a few bytes for a kernel that has none.
 constexpr int64_t kLeastLocalBytes = 4;
+// PoCL 6 leaves the arrays that a kernel declares out of its report. Few GPUs would allow more.
+constexpr int64_t kUnreportedBytes = 64 * kKiB;
 
 }  // namespace
 
 Launch ClRunner::after_dirtying_local_memory(Launch launch, std::byte pattern) {
-  if (launch.local_bytes < kLeastLocalBytes) return launch;
+  if (launch.local_bytes > 0 && launch.local_bytes < kLeastLocalBytes) return launch;
+  const bool reports_arrays =
+      local_bytes_of(own_kernel(kLocalMemorySource, "declares_an_array"), device()) > 0;
+  const int64_t used = launch.local_bytes + (reports_arrays ? 0 : kUnreportedBytes);
+  if (used == 0) return launch;
   const DeviceLimits& limits = device().limits;
   cl_kernel kernel = own_kernel(kLocalMemorySource, "leave_in_local_memory");
-  const int64_t bytes =
-      std::min(launch.local_bytes + kMarginBytes, limits.local_bytes - kMarginBytes / 8);
+  const int64_t bytes = std::min(used + kMarginBytes, limits.local_bytes - kMarginBytes / 8);
   const size_t group = small_group(kernel);
   const NdRange range{.global = {group * kGroupsPerUnit * limits.compute_units, 1, 1},
                       .local = LocalSize{group, 1, 1}};
