@@ -28,6 +28,7 @@ exports_files(
             "//tests/fake_driver:libfake_opencl.so",
             "//tests/fake_driver:liblittle_memory.so",
             "//tests/fake_driver:libmany_cores.so",
+            "//tests/fake_driver:libsimulated_clock.so",
             "//tests/fake_driver:libunderstated_groups.so",
         ],
         # One build for each kernel, not one for each local size.

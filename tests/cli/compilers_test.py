@@ -145,9 +145,10 @@ class CompilersTest(CliTest):
     def test_a_build_that_never_ends_is_a_result(self):
         self.suite(flatten(4096))
         hang = {"when": ["splice", "ITEMS=2"], "fault": "build_hang"}
+        self.use_simulated_clock()
         for jobs in (1, 3):
             self.use_fake(rules=[hang, {"when": ["splice", "ITEMS=4"], "ns": 50000}])
-            self.tune("--mode", "exhaustive", "--jobs", jobs, "--build-timeout", "1s", "--force")
+            self.tune("--mode", "exhaustive", "--jobs", jobs, "--build-timeout", "1m", "--force")
             (entry,) = self.entries().values()
             self.assertEqual((entry["params"]["items"], entry["finished"]), (4, True))
             self.assertEqual({name.split(" lws")[0] for name in entry["rejected"]}, {SPLICE_2})
@@ -157,11 +158,18 @@ class CompilersTest(CliTest):
 
     def test_the_others_go_on_beside_a_slow_build(self):
         self.suite(flatten(4096))
-        self.use_fake(rules=[{"when": ["splice", "ITEMS=1"], "fault": "build_hang"}])
-        self.tune("--mode", "exhaustive", "--jobs", 2, "--budget", "4s")
+        self.use_fake()
+        self.tune("--mode", "exhaustive")
+        others = {
+            key for key in self.launched(4096) if not key.startswith("splice VEC=16 ITEMS=1 ")
+        }
+        (self.folder / "db.json").unlink()
+        self.use_simulated_clock()
+        self.use_fake(rules=[{"when": ["splice", "VEC=16", "ITEMS=1"], "fault": "build_hang"}])
+        self.tune("--mode", "exhaustive", "--jobs", 2, "--budget", "1m")
         (entry,) = self.entries().values()
-        self.assertGreater(entry["evaluated"], 0.85 * entry["candidates"])
-        self.assertFalse(entry["finished"])
+        self.assertEqual(self.launched(4096), others)
+        self.assertEqual((entry["evaluated"], entry["finished"]), (len(others), False))
 
     def test_a_build_that_needs_most_of_a_small_boards_memory_is_ended(self):
         self.suite(flatten(4096))

@@ -95,14 +95,9 @@ class FaultsTest(CliTest):
 
 
 class ResumeTest(CliTest):
-    HANG = {"when": ["splice", "ITEMS=2", "lws=64", "bytes=8192"], "fault": "hang"}
-
     def setUp(self):
         super().setUp()
         self.suite(flatten(4096, 8192, 16384))
-
-    def launched(self, size):
-        return set(re.findall(rf"launch (.*) bytes={size}\n", self.read("log")))
 
     def processes_here(self):
         found = []
@@ -115,10 +110,13 @@ class ResumeTest(CliTest):
         return found
 
     def stop_in_the_second_case(self, how):
-        self.use_fake(rules=[self.HANG])
+        """While its twentieth candidate hangs."""
+        self.use_fake()
+        self.lwstune("tune", "suite.json", "--db=all.json", "--mode=exhaustive", "--shard=1/3")
+        self.use_fake(hangs_at=len(self.launched(4096)) + 20)
         flags = ["--mode", "exhaustive", "--timeout", "1h", "--jobs", 2]
         process = self.start("tune", "suite.json", "--db", "db.json", *flags)
-        self.wait_until(lambda: "splice VEC=16 ITEMS=2 lws=64" in self.launched(8192))
+        self.wait_until(lambda: len(self.launched(8192)) == 20)
         self.assertEqual(len(self.processes_here()), 4)
         process.send_signal(how)
         code = process.wait()
@@ -127,22 +125,17 @@ class ResumeTest(CliTest):
         return code
 
     def test_after_ctrl_c_the_search_goes_on_where_it_stopped(self):
-        # The order follows which build ends first, so now and then the hang comes too soon.
-        for _ in range(5):
-            (self.folder / "db.json").unlink(missing_ok=True)
-            self.assertEqual(self.stop_in_the_second_case(signal.SIGINT), 130)
-            if len(self.launched(8192)) > 12:
-                break
-        tried = self.record()["searches"][flatten_id(8192)]["ratios"]
-        self.assertGreater(len(tried), 10)
+        self.assertEqual(self.stop_in_the_second_case(signal.SIGINT), 130)
+        hung = re.findall(r"launch (.*) bytes=8192\n", self.read("log"))[-1]
+        tried = self.launched(8192) - {hung}
         self.use_fake(rules=[{"when": ["splice", "ITEMS=4"], "ns": 50000}])
         self.tune("--mode", "exhaustive")
         self.assertEqual(self.launched(4096), set())
         entry = self.entries()[flatten_id(8192)]
         self.assertEqual(entry["evaluated"], entry["candidates"])
         # The default is timed again, as the control, and so are up to six finalists.
-        repeated = len(self.launched(8192)) - (entry["candidates"] - len(tried))
-        self.assertIn(repeated, range(1, 8))
+        self.assertIn(len(self.launched(8192) & tried), range(1, 8))
+        self.assertEqual(len(self.launched(8192) | tried), entry["candidates"])
         self.assertNotIn("searches", self.record())
 
     def test_after_kill_9_no_finished_case_is_repeated(self):
@@ -154,16 +147,16 @@ class ResumeTest(CliTest):
 
     def test_the_budget_ends_even_a_hang(self):
         self.use_fake(rules=[{"when": ["bytes=4096"], "fault": "hang"}])
+        self.use_simulated_clock()
         result = self.tune("--budget", "1s", "--timeout", "1h")
+        self.assertEqual(len(self.launched(4096)), 1)
         self.assertIn("The budget is spent: 3 of 3", result.stderr)
 
     def test_the_budget_is_shared_and_a_cut_search_is_continued(self):
-        self.use_fake(sleep=True, ns=20_000_000)
-        self.tune("--budget", "6s", "--mode", "exhaustive")
-        cut = self.entries()
-        self.assertGreater(len(cut), 1)
-        self.assertEqual({entry["finished"] for entry in cut.values()}, {False})
         self.use_fake()
+        self.use_simulated_clock(request_ms=20)
+        self.tune("--budget", "6s", "--mode", "exhaustive", "--jobs", 1)
+        self.assertEqual([entry["finished"] for entry in self.entries().values()], [False] * 3)
         self.tune("--mode", "exhaustive")
         self.assertEqual([entry["finished"] for entry in self.entries().values()], [True] * 3)
 

@@ -53,6 +53,16 @@ class CliTest(unittest.TestCase):
         self.env["LWSTUNE_FAKE"] = json.dumps({"log": str(self.folder / "log"), **script})
         self.write("log", "")
 
+    def use_simulated_clock(self, request_ms=1):
+        """Time then passes only by that much for each request to a worker, and during hangs."""
+        clock = FAKE_DRIVER.with_name("libsimulated_clock.so")
+        self.env["LD_PRELOAD"] = f"{self.env.get('LD_PRELOAD', '')} {clock}"
+        self.env["LWSTUNE_REQUEST_MS"] = str(request_ms)
+
+    def launched(self, size):
+        """The candidates that the fake driver has launched for a case of that size."""
+        return set(re.findall(rf"launch (.*) bytes={size}\n", self.read("log")))
+
     def write(self, name, contents):
         path = self.folder / name
         path.parent.mkdir(parents=True, exist_ok=True)

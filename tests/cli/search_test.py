@@ -18,12 +18,13 @@ def parameters(count, values):
 class SpacesTest(KernelTest):
     """On the machine's own OpenCL driver."""
 
-    def peak_bytes(self, *args):
-        """Of the largest of the command's processes."""
-        process = self.start(*args)
+    def usage_of_tuning(self, *flags):
+        """For a budget that is enough for a few candidates."""
+        self.use_simulated_clock(request_ms=40)
+        process = self.start("tune", "suite.json", "--db", "db.json", "--budget", "10s", *flags)
         _, status, usage = os.wait4(process.pid, 0)
         self.assertEqual(status, 0, process.stderr.read())
-        return usage.ru_maxrss * 1024
+        return usage
 
     def test_bench_does_not_list_the_space(self):
         # No machine could list these.
@@ -34,8 +35,7 @@ class SpacesTest(KernelTest):
 
     def test_a_trillion_settings_are_searched_in_little_memory(self):
         self.case(COPY, params=parameters(12, 10), local=[64], constraints=["P0 + P11 != 2"])
-        peak = self.peak_bytes("tune", "suite.json", "--db", "db.json", "--budget", "10s")
-        self.assertLess(peak, 600 * MIB)
+        self.assertLess(self.usage_of_tuning().ru_maxrss * 1024, 600 * MIB)
         self.assertEqual(self.entry()["candidates"], 99 * 10**10)
         self.assertGreater(self.entry()["evaluated"], 1)
 
@@ -59,37 +59,23 @@ class SpacesTest(KernelTest):
             constraints=["LWS_X == P0 * 8 && LWS_Y == P1 && LWS_Z == P2"],
             **{"global": [64, 64, 64]},
         )
-        self.tune("--mode", "rapid", "--budget", "10s")
+        # The simulated clock does not see the time that counting takes.
+        self.assertLess(self.usage_of_tuning("--mode", "rapid").ru_utime, 10)
         self.assertGreater(self.entry()["evaluated"], 1)
         self.assertEqual(self.entry()["lws"][0], 8 * self.entry()["params"]["P0"])
 
-    def heavy_case(self, **fields):
-        # HEAVY=1 is right, and takes minutes to compile.
+    def test_a_real_compiler_is_stopped_at_the_timeout(self):
+        # HEAVY=1 is right, and takes minutes to compile. The default's build has no timeout.
         self.case(
             "volatile float s = x[i];\n#if HEAVY\n"
             "X8(X8(X8(X8(X8(X8(if (s > 7) s *= x[i];))))))\n#endif\ny[i] = s;",
             prelude="#define X8(x) x x x x x x x x\n",
-            **fields,
+            params={"HEAVY": [0, 1]},
+            local=[64],
         )
-
-    def test_a_slow_build_does_not_cost_the_case_its_entry(self):
-        self.heavy_case(params={"HEAVY": [0, 1]}, local=[64])
-        self.tune("--mode", "exhaustive", "--budget", "8s")
-        self.assertEqual((self.entry()["params"], self.entry()["finished"]), ({"HEAVY": 0}, False))
         self.tune("--mode", "exhaustive", "--build-timeout", "2s")
         self.assertEqual((self.entry()["params"], self.entry()["finished"]), ({"HEAVY": 0}, True))
         self.assertIn("--build-timeout", self.rejected()["k HEAVY=1 lws=64"])
-
-    def test_a_rerun_gets_past_a_build_that_took_the_whole_budget(self):
-        self.heavy_case(params={"HEAVY": [0, 1], "L": [8, 16, 32, 64]}, local=["L"])
-        self.tune("--mode", "exhaustive", "--budget", "8s")
-        database = json.loads(self.read("db.json"))
-        (search,) = database["devices"][0]["searches"].values()
-        # As if runs of that budget had met each of them.
-        search["build_seconds"] |= {f"k HEAVY=1 L={size}": 60 for size in (8, 16, 32, 64)}
-        self.write("db.json", json.dumps(database))
-        self.tune("--mode", "exhaustive", "--budget", "60s")
-        self.assertEqual((self.entry()["evaluated"], self.entry()["finished"]), (4, False))
 
     def test_a_space_that_cannot_be_listed_is_not_called_complete(self):
         values = {"range": [1, 1025]}
@@ -126,17 +112,43 @@ class BudgetTest(CliTest):
         self.assertIn("Every candidate was tried", result.stderr)
 
     def test_a_larger_budget_continues(self):
-        self.use_fake(build_ms=400, spread=0.5)
+        self.use_fake(spread=0.5)
+        self.use_simulated_clock(request_ms=20)
         result = self.tune("--budget", "3s", "--jobs", 1)
         self.assertEqual(result.stderr.count("continues") + result.stderr.count("goes on"), 1)
-        tried = self.record()["searches"][flatten_id(4096)]["ratios"]
-        self.assertLess(len(tried), self.entry()["candidates"])
+        self.assertIn(self.entry()["evaluated"], range(2, self.entry()["candidates"]))
         self.use_fake(spread=0.5)
         result = self.tune("--budget", "1h")
         self.assertRegex(result.stderr, r"last improved at candidate \d+, after")
         self.assertEqual(self.entry()["evaluated"], self.entry()["candidates"])
         launched = {line for line in self.read("log").splitlines() if line.startswith("launch")}
         self.assertLess(len(launched), self.entry()["candidates"])
+
+    def tune_with_a_hanging_build(self, *flags):
+        """Returns whether that build was started."""
+        self.use_fake(rules=[{"when": ["splice", "VEC=16", "ITEMS=1"], "fault": "build_hang"}])
+        self.use_simulated_clock()
+        self.tune("--mode", "exhaustive", "--jobs", 1, *flags)
+        return "build splice VEC=16 ITEMS=1 " in self.read("log")
+
+    def test_a_slow_build_does_not_cost_the_case_its_entry(self):
+        self.assertTrue(self.tune_with_a_hanging_build("--budget", "1m"))
+        self.assertEqual((self.entry()["finished"], self.entry().get("rejected")), (False, None))
+        self.assertTrue(self.tune_with_a_hanging_build("--build-timeout", "1m"))
+        self.assertTrue(self.entry()["finished"])
+        (reason,) = set(self.entry()["rejected"].values())
+        self.assertIn("--build-timeout", reason)
+
+    def test_a_rerun_gets_past_a_build_that_took_the_whole_budget(self):
+        self.assertTrue(self.tune_with_a_hanging_build("--budget", "1m"))
+        before = self.entry()["evaluated"]
+        self.assertFalse(self.tune_with_a_hanging_build("--budget", "1m"))
+        rerun = self.entry()
+        self.assertGreater(rerun["evaluated"], before)
+        self.assertFalse(rerun["finished"])
+        # It left only the candidates of that build.
+        self.tune_with_a_hanging_build("--build-timeout", "1m")
+        self.assertEqual(rerun["evaluated"] + len(self.entry()["rejected"]), rerun["candidates"])
 
     def test_a_recording_has_the_builds_times_and_simulates(self):
         self.use_fake(build_ms=30, spread=0.5)

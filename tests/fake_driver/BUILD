@@ -37,3 +37,10 @@ program(
     srcs = ["many_cores.cc"],
     linkshared = True,
 )
+
+program(
+    name = "libsimulated_clock.so",
+    srcs = ["simulated_clock.cc"],
+    linkshared = True,
+    deps = ["//third_party:dl"],
+)

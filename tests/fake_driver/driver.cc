@@ -11,6 +11,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <map>
+#include <set>
 #include <sstream>
 
 #include "tests/fake_driver/script.h"
@@ -34,6 +35,7 @@ struct Object {
 Script script = Script::from_environment();
 cl_ulong now = 1000;
 int launches = 0;
+std::set<std::string> candidates;
 
 template <class Handle>
 Handle make(cl_int* error = nullptr, Object object = {}) {
@@ -179,7 +181,8 @@ cl_int launch(Object& kernel, size_t global, const size_t* local, cl_event* even
   const int64_t bytes = row * (is_dense ? 1 : kernel.defines.at("E8"));
   const std::string key = key_of(kernel) + " lws=" + std::to_string(local != nullptr ? *local : 0) +
                           " bytes=" + std::to_string(bytes);
-  const std::string fault = script.fault(key);
+  candidates.insert(key);
+  const std::string fault = candidates.size() == script.hangs_at ? "hang" : script.fault(key);
   script.log("launch " + key);
   if (fault == "refuse") return CL_OUT_OF_RESOURCES;
   if (fault == "crash") std::raise(SIGSEGV);
@@ -221,6 +224,7 @@ void add_setup(cl_icd_dispatch& table) {
   table.clCreateContext = [](auto, auto, auto, auto, auto, cl_int* error) {
     script = Script::from_environment();
     launches = 0;
+    candidates.clear();
     return make<cl_context>(error);
   };
   table.clCreateCommandQueue = [](auto, auto, auto, cl_int* error) {

@@ -18,6 +18,7 @@ Script Script::from_environment() {
   script.lies_from = json.value("lies_from", 0);
   script.wait_ms = json.value("wait_ms", 0);
   script.ends_at = json.value("ends_at", 0);
+  script.hangs_at = json.value("hangs_at", 0);
   script.group_limit = json.value("group_limit", 256);
   script.memory_kib = json.value("memory_kib", 256 << 10);
   script.embedded = json.value("embedded", false);

@@ -11,6 +11,7 @@
 //            (a hundred times); `lies_from` is the first sample for which they are not true
 //   wait_ms  clFinish takes this long, as on a busy host
 //   ends_at  the driver ends this launch of a context, counted from 1
+//   hangs_at the launch of a context's Nth different candidate hangs, counting over all cases
 //   group_limit  CL_KERNEL_WORK_GROUP_SIZE (256)
 //   memory_kib   the device's memory (256 MiB)
 //   embedded     the embedded profile: its compiler refuses 64-bit integers
@@ -63,6 +64,7 @@ class Script {
   int lies_from = 0;
   int wait_ms = 0;
   int ends_at = 0;
+  size_t hangs_at = 0;
   size_t group_limit = 0;
   uint64_t memory_kib = 0;
   bool embedded = false;

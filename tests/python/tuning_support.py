@@ -67,6 +67,13 @@ class TuningTest(unittest.TestCase):
     def tearDown(self) -> None:
         self.assertEqual(list(self.temporary.iterdir()), [])
 
+    def use_simulated_clock(self, request_ms: int) -> None:
+        """The program's time then passes only by that much for each request to its worker."""
+        source = EXAMPLES.parent / "tests/fake_driver/simulated_clock.cc"
+        library = self.folder.parent / "libsimulated_clock.so"
+        subprocess.run(["g++", "-shared", "-fPIC", source, "-ldl", "-o", library], check=True)
+        os.environ.update(LD_PRELOAD=str(library), LWSTUNE_REQUEST_MS=str(request_ms))
+
     def write(self, name: str, text: str) -> Path:
         path = self.folder / name
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import json
 import os
 import pickle
@@ -120,17 +119,15 @@ class SecondCallTest(TuningTest):
 
     def test_a_budget_is_spent_once_and_a_larger_one_goes_on(self) -> None:
         keywords = {"params": {"VEC": [1], "UNUSED": range(1000)}, "db": "tuning.json"}
-        # A busy machine needs longer for its first candidate.
-        for budget in (1.5, 4, 12, 40):
-            with contextlib.suppress(lwstune.ArgumentError):
-                first = saxpy(budget=budget, **keywords)
-                break
+        self.use_simulated_clock(request_ms=20)
+        first = saxpy(budget=6, **keywords)
         self.assertFalse(first.finished)
-        self.assertEqual(saxpy(budget=f"{budget}s", **keywords), first)
-        further = saxpy(budget=2 * budget, **keywords)
-        self.assertEqual(entries()["saxpy_N=256"]["trials"]["budget_seconds"], 2 * budget)
-        self.assertGreaterEqual(len(further.trials), len(first.trials))
-        self.assertEqual(saxpy(budget=budget, **keywords), further)
+        self.assertEqual(saxpy(budget="6s", **keywords), first)
+        further = saxpy(budget=12, **keywords)
+        before, after = ({trial["UNUSED"] for trial in one.trials} for one in (first, further))
+        self.assertGreater(after, before)
+        for spent in (6, 12):
+            self.assertEqual(saxpy(budget=spent, **keywords), further)
 
     def test_a_stored_winner_is_checked_against_a_new_expected_output(self) -> None:
         def call(x: np.ndarray, expected: np.ndarray) -> lwstune.Result:
