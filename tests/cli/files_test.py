@@ -1,5 +1,6 @@
 """No command loses a stored winner or a user's file."""
 
+import csv
 import gzip
 import json
 import os
@@ -194,12 +195,33 @@ class Overwriting(FakeTest):
         self.assert_spared(f"{tune} new --db", "new")
 
     def test_a_command_replaces_its_own_output(self):
-        for number, command in enumerate(self.WRITERS):
-            for _ in range(2):
-                self.lwstune(*command.split(), f"out{number}")
-        for _ in range(2):
-            self.lwstune("report", "db.json", "times", "--out", "times/report.html")
+        writers = {f"out{number}": command for number, command in enumerate(self.WRITERS)}
+        writers["times/report.html"] = "report db.json times --out"
+
+        def outputs():
+            for name, command in writers.items():
+                self.lwstune(*command.split(), name)
+            return [self.read(name) for name in writers]
+
+        outputs()
+        other = flatten_id(8192)
+        self.suite(flatten(8192))
+        self.tune("--mode", "rapid")
+        self.lwstune(*BENCH.split(), "--out", "results.json")
+        self.lwstune("db", "import", self.write("acl.csv", "b;2;2;2\n"), "--db", "rows.json")
+        self.write("in", "wxyz")
+        report, results, rows, tensor, page = outputs()
+        for text in (report, results):
+            self.assertEqual((CASE in text, other in text), (False, True))
+        self.assertEqual((rows, tensor), ("a;1;1;1\nb;2;2;2\n", "wxyz"))
+        self.assertEqual((page.count("</html>"), other in page), (1, True))
+
+    def test_a_recording_replaces_an_earlier_one(self):
+        self.lwstune("report", "db.json", "times", "--out", "times/report.html")
+        self.use_fake(ns=7_000_000)
         self.tune("--mode", "rapid", "--force", "--record", "times")
+        rows = csv.DictReader(self.read(f"times/{CASE}.csv").splitlines())
+        self.assertEqual({round(float(row["time_ms"]), 3) for row in rows}, {7})
 
 
 class ImportedRows(CliTest):
