@@ -14,7 +14,7 @@ struct RunnerHooks {
   std::function<void(int launches)> watch{};
   // Whether the caches are to be emptied before the launch that is about to be timed.
   std::function<bool()> cold = [] { return false; };
-  Warn warn = [](const std::string&) {};
+  WarnOf warn = [](const Diagnostic&) {};
 };
 
 class WatchedLaunches {

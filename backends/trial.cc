@@ -25,12 +25,4 @@ std::string Trial::reason() const {
   return detail.empty() ? name : name + ": " + detail;
 }
 
-Fault fault_named_in(std::string_view reason) {
-  // From the end, since one name begins with another.
-  for (size_t i = kFaultNames.size() - 1; i > 0; --i) {
-    if (reason.starts_with(kFaultNames[i])) return static_cast<Fault>(i);
-  }
-  return Fault::kRefused;
-}
-
 }  // namespace lwstune::internal::inline backends

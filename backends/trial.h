@@ -3,11 +3,11 @@
 
 #include <cstddef>
 #include <string>
-#include <string_view>
 
 namespace lwstune::internal::inline backends {
 
-// A candidate's failure is a result, not an error.
+// A candidate's failure is a result, not an error. Add any new one at the end, and give it a code in
+// the database's search.cc.
 enum class Fault {
   kNone,
   kIllegal,  // known not to fit before any launch
@@ -43,8 +43,5 @@ struct Trial {
   // For example "wrong output: byte 12 differs".
   std::string reason() const;
 };
-
-// Of the trial that gave this reason(). kRefused for any other text.
-Fault fault_named_in(std::string_view reason);
 
 }  // namespace lwstune::internal::inline backends

@@ -6,6 +6,7 @@ library(
     name = "base",
     srcs = ["text.cc"],
     hdrs = [
+        "diagnostic.h",
         "error.h",
         "numbers.h",
         "stopwatch.h",
@@ -24,6 +25,7 @@ library(
         "json.cc",
     ],
     hdrs = [
+        "diagnostic_json.h",
         "files.h",
         "json.h",
     ],

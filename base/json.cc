@@ -71,6 +71,17 @@ void dismantle(Json& value) {
   value.clear();
 }
 
+void append_indented(const Json& value, size_t depth, size_t levels, std::string& text) {
+  if (depth == levels || !value.is_structured() || value.empty()) return void(text += compact_json(value));
+  text += value.is_object() ? '{' : '[';
+  for (auto part = value.begin(); part != value.end(); ++part) {
+    text.append(part == value.begin() ? "\n" : ",\n").append(depth + 1, ' ');
+    if (value.is_object()) text.append(compact_json(part.key())).append(": ");
+    append_indented(*part, depth + 1, levels, text);
+  }
+  text.append("\n").append(depth, ' ') += value.is_object() ? '}' : ']';
+}
+
 }  // namespace
 
 Json parse_json(std::string_view text, const std::string& name) {
@@ -89,8 +100,10 @@ Json parse_json(std::string_view text, const std::string& name) {
   return root;
 }
 
-std::string pretty_json(const Json& value) {
-  return value.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
+std::string pretty_json(const Json& value, size_t levels) {
+  std::string text;
+  append_indented(value, 0, levels, text);
+  return text + "\n";
 }
 
 std::string compact_json(const Json& value) {

@@ -16,7 +16,8 @@ constexpr size_t kMaxJsonDepth = 64;
 Json parse_json(std::string_view text, const std::string& name);
 
 // Indented, with sorted keys and a final newline.
-std::string pretty_json(const Json& value);
+// What lies `levels` deep takes one line.
+std::string pretty_json(const Json& value, size_t levels = kMaxJsonDepth);
 std::string compact_json(const Json& value);
 
 // Null where `object` is not an object or lacks the key.

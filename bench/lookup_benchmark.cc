@@ -22,7 +22,7 @@ struct Sample {
   explicit Sample(int64_t entries) {
     const Entry entry{
         .config = {"tile", {{"kib", 16}, {"vec", 8}, {"segment", 128}}, LocalSize{256, 1, 1}},
-        .source_hash = kHash,
+        .origin = {kHash},
         .time_ns = 6100,
         .default_time_ns = 8700,
         .copy_time_ns = 6000,
@@ -33,7 +33,7 @@ struct Sample {
       apply_update(document, to_json(Update{device, ids.back(), entry}));
     }
     std::ranges::shuffle(ids, std::mt19937_64());
-    replace_file(path, pretty_json(document));
+    replace_file(path, format_document(document));
   }
   ~Sample() { std::remove(path.c_str()); }
   Sample(const Sample&) = delete;

@@ -27,7 +27,7 @@ class ShardObserver final : public TuneObserver, public BenchObserver {
   void timed(const CaseTiming& timing) override { journal_.add(timing); }
   void case_ended(const CaseOutcome& outcome) override {
     say_(fmt::format("{}: {}", outcome.config_id,
-                     outcome.entry ? label_of(*outcome.entry) : outcome.reason));
+                     outcome.entry ? to_string(outcome.entry->config) : outcome.reason));
   }
 
   const BenchJournal& journal() const { return journal_; }

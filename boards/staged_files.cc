@@ -29,11 +29,13 @@ Json stage_files(const Job& job) {
   std::set<std::string> folders{fs::current_path()};
   std::vector<std::string> recorded;
   for (const CasePtr& one : job.cases) {
-    for (const std::string& file : one->files()) {
+    for (const std::string& file : paths_of(*one)) {
       Json& bytes = sources[fs::absolute(file).string()];
       if (bytes.is_null()) bytes = read_file(file, INT64_MAX);
     }
-    for (const std::string& folder : one->folders()) folders.insert(fs::current_path() / folder);
+    if (one->files() != nullptr) {
+ for (const std::string& folder : one->files()->folders()) folders.insert(fs::current_path() / folder);
+}
     if (!job.suite.recordings.empty() && job.suite.recordings.has(one->config_id))
       recorded.push_back(one->config_id);
   }
@@ -58,8 +60,9 @@ void unpack_staged_files(const Json& files, const std::string& folder, Job& job)
   // By a descriptor, since a driver would split the board's own path at a space.
   static const Descriptor held(open(root.c_str(), O_PATH | O_CLOEXEC));
   const std::string alias = fmt::format("/proc/{}/fd/{}", getpid(), held.get());
-  for (CasePtr& one : job.cases) one = one->relocated(alias);
-  job.suite.staged_root = alias;
+  for (CasePtr& one : job.cases) {
+ if (one->files() != nullptr) one = one->files()->relocated(alias);
+}
 
   job.suite.database = folder + "/database.json";
   replace_file(job.suite.database, files.at("database").get_ref<const std::string&>());

@@ -113,7 +113,7 @@ class BenchCommand {
       reject("--counter: the counters of bench are {} and {}", kBytesCounter, kFlopsCounter);
     const bool of_bytes = counter == kBytesCounter;
     const auto has_it = [&](const CasePtr& one) {
-      return (of_bytes ? one->work().bytes : one->work().flops) > 0;
+      return (of_bytes ? one->work.bytes : one->work.flops) > 0;
     };
     if (!job_.cases.empty() && std::ranges::none_of(job_.cases, has_it))
       reject("--counter: no case states its '{}'", of_bytes ? "bytes" : "flops");

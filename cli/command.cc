@@ -66,9 +66,10 @@ void Command::option(const std::string& name, std::vector<std::string>& values,
 void Command::integer(const std::string& name, int64_t& value, int64_t least, int64_t most,
                       const std::string& help, bool required) {
   const auto store = [=, &value](const std::string& text) {
-    value = internal::in_context(name, [&] { return internal::parse_integer(text); });
-    if (value < least || value > most)
-      internal::reject("{}: it must be from {} to {}", name, least, most);
+    internal::in_context(internal::flag_step(name), [&] {
+      value = internal::parse_integer(text);
+      if (value < least || value > most) internal::reject("it must be from {} to {}", least, most);
+    });
   };
   app_.add_option_function<std::string>(name, store, help)->type_name("N")->required(required);
 }
@@ -87,7 +88,7 @@ void Command::action(std::function<int()> run) {
   app_.final_callback([&chosen = chosen_, run = std::move(run)] { chosen = run; });
 }
 
-int run_program(int argc, char** argv, const std::function<void(Command&)>& add_commands) {
+int run_program(int argc, char** argv, const std::function<void(Command&)>& add_commands, void (*on_error)(const internal::Error&)) {
   std::set_new_handler(exit_for_lack_of_memory);
   CLI::App app("Finds the fastest way to launch a kernel on a device, and remembers it.",
                "lwstune");
@@ -96,7 +97,7 @@ int run_program(int argc, char** argv, const std::function<void(Command&)>& add_
   app.set_version_flag("--version", "lwstune " + internal::version_text());
   std::function<int()> chosen;
   int code = kBadInput;
-  const Status status = internal::to_status([&] {
+  const std::optional<internal::Error> failure = internal::failure_of([&] {
     Command root(app, chosen);
     add_commands(root);
     try {
@@ -109,9 +110,10 @@ int run_program(int argc, char** argv, const std::function<void(Command&)>& add_
     if (!chosen) internal::reject("name a command\n{}", app.help());
     code = chosen();
   });
-  if (!status.ok()) {
-    say("lwstune: " + status.message());
-    return exit_code(status.code());
+  if (failure) {
+    if (on_error != nullptr) on_error(*failure);
+    say(std::string("lwstune: ") + failure->what());
+    return exit_code(failure->code());
   }
   if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return code;
   say("lwstune: cannot write to standard output");

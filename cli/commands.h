@@ -9,6 +9,7 @@ void add_list(Command& root);
 void add_run(Command& root);
 void add_check(Command& root);
 void add_tune(Command& root);
+void add_python_tune(Command& root);
 void add_bench(Command& root);
 void add_convert(Command& root);
 void add_simulate(Command& root);

@@ -1,5 +1,7 @@
 #include <nlohmann/json.hpp>
 
+#include <filesystem>
+
 #include "base/error.h"
 #include "base/text.h"
 #include "bench/suites/selection.h"
@@ -9,10 +11,13 @@
 #include "kernels/problem.h"
 #include "lwstune/lookup.h"
 #include "runtime/database/cluster.h"
+#include "runtime/database/json_fields.h"
 #include "runtime/database/lookup_access.h"
 #include "runtime/database/similarity.h"
 #include "runtime/database/store.h"
 #include "runtime/database/stored_recipe.h"
+#include "spec/kernel/kernel_program.h"
+#include "spec/source/fingerprint.h"
 #include "workloads/devices.h"
 
 namespace lwstune::cli {
@@ -98,26 +103,44 @@ std::string op_hash(const std::string& config_id, const DeviceId& device) {
 Json answer_json(const Answer& answer, const LookupFlags& options,
                  const std::optional<DeviceId>& device) {
   Json json = answer ? to_json(*answer.config) : Json::object();
-  const std::string kind = to_string(answer);
+  constexpr std::array kMatches{"exact", "stale", "nearest", "default"};
   json["config_id"] = options.config_id;
-  json["match"] = kind.substr(0, kind.find(' '));
+  json["match"] = kMatches.at(static_cast<size_t>(answer.match));
   json["driver_changed"] = answer.driver_changed;
   json["source_changed"] = answer.source_changed;
+  json["source_checked"] = answer.source_checked;
+  json["case_changed"] = answer.case_changed;
   json["device"] = device ? to_json(*device) : Json();
   if (answer.match == Match::kNearest) json["borrowed_from"] = answer.config_id;
   return json;
 }
 
-// Only its values hold for another case, or for other source.
-bool can_be_followed(const Recipe& recipe, const Answer& answer, const LookupFlags& options) {
-  return recipe.config_id == options.config_id && !answer.source_changed;
+// Without the suite, a source can be checked only if it lies beside the database, or here.
+void check_nearby_source(const AnswerDetails& entry, const std::string& file, Answer& answer) {
+  const Json& variant = described_variant(entry.family, answer.config->variant);
+  for (const std::string& folder : {std::filesystem::path(file).parent_path().string(), std::string()}) {
+    KernelProgram program;
+    if (!to_status([&] { program = parse_kernel_program(variant, {folder}); }).ok()) continue;
+    answer.source_checked = true;
+    answer.source_changed = BuiltProgram(program.text, program.own_options).compare(member(variant, "fingerprint")).match > SourceMatch::kUnknown;
+    if (!answer.source_changed) return;
+  }
+  if (answer.source_changed && answer.match == Match::kExact) answer.match = Match::kStale;
 }
 
-void add_recipe(Json& json, const Recipe& recipe, bool is_whole) {
-  json["values"] = values_to_json(recipe.values);
-  if (!is_whole) return;
-  json.update(to_json(recipe));
-  json["counts"] = recipe.counts;
+// As far as it can be told whether the entry still fits. A winner that the suite no longer allows
+// is a miss.
+Answer checked_answer(const Database& database, Answer answer, const Case* one, const std::string& file) {
+  if (!answer) return answer;
+  const AnswerDetails entry = LookupAccess::details_of(database, answer);
+  if (one == nullptr && entry.family != nullptr) check_nearby_source(entry, file, answer);
+  if (one == nullptr) return answer;
+  answer = LookupAccess::for_case(database, answer, one->case_hash);
+  const bool has_changed = answer.case_changed || answer.source_changed;
+  if (!has_changed || one->rules() == nullptr || one->rules()->as_candidate(*answer.config, ReadOptions().limits()))
+    return answer;
+  say(fmt::format("The suite no longer allows the stored winner, {}.", to_string(*answer.config)));
+  return {.source_changed = answer.source_changed, .case_changed = true};
 }
 
 void print_recipe(const Recipe& recipe) {
@@ -150,20 +173,29 @@ int look_up(const LookupFlags& options) {
                              : database.find(*device, options.config_id, hash);
     say("Device: " + device_line(*device));
   }
-  const Recipe* recipe = LookupAccess::recipe_of(database, answer);
-  const bool is_whole = recipe != nullptr && can_be_followed(*recipe, answer, options);
+  answer = checked_answer(database, answer, one.get(), options.file);
+  const Recipe* recipe = LookupAccess::details_of(database, answer).recipe;
+  // Its sizes hold neither for another case nor for other source.
+  const bool can_be_followed = recipe != nullptr && answer.config_id == options.config_id && !answer.source_changed;
   if (options.json) {
     Json json = answer_json(answer, options, device);
-    if (recipe != nullptr) add_recipe(json, *recipe, is_whole);
+    if (recipe != nullptr) {
+      json["values"] = Json::object();
+      for (const auto& [name, value] : shown_params(*answer.config)) json["values"][name] = to_json(value);
+    }
+    if (can_be_followed) {
+      json.update(to_json(*recipe));
+      json["counts"] = recipe->counts;
+    }
     print(compact_json(json));
   } else if (answer) {
-    print(fmt::format(
-        "{}: {}", to_string(answer),
-        recipe != nullptr ? label_of(*answer.config, recipe->values) : to_string(*answer.config)));
-    if (is_whole) print_recipe(*recipe);
+    print(fmt::format("{}: {}", to_string(answer), to_string(*answer.config)));
+    if (can_be_followed) print_recipe(*recipe);
   }
-  if (recipe == nullptr && LookupAccess::has_places(database, answer))
-    warn("the entry was edited, so its parameters show as places in their lists; `tune` mends it");
+  if (answer && !answer.source_checked) say("The source was not checked; --suite does that.");
+  if (!answer && !answer.case_changed && device &&
+      config_from(member(member(find_record(document, *device), "entries"), options.config_id)))
+    warn("the entry was edited, so its build options are not known; `tune` mends it");
   if (answer) return kDone;
   say(fmt::format("{}: no entry for {}{}", options.file, options.config_id,
                   device ? "" : ", and no such device"));
@@ -182,7 +214,7 @@ void add_db_lookup(Command& db) {
   command.option("--device", options.device, "DEVICE",
                  "cpu, cl:N, or part of a recorded device's name");
   command.option("--suite", options.suite, "FILE",
-                 "the suite of your own kernel, to see whether its source changed");
+                 "the suite of your own kernel, to see whether it or its source changed");
   command.flag("--nearest", options.nearest,
                "borrow from the most similar case in place of a miss");
   command.flag("--json", options.json, "print JSON");

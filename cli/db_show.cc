@@ -25,7 +25,7 @@ void show_record(const Json& record) {
     table.add({item.key(), format_ns(entry->default_time_ns), format_ns(entry->time_ns),
                timed ? fmt::format("{:.2f}x", entry->default_time_ns / entry->time_ns) : "-",
                text_of(item.value(), "mode") + (entry->finished ? "" : " (cut short)"),
-               entry->date.substr(0, 10), label_of(*entry)});
+               entry->date.substr(0, 10), to_string(entry->config)});
   }
   table.print();
   for (const auto& item : member(record, kOtherEntries).items()) {
@@ -34,13 +34,14 @@ void show_record(const Json& record) {
       if (!entry) continue;
       const std::string version = origin_of(*other).device_version;
       print(fmt::format("{}: also, for source {}{}: {}", item.key(),
-                        entry->source_hash.substr(0, 8), version.empty() ? "" : " on " + version,
-                        label_of(*entry)));
+                        entry->origin.source_hash.substr(0, 8), version.empty() ? "" : " on " + version,
+                        to_string(entry->config)));
     }
   }
   for (const auto& item : member(record, "searches").items()) {
-    print(fmt::format("{}: a search was cut short after {} candidates", item.key(),
-                      member(item.value(), "ratios").size()));
+    const SearchProgress search = progress_from(item.value());
+    if (search.converged || search.exhausted) continue;
+    print(fmt::format("{}: a search was cut short after {} candidates", item.key(), search.evaluations()));
   }
 }
 

@@ -7,6 +7,7 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/program_options.h"
+#include "cli/python_calls.h"
 #include "workloads/worker/serve.h"
 
 int main(int argc, char** argv) {
@@ -28,10 +29,11 @@ int main(int argc, char** argv) {
          {add_db_show, add_db_lookup, add_db_merge, add_db_diff, add_db_import_export})
       add(db);
 
+    add_python_tune(root);
     add_python_lookup(root);
     static std::string task;
     Command step = root.subcommand("farm-step", "", "");
     step.option("task", task, "TASK", "");
     step.action([] { return lwstune::internal::run_farm_step(task, say); });
-  });
+  }, first.starts_with("python-") ? send_error : nullptr);
 }

@@ -133,8 +133,8 @@ std::string parse_choice(const std::string& text, const char* flag,
                          const std::vector<std::string>& choices) {
   std::string name = lowercase(trimmed(text));
   if (std::ranges::count(choices, name) > 0) return name;
-  reject("{}: '{}' is not {} or {}", flag, text,
-         join(std::span(choices).first(choices.size() - 1), ", "), choices.back());
+  reject({fmt::format("'{}' is not {} or {}", text,
+         join(std::span(choices).first(choices.size() - 1), ", "), choices.back()), {flag_step(flag)}});
 }
 
 internal::Mode parse_mode(const std::string& text) {
@@ -150,10 +150,10 @@ double parse_seconds(const std::string& text, const char* flag) {
   double seconds = 0;
   if (unit != kUnits.end() && digits > 0) {
     seconds =
-        in_context(flag, [&] { return parse_number(lower.substr(0, digits)); }) * unit->second;
+        in_context(flag_step(flag), [&] { return parse_number(lower.substr(0, digits)); }) * unit->second;
   }
   if (seconds <= 0 || !std::isfinite(seconds)) {
-    reject("{}: '{}' is not a positive time such as 500ms, 90s, 5m or 2h", flag, text);
+    reject({fmt::format("'{}' is not a positive time such as 500ms, 90s, 5m or 2h", text), {flag_step(flag)}});
   }
   return seconds;
 }

@@ -86,7 +86,7 @@ void Scoreboard::add(const internal::Case& one, double default_ns, double tuned_
                      const std::string& winner) {
   std::string speed_up = "-";
   std::string share = "-";
-  if (one.speed_bound() == internal::SpeedBound::kCopy) {
+  if (one.speed_bound == internal::SpeedBound::kCopy) {
     has_copies_ = true;
   } else {
     copy_ns = 0;
@@ -97,7 +97,7 @@ void Scoreboard::add(const internal::Case& one, double default_ns, double tuned_
   if (tuned_ns > 0 && copy_ns > 0) {
     share = fmt::format("{:.2f}", shares_.emplace_back(std::min(1.0, copy_ns / tuned_ns)));
   }
-  const internal::Work work = one.work();
+  const internal::Work work = one.work;
   has_flops_ = has_flops_ || work.flops > 0;
   has_bytes_ = has_bytes_ || work.bytes > 0;
   table_.add({one.config_id, format_ns(default_ns), format_ns(tuned_ns), format_ns(copy_ns),

@@ -58,7 +58,7 @@ void OverwriteGuard::check(const std::string& output, FileKind kind) const {
 std::vector<std::string> inputs_of(const WorkOptions& work, const std::vector<CasePtr>& cases) {
   std::vector<std::string> inputs{work.farm.value_or(""), work.ssh_config, work.bundle};
   const auto add_files_of = [&](const std::vector<CasePtr>& some) {
-    for (const CasePtr& one : some) std::ranges::copy(one->files(), std::back_inserter(inputs));
+    for (const CasePtr& one : some) std::ranges::copy(paths_of(*one), std::back_inserter(inputs));
   };
   for (const std::string& suite : work.selection.suites) {
     if (std::ranges::count(built_in_suites(), suite, &BuiltInSuite::name) > 0) continue;

@@ -19,7 +19,7 @@ std::string describe_outcome(const internal::CaseOutcome& outcome) {
     return "FAILED: " + outcome.reason;
   }
   if (!outcome.entry) return "not reached";
-  return label_of(*outcome.entry) + (outcome.entry->finished ? "" : " (search cut short)");
+  return to_string(outcome.entry->config) + (outcome.entry->finished ? "" : " (search cut short)");
 }
 
 std::string format_share(double share) {

@@ -3,13 +3,14 @@
 #include <nlohmann/json.hpp>
 
 #include "backends/device_version.h"
+#include "base/diagnostic_json.h"
 #include "base/text.h"
 #include "boards/host/sysfs_host.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/progress.h"
 #include "formats/tuners/t4_writer.h"
-#include "runtime/database/entry.h"
+#include "runtime/database/json_fields.h"
 #include "runtime/database/lookup_access.h"
 #include "runtime/database/store.h"
 #include "runtime/database/stored_recipe.h"
@@ -28,7 +29,24 @@ void send_event(const char* name, const Json& value) {
 Json launch_json(const LaunchConfig& winner, const Recipe& recipe) {
   Json launch = to_json(recipe);
   launch["variant"] = winner.variant;
+  launch["params"] = to_json(winner)["params"];
   return launch;
+}
+
+Json trials_json(const SearchProgress& search, const CaseOutcome& outcome) {
+  const auto nanoseconds = [](std::optional<double> amount, double scale) {
+    return amount ? Json(std::llround(*amount * scale)) : Json();
+  };
+  Json trials = Json::array();
+  for (const auto& [config, trial] : search.trials_in_order()) {
+    const auto full = outcome.full_reasons.find(config);
+    trials.push_back({{"configuration", configuration_of(config, search)},
+                      {"time_ns", nanoseconds(search.time_ns_of(trial), 1)},
+                      {"build_ns", nanoseconds(search.build_seconds_of(config), 1e9)},
+                      {"status", invalidity_of(trial)},
+                      {"reason", trial.ok() || full == outcome.full_reasons.end() ? trial.reason : full->second}});
+  }
+  return trials;
 }
 
 class EventSender final : public TuneObserver {
@@ -39,7 +57,11 @@ class EventSender final : public TuneObserver {
     for (const std::string& warning : context.warnings) warn(warning);
   }
 
-  void warn(const std::string& message) override { send_event("warning", message); }
+  void warn(const std::string& message) override { warn_of({message}); }
+  void warn_of(const Diagnostic& doubt) override { send_event("warning", doubt); }
+  // A notebook's kernel is edited all the time.
+  void displaced(const std::string& /*config_id*/, const Entry& /*entry*/) override {}
+  bool wants_answers() const override { return true; }
 
   void progress(const std::string& config_id, double done, size_t total) override {
     send_event("progress", {{"config_id", config_id}, {"share", done / total}});
@@ -50,7 +72,7 @@ class EventSender final : public TuneObserver {
       warn(outcome.config_id + ": the machine was throttled during the search");
   }
 
-  void answered(const Case& one, const CaseOutcome& outcome, const Json& stored) override {
+  void answered(const Case& one, const CaseOutcome& outcome, const std::optional<Entry>& entry, const SearchProgress& search) override {
     static const std::map<CaseState, const char*> kStates{{CaseState::kNotReached, "not reached"},
                                                           {CaseState::kKept, "kept"},
                                                           {CaseState::kTuned, "tuned"},
@@ -60,21 +82,17 @@ class EventSender final : public TuneObserver {
     Json result{{"config_id", one.config_id},
                 {"state", kStates.at(outcome.state)},
                 {"reason", outcome.reason}};
-    if (const std::optional<Entry> entry = entry_from(stored); entry && entry->recipe) {
-      Recording trials = trials_in(stored, one);
-      for (RecordedTrial& trial : trials.trials) {
-        const auto full = outcome.full_reasons.find(one.label(trial.config));
-        if (!trial.time_ms && full != outcome.full_reasons.end()) trial.reason = full->second;
-      }
+    if (entry && entry->recipe) {
       result.update({{"launch", launch_json(entry->config, *entry->recipe)},
-                     {"label", label_of(*entry)},
+                     {"sizes", one.sizes},
+                     {"label", to_string(entry->config)},
                      {"device", device_.name},
                      {"time_ns", entry->time_ns},
                      {"default_time_ns", entry->default_time_ns},
                      {"candidates", entry->candidates},
                      {"evaluated", entry->evaluated},
                      {"finished", entry->finished},
-                     {"t4", parse_json(format_t4(trials, one, device_), "T4")}});
+                     {"trials", trials_json(search, outcome)}});
     }
     send_event("result", result);
   }
@@ -100,23 +118,36 @@ int look_up_for_python(const Json& request) {
         kernel_sources_hash(request["source"], request.at("options"), request.at("include"), hash));
   }
   const Answer answer = database.find(requested_device(request.at("device")), config_id, hash);
-  const Recipe* recipe = LookupAccess::recipe_of(database, answer);
-  if (recipe != nullptr && recipe->config_id == config_id && !answer.source_changed)
+  const Recipe* recipe = LookupAccess::details_of(database, answer).recipe;
+  if (recipe != nullptr && !answer.source_changed)
     send_event("launch", launch_json(*answer.config, *recipe));
   return kDone;
 }
 
 }  // namespace
 
-void tune_for_python(const Job& job) {
+void send_error(const Error& error) { send_event("error", error.diagnostic()); }
+
+int tune_for_python(Job& job) {
+  SuiteOptions& suite = job.suite;
+  // A call returns the stored entry, and may be forced because that one is wrong.
+  if (suite.force != Force::kNo) suite.force = Force::kReplace;
+  // A notebook's cell is run again and again as it is.
+  suite.has_had_enough = [&suite](const SearchProgress& search) {
+    return suite.budget_seconds > 0 && search.budget_seconds >= suite.budget_seconds;
+  };
   std::set<std::string> files;
   for (const CasePtr& one : job.cases) {
-    for (const std::string& file : one->files()) files.insert(file);
+    for (const std::string& file : paths_of(*one)) files.insert(file);
   }
   send_event("files", files);
   EventSender sender;
   SysfsHost host(job.run.host);
-  tune_suite(job.cases, job.suite, job.run.worker, host, sender);
+  try {
+    tune_suite(job.cases, suite, job.run.worker, host, sender);
+  } catch (const Stopped&) {  // NOLINT(bugprone-empty-catch): no case has an answer
+  }
+  return kDone;
 }
 
 void add_python_lookup(Command& root) {

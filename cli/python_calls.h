@@ -8,6 +8,7 @@ namespace lwstune::cli {
 
 // Tunes on this machine, and prints each event as a line of JSON: `files`, `device`, `progress`,
 // `warning`, and at the end a `result` for each case.
-void tune_for_python(const internal::Job& job);
+int tune_for_python(internal::Job& job);
+void send_error(const internal::Error& error);
 
 }  // namespace lwstune::cli

@@ -23,6 +23,7 @@ using namespace internal;
 struct TuneFlags {
   WorkOptions work;
   SuiteOptions suite;
+  bool force = false;
   std::string mode = "normal";
   std::optional<std::string> budget;
   std::optional<std::string> build_timeout;
@@ -64,7 +65,7 @@ void say_share_tried(const std::vector<CaseOutcome>& outcomes, const Job& job, b
   if (!is_finished) return say(share);
   if (can_go_on == 0) return say(share + " To try more, use --mode exhaustive.");
   say(fmt::format("{} To try more, run it again{} with a --budget: it goes on from here.", share,
-                  job.suite.force ? " without --force and" : ""));
+                  job.suite.force != Force::kNo ? " without --force and" : ""));
 }
 
 const char* cause_of_stop(const Job& job, bool boards_failed) {
@@ -101,7 +102,6 @@ int report_tuning(const std::vector<CaseOutcome>& outcomes, const Job& job, bool
       say("Nothing was timed: compiling a baseline and counting candidates need a larger "
           "--budget.");
   }
-  if (caught_signal != 0) return 128 + caught_signal;
   if (counts[CaseState::kOnlyWrong] > 0) return kWrongOutput;
   if (!outcomes.empty() && counts[CaseState::kSkipped] == outcomes.size())
     warn("every case was skipped, so nothing was tuned");
@@ -122,10 +122,6 @@ int run_tuning(const Job& job, const WorkOptions& work) {
   std::vector<CaseOutcome> outcomes;
   try {
     if (work.farm) return tune_on_farm(job, work);
-    if (job.suite.keeps_trials) {
-      tune_for_python(job);
-      return caught_signal != 0 ? 128 + caught_signal : kDone;
-    }
     TuneProgress progress(job.suite.budget);
     if (work.on) {
       outcomes = Board(work.board(), say).tune(job, progress);
@@ -139,10 +135,6 @@ int run_tuning(const Job& job, const WorkOptions& work) {
       return 128 + caught_signal;
     }
     for (const CasePtr& one : job.cases) outcomes.push_back({one->config_id});
-  } catch (const Error& error) {
-    // The paths were good when the run began, so it is the host that has failed.
-    if (error.code() == StatusCode::kIoError) throw Error(StatusCode::kDeviceError, error.what());
-    throw;
   }
   return report_tuning(outcomes, job, false);
 }
@@ -181,7 +173,7 @@ void prepare_recording(const Job& job, const WorkOptions& work) {
   clear_old_temporaries(files);
 }
 
-int tune(const TuneFlags& options) {
+int tune(const TuneFlags& options, const std::function<int(Job&)>& run) {
   Job job{Job::Kind::kTune, options.work.run_options(), {}, options.suite};
   SuiteOptions& suite = job.suite;
   if (options.budget) {
@@ -189,6 +181,7 @@ int tune(const TuneFlags& options) {
     suite.budget = Deadline(suite.budget_seconds);
   }
   suite.seed = options.seed;
+  if (options.force) suite.force = Force::kYes;
   suite.mode = parse_mode(options.mode);
   if (options.build_timeout)
     job.run.worker.build_timeout = parse_seconds(*options.build_timeout, "--build-timeout");
@@ -204,19 +197,22 @@ int tune(const TuneFlags& options) {
   if (!suite.recordings.empty()) prepare_recording(job, options.work);
 
   catch_signals();
-  const int code = run_tuning(job, options.work);
+  int code = kDone;
+  try {
+    code = run(job);
+  } catch (const Error& error) {
+    // The paths were good when the run began, so it is the host that has failed.
+    if (error.code() == StatusCode::kIoError) throw Error(StatusCode::kDeviceError, error.what());
+    throw;
+  }
+  if (caught_signal != 0) code = 128 + caught_signal;
   // Scripts can count on a database after a run that went well, even one that tuned nothing.
   if (code == kDone && file_size(suite.database) <= 0) rewrite_database(suite.database);
   warn_of_orphans(suite.database, warn);
   return code;
 }
 
-}  // namespace
-
-void add_tune(Command& root) {
-  static TuneFlags options;
-  Command command = root.subcommand("tune", "Find each case's fastest launch and store it",
-                                    "lwstune tune networks --db tuning.json --budget 10m");
+void add_flags(Command& command, TuneFlags& options) {
   options.work.add_to(command);
   command.option("--db", options.suite.database, "FILE", "the database to add to", true);
   command.option("--mode", options.mode, "MODE", "rapid, normal or exhaustive (normal)");
@@ -227,13 +223,28 @@ void add_tune(Command& root) {
   command.integer("--seed", options.seed, 0, INT64_MAX, "for the search (0)");
   command.integer("--jobs", options.jobs, 1, 64,
                   "programs to compile at once (for a GPU, as cores and memory allow)");
-  command.flag("--force", options.suite.force, "tune cases that the database has already");
+  command.flag("--force", options.force, "tune cases that the database has already");
   command.option("--record", options.suite.recordings.folders[RecordingFolders::kCsv], "DIR",
                  "write each case's times as a CSV file");
   command.option("--t4", options.suite.recordings.folders[RecordingFolders::kT4], "DIR",
                  "write each case's trials as T4 results");
-  command.flag("--for-python", options.suite.keeps_trials, "");
-  command.action([] { return tune(options); });
+}
+
+}  // namespace
+
+void add_tune(Command& root) {
+  static TuneFlags options;
+  Command command = root.subcommand("tune", "Find each case's fastest launch and store it",
+                                    "lwstune tune networks --db tuning.json --budget 10m");
+  add_flags(command, options);
+  command.action([] { return tune(options, [](Job& job) { return run_tuning(job, options.work); }); });
+}
+
+void add_python_tune(Command& root) {
+  static TuneFlags options;
+  Command command = root.subcommand("python-tune", "", "");
+  add_flags(command, options);
+  command.action([] { return tune(options, tune_for_python); });
 }
 
 }  // namespace lwstune::cli

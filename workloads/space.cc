@@ -4,6 +4,8 @@
 #include <cmath>
 #include <set>
 
+#include "spec/values/param_values.h"
+
 namespace lwstune::internal::inline workloads {
 
 int64_t group_size_of(const Point& point) {
@@ -24,7 +26,11 @@ double local_size_distance(const Point& a, const Point& b) {
 LaunchConfig Space::config_of(const Point& point) const {
   LaunchConfig config{variants_[point[0]]};
   for (size_t i = 0; i < params_.size(); ++i) {
-    if (point[1 + i] != kNoValue) config.params.emplace(params_[i], point[1 + i]);
+    const int64_t number = point[1 + i];
+    if (number == kNoValue) continue;
+    const auto choices = choices_.empty() ? choices_.end() : choices_.find({config.variant, params_[i]});
+    const bool is_choice = choices != choices_.end() && choices->second.contains(number);
+    set_param(config, params_[i], is_choice ? choices->second.at(number) : number);
   }
   if (group_size_of(point) > 0)
     std::ranges::copy(local_size_of(point), config.lws.emplace().begin());
@@ -35,11 +41,18 @@ std::optional<Point> Space::point_of(const LaunchConfig& config) const {
   Point point{std::ranges::find(variants_, config.variant) - variants_.begin()};
   size_t known = 0;
   for (const std::string& name : params_) {
-    const auto found = config.params.find(name);
-    point.push_back(found == config.params.end() ? kNoValue : found->second);
-    known += found == config.params.end() ? 0 : 1;
+    const std::optional<ParamValue> value = param_of(config, name);
+    int64_t& number = point.emplace_back(kNoValue);
+    if (!value) continue;
+    if (const auto* whole = std::get_if<int64_t>(&*value)) number = *whole;
+    if (const auto choices = choices_.find({config.variant, name}); choices != choices_.end()) {
+      if (choices->second.contains(number)) number = kNoValue;
+      for (const auto& [index, choice] : choices->second) number = choice == value ? index : number;
+    }
+    known += number == kNoValue ? 0 : 1;
   }
-  if (point[0] == std::ssize(variants_) || known != config.params.size()) return std::nullopt;
+  if (point[0] == std::ssize(variants_) || known != config.params.size() + config.values.size())
+    return std::nullopt;
   for (const size_t size : config.lws.value_or(LocalSize{}))
     point.push_back(static_cast<int64_t>(size));
   return point;

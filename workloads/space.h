@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <random>
@@ -71,6 +72,8 @@ class Space {
  protected:
   std::vector<std::string> variants_;
   std::vector<std::string> params_;
+  // By variant and parameter: the values that a point holds as other numbers, such as names.
+  std::map<std::pair<std::string, std::string>, std::map<int64_t, ParamValue>> choices_;
 };
 
 using SpacePtr = std::shared_ptr<const Space>;

@@ -8,6 +8,8 @@
 #include "analysis/history/dates.h"
 #include "base/text.h"
 #include "kernels/problem.h"
+#include "runtime/database/record.h"
+#include "runtime/database/search.h"
 #include "tuner/findings/findings.h"
 #include "workloads/redaction.h"
 
@@ -68,14 +70,14 @@ void CaseCollector::add_entry(const std::string& device, const std::string& conf
   const double when = parse_date(entry->date).value_or(0);
   KnownCase& known = cases_[{device, config_id}];
   if (known.stored && known.stored->when > when) return;
-  known.kind = entry->case_hash.empty() ? kind_by_id(config_id) : "kernel";
-  known.hash = entry->source_hash + entry->case_hash;
-  known.search = stored_search(*entry, stored, member(member(record, "searches"), config_id));
+  known.kind = entry->origin.case_hash.empty() ? kind_by_id(config_id) : "kernel";
+  known.hash = entry->origin.source_hash + entry->origin.case_hash;
+  known.search = stored_search(*entry, stored, find_search(record, config_id, entry->origin));
   const char* note = !entry->finished ? "search cut short" : entry->throttled ? "throttled" : "";
   known.stored = {"database",
                   when,
                   {entry->time_ns, entry->default_time_ns, entry->copy_time_ns},
-                  label_of(*entry),
+                  to_string(entry->config),
                   note,
                   known.search.value("flops", 0.0),
                   known.search.value("bytes", 0.0)};

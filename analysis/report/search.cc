@@ -9,8 +9,9 @@
 #include "analysis/report/rejections.h"
 #include "base/statistics.h"
 #include "base/text.h"
-#include "runtime/database/stored_recipe.h"
+#include "runtime/database/search.h"
 #include "tuner/findings/findings.h"
+#include "workloads/replay/recording.h"
 
 namespace lwstune::internal::inline analysis {
 namespace {
@@ -39,21 +40,6 @@ Json histogram_of(const std::vector<double>& times_ns) {
     ++counts[std::min(kBins - 1,
                       static_cast<size_t>(kBins * (std::log(ns) - std::log(least)) / span))];
   return {{"least", least}, {"most", most}, {"counts", counts}};
-}
-
-// Empty where its candidates may hold places in lists, whose values only the suite knows.
-Landscape landscape_in(const SearchProgress& progress, const Entry& entry, const Json& stored) {
-  Landscape landscape;
-  if (has_places(stored) || (entry.recipe && entry.recipe->is_derived)) return landscape;
-  // The ratios are to the default, if that worked.
-  if (entry.default_time_ns <= 0) return landscape;
-  for (const auto& [name, ratio] : progress.ratios) {
-    const std::optional<LaunchConfig> config = config_named(name);
-    if (!config) continue;
-    landscape.candidates.push_back(*config);
-    landscape.times_ms.emplace_back(ratio * entry.default_time_ns / 1e6);
-  }
-  return landscape;
 }
 
 }  // namespace
@@ -99,16 +85,14 @@ RecordedSearch recorded_search(const Landscape& landscape, const std::string& pa
   return search;
 }
 
-Json stored_search(const Entry& entry, const Json& stored, const Json& unfinished) {
+Json stored_search(const Entry& entry, const Json& stored, const Json& search) {
   Json shown = to_json(findings_in(stored));
-  if (text_of(unfinished, "source_hash") == entry.source_hash + entry.case_hash) {
-    const Landscape landscape = landscape_in(progress_from(unfinished), entry, stored);
-    if (!landscape.candidates.empty()) {
-      // Only the findings have seconds, and count the rejected candidates.
-      Json timed = recorded_search(landscape, "").shown;
-      timed.update(shown);
-      shown = std::move(timed);
-    }
+  const SearchProgress progress = progress_from(search);
+  // Only the suite knows what an index stands for.
+  if (progress.control_ns > 0 && !progress.by_index && !progress.trials.empty()) {
+    Json drawn = recorded_search(landscape_of(progress, {}), "").shown;
+    drawn.update(shown);
+    shown = std::move(drawn);
   }
   std::vector<Rejection> rejections;
   rejections.reserve(entry.rejected.size());
@@ -116,7 +100,7 @@ Json stored_search(const Entry& entry, const Json& stored, const Json& unfinishe
   shown.update({{"tried", entry.evaluated},
                 {"candidates", entry.candidates},
                 {"rejected", rejections.size()},
-                {"rejections", group_rejections(rejections, label_of(entry))}});
+                {"rejections", group_rejections(rejections, to_string(entry.config))}});
   return shown;
 }
 

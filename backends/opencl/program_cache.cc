@@ -69,9 +69,9 @@ Owned<cl_kernel> ProgramCache::create_kernel(const ProgramSource& source, const 
   cl_int code = CL_SUCCESS;
   Owned<cl_kernel> kernel(cl().CreateKernel(built.get(), name.c_str(), &code));
   if (code == CL_INVALID_KERNEL_NAME) {
-    fail(StatusCode::kBuildFailed, "the source has no kernel '{}'; it has: {}", name,
+    throw Error(StatusCode::kBuildFailed, Diagnostic{.text = fmt::format("the source has no kernel '{}'; it has: {}", name,
          cl_query<std::string>("clGetProgramInfo", cl().GetProgramInfo, built.get(),
-                               CL_PROGRAM_KERNEL_NAMES));
+                               CL_PROGRAM_KERNEL_NAMES)), .cause = "no_such_kernel"});
   }
   check_cl(code, "clCreateKernel");
   return kernel;
@@ -131,10 +131,9 @@ ProgramCache::Program ProgramCache::build_and_keep(Owned<cl_program> program,
   if (code == CL_BUILD_PROGRAM_FAILURE || code == CL_INVALID_BUILD_OPTIONS) {
     const auto log = cl_query<std::string>("clGetProgramBuildInfo", cl().GetProgramBuildInfo,
                                            program.get(), device_.handle, CL_PROGRAM_BUILD_LOG);
-    fail(StatusCode::kBuildFailed, "{}:\n{}",
-         code == CL_INVALID_BUILD_OPTIONS ? "the build options are not valid"
-                                          : "the kernel does not compile",
-         trimmed(log));
+    if (code == CL_INVALID_BUILD_OPTIONS)
+      fail(StatusCode::kBuildFailed, "the build options are not valid:\n{}", trimmed(log));
+    throw Error(StatusCode::kBuildFailed, Diagnostic{.text = fmt::format("the kernel does not compile:\n{}", trimmed(log)), .cause = "does_not_compile", .facts = {{"log", std::string(trimmed(log))}}});
   }
   check_cl(code, "clBuildProgram");
   const std::lock_guard lock(mutex_);

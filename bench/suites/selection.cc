@@ -53,7 +53,7 @@ std::vector<CasePtr> distinct_cases(const Selection& selection, const OnMistake&
       if (fresh) {
         cases.push_back(std::move(one));
       } else if (const Case& first = *cases[place->second];
-                 first.case_hash() != one->case_hash() ||
+                 first.case_hash != one->case_hash ||
                  first.source_hash("opencl") != one->source_hash("opencl")) {
         reporting_to(on_mistake, [&] {
           reject(

@@ -6,19 +6,21 @@
 #include <numeric>
 
 #include "base/statistics.h"
+#include "base/text.h"
+#include "runtime/database/lookup_access.h"
 #include "tuner/measure/race.h"
 
 namespace lwstune::internal::inline bench {
 
 CaseBench::CaseBench(const CasePtr& one, const Database& database, const BenchPlan& plan,
-                     RemoteWorkload& workload)
+                     RemoteWorkload& workload, const Warn& warn)
     : case_(one), plan_(plan), workload_(workload) {
   for (const Role role : kRoles) {
     subjects_[static_cast<size_t>(role)].wanted =
         plan.wanted.contains(benchmark_name(one->config_id, role));
   }
   workload.open(one);
-  choose(one, database);
+  choose(one, database, warn);
   with_good_clock([&] {
     if (plan.warm_up > 0) take_turns(plan.warm_up);
   });
@@ -35,7 +37,7 @@ void CaseBench::with_good_clock(const std::function<void()>& step) {
   }
 }
 
-void CaseBench::choose(const CasePtr& one, const Database& database) {
+void CaseBench::choose(const CasePtr& one, const Database& database, const Warn& warn) {
   Subject& tuned = subjects_[static_cast<size_t>(Role::kTuned)];
   Subject& fallback = subjects_[static_cast<size_t>(Role::kDefault)];
   fallback.config = workload_.default_candidate();
@@ -45,14 +47,27 @@ void CaseBench::choose(const CasePtr& one, const Database& database) {
   const DeviceId& device = workload_.device();
   const Answer answer = database.find_usable(
       device, one->config_id, one->source_hash(device.backend),
-      [&](const LaunchConfig& config) {
-        tuned.trial = config == fallback.config ? fallback.trial : workload_.check(config);
-        return tuned.trial.fault != Fault::kIllegal && tuned.trial.fault != Fault::kBuild;
+      [&](const LaunchConfig& stored) {
+        const std::optional<LaunchConfig> config =
+            one->rules() != nullptr ? one->rules()->as_candidate(stored, workload_.limits()) : stored;
+        tuned.trial = {Fault::kIllegal, "the suite no longer allows it"};
+        if (config) {
+          tuned.config = *config;
+          tuned.trial = config == fallback.config ? fallback.trial : workload_.check(*config);
+        }
+        const bool is_usable = tuned.trial.fault != Fault::kIllegal && tuned.trial.fault != Fault::kBuild;
+        if (!is_usable && one->rules() != nullptr) {
+          warn(fmt::format("{}: its stored winner, {}, is not timed: {}", one->config_id, to_string(stored),
+                           split(tuned.trial.reason(), "\n").front()));
+        }
+        return is_usable;
       },
       [&](const LaunchConfig& config) { return one->is_worth_borrowing(config); });
-  if (!answer) tuned.trial = fallback.trial;
-  tuned.config = answer ? *answer.config : fallback.config;
-  tuned.source = to_string(answer);
+  if (!answer) {
+    tuned.trial = fallback.trial;
+    tuned.config = fallback.config;
+  }
+  tuned.source = to_string(LookupAccess::for_case(database, answer, one->case_hash));
 }
 
 // In each process anew: one unlucky choice for all would look like a slower machine.
@@ -129,7 +144,7 @@ void CaseBench::measure(CaseTiming& timing) {
     if (subject.source == kNoRoomForCopy) result.source = subject.source;
     if (!subject.wanted) continue;
     result = {
-        .launch = role == Role::kCopy ? to_string(subject.config) : case_->label(subject.config),
+        .launch = to_string(subject.config),
         .source = subject.source};
     if (subject.trial.ok()) {
       result.ns = trimmed_mean(subject.batches).value;

@@ -12,7 +12,7 @@ class CaseBench {
  public:
   // Opens the case in `workload`, and checks the outputs.
   CaseBench(const CasePtr& one, const Database& database, const BenchPlan& plan,
-            RemoteWorkload& workload);
+            RemoteWorkload& workload, const Warn& warn);
 
   // One repetition. The three take turns, so that whatever disturbs one disturbs all.
   void measure(CaseTiming& timing);
@@ -26,7 +26,7 @@ class CaseBench {
     std::vector<double> batches;  // the time of one launch in each
   };
 
-  void choose(const CasePtr& one, const Database& database);
+  void choose(const CasePtr& one, const Database& database, const Warn& warn);
   // Runs `step`. If that finds the device's clock wrong, warms up and runs it by the host's.
   void with_good_clock(const std::function<void()>& step);
   void choose_copy(Sampler& sampler);

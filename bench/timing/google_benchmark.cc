@@ -216,10 +216,10 @@ GoogleBenchmark::Output GoogleBenchmark::play_back(const std::vector<CasePtr>& c
       state.SetIterationTime(ns * 1e-9 * static_cast<double>(launches));
     }
     state.SetLabel(label_of(*repetitions[call], role));
-    if (role != Role::kCopy) add_rates(state, one.work());
+    if (role != Role::kCopy) add_rates(state, one.work);
   };
   const bool has_flops =
-      std::ranges::any_of(cases, [](const CasePtr& one) { return one->work().flops > 0; });
+      std::ranges::any_of(cases, [](const CasePtr& one) { return one->work.flops > 0; });
   Transcript display(display_format_, has_flops);
   Transcript file(file_format_, has_flops);
   run_library(cases, record, play, display, file);

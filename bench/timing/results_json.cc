@@ -88,7 +88,7 @@ std::string complete_results(const std::string& text, const std::vector<CasePtr>
   complete_context(results["context"], record.context);
   Json rows = Json::array();
   std::map<std::string, std::string> case_hashes;
-  for (const CasePtr& one : cases) case_hashes[one->config_id] = one->case_hash();
+  for (const CasePtr& one : cases) case_hashes[one->config_id] = one->case_hash;
   for (Json& row : results["benchmarks"]) add_rows(rows, std::move(row), case_hashes, record, form);
   // The context first, and a row to a line, so that a history stays small and can be read.
   std::string written = fmt::format("{{\n\"context\": {},\n\"benchmarks\": [",

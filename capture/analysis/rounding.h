@@ -2,7 +2,7 @@
 // for each local size, or runs only whole vectors of work items on SIMD units, then does.
 #pragma once
 
-#include "capture/analysis/reach.h"
+#include "spec/source/reach.h"
 
 namespace lwstune::internal::inline capture {
 

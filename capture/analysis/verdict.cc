@@ -1,7 +1,7 @@
 #include "capture/analysis/verdict.h"
 
 #include "base/error.h"
-#include "capture/analysis/group_use.h"
+#include "spec/source/group_use.h"
 #include "capture/analysis/races.h"
 #include "capture/analysis/rounding.h"
 

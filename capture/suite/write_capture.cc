@@ -131,7 +131,7 @@ class SuiteWriter {
     CaseName name{site.shape.key(), ""};
     const CasePtr parsed = parse(item);
     if (reason.empty()) {
-      name.seal = seal_of(name.key, parsed->source_hash("opencl"), parsed->case_hash());
+      name.seal = seal_of(name.key, parsed->source_hash("opencl"), parsed->case_hash);
       name.values = digest_of_values(seen.captured.args, verdict.address_args);
     }
     item["name"] = name_of_case(site.kernel, name);

@@ -51,7 +51,7 @@ std::vector<CaseFields> sweep(const Json& item) {
   std::vector<CaseFields> combinations(1);
   // Backwards, so that the first field in the alphabet varies fastest.
   for (auto field = item.rbegin(); field != item.rend(); ++field) {
-    in_context(fmt::format("field '{}'", field.key()), [&] {
+    in_context(field_step(field.key()), [&] {
       const Json values = field->is_array() ? *field : Json::array({*field});
       if (values.empty()) reject("the list is empty");
       std::vector<CaseFields> extended;
@@ -82,13 +82,13 @@ void add_op_cases(const Json& item, const std::string& origin, std::vector<CaseP
 void add_kernel_cases(const Json& item, const std::string& file, const std::string& origin,
                       std::vector<CasePtr>& cases) {
   const Json& sizes = member(item, "sizes");
-  if (sizes.is_array() && sizes.empty()) reject("field 'sizes': the list is empty");
+  if (sizes.is_array() && sizes.empty()) reject_field("sizes", "the list is empty");
   const std::string folder = std::filesystem::path(file).parent_path();
   Json one = item;
   for (const Json& lists : sizes.is_array() ? sizes : Json::array({sizes})) {
     if (!lists.is_object() && !sizes.is_null())
-      reject("field 'sizes': it must give each name its values, or be a list of objects that do");
-    for (const CaseFields& values : in_context("field 'sizes'", [&] { return sweep(lists); })) {
+      reject_field("sizes", "it must give each name its values, or be a list of objects that do");
+    for (const CaseFields& values : in_context(field_step("sizes"), [&] { return sweep(lists); })) {
       one["sizes"] = values;
       cases.push_back(std::make_shared<KernelCase>(one, folder, origin));
     }
@@ -97,7 +97,7 @@ void add_kernel_cases(const Json& item, const std::string& file, const std::stri
 
 const Json& listed_cases(const Json& suite) {
   const Json& cases = member(suite, "cases");
-  if (!cases.is_array() || cases.empty()) reject("field 'cases': a suite needs a list of cases");
+  if (!cases.is_array() || cases.empty()) reject_field("cases", "a suite needs a list of cases");
   for (const auto& [name, value] : suite.items()) {
     if (name != "name" && name != "description" && name != "cases" && name != "$schema") {
       reject("field '{}': a suite has no such field; it has name, description and cases", name);
@@ -125,7 +125,7 @@ std::vector<CasePtr> t1_cases(const Json& item, const std::string& file) {
   try {
     add_kernel_cases(item, file, file, cases);
   } catch (const Error& error) {
-    fail(error.code(), "{}: {}", file, in_terms_of_t1(error.what()));
+    throw Error(error.code(), in_terms_of_t1(error.diagnostic()).within({file}));
   }
   return cases;
 }

@@ -122,8 +122,8 @@ Json case_from_t1(const Json& problem, const std::string& folder, const Warn& wa
   return translation.item;
 }
 
-std::string in_terms_of_t1(std::string message) {
-  static const std::vector<std::pair<std::string_view, std::string_view>> kFields{
+Diagnostic in_terms_of_t1(Diagnostic mistake) {
+  static const std::map<std::string, std::string> kFields{
       {"source", "KernelSpecification.KernelFile"},
       {"kernel", "KernelSpecification.KernelName"},
       {"options", "KernelSpecification.CompilerOptions"},
@@ -141,12 +141,11 @@ std::string in_terms_of_t1(std::string message) {
       {"value", "FillValue"},
       {"init", "FillType"},
       {"expected", "ReferenceArguments"}};
-  for (const auto& [ours, theirs] : kFields) {
-    const std::string mark = fmt::format("field '{}'", ours);
-    if (const size_t at = message.find(mark); at != std::string::npos)
-      message.replace(at, mark.size(), fmt::format("field '{}'", theirs));
+  for (PathStep& step : mistake.path) {
+    if (step.kind == PathStep::Kind::kField && kFields.contains(step.name))
+      step.name = kFields.at(step.name);
   }
-  return message;
+  return mistake;
 }
 
 }  // namespace lwstune::internal::inline formats

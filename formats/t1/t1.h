@@ -16,6 +16,6 @@ bool is_t1_problem(const Json& document);
 Json case_from_t1(const Json& problem, const std::string& folder, const Warn& warn);
 
 // Puts the problem's fields in place of the case's, in a message about that case.
-std::string in_terms_of_t1(std::string message);
+Diagnostic in_terms_of_t1(Diagnostic mistake);
 
 }  // namespace lwstune::internal::inline formats

@@ -54,13 +54,16 @@ struct KernelTuning {
   // that is larger. Else they must be equal.
   double tolerance = 0;
   DataType dtype = DataType::kF32;
+  // Set this if tune_kernel() cannot tell from the source that `written` lists all that is written.
+  bool lists_all_written = false;
 };
 
 // Tunes the local size of a kernel whose arguments are set, and saves it in the database at `path`
 // for launch.h to use. If the database has it already, for this source and build options, it does
 // nothing. It waits for `queue`, and launches on a profiling queue of its own.
 //
-// OpenCL cannot read arguments back, so `written` must list every buffer that the kernel writes.
+// OpenCL cannot read arguments back, so `written` must list every buffer that the kernel writes. It
+// refuses a list that is shorter than the source suggests, and launches nothing.
 // Each launch starts from their present contents, and they hold those again afterwards. Every local
 // size must give the output that the driver's own choice gives.
 Status tune_kernel(const std::string& path, cl_command_queue queue, cl_kernel kernel,

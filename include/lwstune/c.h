@@ -40,7 +40,8 @@ lwstune_match lwstune_lookup(const lwstune_db* db, cl_device_id device, const ch
 int64_t lwstune_param(const lwstune_db* db, cl_device_id device, const char* config_id,
                       const char* name, int64_t fallback);
 
-/* Enqueues the kernel; on a miss, or with a NULL database, as the driver chooses. `event` may be
+/* Enqueues the kernel as launch_tuned() does. On a miss it follows the suite's rules, or returns
+ * LWSTUNE_ERROR with nothing enqueued. With a NULL database the driver chooses. `event` may be
  * NULL. The global size is padded only if `bounds_checked` is not 0. */
 lwstune_match lwstune_launch(const lwstune_db* db, cl_command_queue queue, cl_kernel kernel,
                              const char* config_id, cl_uint dimensions, const size_t* global,

@@ -7,10 +7,13 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <variant>
 
 namespace lwstune {
 
 using Params = std::map<std::string, int64_t>;
+using ParamValue = std::variant<int64_t, double, bool, std::string>;
+using ParamValues = std::map<std::string, ParamValue>;
 using LocalSize = std::array<size_t, 3>;
 
 // One way to run a case: what the tuner chooses among and the database stores.
@@ -18,6 +21,11 @@ struct LaunchConfig {
   std::string variant{};
   Params params{};
   std::optional<LocalSize> lws{};  // empty: the driver chooses, or the kernel runs on the CPU
+  // The parameters that are names, floats or flags. Where `params` has one of them too, as in a
+  // database's answer, that is its index in the suite's list, or 0 or 1 for a flag.
+  ParamValues values{};
+  // In a database's answer, all the build options where the parameters alone do not give them.
+  std::string options{};
 
   auto operator<=>(const LaunchConfig&) const = default;
 };

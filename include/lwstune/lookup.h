@@ -35,6 +35,10 @@ struct Answer {
   std::string_view config_id{};          // of the entry that answered
   bool driver_changed = false;
   bool source_changed = false;
+  // False where no hash was given, and then an exact answer says nothing of the source.
+  bool source_checked = false;
+  bool case_changed =
+      false;  // the rest of its case; only the program, which has the suite, can tell
 
   explicit operator bool() const { return config != nullptr; }
 };
@@ -65,7 +69,7 @@ class Database {
               std::string_view source_hash = {}) const;
 
   // The same for a kernel of your own, with what is needed to build and launch the winner. Null on
-  // a miss, for an entry without a recipe, such as one from 0.2.0, and where the source has
+  // a miss, for an entry without a recipe, and where the source has
   // changed, since the sizes may then be wrong. `answer` gets what find() gives.
   const TunedKernel* find_kernel(const DeviceId& device, std::string_view config_id,
                                  std::string_view source_hash = {}, Answer* answer = nullptr) const;
@@ -99,8 +103,8 @@ Status kernel_source_hash(const std::string& path, const std::string& options,
 Status kernel_sources_hash(const std::vector<std::string>& paths, const std::string& options,
                            const std::vector<std::string>& include, std::string& hash);
 
-// "-DTILE=16 -DVEC=4": what a kernel of your own must be built with to use `config`. That holds
-// only where all parameters are integers: see TunedKernel::build_options().
+// "-DTILE=16 -DT=float4": what a kernel of your own must be built with to use `config`. For one
+// kernel with only integer parameters, add the case's sizes and `options` yourself.
 std::string build_options(const LaunchConfig& config);
 
 }  // namespace lwstune

@@ -56,10 +56,6 @@ class Case:
         sizes = self.fields.get("sizes", {})
         return isinstance(sizes, list) or any(isinstance(one, list) for one in sizes.values())
 
-    @property
-    def size_names(self) -> set[str]:
-        return {name for sizes in listed(self.fields.get("sizes", {}), "sizes") for name in sizes}
-
     def _convert(self, given: dict[str, Any], owner: str, is_stage: bool) -> dict[str, Any]:
         """The fields of the case, a variant, a stage or the reference."""
         fields: dict[str, Any] = {}

@@ -56,16 +56,18 @@ def lookup(
 
     def on_event(event: str, value: Any) -> None:
         if event == "launch":
-            found.append(launch_from(value, values))
+            found.append(
+                launch_from(value, {size: int(one) for size, one in sorted(values.items())})
+            )
         else:
-            Progress(is_wanted=False).warn(value)
+            Progress(is_wanted=False).warn(value["text"])
 
     with workspace() as space:
         files.write(space.folder)
         space.run(
             ["python-lookup", json.dumps(request, default=lambda one: one.path)],
             on_event,
-            lambda message: in_callers_terms(message, files, space.folder, database),
+            lambda mistake: in_callers_terms(mistake, files, space.folder, database),
         )
     return found[0] if found else None
 

@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-_NS_PER_MS = 1e6
-_TRIAL_COLUMNS = ("time_ns", "status", "reason", "build_ns")
+_TRIAL_COLUMNS = ("time_ns", "build_ns", "status", "reason")
 
 
 @dataclass(frozen=True)
@@ -58,14 +55,14 @@ class Result(Launch):
     trials: list[dict[str, Any]] = field(repr=False)
 
 
-def launch_from(recipe: dict[str, Any], size_names: Iterable[str]) -> Launch:
+def launch_from(recipe: dict[str, Any], sizes: dict[str, int]) -> Launch:
     stages = tuple(_stage_from(stage) for stage in recipe["stages"])
     return Launch(
         config_id=recipe["config_id"],
-        sizes=_sizes_in(recipe["config_id"], sorted(size_names)),
+        sizes=sizes,
         variant=recipe["variant"],
         # The others are later stages' local sizes.
-        params={name: value for name, value in recipe["values"].items() if name.isidentifier()},
+        params={name: value for name, value in recipe["params"].items() if name.isidentifier()},
         options=recipe["options"],
         kernel=stages[0].kernel,
         global_size=stages[0].global_size,
@@ -75,15 +72,15 @@ def launch_from(recipe: dict[str, Any], size_names: Iterable[str]) -> Launch:
     )
 
 
-def result_from(answer: dict[str, Any], size_names: Iterable[str]) -> Result:
+def result_from(answer: dict[str, Any]) -> Result:
     return Result(
-        **vars(launch_from(answer["launch"], size_names)),
+        **vars(launch_from(answer["launch"], answer["sizes"])),
         time_ns=round(answer["time_ns"]),
         default_time_ns=round(answer["default_time_ns"]) or None,
         device=answer["device"],
         candidates=answer["candidates"],
         finished=answer["finished"],
-        trials=[_trial_from(trial) for trial in answer["t4"]["results"]],
+        trials=[_trial_from(trial) for trial in answer["trials"]],
     )
 
 
@@ -93,28 +90,11 @@ def _stage_from(stage: dict[str, Any]) -> Stage:
     return Stage(stage["kernel"], extents, tuple(local[: len(extents)]) if local else None)
 
 
-def _sizes_in(config_id: str, names: list[str]) -> dict[str, int]:
-    """The id holds the sizes as the program has worked them out."""
-    values = re.findall(r"=(-?\d+)", config_id)
-    sizes = {}
-    for value, before in zip(values, config_id.split("=")):
-        fitting = [name for name in names if before.endswith("_" + name)]
-        sizes[max(fitting, key=len)] = int(value)
-    return sizes
-
-
-def _trial_from(t4: dict[str, Any]) -> dict[str, Any]:
-    def nanoseconds(milliseconds: float | None) -> int | None:
-        return None if milliseconds is None else round(milliseconds * _NS_PER_MS)
-
-    times = t4["times"]
+def _trial_from(trial: dict[str, Any]) -> dict[str, Any]:
     return {
         **{
             f"param:{name}" if name in _TRIAL_COLUMNS else name: value
-            for name, value in t4["configuration"].items()
+            for name, value in trial["configuration"].items()
         },
-        "time_ns": nanoseconds(next(iter(times["runtimes"]), None)),
-        "build_ns": nanoseconds(times.get("compilation_time")),
-        "status": t4["invalidity"],
-        "reason": t4.get("reason", ""),
+        **{name: trial[name] for name in _TRIAL_COLUMNS},
     }

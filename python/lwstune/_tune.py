@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, SupportsFloat, SupportsIndex, overload
@@ -12,7 +11,7 @@ from ._errors import ArgumentError, DeviceError, WrongOutputError
 from ._files import SUITE, suite_text
 from ._keep import keep_suite, require_replaceable
 from ._lookup import StrPath, device_selector
-from ._messages import in_callers_terms
+from ._messages import Diagnostic, in_callers_terms
 from ._progress import Progress, summary
 from ._results import Result, result_from
 from ._values import absolute_path, plain
@@ -126,7 +125,7 @@ def tune_kernel(
             raise
         finally:
             display.clear()
-    results = [result_from(answer, case.size_names) for answer in answers]
+    results = [result_from(answer) for answer in answers]
     for trial in (trial for result in results for trial in result.trials if trial["reason"]):
         trial["reason"] = call.reword(trial["reason"])
     return results if case.has_several_sizes else results[0]
@@ -146,16 +145,6 @@ class _Call:
     def tune(self, flags: list[str], force: bool) -> list[dict[str, Any]]:
         self._write_suite()
         self._run([*flags, "--force"] if force else flags)
-        outdated = [
-            one for one in self._answers.values() if one["state"] == "not reached" and one["reason"]
-        ]
-        for answer in outdated:
-            reason = self.reword(answer["reason"])
-            self._display.warn(
-                f"{answer['config_id']}: tuning again, since the stored winner fails on these "
-                f"arrays: {reason}"
-            )
-            self._run([*flags, "--force", f"--filter=^{re.escape(answer['config_id'])}$"])
         if not self._answers:
             raise ArgumentError("budget: it ran out before the device was open")
         for answer in self._answers.values():
@@ -163,7 +152,7 @@ class _Call:
             self._display.say(summary(answer))
         return list(self._answers.values())
 
-    def reword(self, message: str) -> str:
+    def reword(self, message: str | Diagnostic) -> str:
         return in_callers_terms(message, self._case.files, self._space.folder, self._db)
 
     def _write_suite(self) -> None:
@@ -178,7 +167,7 @@ class _Call:
             ) from None
 
     def _run(self, flags: list[str]) -> None:
-        command = ["tune", SUITE, "--for-python", f"--db={self._db}", *flags]
+        command = ["python-tune", SUITE, f"--db={self._db}", *flags]
         self._space.run(command, self._on_event, self.reword)
 
     def _on_event(self, event: str, value: Any) -> None:

@@ -34,13 +34,14 @@ class Workspace:
         self,
         arguments: list[str],
         on_event: Callable[[str, Any], None],
-        reword: Callable[[str], str],
+        reword: Callable[[Any], str],
     ) -> None:
         """Passes on the program's events, and raises its failure.
 
         The program runs in the folder, so that a source has the same name in every call, and the
         driver's cache of compiled programs serves.
         """
+        mistake = None
         with open(self.folder / "messages", "w+", encoding="utf-8", errors="replace") as messages:
             with subprocess.Popen(
                 [os.path.abspath(program_path()), *arguments],
@@ -54,8 +55,13 @@ class Workspace:
                 try:
                     for line in process.stdout or ():
                         # A driver may print there too.
-                        if line.startswith(b'{"') and line.endswith(b"}\n"):
-                            on_event(*json.loads(line).popitem())
+                        if not line.startswith(b'{"') or not line.endswith(b"}\n"):
+                            continue
+                        event, value = json.loads(line).popitem()
+                        if event == "error":
+                            mistake = value
+                        else:
+                            on_event(event, value)
                 except BaseException:
                     _stop(process)
                     raise
@@ -63,13 +69,13 @@ class Workspace:
             before, _, failure = ("\n" + messages.read()).partition("\nlwstune: ")
         for text in before.splitlines():
             if text.startswith("warning: "):
-                on_event("warning", text.removeprefix("warning: "))
+                on_event("warning", {"text": text.removeprefix("warning: ")})
         if process.returncode in _INTERRUPTED:
             raise KeyboardInterrupt
         if process.returncode != 0:
             kind: type[Error] = ArgumentError if process.returncode == _BAD_INPUT else DeviceError
             ending = f"the program ended with status {process.returncode}{before}"
-            raise kind(reword((failure or ending).rstrip()))
+            raise kind(reword(mistake or failure or ending).rstrip())
 
 
 @contextlib.contextmanager

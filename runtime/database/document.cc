@@ -2,8 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "backends/device_version.h"
 #include "base/error.h"
+#include "base/text.h"
+#include "runtime/database/migration.h"
 #include "runtime/database/record.h"
 
 namespace lwstune::internal::inline runtime {
@@ -25,7 +26,9 @@ void check_document(const Json& document) {
            compact_json(version), kDatabaseVersion);
   }
   if (!member(document, "devices").is_array()) reject("its \"devices\" is not a list");
-  if (!is_object_or_absent(member(document, "imported"))) reject("\"imported\" is not an object");
+  for (const char* key : {"imported", "families"}) {
+    if (!is_object_or_absent(member(document, key))) reject("\"{}\" is not an object", key);
+  }
   size_t number = 0;
   for (const Json& record : document["devices"]) {
     ++number;
@@ -101,17 +104,49 @@ Json merged_records(std::vector<Json>& documents) {
   return merged;
 }
 
+Json update_for(const DeviceId& device, const std::string& config_id, const Json& family) {
+  Json update{{"version", kDatabaseVersion}, {"device", to_json(device)}, {"config_id", config_id}};
+  if (!family.is_null()) update["family"] = family;
+  return update;
+}
+
 }  // namespace
 
 Json empty_document() {
   return {{"format", kFormat}, {"version", kDatabaseVersion}, {"devices", Json::array()}};
 }
 
-Json parse_document(std::string_view text, const std::string& name) {
+Json parse_document(std::string_view text, const std::string& name, int* version) {
   std::vector<Json> parsed;
   parsed.push_back(parse_json(text, name));
   in_context(name, [&] { check_document(parsed.front()); });
+  if (version != nullptr) *version = parsed.front()["version"];
+  if (parsed.front()["version"] == 1) migrate_document(parsed.front());
+  parsed.front()["version"] = kDatabaseVersion;
   return merge_documents(std::move(parsed));
+}
+
+std::string format_document(Json document) {
+  // So that each of a search's trials takes one line.
+  constexpr size_t kIndentedLevels = 6;
+  Json used = Json::object();
+  for (const Json& record : document["devices"]) {
+    for (const auto& item : record["entries"].items()) {
+      for (const Json* entry : entries_of(record, item.key())) {
+        const Json& family = family_of(document, *entry);
+        if (!family.is_null()) used.emplace(text_of(*entry, "family"), family);
+      }
+    }
+  }
+  document.erase("families");
+  if (!used.empty()) document["families"] = std::move(used);
+  return pretty_json(document, kIndentedLevels);
+}
+
+std::string family_key(const Json& family) { return hash_text(compact_json(family)); }
+
+const Json& family_of(const Json& document, const Json& entry) {
+  return member(member(document, "families"), text_of(entry, "family"));
 }
 
 const Json& find_record(const Json& document, const DeviceId& device) {
@@ -121,52 +156,56 @@ const Json& find_record(const Json& document, const DeviceId& device) {
   return place != records.end() && device_from(*place) == device ? *place : missing;
 }
 
-Json to_json(const Update& update) {
-  Json value{{"device", to_json(update.device)},
-             {"config_id", update.config_id},
-             {"entry", update.entry ? to_json(*update.entry, update.device) : Json()},
-             {"search", update.progress ? to_json(*update.progress) : Json()},
-             {"force", update.force},
-             {"erase", update.erase}};
-  const std::string version = device_version(update.device);
-  value["origin"] = {{"source_hash", update.entry ? update.entry->source_hash : update.source_hash},
-                     {"case_hash", update.entry ? update.entry->case_hash : update.case_hash},
-                     {"device_version", version}};
-  if (update.entry) set_device_version(value["entry"], version);
-  if (update.progress && !version.empty()) value["search"]["device_version"] = version;
+Json to_json(const Update& update, const Json& family) {
+  Json value = update_for(update.device, update.config_id, family);
+  value["entry"] = update.entry ? to_json(*update.entry, update.device) : Json();
+  value["search"] = update.progress ? to_json(*update.progress) : Json();
+  value["force"] = update.force;
+  value["erase"] = update.erase;
+  put_origin(value["origin"], update.entry ? update.entry->origin : update.origin);
   return value;
 }
 
+Json to_json(const Update& update) { return to_json(update, Json()); }
+
 Json promotion(const DeviceId& device, const std::string& config_id, const Json& entry) {
-  return {{"device", to_json(device)}, {"config_id", config_id}, {"promote", entry}};
+  Json update = update_for(device, config_id, Json());
+  update["promote"] = entry;
+  return update;
 }
 
-Json recipe_update(const DeviceId& device, const std::string& config_id, const Entry& entry) {
-  return {
-      {"device", to_json(device)}, {"config_id", config_id}, {"recipe_of", to_json(entry, device)}};
+Json amendment(const DeviceId& device, const std::string& config_id, const Json& stored,
+               const Entry& renewed, const Json& family) {
+  Json update = update_for(device, config_id, family);
+  const Json fresh = to_json(renewed, device);
+  for (const char* key : {"variant", "params", "lws", "source_hash", "case_hash"})
+    update["amend"]["winner"][key] = member(stored, key);
+  for (const char* key : {"params", "by_index", "recipe", "family", "sizes", "flops", "bytes"})
+    update["amend"]["fields"][key] = member(fresh, key);
+  return update;
 }
 
 bool apply_update(Json& document, const Json& update) {
+  if (update.is_object() && !update.contains("version")) {
+    Json migrated = update;
+    migrate_update(migrated);
+    migrated["version"] = kDatabaseVersion;
+    return apply_update(document, migrated);
+  }
   const std::optional<DeviceId> device = device_from(member(update, "device"));
   const std::string id = text_of(update, "config_id");
-  if (!device || id.empty()) return false;
+  if (!device || id.empty() || update["version"] != kDatabaseVersion) return false;
+  if (const Json& family = member(update, "family"); family.is_object()) document["families"][family_key(family)] = family;
   Json& record = record_for(document, *device);
   if (update.contains("promote")) {
     promote_entry(record, id, update["promote"]);
     return true;
   }
-  if (update.contains("recipe_of")) {
-    share_recipe(record, id, update["recipe_of"]);
+  if (const Json& amend = member(update, "amend"); amend.is_object()) {
+    amend_entries(record, id, member(amend, "winner"), member(amend, "fields"));
     return true;
   }
-  const Json& named = member(update, "origin");
-  // The journal of a release has none, and means the entry that it saw first.
-  const Origin origin =
-      named.is_object()
-          ? Origin{text_of(named, "source_hash"), text_of(named, "case_hash"),
-                   text_of(named, "device_version")}
-          : origin_of(member(update, "entry").is_object() ? update["entry"]
-                                                          : member(member(record, "entries"), id));
+  const Origin origin = origin_of(update.contains("origin") ? update["origin"] : member(record["entries"], id));
   if (member(update, "erase") == true) erase_entry(record, id, origin);
   if (const Json& entry = member(update, "entry"); entry.is_object())
     put_entry(record, id, entry, member(update, "force") == true);
@@ -185,7 +224,10 @@ Json merge_documents(std::vector<Json> documents) {
   for (Json& document : documents) {
     if (!member(document, "imported").empty())
       merge_members(merged["imported"], std::move(document["imported"]), was_imported_later);
+    if (!member(document, "families").empty())
+      merge_members(merged["families"], std::move(document["families"]));
     document.erase("imported");
+    document.erase("families");
     merge_members(merged, std::move(document));
   }
   return merged;

@@ -3,18 +3,25 @@
 
 #include <vector>
 
-#include "runtime/database/entry.h"
+#include "runtime/database/search.h"
 
 namespace lwstune::internal::inline runtime {
 
-constexpr int kDatabaseVersion = 1;
+constexpr int kDatabaseVersion = 2;
 constexpr int64_t kMaxDatabaseBytes = int64_t{1} << 30;
 
 Json empty_document();
 
-// Refuses what is not a database of a version that this release reads, and joins records of the
-// same device.
-Json parse_document(std::string_view text, const std::string& name);
+// Refuses what is not a database of a version that this release reads, migrates an older one, and
+// joins records of the same device. `version` gets the text's own.
+Json parse_document(std::string_view text, const std::string& name, int* version = nullptr);
+// Leaves out the families that no entry belongs to.
+std::string format_document(Json document);
+
+// Its key in a database's `families`.
+std::string family_key(const Json& family);
+// Null where the entry has none.
+const Json& family_of(const Json& document, const Json& entry);
 
 // Null where there is none.
 const Json& find_record(const Json& document, const DeviceId& device);
@@ -27,18 +34,19 @@ struct Update {
   std::optional<SearchProgress> progress{};
   bool force = false;  // replace even an entry that outranks it
   bool erase = false;  // the stored winner has proved wrong, and there is no other
-  // Erasing an entry or a search takes only that of this source and case. `entry` has its own.
-  std::string source_hash{};
-  std::string case_hash{};
+  Origin origin{};     // of what is replaced or erased. `entry` has its own
 };
 
-// With the device's version string, if this process knows it.
+// The functions below that take a `family` store it too, unless it is null.
+Json to_json(const Update& update, const Json& family);
 Json to_json(const Update& update);
 // The update that makes `entry`, one of a case's other entries, its first.
 Json promotion(const DeviceId& device, const std::string& config_id, const Json& entry);
-// The update that stores only the recipe of `entry`, whose winner is stored already.
-Json recipe_update(const DeviceId& device, const std::string& config_id, const Entry& entry);
-// Applying one twice changes nothing more. Returns false, and ignores it, if it is not well-formed.
+// The update that gives the entry `stored` what follows from its case, as `renewed` has it. It
+// needs no search, and changes no other field.
+Json amendment(const DeviceId& device, const std::string& config_id, const Json& stored,
+               const Entry& renewed, const Json& family);
+// One without a `version` is of version 1. Applying one twice changes nothing more. Returns false, and ignores it, if it is not well-formed.
 bool apply_update(Json& document, const Json& update);
 
 // When a row of "imported" came in, in microseconds since 1970. It is 0 for those of 0.3.0 and

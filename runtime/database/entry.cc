@@ -2,30 +2,11 @@
 
 #include <nlohmann/json.hpp>
 
-#include <cmath>
-#include <span>
-
-#include "base/error.h"
-#include "base/text.h"
+#include "runtime/database/json_fields.h"
 #include "runtime/database/stored_recipe.h"
 
 namespace lwstune::internal::inline runtime {
 namespace {
-
-double number_of(const Json& object, std::string_view key) {
-  const Json& value = member(object, key);
-  return value.is_number() ? value.get<double>() : 0;
-}
-
-bool is_int64(const Json& value) {
-  return value.is_number_integer() &&
-         (!value.is_number_unsigned() || value.get<uint64_t>() <= INT64_MAX);
-}
-
-int64_t count_of(const Json& object, std::string_view key) {
-  const Json& value = member(object, key);
-  return is_int64(value) ? value.get<int64_t>() : 0;
-}
 
 bool is_finished(const Json& entry) { return member(entry, "finished") != false; }
 
@@ -35,13 +16,6 @@ std::map<std::string, std::string> reasons_of(const Json& object) {
     if (reason.is_string()) reasons[name] = reason;
   }
   return reasons;
-}
-
-Json rounded(double value, double scale) { return std::round(value * scale) / scale; }
-Json rounded(const std::map<std::string, double>& values, double scale) {
-  Json object = Json::object();
-  for (const auto& [name, value] : values) object[name] = rounded(value, scale);
-  return object;
 }
 
 Json time_json(double ns) { return ns > 0 ? Json(std::max(1LL, std::llround(ns))) : Json(); }
@@ -58,27 +32,20 @@ Mode mode_named(std::string_view name) {
   return name == "normal" ? Mode::kNormal : Mode::kRapid;
 }
 
-std::string label_of(const Entry& entry) {
-  return entry.recipe ? spec::label_of(entry.config, entry.recipe->values)
-                      : to_string(entry.config);
+bool Origin::matches(const Origin& other) const {
+  return source_hash == other.source_hash && case_hash == other.case_hash &&
+         (device_version.empty() || other.device_version.empty() ||
+          device_version == other.device_version);
 }
 
-std::optional<LaunchConfig> config_named(const std::string& name) {
-  const std::vector<std::string_view> words = split(name, " ");
-  LaunchConfig config{std::string(words.front())};
-  const Status status = to_status([&] {
-    for (const std::string_view word : std::span(words).subspan(1)) {
-      const std::vector<std::string_view> sides = split(word, "=");
-      if (sides.front() == "lws" && word.data() == words.back().data()) {
-        std::vector<int64_t> sizes = parse_integers(sides.back());
-        sizes.resize(3, 1);
-        std::ranges::copy(sizes, config.lws.emplace().begin());
-      } else {
-        config.params[std::string(sides.front())] = parse_integer(sides.back());
-      }
-    }
-  });
-  return status.ok() && to_string(config) == name ? std::optional(config) : std::nullopt;
+Origin origin_of(const Json& value) {
+  return {text_of(value, "source_hash"), text_of(value, "case_hash"), text_of(value, "device_version")};
+}
+
+void put_origin(Json& value, const Origin& origin) {
+  value["source_hash"] = origin.source_hash;
+  if (!origin.case_hash.empty()) value["case_hash"] = origin.case_hash;
+  if (!origin.device_version.empty()) value["device_version"] = origin.device_version;
 }
 
 std::string text_of(const Json& object, std::string_view key) {
@@ -87,8 +54,10 @@ std::string text_of(const Json& object, std::string_view key) {
 }
 
 Json to_json(const LaunchConfig& config) {
+  Json params = config.params;
+  for (const auto& [name, value] : config.values) params[name] = to_json(value);
   return {{"variant", config.variant},
-          {"params", config.params},
+          {"params", std::move(params)},
           {"lws", config.lws ? Json(*config.lws) : Json()}};
 }
 
@@ -103,7 +72,7 @@ Json to_json(const DeviceId& device) {
 Json to_json(const Entry& entry, const DeviceId& device) {
   Json value = to_json(entry.config);
   if (device.backend == "cpu") value.erase("lws");
-  value["source_hash"] = entry.source_hash;
+  put_origin(value, entry.origin);
   value["time_ns"] = time_json(entry.time_ns);
   value["default_time_ns"] = time_json(entry.default_time_ns);
   value["copy_time_ns"] = time_json(entry.copy_time_ns);
@@ -114,31 +83,19 @@ Json to_json(const Entry& entry, const DeviceId& device) {
   value["spread"] = rounded(entry.spread, 1e4);
   value["candidates"] = entry.candidates;
   value["evaluated"] = entry.evaluated;
-  if (!entry.case_hash.empty()) value["case_hash"] = entry.case_hash;
   if (entry.drift > 0) value["drift"] = rounded(entry.drift, 1e3);
   if (!entry.cores.empty()) value["cores"] = entry.cores;
   if (entry.throttled) value["throttled"] = true;
   if (entry.host_clock) value["clock"] = "host";
   if (!entry.rejected.empty()) value["rejected"] = entry.rejected;
+  if (!entry.family.empty()) value["family"] = entry.family;
+  if (!entry.sizes.empty()) value["sizes"] = entry.sizes;
+  if (entry.flops > 0) value["flops"] = entry.flops;
+  if (entry.bytes > 0) value["bytes"] = entry.bytes;
+  if (!entry.files_hash.empty()) value["files_hash"] = entry.files_hash;
+  if (entry.by_index) value["by_index"] = true;
   if (entry.recipe) put_recipe(value, *entry.recipe);
   return value;
-}
-
-Json to_json(const SearchProgress& progress) {
-  return {{"mode", mode_name(progress.mode)},
-          {"source_hash", progress.source_hash},
-          {"spent", progress.evaluations()},
-          {"ratios", rounded(progress.ratios, 1e6)},
-          {"rejected", progress.rejected},
-          {"checked", progress.checked},
-          {"illegal", progress.illegal},
-          {"build_seconds", rounded(progress.build_seconds, 1e4)},
-          {"seconds", rounded(progress.seconds, 1e3)},
-          {"last_gain",
-           {{"evaluations", progress.evaluations_at_gain},
-            {"programs", progress.programs_at_gain},
-            {"seconds", rounded(progress.seconds_at_gain, 1e3)}}},
-          {"converged", progress.converged}};
 }
 
 std::optional<LaunchConfig> config_from(const Json& value) {
@@ -148,8 +105,9 @@ std::optional<LaunchConfig> config_from(const Json& value) {
   if (!variant.is_string() || !(params.is_object() || params.is_null())) return std::nullopt;
   LaunchConfig config{variant};
   for (auto param = params.begin(); param != params.end(); ++param) {
-    if (!is_int64(*param)) return std::nullopt;
-    config.params.emplace_hint(config.params.end(), param.key(), *param);
+    const std::optional<ParamValue> one = param_value_from(*param);
+    if (!one) return std::nullopt;
+    set_param(config, param.key(), *one);
   }
   if (lws.is_null()) return config;
   if (!lws.is_array() || lws.empty() || lws.size() > 3) return std::nullopt;
@@ -176,50 +134,29 @@ std::optional<Entry> entry_from(const Json& value) {
   if (!config) return std::nullopt;
   std::optional<Recipe> recipe = recipe_in(value, *config);
   return Entry{.config = *std::move(config),
-               .source_hash = text_of(value, "source_hash"),
-               .case_hash = text_of(value, "case_hash"),
-               .time_ns = number_of(value, "time_ns"),
-               .default_time_ns = number_of(value, "default_time_ns"),
-               .copy_time_ns = number_of(value, "copy_time_ns"),
+               .origin = origin_of(value),
+               .time_ns = amount_of(value, "time_ns"),
+               .default_time_ns = amount_of(value, "default_time_ns"),
+               .copy_time_ns = amount_of(value, "copy_time_ns"),
                .mode = mode_named(text_of(value, "mode")),
                .finished = is_finished(value),
                .date = text_of(value, "date"),
                .samples = count_of(value, "samples"),
-               .spread = number_of(value, "spread"),
-               .drift = number_of(value, "drift"),
+               .spread = amount_of(value, "spread"),
+               .drift = amount_of(value, "drift"),
                .host_clock = text_of(value, "clock") == "host",
                .candidates = count_of(value, "candidates"),
                .evaluated = count_of(value, "evaluated"),
                .rejected = reasons_of(value),
                .cores = text_of(value, "cores"),
                .throttled = member(value, "throttled") == true,
-               .recipe = std::move(recipe)};
-}
-
-SearchProgress progress_from(const Json& value) {
-  const Json& gain = member(value, "last_gain");
-  SearchProgress progress{
-      .mode = mode_named(text_of(value, "mode")),
-      .source_hash = text_of(value, "source_hash"),
-      .rejected = reasons_of(value),
-      .seconds = std::max(0.0, number_of(value, "seconds")),
-      .evaluations_at_gain = std::max<int64_t>(0, count_of(gain, "evaluations")),
-      .programs_at_gain = std::max<int64_t>(0, count_of(gain, "programs")),
-      .seconds_at_gain = number_of(gain, "seconds"),
-      .converged = member(value, "converged") == true};
-  for (const auto& [name, ratio] : member(value, "ratios").items()) {
-    if (ratio.is_number() && ratio > 0) progress.ratios[name] = ratio;
-  }
-  for (const auto& [name, seconds] : member(value, "build_seconds").items()) {
-    if (seconds.is_number() && seconds >= 0) progress.build_seconds[name] = seconds;
-  }
-  for (const auto& [key, names] :
-       {std::pair("checked", &progress.checked), std::pair("illegal", &progress.illegal)}) {
-    for (const Json& name : member(value, key)) {
-      if (name.is_string()) names->insert(name.get<std::string>());
-    }
-  }
-  return progress;
+               .recipe = std::move(recipe),
+.family = text_of(value, "family"),
+.sizes = integers_of(value, "sizes"),
+.flops = amount_of(value, "flops"),
+.bytes = amount_of(value, "bytes"),
+.files_hash = text_of(value, "files_hash"),
+.by_index = member(value, "by_index") == true};
 }
 
 bool outranks(const Json& a, const Json& b) {
@@ -228,10 +165,8 @@ bool outranks(const Json& a, const Json& b) {
                       mode_named(text_of(entry, "mode")), text_of(entry, "date"));
   };
   const std::strong_ordering order = rank(a) <=> rank(b);
-  // A foreign recipe has no say, since a merge drops it.
-  const auto tie_break = [](Json entry) {
-    drop_foreign_recipe(entry);
-    return std::pair(has_recipe(entry), compact_json(entry));
+  const auto tie_break = [](const Json& entry) {
+    return std::tuple(has_recipe(entry), entry.contains("family"), compact_json(entry));
   };
   return std::is_eq(order) ? tie_break(a) > tie_break(b) : std::is_gt(order);
 }
@@ -239,9 +174,8 @@ bool outranks(const Json& a, const Json& b) {
 void keep_unknown_fields(const Json& old, Json& fresh) {
   if (!old.is_object()) return;
   for (const auto& [key, value] : old.items()) {
-    constexpr std::array<std::string_view, 11> kOptional{
-        "case_hash",  "clock",  "cores",    "device_version", "drift", "lws",
-        "places_for", "recipe", "rejected", "throttled",      "trials"};
+    constexpr std::array<std::string_view, 16> kOptional{
+        "by_index", "bytes", "case_hash", "clock", "cores", "device_version", "drift", "family", "files_hash", "findings", "flops", "lws", "recipe", "rejected", "sizes", "throttled"};
     if (std::ranges::count(kOptional, key) == 0) fresh.emplace(key, value);
   }
 }

@@ -3,7 +3,6 @@
 
 #include <map>
 #include <optional>
-#include <set>
 #include <string>
 
 #include "base/json.h"
@@ -18,10 +17,22 @@ std::string mode_name(Mode mode);
 // An unknown name counts as the shallowest mode.
 Mode mode_named(std::string_view name);
 
+// What an entry or a search is for, besides its case and its record's device.
+struct Origin {
+  std::string source_hash{};
+  std::string case_hash{};       // for a user's kernel: of the rest of its case
+  std::string device_version{};  // empty where it is not known, and then it matches any
+
+  bool matches(const Origin& other) const;
+  auto operator<=>(const Origin&) const = default;
+};
+
+Origin origin_of(const Json& value);
+void put_origin(Json& value, const Origin& origin);
+
 struct Entry {
   LaunchConfig config;
-  std::string source_hash;
-  std::string case_hash;  // for a user's kernel: of the rest of its case, such as its parameters
+  Origin origin{};
   // Times are of one launch, and 0 where they are not known.
   double time_ns = 0;
   double default_time_ns = 0;
@@ -36,49 +47,30 @@ struct Entry {
   bool host_clock = false;
   int64_t candidates = 0;
   int64_t evaluated = 0;
-  std::map<std::string, std::string> rejected;  // the reason for each candidate that failed
+  std::map<std::string, std::string> rejected;  // for people: why each candidate failed
   std::string cores{};                          // of the host, that the search ran on
   bool throttled = false;
-  std::optional<Recipe> recipe{};  // for a user's kernel
-};
 
-// The winner as a person knows it.
-std::string label_of(const Entry& entry);
-// The inverse of to_string(). Empty for text that it cannot have written.
-std::optional<LaunchConfig> config_named(const std::string& name);
-
-// What a search needs to go on. Candidates are named by to_string(), and so are programs, without a
-// local size.
-struct SearchProgress {
-  Mode mode = Mode::kRapid;
-  std::string source_hash;
-  std::map<std::string, double> ratios;  // times, relative to one another
-  std::map<std::string, std::string> rejected;
-  std::set<std::string> checked;  // those of the ratios whose output was found right
-  std::set<std::string> illegal;  // found not to fit the device once they were built
-  std::map<std::string, double> build_seconds;
-
-  double seconds = 0;
-  // When the best last improved.
-  int64_t evaluations_at_gain = 0;
-  int64_t programs_at_gain = 0;
-  double seconds_at_gain = 0;
-  bool converged = false;  // so only a budget makes it go on
-
-  int64_t evaluations() const { return std::ssize(ratios) + std::ssize(rejected); }
+  // For a user's kernel.
+  std::optional<Recipe> recipe{};
+  std::string family{};  // its key in the database's `families`
+  Params sizes{};
+  double flops = 0;  // of one launch, where the case states them
+  double bytes = 0;
+  std::string files_hash{};  // of the sample data that the winner was found on
+  // The winner holds indices for names and floats, as in an edited entry of version 1.
+  bool by_index = false;
 };
 
 Json to_json(const LaunchConfig& config);
 Json to_json(const DeviceId& device);
 Json to_json(const Entry& entry, const DeviceId& device);
-Json to_json(const SearchProgress& progress);
 
 // Files are edited by hand. These return nothing for a value that is not well-formed, and take a
 // default for each missing detail.
 std::optional<LaunchConfig> config_from(const Json& value);
 std::optional<DeviceId> device_from(const Json& value);
 std::optional<Entry> entry_from(const Json& value);
-SearchProgress progress_from(const Json& value);
 
 // Empty where the member is not a string.
 std::string text_of(const Json& object, std::string_view key);

@@ -55,6 +55,10 @@ bool journal_belongs(std::string_view journal, std::string_view database) {
   return header.is_null() ? !database.empty() : text_of(header, "hash") == hash_text(database);
 }
 
+bool is_older_journal(std::string_view journal) {
+  return !journal.empty() && member(journal_header(journal), "version") != kDatabaseVersion;
+}
+
 size_t replay_journal(std::string_view journal, Json& document) {
   size_t updates = 0;
   while (!journal.empty()) {
@@ -92,8 +96,8 @@ bool LockedJournal::can_append() const {
   std::array<char, kMaxJournalHeaderBytes> start{};
   const ssize_t count = pread(file_.get(), start.data(), start.size(), 0);
   if (count < 0) fail_io(name_, "read");
-  return count == 0 || text_of(journal_header({start.data(), static_cast<size_t>(count)}),
-                               "stamp") == file_stamp(path_);
+  const std::string_view journal(start.data(), count);
+  return count == 0 || (!is_older_journal(journal) && text_of(journal_header(journal), "stamp") == file_stamp(path_));
 }
 
 void LockedJournal::append(const Json& update) const {
@@ -101,7 +105,7 @@ void LockedJournal::append(const Json& update) const {
   if (size() == 0) {
     const std::string stamp = file_stamp(path_);
     const std::string text = file_size(path_) > 0 ? read_file(path_, kMaxDatabaseBytes) : "";
-    header = compact_json({{"database", {{"hash", hash_text(text)}, {"stamp", stamp}}}});
+    header = compact_json({{"database", {{"hash", hash_text(text)}, {"stamp", stamp}, {"version", kDatabaseVersion}}}});
   }
   // The first newline ends the header, or whatever a killed writer left.
   if (!write_all(file_.get(), header + "\n" + compact_json(update) + "\n") ||

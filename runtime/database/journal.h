@@ -19,6 +19,7 @@ std::string read_journal(const std::string& path);
 
 // `database` is the file's text. A journal from 0.2.0 has no hash, and fits any but a new database.
 bool journal_belongs(std::string_view journal, std::string_view database);
+bool is_older_journal(std::string_view journal);
 // Returns the number of updates.
 size_t replay_journal(std::string_view journal, Json& document);
 

@@ -1,5 +1,7 @@
 #include "runtime/database/loaded_kernel.h"
 
+#include <atomic>
+
 namespace lwstune {
 namespace {
 
@@ -14,9 +16,11 @@ const internal::Recipe::Stage& stage_of(const TunedKernel* kernel, size_t stage)
 
 }  // namespace
 
-internal::LoadedKernel::LoadedKernel(std::string variant, Recipe stored)
-    : variant_name(std::move(variant)), recipe(std::move(stored)) {
-  for (const auto& [name, value] : recipe.values) value_texts.emplace(name, value_text(value));
+internal::LoadedKernel::LoadedKernel(const LaunchConfig& winner, Recipe stored, const Json* family)
+    : variant_name(winner.variant), recipe(std::move(stored)), family(family) {
+  static std::atomic<uint64_t> made = 0;
+  serial = ++made;
+  for (const auto& [name, value] : shown_params(winner)) value_texts.emplace(name, value_text(value));
 }
 
 const std::string& TunedKernel::variant() const { return loaded(this).variant_name; }

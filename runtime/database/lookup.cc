@@ -9,6 +9,7 @@
 
 #include "backends/device_version.h"
 #include "base/error.h"
+#include "base/text.h"
 #include "runtime/database/cluster.h"
 #include "runtime/database/loaded_kernel.h"
 #include "runtime/database/lookup_access.h"
@@ -23,11 +24,12 @@ namespace internal::inline runtime {
 struct Winner {
   LaunchConfig config;
   std::string source_hash;
+  std::string case_hash;
   std::string date;
   bool near_default;  // tuning gained little here
   size_t version_hash;
   bool is_of_other_source;  // than its case's first entry
-  bool has_places;
+  const Json* family;
   std::unique_ptr<const LoadedKernel> kernel;  // null without a recipe
 };
 
@@ -103,6 +105,11 @@ class AnswerCounts {
 
 struct LookupTables {
   std::vector<DeviceTable> devices;
+  Json described;  // the document's `families`
+  std::vector<const Json*> families;
+  // By kernel, for entries without a family: whether each has a local size.
+  std::map<std::string, bool> undescribed;
+  uint64_t serial = 0;
   mutable AnswerCounts counts;
 
   Answer counted(Answer answer) const {
@@ -150,7 +157,7 @@ RankedAnswer ranked_answer(const DeviceTable& table, const Winners::value_type& 
   const bool driver_changed = table.driver_changed(device, entry.second);
   const bool source_changed = !hash.empty() && hash != entry.second.source_hash;
   return {{driver_changed || source_changed ? Match::kStale : Match::kExact, &entry.second.config,
-           entry.first, driver_changed, source_changed},
+           entry.first, driver_changed, source_changed, !hash.empty()},
           entry.second.date,
           0,
           entry.second.near_default,
@@ -164,40 +171,72 @@ bool is_near_default(const Json& entry) {
          fallback < kLeastTuningGain * tuned.get<double>();
 }
 
-void add_winner(DeviceTable& table, const std::string& config_id, const Json& entry,
-                const Json& first_entry) {
+// As applications are given it.
+void add_what_follows(LaunchConfig& config, const Recipe& recipe) {
+  if (!recipe.indices.empty() || !recipe.is_plain(config)) config.options = recipe.options;
+  for (const auto& [name, index] : recipe.indices) {
+    if (const std::optional<ParamValue> value = param_of(config, name)) config.values[name] = *value;
+    config.params[name] = index;
+  }
+}
+
+void note_local_sizes(const LaunchConfig& config, const std::optional<Recipe>& recipe,
+                      std::map<std::string, bool>& undescribed) {
+  const std::vector<Recipe::Stage> only{{config.variant, {}, config.lws}};
+  for (const Recipe::Stage& stage : recipe ? recipe->stages : only)
+    undescribed.try_emplace(stage.kernel, true).first->second &= stage.local.has_value();
+}
+
+void add_winner(LookupTables& tables, DeviceTable& table, const std::string& config_id,
+                const Json& entry, const Json& first_entry) {
   std::optional<LaunchConfig> config = config_from(entry);
   if (!config) return;
   Origin origin = origin_of(entry);
+  std::optional<Recipe> recipe = recipe_in(entry, *config);
+  if (recipe && recipe->config_id != config_id) recipe.reset();
+  const Json& described = member(tables.described, text_of(entry, "family"));
+  const Json* family = described.is_object() ? &described : nullptr;
+  if (table.depth == 0 && family != nullptr) tables.families.push_back(family);
+  if (table.depth == 0 && family == nullptr && !origin.case_hash.empty())
+    note_local_sizes(*config, recipe, tables.undescribed);
+  if (!recipe && needs_recipe(entry)) return;
+
   const size_t version = hash_device_version(origin.device_version);
   if (version != 0 && table.present_version == nullptr)
     table.present_version = &device_version_hash(table.device);
   const bool is_of_other_source =
       table.depth > 0 && origin.source_hash != text_of(first_entry, "source_hash");
   std::unique_ptr<const LoadedKernel> kernel;
-  if (std::optional<Recipe> recipe = recipe_in(entry, *config))
-    kernel = std::make_unique<LoadedKernel>(config->variant, *std::move(recipe));
+  if (recipe) {
+    add_what_follows(*config, *recipe);
+    kernel = std::make_unique<LoadedKernel>(*config, *std::move(recipe), family);
+  }
   table.winners.emplace(
-      config_id, Winner{*std::move(config), std::move(origin.source_hash), text_of(entry, "date"),
-                        is_near_default(entry), version, is_of_other_source, has_places(entry),
+      config_id, Winner{*std::move(config), std::move(origin.source_hash), std::move(origin.case_hash), text_of(entry, "date"),
+                        is_near_default(entry), version, is_of_other_source, family,
                         std::move(kernel)});
 }
 
-std::vector<DeviceTable> tables_of(const Json& record) {
+void add_record(LookupTables& tables, const Json& record) {
   const DeviceId device = device_from(record).value_or(DeviceId{});
-  std::vector<DeviceTable> tables;
-  tables.push_back({device, cluster_of(device), 0});
+  std::vector<DeviceTable> own;
+  own.push_back({device, cluster_of(device), 0});
   const Json& entries = record["entries"];
-  tables[0].winners.reserve(entries.size());
+  own[0].winners.reserve(entries.size());
   for (auto entry = entries.begin(); entry != entries.end(); ++entry) {
-    add_winner(tables[0], entry.key(), *entry, *entry);
+    add_winner(tables, own[0], entry.key(), *entry, *entry);
     size_t depth = 0;
     for (const Json& other : member(member(record, kOtherEntries), entry.key())) {
-      if (++depth == tables.size()) tables.push_back({device, tables[0].cluster, depth});
-      add_winner(tables[depth], entry.key(), other, *entry);
+      if (++depth == own.size()) own.push_back({device, own[0].cluster, depth});
+      add_winner(tables, own[depth], entry.key(), other, *entry);
     }
   }
-  return tables;
+  std::ranges::move(own, std::back_inserter(tables.devices));
+}
+
+AnswerDetails details_of_winner(const Winner& winner, const Answer& answer) {
+  return {answer, winner.source_hash,
+          winner.kernel ? &winner.kernel->recipe : nullptr, winner.family};
 }
 
 std::vector<RankedAnswer> own_answers(const LookupTables& tables, const DeviceId& device,
@@ -241,22 +280,66 @@ std::vector<RankedAnswer> borrowed_answers(const LookupTables& tables, const Dev
 
 Database LookupAccess::from_document(const Json& document) {
   auto tables = std::make_shared<LookupTables>();
-  for (const Json& record : document["devices"])
-    std::ranges::move(tables_of(record), std::back_inserter(tables->devices));
+  static std::atomic<uint64_t> loads = 0;
+  tables->serial = ++loads;
+  tables->described = member(document, "families");
+  for (const Json& record : document["devices"]) add_record(*tables, record);
+  std::ranges::sort(tables->families);
+  tables->families.erase(std::ranges::unique(tables->families).begin(), tables->families.end());
   std::ranges::stable_sort(tables->devices, {}, &DeviceTable::rank);
   Database database;
   database.tables_ = std::move(tables);
   return database;
 }
 
-const Recipe* LookupAccess::recipe_of(const Database& database, const Answer& answer) {
+AnswerDetails LookupAccess::details_of(const Database& database, const Answer& answer) {
   const Winner* winner = database.tables_->winner_of(answer);
-  return winner != nullptr && winner->kernel ? &winner->kernel->recipe : nullptr;
+  return winner != nullptr ? details_of_winner(*winner, answer) : AnswerDetails{answer};
 }
 
-bool LookupAccess::has_places(const Database& database, const Answer& answer) {
+Answer LookupAccess::for_case(const Database& database, Answer answer, std::string_view case_hash) {
   const Winner* winner = database.tables_->winner_of(answer);
-  return winner != nullptr && winner->has_places;
+  // A new source gives a case with variants another hash too.
+  answer.case_changed = winner != nullptr && !answer.source_changed && winner->case_hash != case_hash;
+  if (answer.case_changed && answer.match == Match::kExact) answer.match = Match::kStale;
+  return answer;
+}
+
+std::vector<AnswerDetails> LookupAccess::entries_for(const Database& database, const DeviceId& device,
+                                                     std::string_view config_id) {
+  std::vector<RankedAnswer> answers;
+  for (const DeviceTable& table : database.tables_->devices) {
+    const auto entry = table.winners.find(config_id);
+    if (!table.serves(device) || entry == table.winners.end()) continue;
+    answers.emplace_back(ranked_answer(table, *entry, device, "")).answer.source_changed =
+        entry->second.is_of_other_source;
+  }
+  std::sort(answers.begin(), answers.end());
+  std::vector<AnswerDetails> entries;
+  entries.reserve(answers.size());
+  for (const RankedAnswer& one : answers) entries.push_back(details_of(database, one.answer));
+  return entries;
+}
+
+void LookupAccess::count(const Database& database, Match match) { database.tables_->counts.add(match); }
+
+const std::vector<const Json*>& LookupAccess::families(const Database& database) {
+  return database.tables_->families;
+}
+
+bool LookupAccess::may_fix_local_size(const Database& database, const std::string& kernel) {
+  const auto found = database.tables_->undescribed.find(kernel);
+  return found != database.tables_->undescribed.end() && found->second;
+}
+
+uint64_t LookupAccess::serial(const Database& database) { return database.tables_->serial; }
+
+const Json& described_variant(const Json* family, const std::string& name) {
+  static const Json missing;
+  for (const Json& variant : family != nullptr ? member(*family, "variants") : missing) {
+    if (member(variant, "name") == name) return variant;
+  }
+  return missing;
 }
 
 }  // namespace internal::inline runtime
@@ -267,8 +350,11 @@ std::string to_string(const Answer& answer) {
   if (answer.match == Match::kExact) return "exact";
   if (answer.match == Match::kNearest) return fmt::format("nearest ({})", answer.config_id);
   if (answer.match == Match::kDefault) return "default";
-  if (answer.driver_changed && answer.source_changed) return "stale (driver and source changed)";
-  return answer.driver_changed ? "stale (driver changed)" : "stale (source changed)";
+  std::vector<std::string> changed;
+  if (answer.driver_changed) changed.emplace_back("driver");
+  if (answer.source_changed) changed.emplace_back("source");
+  if (answer.case_changed) changed.emplace_back("case");
+  return fmt::format("stale ({} changed)", join(changed, " and "));
 }
 
 Database::Database() : tables_(std::make_shared<LookupTables>()) {}
@@ -285,7 +371,7 @@ Answer Database::find(const DeviceId& device, std::string_view config_id,
     if (entry == nullptr) continue;
     if (!table.driver_changed(device, entry->second) &&
         (source_hash.empty() || source_hash == entry->second.source_hash)) {
-      return tables_->counted({Match::kExact, &entry->second.config, entry->first});
+      return tables_->counted({Match::kExact, &entry->second.config, entry->first, false, false, !source_hash.empty()});
     }
     const RankedAnswer ranked = ranked_answer(table, *entry, device, source_hash);
     if (!best.answer || ranked < best) best = ranked;
@@ -298,8 +384,7 @@ const TunedKernel* Database::find_kernel(const DeviceId& device, std::string_vie
   const Answer found = find(device, config_id, source_hash);
   if (answer != nullptr) *answer = found;
   const Winner* winner = tables_->winner_of(found);
-  if (winner == nullptr || !winner->kernel || found.source_changed) return nullptr;
-  return winner->kernel->recipe.config_id == config_id ? winner->kernel.get() : nullptr;
+  return winner == nullptr || found.source_changed ? nullptr : winner->kernel.get();
 }
 
 Answer Database::find_usable(const DeviceId& device, std::string_view config_id,

@@ -1,20 +1,42 @@
+// What the rest of the library, and the program, may ask of a Database.
 #pragma once
 
-#include "base/json.h"
+#include "runtime/database/entry.h"
 #include "lwstune/lookup.h"
-#include "spec/values/recipe.h"
 
 namespace lwstune::internal::inline runtime {
+
+// What is known of the entry behind an answer.
+struct AnswerDetails {
+  Answer answer;
+  std::string_view source_hash{};
+  const Recipe* recipe = nullptr;
+  const Json* family = nullptr;
+};
 
 struct LookupAccess {
   // For a caller that has read the file already, since a pipe can be read only once.
   static Database from_document(const Json& document);
 
-  // Of the entry that gave one of the database's answers. Null where it has none. It may have been
-  // copied from another case, and then only its values are right.
-  static const Recipe* recipe_of(const Database& database, const Answer& answer);
-  // Whether that entry's parameters are places in lists.
-  static bool has_places(const Database& database, const Answer& answer);
+  // For an answer that the database gave. All is empty for a miss.
+  static AnswerDetails details_of(const Database& database, const Answer& answer);
+  // The same answer, but stale if its entry has another case hash.
+  static Answer for_case(const Database& database, Answer answer, std::string_view case_hash);
+  // The case's entries on that device for every source, the best first. It counts none.
+  static std::vector<AnswerDetails> entries_for(const Database& database, const DeviceId& device,
+                                                std::string_view config_id);
+  static void count(const Database& database, Match match);
+
+  // Those that some case's first entry belongs to, on any device.
+  static const std::vector<const Json*>& families(const Database& database);
+  // Whether entries without a family launch this kernel, and each with a local size of its own.
+  // Their suite may have fixed it.
+  static bool may_fix_local_size(const Database& database, const std::string& kernel);
+  // No two loads in a process have the same.
+  static uint64_t serial(const Database& database);
 };
+
+// For a TunedKernel: its variant in its family's description, or null.
+const Json& described_variant(const Json* family, const std::string& name);
 
 }  // namespace lwstune::internal::inline runtime

@@ -3,8 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
-
-#include "runtime/database/stored_recipe.h"
+#include <set>
 
 namespace lwstune::internal::inline runtime {
 namespace {
@@ -13,15 +12,10 @@ struct TablePair {
   const char* first;
   const char* others;
 };
-// Trials and searches are far larger than winners, which all stay.
-constexpr size_t kMostEarlierTrials = 15;
-constexpr size_t kMostEarlierSearches = 3;
+// Searches are far larger than winners, which all stay.
+constexpr size_t kMostEarlierSearches = 15;
 constexpr TablePair kEntryTables{"entries", kOtherEntries};
 constexpr TablePair kSearchTables{"searches", kOtherSearches};
-
-bool versions_match(const std::string& a, const std::string& b) {
-  return a.empty() || b.empty() || a == b;
-}
 
 std::vector<const Json*> values_of(const Json& record, TablePair tables, const std::string& id) {
   const Json& firsts = member(record, tables.first);
@@ -93,18 +87,18 @@ std::vector<Json> merged_entries(std::vector<Json> all) {
 // For each origin, the one that is furthest along.
 std::vector<Json> merged_searches(std::vector<Json> all) {
   std::ranges::sort(all, std::greater(), [](const Json& search) {
-    return std::pair(member(search, "ratios").size(), compact_json(search));
+    return std::pair(member(search, "trials").size(), compact_json(search));
   });
-  std::set<std::pair<std::string, std::string>> seen;
+  std::set<Origin> seen;
   std::vector<Json> kept;
   for (Json& search : all) {
-    if (seen.emplace(text_of(search, "source_hash"), text_of(search, "device_version")).second)
+    if (seen.insert(origin_of(search)).second)
       kept.push_back(std::move(search));
   }
   return kept;
 }
 
-// An earlier release, or an editor, may have erased a case and left its other values.
+// An editor may have erased a case and left its other values.
 void drop_strays(Json& record, TablePair tables) {
   if (member(record, tables.others).empty()) return;
   std::erase_if(record[tables.others].get_ref<Json::object_t&>(), [&](const auto& item) {
@@ -142,35 +136,13 @@ void merge_tables(Json& into, std::vector<Json>& records, TablePair tables,
   }
 }
 
-bool is_search_for(const Json& search, const std::string& hashes, const std::string& version) {
-  return text_of(search, "source_hash") == hashes &&
-         versions_match(text_of(search, "device_version"), version);
-}
-
-const Json& first_match(const std::vector<const Json*>& values, const auto& matches) {
+const Json& first_match(const std::vector<const Json*>& values, const Origin& origin) {
   static const Json missing;
-  const auto found = std::ranges::find_if(values, [&](const Json* one) { return matches(*one); });
+  const auto found = std::ranges::find_if(values, [&](const Json* one) { return origin_of(*one).matches(origin); });
   return found == values.end() ? missing : **found;
 }
 
 }  // namespace
-
-bool Origin::matches(const Origin& other) const {
-  return source_hash == other.source_hash && case_hash == other.case_hash &&
-         versions_match(device_version, other.device_version);
-}
-
-// 0.2.0 copies the fields that it does not know to the entry that it puts in this one's place. The
-// date shows whether that has happened.
-void set_device_version(Json& entry, const std::string& version) {
-  if (!version.empty()) entry["device_version"] = {{"text", version}, {"date", entry["date"]}};
-}
-
-Origin origin_of(const Json& entry) {
-  const Json& version = member(entry, "device_version");
-  return {text_of(entry, "source_hash"), text_of(entry, "case_hash"),
-          member(version, "date") == member(entry, "date") ? text_of(version, "text") : ""};
-}
 
 std::vector<const Json*> entries_of(const Json& record, const std::string& config_id) {
   return values_of(record, kEntryTables, config_id);
@@ -189,14 +161,11 @@ std::vector<const Json*> entries_of_other_origin(const Json& record, const std::
 }
 
 const Json& find_entry(const Json& record, const std::string& config_id, const Origin& origin) {
-  return first_match(entries_of(record, config_id),
-                     [&](const Json& entry) { return origin_of(entry).matches(origin); });
+  return first_match(entries_of(record, config_id), origin);
 }
 
 const Json& find_search(const Json& record, const std::string& config_id, const Origin& origin) {
-  return first_match(values_of(record, kSearchTables, config_id), [&](const Json& search) {
-    return is_search_for(search, origin.source_hash + origin.case_hash, origin.device_version);
-  });
+  return first_match(values_of(record, kSearchTables, config_id), origin);
 }
 
 void put_entry(Json& record, const std::string& config_id, Json entry, bool force) {
@@ -209,11 +178,9 @@ void put_entry(Json& record, const std::string& config_id, Json entry, bool forc
     if (!outranks(entry, older)) return promote_entry(record, config_id, old);
   }
   std::vector<Json> entries = take_values(record, kEntryTables, config_id);
-  std::ranges::sort(entries, is_newer);
   std::erase_if(entries, [&](const Json& old) {
     return !config_from(old) || origin_of(old).matches(origin);
   });
-  for (size_t i = kMostEarlierTrials; i < entries.size(); ++i) entries[i].erase("trials");
   std::ranges::sort(entries, outranks);
   entries.insert(entries.begin(), std::move(entry));
   put_values(record, kEntryTables, config_id, std::move(entries));
@@ -228,25 +195,17 @@ void promote_entry(Json& record, const std::string& config_id, const Json& entry
   put_values(record, kEntryTables, config_id, std::move(entries));
 }
 
-void share_recipe(Json& record, const std::string& config_id, const Json& entry) {
-  const std::optional<Entry> given = entry_from(entry);
-  if (!given || !given->recipe) return;
+void amend_entries(Json& record, const std::string& config_id, const Json& winner, const Json& fields) {
+  const Origin origin{text_of(winner, "source_hash"), text_of(winner, "case_hash")};
   std::vector<Json> entries = take_values(record, kEntryTables, config_id);
   for (Json& held : entries) {
-    if (config_from(held) == given->config &&
-        origin_of(held).matches({given->source_hash, given->case_hash, ""})) {
-      put_recipe(held, *given->recipe);
+    if (!config_from(held) || config_from(held) != config_from(winner) || !origin_of(held).matches(origin)) continue;
+    for (const auto& [key, value] : fields.items()) {
+      held[key] = value;
+      if (value.is_null()) held.erase(key);
     }
   }
   put_values(record, kEntryTables, config_id, std::move(entries));
-}
-
-void drop_foreign_recipes(Json& record) {
-  for (Json& entry : record[kEntryTables.first]) drop_foreign_recipe(entry);
-  if (!record.contains(kOtherEntries)) return;
-  for (Json& others : record[kOtherEntries]) {
-    for (Json& entry : others) drop_foreign_recipe(entry);
-  }
 }
 
 void erase_entry(Json& record, const std::string& config_id, const Origin& origin) {
@@ -258,10 +217,7 @@ void erase_entry(Json& record, const std::string& config_id, const Origin& origi
 void put_search(Json& record, const std::string& config_id, const Origin& origin,
                 const Json& search) {
   std::vector<Json> searches = take_values(record, kSearchTables, config_id);
-  const std::string hashes =
-      search.is_object() ? text_of(search, "source_hash") : origin.source_hash + origin.case_hash;
-  std::erase_if(searches,
-                [&](const Json& old) { return is_search_for(old, hashes, origin.device_version); });
+  std::erase_if(searches, [&](const Json& old) { return origin_of(old).matches(origin); });
   // Only a suite's kernel has a case_hash, and only its earlier forms come back.
   searches.resize(std::min(searches.size(), origin.case_hash.empty() ? 0 : kMostEarlierSearches));
   if (search.is_object()) searches.insert(searches.begin(), search);

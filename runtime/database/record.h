@@ -13,19 +13,6 @@ namespace lwstune::internal::inline runtime {
 constexpr const char* kOtherEntries = "other_entries";
 constexpr const char* kOtherSearches = "other_searches";
 
-// What an entry was tuned for, besides its case and its record's device.
-struct Origin {
-  std::string source_hash;
-  std::string case_hash;
-  std::string device_version;  // empty where it is not known, and then it matches any
-
-  bool matches(const Origin& other) const;
-  auto operator<=>(const Origin&) const = default;
-};
-
-Origin origin_of(const Json& entry);
-void set_device_version(Json& entry, const std::string& version);
-
 // The one in `entries` first, and then the better founded.
 std::vector<const Json*> entries_of(const Json& record, const std::string& config_id);
 
@@ -41,9 +28,9 @@ const Json& find_search(const Json& record, const std::string& config_id, const 
 void put_entry(Json& record, const std::string& config_id, Json entry, bool force);
 // Makes one of the other entries the case's first. Nothing is dropped.
 void promote_entry(Json& record, const std::string& config_id, const Json& entry);
-// Gives the recipe of `entry` to each of the case's entries that it belongs to.
-void share_recipe(Json& record, const std::string& config_id, const Json& entry);
-void drop_foreign_recipes(Json& record);
+// Sets `fields` in each of the case's entries that has the winner and hashes of `winner`. A null one
+// is removed.
+void amend_entries(Json& record, const std::string& config_id, const Json& winner, const Json& fields);
 void erase_entry(Json& record, const std::string& config_id, const Origin& origin);
 // A null one erases that of `origin`. The latest few of other origins stay.
 void put_search(Json& record, const std::string& config_id, const Origin& origin,

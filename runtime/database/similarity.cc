@@ -42,26 +42,30 @@ CaseProfile::CaseProfile(std::string_view config_id) {
         word.remove_prefix(1);
         continue;
       }
-      uint64_t value = 0;
+      int64_t value = 0;
       const auto parsed = std::from_chars(word.data(), word.data() + word.size(), value);
       word.remove_prefix(parsed.ptr - word.data());
       family_ += '#';
-      logs_.push_back(std::log2(std::max(1.0, static_cast<double>(value))));
-      alignments_.push_back(std::countr_zero(value | 16));
+      sizes_.push_back(value);
     }
   }
 }
 
 std::optional<double> CaseProfile::distance_to(std::string_view config_id) const {
   const CaseProfile other(config_id);
-  if (other.family_ != family_ || other.logs_.size() != logs_.size()) return std::nullopt;
+  return other.family_ == family_ ? distance_between(sizes_, other.sizes_) : std::nullopt;
+}
+
+std::optional<double> distance_between(std::span<const int64_t> a, std::span<const int64_t> b) {
+  if (a.size() != b.size()) return std::nullopt;
+  const auto log_of = [](int64_t size) { return std::log2(std::max(1.0, static_cast<double>(size))); };
+  // Which vector widths apply depends on the powers of two in the extents.
+  const auto alignment = [](int64_t size) { return std::countr_zero(static_cast<uint64_t>(size) | 16); };
   double size = 0;
   double shape = 0;
-  for (size_t i = 0; i < logs_.size(); ++i) {
-    size += logs_[i] - other.logs_[i];
-    // Which vector widths apply depends on the powers of two in the extents.
-    shape += std::abs(logs_[i] - other.logs_[i]) +
-             kAlignmentWeight * std::abs(alignments_[i] - other.alignments_[i]);
+  for (size_t i = 0; i < a.size(); ++i) {
+    size += log_of(a[i]) - log_of(b[i]);
+    shape += std::abs(log_of(a[i]) - log_of(b[i])) + kAlignmentWeight * std::abs(alignment(a[i]) - alignment(b[i]));
   }
   if (std::abs(size) > kFarthestSize) return std::nullopt;
   return shape + std::abs(size);

@@ -1,7 +1,8 @@
-// How alike two cases are, judged from their config_ids alone.
+// How alike two cases are, judged from their sizes.
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,6 +17,11 @@ inline bool same_hardware(const DeviceId& a, const DeviceId& b) {
          a.vendor == b.vendor;
 }
 
+// Between two cases whose sizes mean the same. Empty if they are too far apart for a winner to carry
+// over.
+std::optional<double> distance_between(std::span<const int64_t> a, std::span<const int64_t> b);
+
+// For a case that is known only by the id that a caller has asked for, as an op's is.
 class CaseProfile {
  public:
   explicit CaseProfile(std::string_view config_id);
@@ -26,8 +32,7 @@ class CaseProfile {
 
  private:
   std::string family_;
-  std::vector<double> logs_;
-  std::vector<int> alignments_;
+  std::vector<int64_t> sizes_;
 };
 
 }  // namespace lwstune::internal::inline runtime

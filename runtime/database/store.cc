@@ -2,11 +2,11 @@
 
 #include <fcntl.h>
 #include <nlohmann/json.hpp>
+#include <sys/stat.h>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "runtime/database/journal.h"
-#include "runtime/database/record.h"
 
 namespace lwstune::internal::inline runtime {
 namespace {
@@ -20,20 +20,22 @@ struct LoadedDatabase {
   Json document;
   size_t journal_updates = 0;
   Json orphan{};  // as a database, the updates of a journal that was begun for another file
+  // What the two files held, if they are of an older version.
+  std::string old_text{};
+  std::string old_journal{};
 };
-
-// Readers only ignore them, which is quicker.
-void drop_all_foreign_recipes(Json& document) {
-  for (Json& record : document["devices"]) drop_foreign_recipes(record);
-}
 
 LoadedDatabase load(const std::string& path, bool for_writing) {
   // The journal first: if a writer folds it in meanwhile, the file has its updates.
   const std::string journal = read_journal(path);
   const bool is_new = for_writing && file_size(path) <= 0;
   const std::string text = is_new ? "" : read_file(path, kMaxDatabaseBytes);
-  LoadedDatabase loaded{is_new ? empty_document() : parse_document(text, path)};
-  if (for_writing) drop_all_foreign_recipes(loaded.document);
+  int version = kDatabaseVersion;
+  LoadedDatabase loaded{is_new ? empty_document() : parse_document(text, path, &version)};
+  if (for_writing && version < kDatabaseVersion) {
+    loaded.old_text = text;
+    if (is_older_journal(journal) && journal_belongs(journal, text)) loaded.old_journal = journal;
+  }
   if (journal.empty()) return loaded;
   if (journal_belongs(journal, text)) {
     loaded.journal_updates = replay_journal(journal, loaded.document);
@@ -53,26 +55,42 @@ std::string orphan_path(const std::string& path, int number) {
   return fmt::format("{}.orphan-{}", real_path(path), number);
 }
 
-void set_aside(const std::string& path, const Json& orphan) {
+// Only those who may read `model` can ever read it.
+void write_like(const std::string& model, const std::string& name, std::string_view text) {
+  const Descriptor file(open(name.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
+  if (file.get() < 0) fail_io(name, "write");
+  copy_owner_and_mode(model, file, S_IWUSR);
+  replace_file(name, text);
+}
+
+void set_aside(const std::string& path, Json orphan) {
   int number = 1;
-  while (file_size(orphan_path(path, number)) >= 0) ++number;
-  const std::string name = orphan_path(path, number);
-  replace_file(name, pretty_json(orphan));
-  copy_owner_and_mode(journal_path(path), Descriptor(open(name.c_str(), O_RDONLY | O_CLOEXEC)));
+  while (file_size(orphan_path(path, number)) > 0) ++number;
+  write_like(journal_path(path), orphan_path(path, number), format_document(std::move(orphan)));
+}
+
+// An application that has not been linked again can read only this.
+void keep_old_version(const std::string& path, const LoadedDatabase& loaded) {
+  std::string name = real_path(path) + ".v1";
+  const auto holds_other = [&] {
+    const int64_t size = file_size(name);
+    return size > 0 && (size != std::ssize(loaded.old_text) || read_file(name, size) != loaded.old_text);
+  };
+  for (int number = 2; holds_other(); ++number) name = fmt::format("{}.v1-{}", real_path(path), number);
+  write_like(path, name, loaded.old_text);
+  if (!loaded.old_journal.empty()) write_like(path, journal_path(name), loaded.old_journal);
 }
 
 void fold(const std::string& path, LockedJournal& journal, const std::function<void(Json&)>& edit) {
   LoadedDatabase loaded = load(path, true);
-  if (edit) {
-    edit(loaded.document);
-    drop_all_foreign_recipes(loaded.document);
-  }
-  const std::string text = pretty_json(loaded.document);
+  if (edit) edit(loaded.document);
+  const std::string text = format_document(std::move(loaded.document));
   if (std::ssize(text) > kMaxDatabaseBytes) {
     fail(StatusCode::kIoError, "{}: it would pass the limit of {} bytes", path, kMaxDatabaseBytes);
   }
   clear_old_temporaries({path});
-  if (!loaded.orphan.is_null()) set_aside(path, loaded.orphan);
+  if (!loaded.orphan.is_null()) set_aside(path, std::move(loaded.orphan));
+  if (!loaded.old_text.empty()) keep_old_version(path, loaded);
   // A name such as /dev/fd/3 would be added to.
   replace_file(descriptor_named(path) < 0 ? path : real_path(path), text);
   journal.discard();

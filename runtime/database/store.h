@@ -3,6 +3,7 @@
 // the file, so saving costs the same for each entry however many there are. The journal is also the
 // lock between writers. Readers take no lock, and replay it. A journal that has outlived its
 // database is not replayed, and the next writer turns it into a database of its own, FILE.orphan-N.
+// The first write to a file of version 1 keeps that as FILE.v1.
 #pragma once
 
 #include <functional>

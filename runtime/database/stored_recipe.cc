@@ -4,18 +4,13 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
+#include "runtime/database/json_fields.h"
 
 namespace lwstune::internal::inline runtime {
 namespace {
 
 constexpr const char* kRecipe = "recipe";
-// It holds the entry's case_hash, and so means nothing once 0.2.0 has copied it to another case's.
-constexpr const char* kPlacesFor = "places_for";
 constexpr uint64_t kLargestExtent = std::min<uint64_t>(SIZE_MAX, uint64_t{1} << 53);
-
-bool is_c_string(const Json& value) {
-  return value.is_string() && value.get_ref<const std::string&>().find('\0') == std::string::npos;
-}
 
 bool is_extent(const Json& value, int64_t least) {
   return value.is_number_integer() && value.get<int64_t>() >= least &&
@@ -25,14 +20,6 @@ bool is_extent(const Json& value, int64_t least) {
 bool is_range(const Json& value) {
   return value.is_array() && !value.empty() && value.size() <= 3 &&
          std::ranges::all_of(value, [](const Json& size) { return is_extent(size, 1); });
-}
-
-std::optional<ParamValue> param_value_from(const Json& value) {
-  if (value.is_boolean()) return value.get<bool>();
-  if (value.is_number_integer()) return value.get<int64_t>();
-  if (value.is_number()) return value.get<double>();
-  if (is_c_string(value)) return value.get<std::string>();
-  return std::nullopt;
 }
 
 std::optional<Recipe::Stage> stage_from(const Json& value) {
@@ -47,23 +34,16 @@ std::optional<Recipe::Stage> stage_from(const Json& value) {
 }
 
 std::optional<Recipe> recipe_from(const Json& value) {
-  const Json& values = member(value, "values");
   const Json& sources = member(value, "sources");
   const Json& options = member(value, "options");
   const Json& stages = member(value, "stages");
   const Json& counts = member(value, "counts");
-  if (!values.is_object() || !sources.is_array() || !std::ranges::all_of(sources, is_c_string) ||
+  if (!sources.is_array() || !std::ranges::all_of(sources, is_c_string) ||
       !is_c_string(options) || !stages.is_array() || stages.empty() ||
       !(counts.is_object() || counts.is_null())) {
     return std::nullopt;
   }
-  Recipe recipe{
-      {}, sources, options, {}, {}, text_of(value, "config_id"), member(value, "derived") == true};
-  for (auto item = values.begin(); item != values.end(); ++item) {
-    std::optional<ParamValue> param = param_value_from(*item);
-    if (!param) return std::nullopt;
-    recipe.values.emplace(item.key(), *std::move(param));
-  }
+  Recipe recipe{sources, options, {}, {}, integers_of(value, "indices"), text_of(value, "config_id"), member(value, "derived") == true};
   for (const Json& item : stages) {
     std::optional<Recipe::Stage> stage = stage_from(item);
     if (!stage) return std::nullopt;
@@ -90,15 +70,18 @@ std::string checksum(const Recipe& recipe, const Json& entry, const LaunchConfig
   add(text_of(entry, "case_hash"));
   add(winner.variant);
   add_sizes(winner.lws.value_or(LocalSize{}));
-  for (const Params* numbers : {&winner.params, &recipe.counts}) {
+  Params indices = recipe.indices;
+  indices.insert(winner.params.begin(), winner.params.end());
+  for (const Params* numbers : {&std::as_const(indices), &recipe.counts}) {
     add_number(numbers->size());
     for (const auto& [name, number] : *numbers) {
       add(name);
       add_number(number);
     }
   }
-  add_number(recipe.values.size());
-  for (const auto& [name, value] : recipe.values) {
+  const ParamValues values = shown_params(winner);
+  add_number(values.size());
+  for (const auto& [name, value] : values) {
     add(name);
     add_number(value.index());
     add(value_text(value));
@@ -117,16 +100,8 @@ std::string checksum(const Recipe& recipe, const Json& entry, const LaunchConfig
 
 }  // namespace
 
-Json values_to_json(const ParamValues& values) {
-  Json object = Json::object();
-  for (const auto& [name, value] : values)
-    object[name] = std::visit([](const auto& one) { return Json(one); }, value);
-  return object;
-}
-
 Json to_json(const Recipe& recipe) {
   Json value{{"config_id", recipe.config_id},
-             {"values", values_to_json(recipe.values)},
              {"sources", recipe.sources},
              {"options", recipe.options},
              {"stages", Json::array()}};
@@ -136,6 +111,7 @@ Json to_json(const Recipe& recipe) {
                                {"local", stage.local ? Json(*stage.local) : Json()}});
   }
   if (!recipe.counts.empty()) value["counts"] = recipe.counts;
+  if (!recipe.indices.empty()) value["indices"] = recipe.indices;
   if (recipe.is_derived) value["derived"] = true;
   return value;
 }
@@ -146,7 +122,6 @@ void put_recipe(Json& entry, const Recipe& recipe) {
   Json value = to_json(recipe);
   value["checksum"] = checksum(recipe, entry, *winner);
   entry[kRecipe] = std::move(value);
-  if (!are_values(winner->params, recipe.values)) entry[kPlacesFor] = text_of(entry, "case_hash");
 }
 
 std::optional<Recipe> recipe_in(const Json& entry, const LaunchConfig& winner) {
@@ -163,14 +138,10 @@ bool has_recipe(const Json& entry) {
   return winner && recipe_in(entry, *winner);
 }
 
-void drop_foreign_recipe(Json& entry) {
-  if (member(entry, kRecipe).contains("checksum") && !has_recipe(entry)) entry.erase(kRecipe);
-  if (entry.contains(kPlacesFor) && !has_places(entry)) entry.erase(kPlacesFor);
-}
-
-bool has_places(const Json& entry) {
-  const Json& hash = member(entry, kPlacesFor);
-  return hash.is_string() && hash == text_of(entry, "case_hash");
+bool needs_recipe(const Json& entry) {
+  const Json& recipe = member(entry, kRecipe);
+  return entry.contains("by_index") || recipe.contains("indices") || recipe.contains("derived") ||
+         !std::ranges::all_of(member(entry, "params"), is_int64);
 }
 
 }  // namespace lwstune::internal::inline runtime

@@ -12,5 +12,7 @@ library(
         "//base",
         "//include:headers",
         "//runtime/database",
+        "//spec/kernel",
+        "//spec/source",
     ],
 )

@@ -5,8 +5,8 @@
 
 #include "base/error.h"
 #include "lwstune/launch.h"
-#include "runtime/database/lookup_access.h"
 #include "runtime/launch/queue_device.h"
+#include "spec/values/param_values.h"
 
 struct lwstune_db {
   lwstune::Database database;
@@ -16,8 +16,6 @@ namespace {
 
 using lwstune::Answer;
 using lwstune::TunedKernel;
-using lwstune::internal::LookupAccess;
-using lwstune::internal::Recipe;
 using lwstune::internal::reject;
 using lwstune::internal::require;
 
@@ -36,28 +34,6 @@ lwstune_match guarded(Action action) {
 const lwstune::Database& database_of(const lwstune_db* db) {
   static const lwstune::Database empty;
   return db != nullptr ? db->database : empty;
-}
-
-// The winner's parameters. Empty for a miss, and for places in lists that have lost their recipe.
-std::optional<lwstune::internal::ParamValues> values_in(const lwstune_db* db,
-                                                        const Answer& answer) {
-  if (const Recipe* recipe = LookupAccess::recipe_of(database_of(db), answer))
-    return recipe->values;
-  if (!answer || LookupAccess::has_places(database_of(db), answer)) return std::nullopt;
-  return lwstune::internal::ParamValues(answer.config->params.begin(), answer.config->params.end());
-}
-
-// Empty where they are not known. Callers of a case that 0.2.0 could describe add its sizes and its
-// own options themselves.
-std::optional<std::string> options_in(const lwstune_db* db, const Answer& answer) {
-  if (!answer) return std::nullopt;
-  const Recipe* recipe = LookupAccess::recipe_of(database_of(db), answer);
-  if (!LookupAccess::has_places(database_of(db), answer) &&
-      (recipe == nullptr || recipe->is_plain(*answer.config))) {
-    return lwstune::build_options(*answer.config);
-  }
-  if (recipe == nullptr || recipe->config_id != answer.config_id) return std::nullopt;
-  return recipe->options;
 }
 
 void copy_text(const std::string& text, char* to, size_t size, const char* subject) {
@@ -97,13 +73,11 @@ lwstune_match lwstune_lookup(const lwstune_db* db, cl_device_id device, const ch
                              size_t options_size) {
   return guarded([&] {
     if (config_id == nullptr) reject("the config_id is NULL");
-    Answer answer = database_of(db).find(lwstune::internal::described(device).id, config_id,
+    const Answer answer = database_of(db).find(lwstune::internal::described(device).id, config_id,
                                          source_hash != nullptr ? source_hash : "");
-    const std::optional<std::string> text = options_in(db, answer);
-    if (!text) answer = {};
     const lwstune::LaunchConfig config = answer ? *answer.config : lwstune::LaunchConfig{};
     if (lws != nullptr) std::ranges::copy(config.lws.value_or(lwstune::LocalSize{}), lws);
-    if (options != nullptr) copy_text(text.value_or(""), options, options_size, "the options need");
+    if (options != nullptr) copy_text(lwstune::build_options(config), options, options_size, "the options need");
     return answer;
   });
 }
@@ -114,9 +88,9 @@ int64_t lwstune_param(const lwstune_db* db, cl_device_id device, const char* con
   guarded([&] {
     if (config_id == nullptr || name == nullptr) reject("the config_id or the name is NULL");
     const Answer answer = database_of(db).find(lwstune::internal::described(device).id, config_id);
-    if (const auto values = values_in(db, answer); values && values->contains(name)) {
-      if (const auto* number = std::get_if<int64_t>(&values->at(name))) value = *number;
-      if (const auto* flag = std::get_if<bool>(&values->at(name))) value = *flag ? 1 : 0;
+    if (const auto found = answer ? lwstune::internal::param_of(*answer.config, name) : std::nullopt) {
+      if (const auto* number = std::get_if<int64_t>(&*found)) value = *number;
+      if (const auto* flag = std::get_if<bool>(&*found)) value = *flag ? 1 : 0;
     }
     return answer;
   });

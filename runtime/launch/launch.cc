@@ -1,12 +1,16 @@
 #include "lwstune/launch.h"
 
-#include <algorithm>
+#include <fmt/ranges.h>
+
 #include <map>
 #include <mutex>
+#include <unordered_map>
 
 #include "backends/opencl/enqueue.h"
 #include "base/error.h"
+#include "runtime/database/loaded_kernel.h"
 #include "runtime/database/lookup_access.h"
+#include "runtime/launch/launch_plan.h"
 #include "runtime/launch/queue_device.h"
 
 namespace lwstune {
@@ -30,9 +34,20 @@ const ClDevice& device_of(cl_command_queue queue) {
 
 namespace {
 
-std::string function_name(cl_kernel kernel) {
-  return cl_query<std::string>("clGetKernelInfo", cl().GetKernelInfo, kernel,
-                               CL_KERNEL_FUNCTION_NAME);
+// Reading a program takes far longer than launching it, so what follows from that is remembered.
+template <class Value>
+Value remembered(const std::string& key, const std::function<Value()>& work_out) {
+  constexpr size_t kMostKept = 4096;
+  static std::mutex mutex;
+  static std::unordered_map<std::string, Value> kept;
+  std::unique_lock lock(mutex);
+  if (const auto found = kept.find(key); found != kept.end()) return found->second;
+  lock.unlock();
+  Value value = work_out();
+  lock.lock();
+  if (kept.size() == kMostKept) kept.clear();
+  kept.emplace(key, value);
+  return value;
 }
 
 // A case with `large_groups` may have a winner past the limit that the driver gives for its kernel.
@@ -44,17 +59,6 @@ bool enqueue_if_legal(cl_command_queue queue, cl_kernel kernel, const NdRange& r
   }
   return range_objection(range, with_device_group_limit(limits, device_of(queue))).empty() &&
          to_status([&] { enqueue(queue, kernel, range, event); }).ok();
-}
-
-// The local size that `answer` has for this kernel. Null if it has none.
-const std::optional<LocalSize>* tuned_local_size(const Database& database, const Answer& answer,
-                                                 cl_kernel kernel) {
-  if (!answer) return nullptr;
-  const Recipe* recipe = LookupAccess::recipe_of(database, answer);
-  if (recipe == nullptr || recipe->is_plain(*answer.config)) return &answer.config->lws;
-  const std::string name = function_name(kernel);
-  if (std::ranges::count(recipe->stages, name, &Recipe::Stage::kernel) != 1) return nullptr;
-  return &std::ranges::find(recipe->stages, name, &Recipe::Stage::kernel)->local;
 }
 
 }  // namespace
@@ -74,12 +78,24 @@ Status launch_tuned(const Database& database, cl_command_queue queue, cl_kernel 
     const auto range_for = [&](const std::optional<LocalSize>& lws) {
       return make_range(global, lws, options.bounds_checked);
     };
-    const Answer answer = database.find(device.id, config_id);
-    const std::optional<LocalSize>* tuned = tuned_local_size(database, answer, kernel);
-    const bool is_legal = tuned != nullptr &&
-                          enqueue_if_legal(queue, kernel, range_for(*tuned), limits, options.event);
-    if (!is_legal) enqueue(queue, kernel, range_for(limits.required), options.event);
-    if (options.answer != nullptr) *options.answer = is_legal ? answer : Answer{};
+    range_for(std::nullopt);  // checks the global size
+    const BuiltKernel built(kernel, device);
+    const auto plan = remembered<LaunchPlan>(
+        fmt::format("{} {} {} {} {} {} {}", LookupAccess::serial(database), fmt::ptr(&device),
+                    global, options.bounds_checked, options.source_hash, config_id, built.key()),
+        [&] {
+          return plan_launch(database, device, built, with_device_group_limit(limits, device),
+                             config_id, global, options);
+        });
+    const bool is_tuned = plan.answer && enqueue_if_legal(queue, kernel, range_for(plan.tuned),
+                                                          limits, options.event);
+    const Answer answer =
+        is_tuned ? plan.answer : Answer{.source_changed = !plan.answer && plan.source_changed};
+    LookupAccess::count(database, answer.match);
+    if (options.answer != nullptr) *options.answer = answer;
+    if (is_tuned) return;
+    require(plan.fallback_status);
+    enqueue(queue, kernel, range_for(plan.fallback), options.event);
   });
 }
 
@@ -89,8 +105,12 @@ Status launch_stage(const TunedKernel& tuned, size_t stage, cl_command_queue que
   return to_status([&] {
     if (stage >= tuned.stage_count())
       reject("there is no stage {}: the winner's last is {}", stage, tuned.stage_count() - 1);
-    if (const std::string name = function_name(kernel); name != tuned.kernel_name(stage))
-      reject("stage {} runs the kernel {}, not {}", stage, tuned.kernel_name(stage), name);
+    const BuiltKernel built(kernel, device_of(queue));
+    if (built.name() != tuned.kernel_name(stage))
+      reject("stage {} runs the kernel {}, not {}", stage, tuned.kernel_name(stage), built.name());
+    require(remembered<Status>(
+        fmt::format("{} {}", static_cast<const LoadedKernel&>(tuned).serial, built.key()),
+        [&] { return to_status([&] { require_built_as_tuned(built, tuned); }); }));
     const KernelLimits limits = kernel_limits(kernel, device_of(queue));
     const std::optional<LocalSize> local = tuned.local_size(stage);
     const NdRange range =

@@ -49,7 +49,7 @@ std::string doubt_about(const Parameter& parameter, const MacroUses& uses, bool 
                        : "";
   }
   if (parameter.can_be_false() ||
-      (!has_several && parameter.meaning_of(parameter.values[0]) != ParamValue(int64_t{0})))
+      (!has_several && parameter.value_at(parameter.values[0]) != ParamValue(int64_t{0})))
     return "";
   return fmt::format(
       "the source only tests whether the parameter {0} is defined, and it is for every value, 0 "

@@ -16,7 +16,7 @@ inline void check_fields(const Json& object, const std::vector<std::string>& kno
   if (!object.is_object()) reject("it must be an object, not {}", object.type_name());
   for (const auto& item : object.items()) {
     if (std::ranges::count(known, item.key()) == 0) {
-      reject("field '{}': there is no such field; there are {}", item.key(), join(known, ", "));
+      reject_field(item.key(), "there is no such field; there are {}", join(known, ", "));
     }
   }
 }
@@ -25,12 +25,12 @@ inline void check_fields(const Json& object, const std::vector<std::string>& kno
 template <class Use>
 void with_field(const Json& object, const char* name, Use use) {
   if (object.contains(name))
-    in_context(fmt::format("field '{}'", name), [&] { use(object[name]); });
+    in_context(field_step(name), [&] { use(object[name]); });
 }
 
 template <class Use>
 void with_required_field(const Json& object, const char* name, Use use) {
-  if (!object.contains(name)) reject("field '{}': it is missing", name);
+  if (!object.contains(name)) reject_field(name, "it is missing");
   with_field(object, name, use);
 }
 

@@ -53,7 +53,7 @@ ImageFormat parse_image_format(const Json& item) {
   const Json channels = item.value("channels", Json("rgba"));
   with_required_field(item, "image", [&](const Json& value) { format.kind = image_kind(value); });
   with_required_field(item, "type", [&](const Json& value) { read_channel_type(value, format); });
-  in_context("field 'channels'", [&] { read_channels(channels, format); });
+  in_context(field_step("channels"), [&] { read_channels(channels, format); });
   format.name = lowercase(
       fmt::format("{} {} {}", as_text(channels), as_text(item["type"]), as_text(item["image"])));
   return format;

@@ -195,10 +195,8 @@ class ArgParser {
     if (!varying_field_.empty()) {
       if (buffer.is_written() && (!buffer.is_checked() || buffer.check == Comparison::kSum))
         return shape;
-      reject(
-          "field '{}': it may use only the sizes, since every candidate must do the same work; "
-          "only scratch, and an output whose 'check' is sum or none, may follow the candidate",
-          varying_field_);
+      reject_field(varying_field_, "it may use only the sizes, since every candidate must do the same work; "
+          "only scratch, and an output whose 'check' is sum or none, may follow the candidate");
     }
     buffer.bytes = arg_.bytes(context_.sizes);
     shape.elements = buffer.bytes / element_size(arg_.type);
@@ -226,7 +224,7 @@ class ArgParser {
           arg_.has_own_init = true;
         });
       } else if (is_from_file) {
-        reject("field 'init': a file fills whole elements, so no member can have an 'init' too");
+        reject_field("init", "a file fills whole elements, so no member can have an 'init' too");
       } else {
         arg_.has_own_init = true;
       }
@@ -251,10 +249,10 @@ class ArgParser {
     DataShape shape = read_shape();
     read_init(shape);
     if (buffer.is_checked() && std::ranges::none_of(buffer.element.members, &Member::is_checked))
-      reject("field 'fields': no member is checked; give the buffer 'check': none instead");
+      reject_field("fields", "no member is checked; give the buffer 'check': none instead");
     if (buffer.bytes == 0 && buffer.is_checked() && !buffer.is_poisoned() &&
         !buffer.element.all_start_as({Contents::Kind::kConstant})) {
-      reject("field 'init': it must be 0, or the sum would depend on the buffer's size");
+      reject_field("init", "it must be 0, or the sum would depend on the buffer's size");
     }
     with_output_field("expected", [&](const Json& value) {
       if (!buffer.is_checked()) reject("it is of no use where 'check' is none");

@@ -1,6 +1,7 @@
 // One argument of a user's kernel.
 #pragma once
 
+#include "base/diagnostic.h"
 #include "spec/kernel/by_value.h"
 #include "spec/kernel/element_layout.h"
 #include "spec/kernel/image.h"
@@ -56,6 +57,11 @@ struct KernelArg {
   int64_t bytes(const Params& values) const;
   ImageShape image_shape(const Params& values) const;
 };
+
+// `label` is such as "argument 1 (y)".
+inline std::vector<PathStep> path_to_argument(std::string label) {
+  return {field_step("args"), argument_step(std::move(label))};
+}
 
 KernelArg parse_kernel_arg(const Json& item, const ParseContext& context);
 

@@ -79,52 +79,36 @@ class CaseParser {
 
   void read_variants(const Json& list) {
     if (!list.is_array() || list.empty())
-      reject("field 'variants': it must be a list of objects, each with a 'name'");
+      reject_field("variants", "it must be a list of objects, each with a 'name'");
     if (list.size() > kMaxVariants)
-      reject("field 'variants': more than the limit of {} variants", kMaxVariants);
+      reject_field("variants", "more than the limit of {} variants", kMaxVariants);
     size_t values = 0;
+    std::set<std::string> used_defaults;
+    bool has_own_defaults = false;
     for (const Json& fields : list) {
       std::string name;
-      in_context(fmt::format("field 'variants': variant {}", case_.variants.size() + 1), [&] {
+      in_path({field_step("variants"), fmt::format("variant {}", case_.variants.size() + 1)}, [&] {
         check_fields(fields, variant_fields({}));
         with_required_field(fields, "name", [&](const Json& value) {
           name = as_name(value);
           if (case_.find_variant(name) != nullptr) reject("another variant is named '{}'", name);
         });
       });
-      const Json item = item_of_variant(fields);
+      const Json item = item_of_variant(item_, fields);
+      has_own_defaults = has_own_defaults || fields.contains("default");
+      for (const auto& one : member(item, "default").items()) used_defaults.insert(one.key());
       const std::string context = fmt::format("variant '{}'", name);
       KernelVariant& variant =
           case_.variants.emplace_back(in_context(context, [&] { return parse_variant(item); }));
       for (const Parameter& parameter : variant.params) values = count_values(values, parameter);
       variant.name = name;
-      variant.context = context;
+      variant.context = {context};
       if (case_.variants.size() == 1) first_item_ = item;
     }
     for (const auto& one : member(item_, "default").items()) {
-      if (!used_defaults_.contains(one.key()) && !has_own_defaults_)
-        reject("field 'default': '{}' is no variant's parameter", one.key());
+      if (!used_defaults.contains(one.key()) && !has_own_defaults)
+        reject_field("default", "'{}' is no variant's parameter", one.key());
     }
-  }
-
-  // The case's `default` is for whichever variants have those parameters.
-  Json item_of_variant(const Json& fields) {
-    Json item = overlaid(item_, fields);
-    has_own_defaults_ = has_own_defaults_ || fields.contains("default");
-    if (fields.contains("default") || !member(item, "default").is_object()) return item;
-    const Json& first_stage = item.contains("stages") ? as_list(item["stages"])[0] : item;
-    const bool has_free_local_size = !first_stage.contains("local");
-    for (const auto& one : item_["default"].items()) {
-      const bool applies = std::ranges::count(kLocalSizeNames, one.key()) > 0
-                               ? has_free_local_size
-                               : member(item, "params").contains(one.key());
-      if (applies) {
-        used_defaults_.insert(one.key());
-      } else {
-        item["default"].erase(one.key());
-      }
-    }
-    return item;
   }
 
   // A name alone is a kernel in the same file. What a reference leaves out, it takes from the case,
@@ -151,12 +135,12 @@ class CaseParser {
     }
     KernelVariant& reference = case_.reference.emplace(parse_variant(item));
     reference.name = case_.variants.front().name;
-    reference.context = "field 'reference'";
+    reference.context = {field_step("reference")};
     for (size_t i = 1; i < reference.stages.size(); ++i) reference.stop_searching_local_size(i);
   }
 
   static void move_into_stage(Json& item, const Json& args) {
-    if (item.contains("stages")) reject("field 'args': with 'stages', each stage has its own");
+    if (item.contains("stages")) reject_field("args", "with 'stages', each stage has its own");
     Json stage = {{"args", args}};
     for (const char* name : {"kernel", "global", "local"}) {
       if (item.contains(name)) stage[name] = item[name];
@@ -194,7 +178,7 @@ class CaseParser {
     };
     with_field(item_, "flops", [&](const Json& value) { case_.flops = amount(value); });
     with_field(item_, "bytes", [&](const Json& value) { case_.bytes = amount(value); });
-    std::string name = case_.variants.front().stages.front().kernel;
+    std::string& name = case_.name = case_.variants.front().stages.front().kernel;
     with_field(item_, "kernel", [&](const Json& value) { name = as_name(value); });
     with_field(item_, "name", [&](const Json& value) { name = as_name(value); });
     case_.device = options_.limits();
@@ -205,8 +189,6 @@ class CaseParser {
   const ReadOptions& options_;
   Params sizes_;
   Json first_item_;
-  std::set<std::string> used_defaults_;
-  bool has_own_defaults_ = false;
   KernelDescription case_;
 };
 
@@ -225,6 +207,21 @@ double KernelDescription::tolerance_of(const KernelBuffer& output, const Member&
     return buffer.is_checked() && (buffer.element.has_floats() || buffer.is_normalised);
   };
   return output.tolerance.value_or(std::ranges::any_of(buffers, holds_fractions) ? 0 : tolerance);
+}
+
+// The case's `default` is for whichever variants have those parameters.
+Json item_of_variant(const Json& whole, const Json& fields) {
+  Json item = overlaid(whole, fields);
+  if (fields.contains("default") || !member(item, "default").is_object()) return item;
+  const Json& first_stage = item.contains("stages") ? as_list(item["stages"])[0] : item;
+  const bool has_free_local_size = !first_stage.contains("local");
+  for (const auto& one : whole["default"].items()) {
+    const bool applies = std::ranges::count(kLocalSizeNames, one.key()) > 0
+                             ? has_free_local_size
+                             : member(item, "params").contains(one.key());
+    if (!applies) item["default"].erase(one.key());
+  }
+  return item;
 }
 
 KernelDescription parse_kernel_description(const Json& item, const ReadOptions& options) {

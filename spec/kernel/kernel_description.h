@@ -6,6 +6,7 @@
 namespace lwstune::internal::inline spec {
 
 struct KernelDescription {
+  std::string name;
   std::string config_id;
   DeviceLimits device;  // whose limits its expressions have taken
   std::vector<KernelVariant> variants;
@@ -25,6 +26,9 @@ struct KernelDescription {
   // The buffer's own, or else the case's. That is for the floats, where there are any.
   double tolerance_of(const KernelBuffer& output, const Member& member) const;
 };
+
+// The case `whole` with the `fields` of one of its variants.
+Json item_of_variant(const Json& whole, const Json& fields);
 
 // Needs no device. A failure names the field.
 KernelDescription parse_kernel_description(const Json& item, const ReadOptions& options);

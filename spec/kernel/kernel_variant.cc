@@ -48,7 +48,7 @@ class VariantParser {
     if (variant_.stages[0].leaves_local_to_driver &&
         std::ranges::any_of(expressions_of(variant_, true),
                             [](const Expression* one) { return uses_local_size(*one); })) {
-      reject("field 'local': with auto, no expression can know the local size");
+      reject_field("local", "with auto, no expression can know the local size");
     }
     if (context_.options.reads_files) find_flags_that_need_a_value();
     return variant_;
@@ -144,7 +144,7 @@ class VariantParser {
 
   void read_args(const Json& list) {
     for (const Json& item : as_list(list)) {
-      variant_.args.push_back(in_context(fmt::format("argument {}", variant_.args.size()),
+      variant_.args.push_back(in_context(argument_step(fmt::format("argument {}", variant_.args.size())),
                                          [&] { return parse_kernel_arg(item, context_); }));
     }
     listed_args_ = variant_.args.size();
@@ -181,7 +181,7 @@ class VariantParser {
 
   void read_stages() {
     for (const char* field : {"kernel", "global", "local"}) {
-      if (item_.contains(field)) reject("field '{}': with 'stages', each stage has its own", field);
+      if (item_.contains(field)) reject_field(field, "with 'stages', each stage has its own");
     }
     for (size_t i = 0; i < item_["stages"].size(); ++i)
       variant_.within_stage(i, [&] { read_stage(item_["stages"][i]); });
@@ -194,7 +194,7 @@ class VariantParser {
     if (!item.contains("args")) pass_all_args();
     with_field(item, "args", [&](const Json& list) {
       for (const Json& one : as_list(list)) {
-        stage.args.push_back(in_context(fmt::format("argument {}", stage.args.size()),
+        stage.args.push_back(in_context(argument_step(fmt::format("argument {}", stage.args.size())),
                                         [&] { return place_of_arg(one); }));
       }
     });
@@ -208,7 +208,7 @@ class VariantParser {
     if (!stage.shares_local_size) return;
     variant_.stop_searching_local_size(variant_.stages.size() - 1);
     if (stage.global.size() != variant_.stages[0].global.size())
-      reject("field 'local': it is needed, since the stage follows a local size of other axes");
+      reject_field("local", "it is needed, since the stage follows a local size of other axes");
   }
 
   size_t place_of_arg(const Json& item) {
@@ -251,7 +251,7 @@ class VariantParser {
     const auto parameter = std::ranges::find(variant_.params, name, &Parameter::name);
     if (parameter == variant_.params.end()) reject("it is not one of the parameters");
     const ParamValue wanted = parse_param_value(value, on_sizes_);
-    if (const std::optional<int64_t> found = parameter->value_for(wanted)) {
+    if (const std::optional<int64_t> found = parameter->index_of(wanted)) {
       variant_.defaults[name] = *found;
     } else if (context_.options.device) {
       // The values may follow the device's limits, so only there can this be known.
@@ -290,16 +290,12 @@ class VariantParser {
 
 }  // namespace
 
-std::string local_size_parameter(size_t stage, size_t axis) {
-  return fmt::format("stage{}.lws_{}", stage + 1, "xyz"[axis]);
-}
-
 void KernelVariant::within(const std::function<void()>& action) const {
-  context.empty() ? action() : in_context(context, action);
+  in_path(context, action);
 }
 
 void KernelVariant::within_stage(size_t stage, const std::function<void()>& action) const {
-  has_stages_field ? in_context(fmt::format("field 'stages': stage {}", stage + 1), action)
+  has_stages_field ? in_path({field_step("stages"), fmt::format("stage {}", stage + 1)}, action)
                    : action();
 }
 

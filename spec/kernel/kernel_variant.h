@@ -5,20 +5,17 @@
 #include <functional>
 #include <set>
 
+#include "base/diagnostic.h"
 #include "spec/kernel/kernel_arg.h"
 #include "spec/kernel/kernel_program.h"
 #include "spec/kernel/parameter.h"
 
 namespace lwstune::internal::inline spec {
 
-constexpr size_t kMaxStages = 16;
-
 // What expressions call the first stage's local size, which is the LaunchConfig's.
 constexpr std::array<const char*, 3> kLocalSizeNames{"LWS_X", "LWS_Y", "LWS_Z"};
 
-// A later stage's local size is searched through parameters of its own: "stage2.lws_x". No macro
-// can have such a name. The first is 0 where the driver chooses.
-std::string local_size_parameter(size_t stage, size_t axis);
+// All are but those of a later stage's local size.
 inline bool is_macro(const Parameter& parameter) {
   return parameter.name.find('.') == std::string::npos;
 }
@@ -37,7 +34,7 @@ struct KernelStage {
 // Its expressions' variables are the sizes, the parameters and the local size, in that order.
 struct KernelVariant {
   std::string name;
-  std::string context;  // for messages, such as "variant 'tiled'"; empty for a case with none
+  std::vector<PathStep> context;  // such as "variant 'tiled'"; empty for a case with none
   Params sizes;
   std::vector<Parameter> params;
   std::vector<Macro> macros;

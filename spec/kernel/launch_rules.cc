@@ -14,17 +14,6 @@ namespace {
 // In bytes. Macros that each name another twice would grow without end.
 constexpr size_t kLongestMacro = 65536;
 
-// Empty where the driver chooses.
-std::vector<int64_t> searched_local_size(size_t stage, const Params& values) {
-  std::vector<int64_t> sizes;
-  for (size_t axis = 0; axis < 3; ++axis) {
-    const auto found = values.find(local_size_parameter(stage, axis));
-    if (found == values.end() || found->second < 1) break;
-    sizes.push_back(found->second);
-  }
-  return sizes;
-}
-
 ParamValue value_of(const Macro& macro, const Params& variables, const ParamValues& named) {
   if (const std::optional<Expression>& expression = macro.expression) {
     if (expression->tree()->kind == ValueKind::kFraction) return expression->value(variables);
@@ -47,8 +36,27 @@ ParamValue value_of(const Macro& macro, const Params& variables, const ParamValu
 
 }  // namespace
 
+Params indices_of(const KernelVariant& variant, const LaunchConfig& config) {
+  Params indices = config.params;
+  for (const Parameter& one : variant.params) {
+    if (one.choices.empty()) continue;
+    const std::optional<ParamValue> value = param_of(config, one.name);
+    indices[one.name] = (value ? one.index_of(*value) : std::nullopt).value_or(one.values.front());
+  }
+  return indices;
+}
+
+LaunchConfig config_at(const KernelVariant& variant, const Params& indices,
+                       const std::optional<LocalSize>& lws) {
+  LaunchConfig config{variant.name, {}, lws};
+  for (const Parameter& one : variant.params) {
+    if (indices.contains(one.name)) set_param(config, one.name, one.value_at(indices.at(one.name)));
+  }
+  return config;
+}
+
 Params variables_of(const KernelVariant& variant, const LaunchConfig& config) {
-  Params values = config.params;
+  Params values = indices_of(variant, config);
   values.insert(variant.sizes.begin(), variant.sizes.end());
   for (size_t i = 0; i < 3; ++i) {
     values[kLocalSizeNames[i]] = config.lws ? static_cast<int64_t>((*config.lws)[i]) : 1;
@@ -57,27 +65,9 @@ Params variables_of(const KernelVariant& variant, const LaunchConfig& config) {
 }
 
 Params first_values(const KernelVariant& variant) {
-  LaunchConfig first;
-  for (const Parameter& one : variant.params) first.params[one.name] = one.values.front();
-  return variables_of(variant, first);
-}
-
-ParamValues meanings_of(std::span<const Parameter> params, const Params& values) {
-  ParamValues meanings;
-  for (const auto& [name, value] : values) {
-    const auto parameter = std::ranges::find(params, name, &Parameter::name);
-    if (name.find('.') == std::string::npos)
-      meanings[name] = parameter == params.end() ? value : parameter->meaning_of(value);
-  }
-  for (size_t stage = 1; stage < kMaxStages && meanings.size() < values.size(); ++stage) {
-    if (const std::vector<int64_t> sizes = searched_local_size(stage, values); !sizes.empty())
-      meanings[fmt::format("stage{}.lws", stage + 1)] = join(sizes, "x");
-  }
-  return meanings;
-}
-
-std::string label_of(const KernelVariant& variant, const LaunchConfig& config) {
-  return label_of(config, meanings_of(variant.params, config.params));
+  Params values = variables_of(variant, {});
+  for (const Parameter& one : variant.params) values[one.name] = one.values.front();
+  return values;
 }
 
 bool needs_local_size(const KernelVariant& variant, bool with_constraints) {
@@ -122,8 +112,9 @@ NdRange range_of(const KernelVariant& variant, size_t stage, const LaunchConfig&
   return make_range(global, local, launch.bounds_checked);
 }
 
-std::string define_options(const KernelVariant& variant, const Params& params) {
-  const Params variables = variables_of(variant, {"", params});
+std::string define_options(const KernelVariant& variant, const Params& indices) {
+  Params variables = indices;
+  variables.insert(variant.sizes.begin(), variant.sizes.end());
   ParamValues named(variant.sizes.begin(), variant.sizes.end());
   std::vector<std::string> options;
   const auto define = [&](const std::string& name, const ParamValue& value) {
@@ -133,9 +124,9 @@ std::string define_options(const KernelVariant& variant, const Params& params) {
   };
   for (const Parameter& parameter : variant.params) {
     if (is_macro(parameter))
-      define(parameter.name, parameter.meaning_of(params.at(parameter.name)));
+      define(parameter.name, parameter.value_at(indices.at(parameter.name)));
   }
-  in_context("field 'define'", [&] {
+  in_context(field_step("define"), [&] {
     for (const Macro& macro : variant.macros) define(macro.name, value_of(macro, variables, named));
   });
   return join(options, " ");
@@ -143,10 +134,12 @@ std::string define_options(const KernelVariant& variant, const Params& params) {
 
 bool is_candidate(const KernelVariant& variant, const LaunchConfig& config) {
   const auto is_listed = [&](const Parameter& parameter) {
-    const auto given = config.params.find(parameter.name);
-    return given != config.params.end() && std::ranges::count(parameter.values, given->second) > 0;
+    const std::optional<ParamValue> value = param_of(config, parameter.name);
+    const std::optional<int64_t> index = value ? parameter.index_of(*value) : std::nullopt;
+    return index && parameter.value_at(*index) == value;
   };
-  if (config.variant != variant.name || config.params.size() != variant.params.size() ||
+  if (config.variant != variant.name ||
+      config.params.size() + config.values.size() != variant.params.size() ||
       !std::ranges::all_of(variant.params, is_listed) ||
       (config.lws ? variant.stages.front().leaves_local_to_driver : needs_local_size(variant))) {
     return false;
@@ -165,13 +158,27 @@ bool is_candidate(const KernelVariant& variant, const LaunchConfig& config) {
   return is_allowed;
 }
 
+bool has_own_count(const KernelArg& arg) {
+  const bool follows = arg.has_buffer() ? arg.buffer.bytes == 0 : !arg.extents.empty();
+  return follows || arg.buffer.role == KernelBuffer::Role::kScratch;
+}
+
+std::vector<std::string> shared_names(const KernelProgram& program) {
+  std::vector<std::string> names;
+  names.reserve(program.names.size());
+  for (const std::filesystem::path name : program.names)
+    names.push_back(name.is_absolute() ? name.filename() : name);
+  return names;
+}
+
 Recipe recipe_of(const KernelVariant& variant, const LaunchConfig& config) {
-  Recipe recipe{meanings_of(variant.params, config.params), {}, "", {}};
-  // A database is shared, and a folder on this machine means nothing on another.
-  for (const std::filesystem::path name : variant.program.names)
-    recipe.sources.push_back(name.is_absolute() ? name.filename() : name);
+  Recipe recipe{shared_names(variant.program), "", {}};
+  const Params indices = indices_of(variant, config);
+  for (const auto& [name, index] : indices) {
+    if (param_of(config, name) != ParamValue(index)) recipe.indices[name] = index;
+  }
   recipe.options = trimmed(split_header_folders(variant.program.options).other_options + " " +
-                           define_options(variant, config.params));
+                           define_options(variant, indices));
   recipe.is_derived =
       !variant.context.empty() || std::ranges::any_of(variant.macros, [&](const Macro& macro) {
         // An application has always defined the sizes itself.
@@ -185,8 +192,7 @@ Recipe recipe_of(const KernelVariant& variant, const LaunchConfig& config) {
                              range.local});
   }
   for (const KernelArg& arg : variant.args) {
-    const bool follows = arg.has_buffer() ? arg.buffer.bytes == 0 : !arg.extents.empty();
-    if (!arg.name.empty() && (follows || arg.buffer.role == KernelBuffer::Role::kScratch))
+    if (!arg.name.empty() && has_own_count(arg))
       recipe.counts[arg.name] = arg.elements(variables_of(variant, config));
   }
   return recipe;

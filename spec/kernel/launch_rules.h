@@ -6,14 +6,15 @@
 
 namespace lwstune::internal::inline spec {
 
+// A candidate's parameters as the integers that expressions see, and the other way round.
+Params indices_of(const KernelVariant& variant, const LaunchConfig& config);
+LaunchConfig config_at(const KernelVariant& variant, const Params& indices,
+                       const std::optional<LocalSize>& lws = {});
+
 // The sizes, the parameters and the local size, by name.
 Params variables_of(const KernelVariant& variant, const LaunchConfig& config);
 // With the first value of each parameter, whatever the constraints say.
 Params first_values(const KernelVariant& variant);
-
-// As the suite lists them. A later stage's local size is one value, unless the driver chooses it.
-ParamValues meanings_of(std::span<const Parameter> params, const Params& values);
-std::string label_of(const KernelVariant& variant, const LaunchConfig& config);
 
 // Whether any expression uses it. The driver's own choice is then no candidate, since it cannot be
 // known beforehand.
@@ -29,10 +30,15 @@ NdRange range_of(const KernelVariant& variant, size_t stage, const LaunchConfig&
                  const std::optional<LocalSize>& required = {});
 
 // The -D options of the parameters and the macros.
-std::string define_options(const KernelVariant& variant, const Params& params);
+std::string define_options(const KernelVariant& variant, const Params& indices);
 
 // Whether the variant allows it, leaving the device aside.
 bool is_candidate(const KernelVariant& variant, const LaunchConfig& config);
+
+// Whether an application must be told its count: it follows the candidate, or is scratch.
+bool has_own_count(const KernelArg& arg);
+// A database is shared, and a folder on this machine means nothing on another.
+std::vector<std::string> shared_names(const KernelProgram& program);
 
 Recipe recipe_of(const KernelVariant& variant, const LaunchConfig& config);
 

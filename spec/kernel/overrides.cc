@@ -60,7 +60,7 @@ void refuse_overrides(const KernelVariant& variant) {
   for (const Parameter& parameter : variant.params) {
     const bool has_one = parameter.values.size() == 1;
     refuse("parameter", parameter.name,
-           has_one ? value_text(parameter.meaning_of(parameter.values[0])) : "");
+           has_one ? value_text(parameter.value_at(parameter.values[0])) : "");
   }
   for (const Macro& macro : variant.macros) {
     refuse(variant.sizes.contains(macro.name) ? "size" : "macro", macro.name,

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "spec/kernel/fields.h"
+#include "spec/source/fingerprint.h"
 #include "spec/source/source_text.h"
 
 namespace lwstune::internal::inline spec {
@@ -120,36 +121,35 @@ std::vector<ParamValue> listed_values(const Json& list, const ParseContext& cont
 
 }  // namespace
 
-ParamValue Parameter::meaning_of(int64_t value) const {
-  const auto found = meanings.find(value);
-  return found == meanings.end() ? value : found->second;
+ParamValue Parameter::value_at(int64_t index) const {
+  const auto found = choices.find(index);
+  return found == choices.end() ? index : found->second;
 }
 
-std::optional<int64_t> Parameter::value_for(const ParamValue& meaning) const {
-  for (const int64_t value : values) {
-    if (meaning_of(value) == meaning) return value;
+std::optional<int64_t> Parameter::index_of(const ParamValue& value) const {
+  for (const int64_t index : values) {
+    if (value_at(index) == value) return index;
   }
-  // 2 for 2.0, and 1 for true.
-  for (const int64_t value : values) {
-    if (number_in(meaning) && number_in(meaning_of(value)) == number_in(meaning)) return value;
+  for (const int64_t index : values) {
+    if (number_in(value) && number_in(value_at(index)) == number_in(value)) return index;
   }
   return std::nullopt;
 }
 
 bool Parameter::can_be_false() const {
-  return std::ranges::any_of(meanings, [](auto& one) { return one.second == ParamValue(false); });
+  return std::ranges::any_of(choices, [](auto& one) { return one.second == ParamValue(false); });
 }
 
 void Parameter::add_to(NameScope& scope) const {
-  if (!holds_places) return scope.add_variable(name);
-  std::vector<double> choices;
+  if (!holds_indices) return scope.add_variable(name);
+  std::vector<double> numbers;
   ValueKind kind = ValueKind::kFraction;
-  for (const auto& [place, meaning] : meanings) {
-    const std::optional<double> number = number_in(meaning);
-    choices.push_back(number ? *number : text_code(std::get<std::string>(meaning)));
+  for (const auto& [index, value] : choices) {
+    const std::optional<double> number = number_in(value);
+    numbers.push_back(number ? *number : text_code(std::get<std::string>(value)));
     if (!number) kind = ValueKind::kText;
   }
-  scope.add_variable(name, std::move(choices), kind);
+  scope.add_variable(name, std::move(numbers), kind);
 }
 
 ParamValue parse_param_value(const Json& value, const ParseContext& context) {
@@ -177,19 +177,19 @@ Parameter parse_parameter(const std::string& name, const Json& values,
   }
   const std::vector<ParamValue> listed = listed_values(as_list(values), context);
   const auto has = [&](const ParamValue& value) { return std::ranges::count(listed, value) > 0; };
-  parameter.holds_places =
+  parameter.holds_indices =
       (has(false) && has(int64_t{0})) || std::ranges::any_of(listed, [](const ParamValue& one) {
         return std::holds_alternative<double>(one) || std::holds_alternative<std::string>(one);
       });
-  for (const ParamValue& meaning : listed) {
+  for (const ParamValue& value : listed) {
     // Both define the macro as 1.
-    if (meaning == ParamValue(true) && has(int64_t{1})) continue;
-    const int64_t value = parameter.holds_places
+    if (value == ParamValue(true) && has(int64_t{1})) continue;
+    const int64_t index = parameter.holds_indices
                               ? std::ssize(parameter.values)
-                              : static_cast<int64_t>(number_in(meaning).value_or(0));
-    parameter.values.push_back(value);
-    if (parameter.holds_places || std::holds_alternative<bool>(meaning))
-      parameter.meanings.emplace(value, meaning);
+                              : static_cast<int64_t>(number_in(value).value_or(0));
+    parameter.values.push_back(index);
+    if (parameter.holds_indices || std::holds_alternative<bool>(value))
+      parameter.choices.emplace(index, value);
   }
   return parameter;
 }
@@ -221,12 +221,8 @@ Macro parse_macro(const std::string& name, const Json& value, const ParseContext
   return {name, {}, text};
 }
 
-std::string define_option(const std::string& name, const ParamValue& value) {
-  std::string option = fmt::format("-D{}=", name);
-  if (const auto* flag = std::get_if<bool>(&value)) return option + (*flag ? "1" : "0");
-  // Drivers split their options at spaces. To the preprocessor, a comment is one.
-  for (const char c : value_text(value)) option += c == ' ' ? "/**/" : std::string(1, c);
-  return option;
+std::string macro_text(const ParamValue& value) {
+  return macros_in_options({define_option("X", value)}).at("X");
 }
 
 }  // namespace lwstune::internal::inline spec

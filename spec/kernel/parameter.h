@@ -7,17 +7,17 @@
 
 namespace lwstune::internal::inline spec {
 
-// A LaunchConfig holds an integer for each parameter. That is the value itself, with 0 and 1 for
-// false and true; but in a list with a name or a fraction, it is the value's place.
+// Expressions and the search see an integer for each parameter. That is the value itself, with 0
+// and 1 for false and true; but in a list with a name or a fraction, it is the value's index.
 struct Parameter {
   std::string name;
   std::vector<int64_t> values;
-  std::map<int64_t, ParamValue> meanings{};  // of the values that do not stand for themselves
-  bool holds_places = false;
+  std::map<int64_t, ParamValue> choices{};  // for the integers that do not stand for themselves
+  bool holds_indices = false;
 
-  ParamValue meaning_of(int64_t value) const;
-  // Empty if it is none of the parameter's.
-  std::optional<int64_t> value_for(const ParamValue& meaning) const;
+  ParamValue value_at(int64_t index) const;
+  // Empty if it is none of the parameter's. It takes 2 for 2.0, and 1 for true.
+  std::optional<int64_t> index_of(const ParamValue& value) const;
   bool can_be_false() const;
   void add_to(NameScope& scope) const;
 };
@@ -36,7 +36,7 @@ struct Macro {
 Macro parse_macro(const std::string& name, const Json& value, const ParseContext& context,
                   const std::vector<std::string>& known);
 
-// "-DNAME=VALUE", as one word.
-std::string define_option(const std::string& name, const ParamValue& value);
+// As plain_value() gives it for a -D of that value.
+std::string macro_text(const ParamValue& value);
 
 }  // namespace lwstune::internal::inline spec

@@ -72,7 +72,7 @@ void share_with_first(KernelVariant& variant, KernelDescription& description) {
     KernelArg& arg = variant.args[i];
     const KernelArg* first = paired[i];
     if (!arg.has_buffer()) continue;
-    in_context(fmt::format("field 'args': argument {}", i), [&] {
+    in_path(path_to_argument(fmt::format("argument {}", i)), [&] {
       if (first != nullptr) inherit_init(arg, *first);
       if (arg.buffer.is_checked()) require_comparable(arg.buffer, first);
     });
@@ -88,7 +88,7 @@ void share_with_first(KernelVariant& variant, KernelDescription& description) {
   }
   for (size_t i = 0; i < firsts.size(); ++i) {
     if (firsts[i].buffer.is_checked() && std::ranges::count(paired, &firsts[i]) == 0)
-      reject("field 'args': it lacks an output like the first variant's argument {}", i);
+      reject_field("args", "it lacks an output like the first variant's argument {}", i);
   }
 }
 
@@ -107,7 +107,7 @@ void share_buffers(KernelDescription& description) {
     if (std::ranges::none_of(description.buffers, [](const KernelBuffer& buffer) {
           return buffer.is_written() && buffer.role != KernelBuffer::Role::kScratch;
         }))
-      reject("field 'args': no buffer is out or inout, so there is no output to check");
+      reject({.text = "no buffer is out or inout, so there is no output to check", .path = {field_step("args")}, .cause = "no_output"});
   });
   const auto share = [&](KernelVariant& other) {
     other.within([&] { share_with_first(other, description); });

@@ -54,7 +54,7 @@ bool may_contain_union(const KernelVariant& variant, const std::string& type) {
     text += " " + value_text(value);
   };
   for (const Parameter& parameter : variant.params) {
-    for (const auto& [place, meaning] : parameter.meanings) add(parameter.name, meaning);
+    for (const auto& [place, meaning] : parameter.choices) add(parameter.name, meaning);
   }
   for (const Macro& macro : variant.macros) add(macro.name, macro.constant);
   const std::vector<std::string_view> words = words_in(text);

@@ -50,7 +50,8 @@ class IncludeTracer {
 
   KernelFiles trace() {
     for (size_t i = 0; i < files_.size(); ++i) {
-      read(files_[i]);
+      folders_.front() = files_[i].parent_path();
+      read(read_kernel_source(files_[i]));
       if (i + 1 == files_.size() && has_computed_include_) follow_macros();
     }
     traced_.hash = hash_text(hashed_);
@@ -58,10 +59,7 @@ class IncludeTracer {
     return traced_;
   }
 
- private:
-  void read(const fs::path& file) {
-    folders_.front() = file.parent_path();
-    const std::string source = read_kernel_source(file);
+  void read(const std::string& source) {
     // A checkout with other line endings is the same source.
     std::string text = source;
     std::erase(text, '\r');
@@ -81,6 +79,7 @@ class IncludeTracer {
     }
   }
 
+ private:
   // Returns whether it names a file.
   bool follow(const Include& include) {
     std::error_code error;
@@ -154,6 +153,27 @@ KernelFiles trace_kernel_source(const std::vector<std::string>& paths, const std
                                 const std::vector<std::string>& include) {
   if (paths.empty()) reject("a kernel needs at least one source");
   return IncludeTracer(paths, options, include).trace();
+}
+
+KernelFiles trace_program_text(const std::string& text, const std::string& options) {
+  IncludeTracer tracer({}, options, {});
+  tracer.read(text);
+  return tracer.trace();
+}
+
+std::optional<size_t> header_among(const std::vector<std::string>& files, size_t includer,
+                                   std::string_view name) {
+  if (!name.starts_with('"') && !name.starts_with('<')) reject("a parameter names a header");
+  const fs::path header = name.substr(1, name.size() - 2);
+  const fs::path beside = (fs::path(files[includer]).parent_path() / header).lexically_normal();
+  auto found = std::ranges::find_if(
+      files, [&](const fs::path& file) { return file.lexically_normal() == beside; });
+  if (found == files.end()) {
+    found = std::ranges::find_if(files, [&](const std::string& file) {
+      return file == header || file.ends_with("/" + header.string());
+    });
+  }
+  return found == files.end() ? std::optional<size_t>() : found - files.begin();
 }
 
 }  // namespace lwstune::internal::inline spec

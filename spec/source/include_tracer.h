@@ -2,6 +2,7 @@
 // never change; and it holds for every device and setting, so no conditional is evaluated.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,5 +21,13 @@ struct KernelFiles {
 // that the macro could name.
 KernelFiles trace_kernel_source(const std::vector<std::string>& paths, const std::string& options,
                                 const std::vector<std::string>& include);
+
+// The same for a source that is in no file. The paths are only its headers'.
+KernelFiles trace_program_text(const std::string& text, const std::string& options);
+
+// Which of the traced files an #include names. Any other is the driver's own, or else the build
+// fails. `name` has its quotes.
+std::optional<size_t> header_among(const std::vector<std::string>& files, size_t includer,
+                                   std::string_view name);
 
 }  // namespace lwstune::internal::inline spec

@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "lwstune/lookup.h"
 #include "spec/source/include_tracer.h"
-#include "spec/source/source_text.h"
 
 namespace lwstune {
 
@@ -23,15 +22,6 @@ Status kernel_sources_hash(const std::vector<std::string>& paths, const std::str
                            const std::vector<std::string>& include, std::string& hash) {
   return internal::to_status(
       [&] { hash = internal::trace_kernel_source(paths, options, include).hash; });
-}
-
-std::string build_options(const LaunchConfig& config) {
-  std::vector<std::string> options;
-  for (const auto& [name, value] : config.params) {
-    // A name from an edited file must not become an option of its own.
-    if (internal::is_identifier(name)) options.push_back(fmt::format("-D{}={}", name, value));
-  }
-  return internal::join(options, " ");
 }
 
 }  // namespace lwstune

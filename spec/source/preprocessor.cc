@@ -174,4 +174,14 @@ void Preprocessor::read_file(size_t file, int depth) {
   }
 }
 
+Truth drivers_define(const std::string& name) {
+  if (name == "__OPENCL_VERSION__") return true;
+  const std::string lower = lowercase(name.substr(0, name.find_last_not_of('_') + 1));
+  if (lower.ends_with("_h") || lower.ends_with("_cl")) return false;  // an include guard
+  for (const char* prefix : {"_", "cl_", "clk_", "fp_", "flt_", "dbl_", "m_", "pocl_"}) {
+    if (lower.starts_with(prefix)) return std::nullopt;
+  }
+  return false;
+}
+
 }  // namespace lwstune::internal::inline spec

@@ -27,6 +27,9 @@ struct SourceSet {
   std::function<std::optional<size_t>(size_t includer, std::string_view name)> find_header;
 };
 
+// A guess, from the names that OpenCL C and its compilers keep for themselves.
+Truth drivers_define(const std::string& name);
+
 class Preprocessor {
  public:
   // What may follow a name in its #define, with one space before a value; or one of the two below.

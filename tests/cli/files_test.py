@@ -73,7 +73,7 @@ class Overwriting(FakeTest):
         whole = self.read("db.json")
         files = {
             "whole": whole,
-            "newer": whole.replace('"version": 1', '"version": 2'),
+            "newer": whole.replace('"version": 2', '"version": 3'),
             "conflict": "<<<<<<< HEAD\n" + whole,
             "half": whole[: len(whole) // 2],
             "start": whole[:20],

@@ -27,13 +27,13 @@ class RecipeTest(KernelTest):
         self.assertEqual(answer["values"], {"V": 3})
 
         database = json.loads(tuned)
-        del database["devices"][0]["entries"]["k_N=64"]["recipe"]
+        del database["devices"][0]["entries"]["k_N=64"]["recipe"], database["families"]
         self.write("db.json", json.dumps(database))
         self.assertEqual(self.look_up(), "exact: k V=3 lws=8\n")
         self.assertIn("tuned already", self.tune().stderr)
         self.assertEqual(self.read("db.json"), tuned)
 
-    def test_every_command_shows_values_and_no_places(self) -> None:
+    def test_every_command_shows_values(self) -> None:
         params = {"T": ["float", "int"], "S": [0.5], "FAST": [True]}
         self.case("y[i] = (T)x[i] * S * FAST;", params=params, local=[8])
         winner, wrong = (f"k FAST=true S=0.5 T={name} lws=8" for name in params["T"])
@@ -42,9 +42,9 @@ class RecipeTest(KernelTest):
         self.assertIn(f"k_N=64: {winner}, ", tuned.stderr)
         self.assertIn(f"rejected {wrong}: wrong output", tuned.stderr)
         self.assertEqual(list(self.rejected()), [wrong])
-        self.assertEqual(self.entry()["params"], {"FAST": 1, "S": 0, "T": 0})
-        values = json.loads(self.look_up("--json"))["values"]
-        self.assertEqual(values, {"FAST": True, "S": 0.5, "T": "float"})
+        self.assertEqual(self.entry()["params"], {"FAST": True, "S": 0.5, "T": "float"})
+        answer = json.loads(self.look_up("--json"))
+        self.assertEqual([answer["params"], answer["values"]], [self.entry()["params"]] * 2)
 
         self.write("empty.json", '{"format": "lwstune-db", "version": 1, "devices": []}')
         self.lwstune("report", "db.json", "--out", "r.html")
@@ -96,6 +96,80 @@ class RecipeTest(KernelTest):
         self.tune("--budget", "4s")
         self.assertFalse(self.entry()["finished"])
         self.assertEqual(json.loads(self.look_up("--json"))["options"], "-DT=float")
+
+
+class ChangedCaseTest(KernelTest):
+    def setUp(self) -> None:
+        super().setUp()
+        self.case("y[i] = x[i];", params={"WG": [8]}, local=["WG"])
+        self.tune()
+
+    def look_up(self, *args: str, code: int = 0) -> str:
+        return self.lwstune("db", "lookup", "db.json", "k_N=64", *args, code=code).stdout
+
+    def bench(self) -> tuple[str, str, str]:
+        flags = ["--db", "db.json", "--out", "r.json", "--processes", 1, *QUICK]
+        log = self.lwstune("bench", "suite.json", *flags).stderr
+        row = json.loads(self.read("r.json"))["benchmarks"][0]
+        return row["launch"], row["launch_source"], log
+
+    def test_a_new_parameter_takes_its_default(self) -> None:
+        params = {"WG": [4, 8], "PAD": [0, 1], "T": ["int", "float"]}
+        self.case("y[i] = x[i];", params=params, local=["WG"], default={"PAD": 1})
+        self.assertRegex(self.look_up("--suite", "suite.json"), r"^stale \(case changed\): k WG=8")
+        self.assertEqual(self.bench()[:2], ("k PAD=1 T=int WG=8 lws=8", "stale (case changed)"))
+
+    def test_a_winner_that_the_suite_no_longer_allows_is_a_miss(self) -> None:
+        for fields in [
+            {"params": {"WG": [4]}},
+            {"params": {"WG": [4, 8]}, "constraints": "WG < 8"},
+        ]:
+            self.case("y[i] = x[i];", local=["WG"], **fields)
+            self.assertEqual(self.look_up("--suite", "suite.json", code=4), "")
+            launch, source, log = self.bench()
+            self.assertEqual((launch, source), ("k WG=4 lws=4", "default"))
+            self.assertIn("k WG=8 lws=8, is not timed", log)
+
+    def test_a_source_that_lies_nearby_is_checked_without_the_suite(self) -> None:
+        self.assertTrue(json.loads(self.look_up("--json"))["source_checked"])
+        self.assertRegex(self.look_up(), "^exact")
+        self.case("y[i] = -x[i];", params={"WG": [8]}, local=["WG"])
+        self.assertEqual(self.look_up(), "stale (source changed): k WG=8 lws=8\n")
+        (self.folder / "my kernels/k.cl").unlink()
+        self.assertFalse(json.loads(self.look_up("--json"))["source_checked"])
+
+
+class Version1Test(KernelTest):
+    def test_indices_in_an_entry_and_its_search_get_their_values_from_the_suite(self) -> None:
+        self.case(
+            "y[i] = (T)x[i];",
+            params={"T": ["int", "float", "double"]},
+            default={"T": "float"},
+            local=[8],
+        )
+        self.tune("--mode=rapid")
+        database = json.loads(self.read("db.json"))
+        (record,) = database["devices"]
+        hashes = {key: self.entry()[key] for key in ("source_hash", "case_hash")}
+        entry = {"variant": "k", "params": {"T": 1}, "lws": [8, 1, 1], "mode": "rapid", **hashes}
+        record["entries"]["k_N=64"] = entry | {"places_for": hashes["case_hash"]}
+        record["searches"]["k_N=64"] = {
+            "source_hash": "".join(hashes.values()),
+            "mode": "normal",
+            "ratios": {"k T=1 lws=8": 1},
+            "rejected": {"k T=2 lws=8": "crashed: as stored"},
+        }
+        self.write(
+            "db.json", json.dumps({"format": "lwstune-db", "version": 1, "devices": [record]})
+        )
+        self.lwstune("db", "lookup", "db.json", "k_N=64", code=4)
+        self.assertIn("tuned already", self.tune("--mode=rapid").stderr)
+        self.assertIn(
+            "options: -DT=float", self.lwstune("db", "lookup", "db.json", "k_N=64").stdout
+        )
+        self.tune()
+        self.assertEqual(self.rejected()["k T=double lws=8"], "crashed: as stored")
+        self.assertIn("wrong output", self.rejected()["k T=int lws=8"])
 
 
 class RatesTest(KernelTest):

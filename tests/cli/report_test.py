@@ -77,8 +77,7 @@ class UsersKernel(ReportTest):
             self.assertEqual(best["T"], {"float": search["gains"][-1]["ns"], "int": 0})
             self.assertNotIn("otherFiles", search)
 
-        # As when 0.2.0 has put another search's entry in its place.
-        self.edit_entry(date="2031-01-01T00:00:00Z", source_hash="other")
+        self.edit_entry(source_hash="other")
         search = self.only("db.json", "times")["search"]
         self.assertNotIn("parameters", search)
         self.assertEqual(search["otherFiles"], ["times/k_N=64.csv"])
@@ -89,7 +88,7 @@ class UsersKernel(ReportTest):
         before = self.entry()
         self.case("y[i] = x[i];", local=[8], bytes="8 * N")
         self.assertIn("tuned already", self.tune().stderr)
-        self.assertEqual(self.entry(), before | {"findings": before["findings"] | {"bytes": 512}})
+        self.assertEqual(self.entry(), before | {"bytes": 512})
         self.assertEqual(self.only("db.json")["bytes"], 512)
         flags = ["--db=db.json", "--processes=1", "--benchmark_min_time=0.001", "--out=run.json"]
         self.assertNotIn("share of", self.lwstune("bench", "suite.json", *flags).stdout)
@@ -97,7 +96,7 @@ class UsersKernel(ReportTest):
         for series in ([], ["--series-by", "none"]):
             self.assertEqual(self.only("db.json", "run.json", *series)["origin"], "results")
 
-        for damage in (7, {"date": before["date"], "parameters": [{"name": "a", "values": 1}, 3]}):
+        for damage in (7, {"parameters": [{"name": "a", "values": 1}, 3]}):
             self.edit_entry(findings=damage)
             self.assertNotIn("parameters", self.only("db.json")["search"])
 
@@ -111,7 +110,7 @@ class Recordings(ReportTest):
         faults = [{"when": ["ITEMS=2"], "fault": "build"}, {"when": ["gather"], "ns": 50000}]
         self.use_fake(rules=faults)
         self.tune("--mode=exhaustive", "--record=times")
-        self.assertNotIn("findings", self.entry())
+        self.assertNotIn("searches", self.record())
         case = self.only("times", "db.json")
         search = case["search"]
         self.assertEqual((case["kind"], case["origin"]), ("op", "database"))

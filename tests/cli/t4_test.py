@@ -61,7 +61,7 @@ class T4Test(KernelTest):
         process.send_signal(signal.SIGINT)
         self.assertEqual(process.wait(), 130)
         first = [result["configuration"] for result in self.results()]
-        self.assertEqual(len(first), len(self.record()["searches"][flatten_id(4096)]["ratios"]))
+        self.assertEqual(len(first), len(self.record()["searches"][flatten_id(4096)]["trials"]))
 
         self.use_fake(spread=0.5)
         self.tune(*flags)

@@ -24,7 +24,7 @@ class ParametersTest(KernelTest):
     def test_names(self):
         self.gives(40000, "y[i] = (T)40000;", params={"T": ["short", "unsigned short", "char"]})
         self.assert_winner(
-            {"T": 1}, {"k T=short lws=4": "not 40000", "k T=char lws=4": "not 40000"}
+            {"T": "unsigned short"}, {"k T=short lws=4": "not 40000", "k T=char lws=4": "not 40000"}
         )
 
     def test_types_that_agree_are_all_timed_with_no_reference(self) -> None:
@@ -34,7 +34,7 @@ class ParametersTest(KernelTest):
 
     def test_a_range_of_fractions_is_as_people_would_write_it(self) -> None:
         self.gives(1, "y[i] = S == 0.3;", params={"S": {"range": [0.1, 0.4, 0.1]}})
-        self.assert_winner({"S": 2}, {"k S=0.1 lws=4": "is 0,", "k S=0.2 lws=4": "is 0,"})
+        self.assert_winner({"S": 0.3}, {"k S=0.1 lws=4": "is 0,", "k S=0.2 lws=4": "is 0,"})
 
     def test_a_source_may_be_a_raw_string_of_cpp(self) -> None:
         self.write("a.opencl", '// For #include "a.opencl"\r\nR"(\r\n#define ONE 1\r\n)"\r\n// End')
@@ -46,24 +46,24 @@ class ParametersTest(KernelTest):
     def test_floats_reach_the_kernel_and_expressions(self):
         params = {"S": [0.25, 2.0, "0.5f", 8.5]}
         self.gives(0.5, "y[i] = 1 / S;", params=params, constraints=["S * 2 < 17"])
-        self.assert_winner({"S": 1}, {"k S=0.25 lws=4": "is 4,", "k S=0.5f lws=4": "is 2,"})
+        self.assert_winner({"S": 2.0}, {"k S=0.25 lws=4": "is 4,", "k S=0.5f lws=4": "is 2,"})
 
     def test_a_false_flag_is_not_defined(self):
         self.gives(1, "#ifndef SKIP\ny[i] = 1;\n#endif", params={"SKIP": [True, False]})
-        log = self.assert_winner({"SKIP": 0}, {"k SKIP=true lws=4": "wrote nothing"})
+        log = self.assert_winner({"SKIP": False}, {"k SKIP=true lws=4": "wrote nothing"})
         self.assertNotIn("only tests", log)
 
     def test_a_false_flag_is_0_where_the_source_needs_a_value(self):
         guarded = "#ifndef F\n#define F 1\n#endif\n", "y[i] = 0;\n#if F\ny[i] = 1;\n#endif"
         for prelude, body in [("", "y[i] = F;"), guarded]:
             self.gives(0, body, prelude=prelude, params={"F": [True, False]})
-            self.assert_winner({"F": 0}, {"k F=true lws=4": "is 1, not 0"})
+            self.assert_winner({"F": False}, {"k F=true lws=4": "is 1, not 0"})
 
     def test_a_default_is_the_baseline(self):
         params = {"P": {"range": [2, "N / 8", 2]}, "T": ["int", "float"]}
         self.case("y[i] = (T)x[i] * P;", params=params, default={"P": 4, "T": "float", "LWS_X": 16})
         self.tune("--mode=rapid")
-        self.assertEqual(self.entry()["params"], {"P": 4, "T": 1})
+        self.assertEqual(self.entry()["params"], {"P": 4, "T": "float"})
         flags = ["--processes=1", "--benchmark_min_time=0.001", "--out=out.json"]
         self.lwstune("bench", "suite.json", *flags)
         self.assertIn("k P=4 T=float lws=16", self.read("out.json"))

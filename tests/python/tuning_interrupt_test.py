@@ -32,7 +32,7 @@ call()
 
 def candidates_saved() -> int:
     (device,) = json.loads(Path("tuning.json").read_text())["devices"]
-    return len(device["searches"]["fill"]["ratios"])
+    return len(device["searches"]["fill"]["trials"])
 
 
 def percent_in(shown: str) -> int:

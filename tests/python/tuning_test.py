@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import pickle
 import re
@@ -173,13 +172,6 @@ class SecondCallTest(TuningTest):
             trials = tune(source, "k", args, **keywords).trials
             statuses = {trial["P"]: trial["status"] for trial in trials}
             self.assertEqual(statuses, {0: "correct", 1: "unchecked", 2: "unchecked"})
-
-    def test_trials_that_were_copied_to_another_entry_are_ignored(self) -> None:
-        saxpy(db="tuning.json")
-        document = json.loads(Path("tuning.json").read_text())
-        document["devices"][0]["entries"]["saxpy_N=256"]["trials"]["date"] = "2020-01-01T00:00:00Z"
-        Path("tuning.json").write_text(json.dumps(document))
-        self.assertEqual(saxpy(db="tuning.json").trials, [])
 
 
 class HeadersAndKeptSuitesTest(TuningTest):

@@ -97,9 +97,6 @@ cc_binary(
             "//kernels/opencl:sources_files",
             "//kernels/permute:sources_files",
         ],
-        "linking_test": [
-            ":public_labels",
-            "//packaging:archive",
-        ],
+        "linking_test": [":public_labels"],
     }.items()
 ]

@@ -43,6 +43,30 @@ def launch_text(entry):
     return " ".join(words)
 
 
+def as_version_2(entry):
+    """What docs/files.md says becomes of an entry, worked out apart from the migration."""
+    entry = json.loads(json.dumps(entry))
+    entry.pop("places_for", None)
+    if "device_version" in entry:
+        entry["device_version"] = entry["device_version"]["text"]
+    values = entry.get("recipe", {}).pop("values", {})
+    entry["params"] = {name: values.get(name, one) for name, one in entry["params"].items()}
+    if findings := entry.get("findings"):
+        del findings["date"]
+        entry |= {key: findings.pop(key) for key in ("flops", "bytes") if key in findings}
+    return entry
+
+
+def labelled_rows(search, key):
+    rows = {}
+    for row in search.get(key, []):
+        params = {
+            n: v for n, v in zip(search["parameters"], row["values"], strict=True) if v is not None
+        }
+        rows[launch_text(row | {"values": params, "params": params})] = row
+    return rows
+
+
 def case_line(config_id):
     """The case as configure.cc reads it."""
     op = op_of(config_id)
@@ -84,6 +108,30 @@ class FilesTest(ReleaseTest):
                         record.setdefault(table, {})[update["config_id"]] = update[key]
         return document
 
+    def assert_migrated(self, new, old):
+        for before, after in zip(old["devices"], new["devices"], strict=True):
+            entries = {key: as_version_2(one) for key, one in before["entries"].items()}
+            rest = {key: value for key, value in before.items() if key != "searches"}
+            self.assert_holds(after, rest | {"entries": entries})
+            for config_id, search in before.get("searches", {}).items():
+                self.assert_same_search(after["searches"][config_id], search)
+        self.assertEqual((new["version"], new.get("imported")), (2, old.get("imported")))
+
+    def assert_same_search(self, new, old):
+        trials = labelled_rows(new, "trials")
+        for table, field in (("ratios", "ratio"), ("rejected", "reason")):
+            self.assertEqual(
+                {k: row[field] for k, row in trials.items() if field in row}, old[table]
+            )
+        for label, seconds in old.get("trial_seconds", {}).items():
+            self.assertEqual(trials[label]["seconds"], seconds)
+        builds = {k: row["seconds"] for k, row in labelled_rows(new, "builds").items()}
+        self.assertEqual(builds, old.get("build_seconds", {}))
+        self.assertEqual(labelled_rows(new, "illegal").keys(), set(old.get("illegal", [])))
+        self.assertEqual(new["source_hash"] + new.get("case_hash", ""), old["source_hash"])
+        for key in old.keys() & {"mode", "seconds", "last_gain", "converged", "device_version"}:
+            self.assertEqual(new[key], old[key], key)
+
     def has_database(self, name):
         return (self.release / f"databases/{name}.json").exists()
 
@@ -114,7 +162,15 @@ class Databases(FilesTest):
             with self.subTest(name):
                 copy = Path(name).name
                 self.lwstune("db", "merge", name, "--out", copy)
-                self.assert_holds(self.load(copy), self.document(name) | {"version": "*"})
+                self.assert_migrated(self.load(copy), self.document(name))
+
+    def test_the_first_write_keeps_the_old_file_and_its_journal(self):
+        for name in self.stored("databases/*.json"):
+            self.lwstune("db", "merge", name, "--out", name)
+            self.assert_migrated(self.load(name), self.document(name))
+            for old in self.stored(name + "*"):
+                kept = self.folder / old.replace(".json", ".json.v1")
+                self.assertEqual(sha256(kept), sha256(self.release / old), old)
 
     def test_show_lists_every_entry_and_changes_no_file(self):
         for name, record in self.records():
@@ -203,7 +259,8 @@ class Databases(FilesTest):
                 if len(kept) < len(record["entries"]):
                     flags += f" --filter ^({'|'.join(map(re.escape, kept))})$"
                 out = self.lwstune("tune", *self.suites_of(name), *flags.split()).stdout
-                self.assert_holds(self.load("db.json"), before | {"version": "*"})
+                self.lwstune("db", "merge", "db.json", "--out", "db.json")
+                self.assert_migrated(self.load("db.json"), before)
                 self.assertEqual(self.entries().keys(), record["entries"].keys())
                 self.assertEqual(set(kept) - set(out.split()), set())
                 self.assertEqual(self.read("log"), "")
@@ -214,7 +271,7 @@ class Databases(FilesTest):
         (record,) = self.document("databases/captured.json")["devices"]
         self.lwstune("tune", SUITES["captured"], "--db", "db.json", "--mode", "rapid")
         (tuned_here,) = self.entries().values()
-        self.move_to(record, "cl:0", tuned_here["device_version"]["text"])
+        self.move_to(record, "cl:0", tuned_here["device_version"])
         done = self.lwstune("apply", "--db", "db.json", "--", "python3", "suites/program.py")
         self.assertRegex(done.stderr, r"\b1 hit")
 
@@ -243,7 +300,9 @@ class Resuming(FilesTest):
                         self.assert_not_repeated(config_id, search)
                 for config_id, entry in record["entries"].items():
                     if entry["finished"] and self.is_unchanged("opencl", config_id):
-                        self.assert_holds(after["entries"][config_id], entry, config_id)
+                        self.assert_holds(
+                            after["entries"][config_id], as_version_2(entry), config_id
+                        )
 
     def assert_not_repeated(self, config_id, search):
         size = config_id.split("_")[2]

@@ -5,7 +5,6 @@ import json
 import os
 import re
 import shutil
-import subprocess
 from pathlib import Path
 
 from harness import ROOT, CliTest
@@ -21,20 +20,6 @@ def sha256(path):
 def flags_in(help_text):
     names = re.findall(r"^ +(-[\w-]+(?:, *-[\w-]+)*)", help_text, re.MULTILINE)
     return sorted(re.findall(r"-[\w-]+", " ".join(names)))
-
-
-def public_symbols(archive):
-    """Maps each mangled name to its readable one."""
-
-    def listed(*flags):
-        text = subprocess.check_output(["nm", "-gp", "--defined-only", *flags, archive], text=True)
-        return re.findall(r"^\w+ T (.*)", text, re.MULTILINE)
-
-    return {
-        symbol: name
-        for symbol, name in zip(listed(), listed("--demangle"), strict=True)
-        if name.startswith(("lwstune::", "lwstune_")) and "lwstune::internal" not in name
-    }
 
 
 class ReleaseTest(CliTest):

@@ -14,7 +14,7 @@ import time
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parent.parent / "cli"))
-from release import OPS, flags_in, public_symbols, sha256  # noqa: E402
+from release import OPS, flags_in, sha256  # noqa: E402
 
 TREE = Path.cwd()
 BUILT = TREE / "bazel-bin"
@@ -165,8 +165,6 @@ def write_lists():
         "sources.json",
         {backend: {op: sources_of(backend, op) for op in OPS} for backend in SHARED_SOURCES},
     )
-    symbols = public_symbols(BUILT / "packaging/liblwstune.a")
-    write_json("symbols.json", dict(sorted(symbols.items())))
 
 
 def main():

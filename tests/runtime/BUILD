@@ -12,6 +12,26 @@ test(
 )
 
 test(
+    name = "launch_test",
+    srcs = ["launch_test.cc"],
+    env = {"POCL_WORK_GROUP_SPECIALIZATION": "0"},
+    deps = [
+        "//formats/suite",
+        "//tests:cases",
+        "//tuner:launch",
+    ],
+)
+
+test(
+    name = "migration_test",
+    srcs = ["migration_test.cc"],
+    deps = [
+        "//runtime/database",
+        "//tests:cases",
+    ],
+)
+
+test(
     name = "out_of_memory_test",
     srcs = ["out_of_memory_test.cc"],
     deps = [

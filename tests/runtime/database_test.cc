@@ -24,7 +24,7 @@ DeviceId gpu(const std::string& driver = "1") { return {"opencl", "GPU", "Vendor
 Update update(const std::string& id, size_t lws = 64, const DeviceId& device = gpu()) {
   return {device, id,
           Entry{.config = {"direct", {{"vec", 16}}, LocalSize{lws, 1, 1}},
-                .source_hash = "aa",
+                .origin = {"aa"},
                 .time_ns = 5,
                 .mode = Mode::kNormal,
                 .date = "2026-01-01"}};
@@ -58,8 +58,8 @@ TEST(Store, ReadsVersionOneAsItWasReleased) {
   const Answer answer = database.find(device, "flatten_qasymm8_7_7_512_25088_1");
   ASSERT_TRUE(answer);
   EXPECT_EQ(to_string(*answer.config), "direct items=1 vec=16 lws=256");
-  EXPECT_EQ(pretty_json(load_document("tests/data/database_v1.json")),
-            contents_of("tests/data/database_v1.json"));
+  EXPECT_EQ(load_document("tests/data/database_v1.json")["devices"],
+            Json::parse(contents_of("tests/data/database_v1.json"))["devices"]);
 }
 
 TEST(Store, KeepsUnknownFieldsAndOldDrivers) {
@@ -83,7 +83,7 @@ TEST(Store, RefusesWhatItCannotReadAndLeavesItAlone) {
   for (const auto& [text, reason] : std::map<std::string, std::string>{
            {whole.substr(0, whole.size() / 2), "valid JSON"},
            {R"({"cases": []})", "not an lwstune database"},
-           {R"({"format": "lwstune-db", "version": 2, "devices": []})", "newer"},
+           {R"({"format": "lwstune-db", "version": 3, "devices": []})", "newer"},
            {R"({"format": "lwstune-db", "version": 1, "devices": [{}]})", "device 1"},
            {R"({"format": "lwstune-db", "version": 1, "version": 1})", "twice"},
            {std::string(100000, '['), "nested"}}) {
@@ -287,9 +287,10 @@ TEST(AclFile, NamesTheLineThatIsWrong) {
 
 // Any exception but the project's own Error fails these, and so does any sanitizer.
 TEST(Property, ADamagedDatabaseIsRefusedOrRewrittenWhole) {
-  Json original = document_of({update("a"),
-                               update("b", 8, gpu("2")),
-                               {gpu(), "c", {}, SearchProgress{.ratios = {{"x", 1}}}}});
+  Json original =
+      document_of({update("a"),
+                   update("b", 8, gpu("2")),
+                   {gpu(), "c", {}, SearchProgress{.trials = {{{"x"}, {.ratio = 1}}}}}});
   import_acl_file(original, "a;1;2;3\n", "rows.csv");
   Random random(1);
   int accepted = 0;

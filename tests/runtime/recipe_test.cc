@@ -29,19 +29,14 @@ constexpr const char* kId = "sum_N=60";
 DeviceId gpu() { return {"opencl", "GPU", "Vendor", "3.0", 8}; }
 
 Entry two_stages() {
-  return {.config = {"tree", {{"FAST", 0}, {"OFF", 1}, {"S", 1}, {"T", 2}, {"V", 4}}, {{16, 1, 1}}},
-          .source_hash = "aa",
-          .case_hash = "cc",
+  return {.config = {"tree", {{"V", 4}}, {{16, 1, 1}}, {{"FAST", true}, {"OFF", false}, {"S", 2.0}, {"T", std::string("float4")}}},
+          .origin = {"aa", "cc"},
           .date = "2026",
-          .recipe = Recipe{{{"FAST", true},
-                            {"OFF", false},
-                            {"S", 2.0},
-                            {"T", std::string("float4")},
-                            {"V", int64_t{4}}},
-                           {"a.cl", "b.cl"},
+          .recipe = Recipe{                           {"a.cl", "b.cl"},
                            "-DN=60 -DT=float4",
                            {{"first", {64}, {{16, 1, 1}}}, {"second", {4, 6}, {{2, 3, 1}}}},
                            {{"partial", 4}},
+{{"FAST", 0}, {"OFF", 1}, {"S", 1}, {"T", 2}},
                            kId}};
 }
 
@@ -98,7 +93,7 @@ TEST(Recipe, ServesANewDriverButNoOtherSourceOrCase) {
   EXPECT_FALSE(gives_kernel(document, "sum_N=30"));
 }
 
-TEST(Recipe, OneThatIsNotItsWinnersIsIgnoredAndThenDropped) {
+TEST(Recipe, OneThatIsNotItsWinnersIsIgnored) {
   const std::vector<std::pair<const char*, Json>> edits{{"/variant", "flat"},
                                                         {"/params/V", 8},
                                                         {"/lws/0", 32},
@@ -108,18 +103,15 @@ TEST(Recipe, OneThatIsNotItsWinnersIsIgnoredAndThenDropped) {
                                                         {"/recipe/options", "-w"},
                                                         {"/recipe/stages/1/global/0", 400},
                                                         {"/recipe/counts/partial", 1},
-                                                        {"/recipe/values/S", "2.0"},
+                                                        {"/params/S", "2.0"},
                                                         {"/recipe/sources/0", "c.cl"},
                                                         {"/recipe/stages/0/local", nullptr}};
   for (const auto& [pointer, value] : edits) {
     Json document = document_with(two_stages());
     entry_in(document)[Json::json_pointer(pointer)] = value;
     EXPECT_FALSE(gives_kernel(document)) << pointer;
-    EXPECT_TRUE(LookupAccess::from_document(document).find(gpu(), kId)) << pointer;
-    const std::string path = written("db.json", pretty_json(document));
-    rewrite_database(path);
-    document = load_document(path);
-    EXPECT_FALSE(entry_in(document).contains("recipe")) << pointer;
+    // Its names and flags alone might give other options than were tuned.
+    EXPECT_FALSE(LookupAccess::from_document(document).find(gpu(), kId)) << pointer;
   }
 }
 
@@ -127,14 +119,13 @@ TEST(Recipe, ANewWinnerDoesNotInheritIt) {
   Json document = document_with(two_stages());
   apply_update(document, to_json(Update{gpu(), kId, Entry{.config = {"k"}}, {}, true}));
   EXPECT_FALSE(entry_in(document).contains("recipe"));
-  EXPECT_FALSE(entry_in(document).contains("places_for"));
 }
 
 TEST(Recipe, AMergeKeepsEachSourcesAndPrefersTheCopyThatHasOne) {
   Entry bare = two_stages();
   bare.recipe.reset();
   Entry other = two_stages();
-  other.source_hash = "bb";
+  other.origin.source_hash = "bb";
   other.recipe->options = "-DOTHER";
   std::vector<Json> documents{document_with(bare), document_with(two_stages()),
                               document_with(other)};
@@ -143,7 +134,7 @@ TEST(Recipe, AMergeKeepsEachSourcesAndPrefersTheCopyThatHasOne) {
   EXPECT_EQ(merge_documents(documents), merged);
   const Database database = LookupAccess::from_document(merged);
   for (const Entry& entry : {two_stages(), other}) {
-    const TunedKernel* tuned = database.find_kernel(gpu(), kId, entry.source_hash);
+    const TunedKernel* tuned = database.find_kernel(gpu(), kId, entry.origin.source_hash);
     ASSERT_NE(tuned, nullptr);
     EXPECT_EQ(tuned->build_options(), entry.recipe.value_or(Recipe{}).options);
   }
@@ -252,7 +243,7 @@ TEST_F(Application, LaunchTunedGivesEachKernelItsOwnStagesLocalSize) {
   EXPECT_FALSE(answer);
 }
 
-TEST_F(Application, TheOlderCallsGiveValuesAndNeverPlaces) {
+TEST_F(Application, TheShortCallsGiveValues) {
   Json document = document_with(two_stages(), cl.device.id);
   std::array<char, 64> options{};
   const auto look_up = [&] {
@@ -266,14 +257,17 @@ TEST_F(Application, TheOlderCallsGiveValuesAndNeverPlaces) {
   EXPECT_STREQ(options.data(), "-DN=60 -DT=float4");
   EXPECT_THAT((std::array{param("FAST"), param("OFF"), param("T"), param("V")}),
               ElementsAre(1, 0, -1, 4));
+  const LaunchConfig& config = *database.find(cl.device.id, kId).config;
+  EXPECT_EQ(build_options(config), "-DN=60 -DT=float4");
+  EXPECT_EQ(to_string(config), "tree FAST=true OFF=false S=2.0 T=float4 V=4 lws=16");
+  EXPECT_EQ(config.params.at("T"), 2);
+  EXPECT_EQ(build_options(two_stages().config), "-DFAST=1 -DS=2.0 -DT=float4 -DV=4");
   entry_in(document).erase("recipe");
   EXPECT_EQ(look_up(), LWSTUNE_MISS);
   EXPECT_STREQ(options.data(), "");
   EXPECT_EQ(param("T"), -1);
 
-  // What 0.2.0 leaves when it tunes a plain kernel under that id.
-  document = document_with(two_stages(), cl.device.id);
-  entry_in(document).update({{"params", {{"T", 8}}}, {"case_hash", "dd"}});
+  entry_in(document)["params"] = {{"T", 8}};
   EXPECT_EQ(look_up(), LWSTUNE_EXACT);
   EXPECT_STREQ(options.data(), "-DT=8");
   EXPECT_EQ(lwstune_find_kernel(db, cl.device.handle, kId, nullptr, &tuned), LWSTUNE_MISS);
@@ -282,10 +276,10 @@ TEST_F(Application, TheOlderCallsGiveValuesAndNeverPlaces) {
 }
 
 TEST_F(Application, AVariantThatIsNamedAfterItsKernelIsNoPlainKernel) {
-  Entry entry{.config = {"first", {{"V", 4}}, {{16, 1, 1}}}, .case_hash = "cc"};
+  Entry entry{.config = {"first", {{"V", 4}}, {{16, 1, 1}}}, .origin = {"", "cc"}};
   for (const bool is_derived : {false, true}) {
     entry.recipe = Recipe{
-        {{"V", int64_t{4}}}, {"a.cl"}, "-DN=60 -DV=4", {{"first", {64}, {{16, 1, 1}}}}, {}, kId,
+        {"a.cl"}, "-DN=60 -DV=4", {{"first", {64}, {{16, 1, 1}}}}, {}, {}, kId,
         is_derived};
     store(document_with(entry, cl.device.id));
     std::array<char, 64> options{};

@@ -27,7 +27,7 @@ Update tuned(size_t lws, const char* source = "aa", Mode mode = Mode::kNormal,
              const char* date = "2026", const DeviceId& device = gpu()) {
   return {device, "k",
           Entry{.config = {"k", {}, LocalSize{lws, 1, 1}},
-                .source_hash = source,
+                .origin = {source, "", device_version(device)},
                 .mode = mode,
                 .date = date}};
 }
@@ -68,32 +68,33 @@ TEST(Merge, KeepsAWinnerForEachSource) {
   EXPECT_EQ(answer(tuned_again, "new"), "exact 2");
 }
 
-TEST(Update, KeepsEveryWinnerAndTheLatestTrials) {
-  Json document = document_of({tuned(99, "plain")});
+Update with_search(Update update, const char* case_hash) {
+  Entry entry = update.entry.value_or(Entry{});
+  entry.origin.case_hash = case_hash;
+  update.progress = SearchProgress{.origin = entry.origin};
+  update.entry = entry;
+  return update;
+}
+
+TEST(Update, KeepsEveryWinnerAndTheLatestSearches) {
+  std::vector<Update> updates{tuned(99, "plain")};
   for (size_t form = 1; form <= 17; ++form) {
-    Json update = to_json(tuned(form, std::to_string(form).c_str(), Mode::kNormal,
-                                std::to_string(2030 + form).c_str()));
-    update["entry"]["trials"] = Json::object();
-    apply_update(document, update);
+    updates.push_back(with_search(tuned(form, std::to_string(form).c_str(), Mode::kNormal,
+                                        std::to_string(2030 + form).c_str()), "cc"));
   }
+  const Json document = document_of(updates);
   EXPECT_EQ(answer(document), "exact 17");
   EXPECT_EQ(answer(document, "plain"), "exact 99");
   EXPECT_EQ(answer(document, "1"), "exact 1");
   const Json& record = find_record(document, gpu());
-  EXPECT_TRUE(find_entry(record, "k", {"2"}).contains("trials"));
-  EXPECT_FALSE(find_entry(record, "k", {"1"}).contains("trials"));
+  EXPECT_TRUE(find_search(record, "k", {"2", "cc"}).is_object());
+  EXPECT_TRUE(find_search(record, "k", {"1", "cc"}).is_null());
 }
 
 TEST(Update, ErasesOnlyWhatIsOfItsOwnCase) {
-  Update other = tuned(1, "aa");
-  other.entry->case_hash = "other";
-  other.progress = SearchProgress{.source_hash = "aaother"};
-  Update own = tuned(2, "aa");
-  own.entry->case_hash = "own";
-  own.progress = SearchProgress{.source_hash = "aaown"};
-  const Update erasure{
-      .device = gpu(), .config_id = "k", .erase = true, .source_hash = "aa", .case_hash = "own"};
-  EXPECT_EQ(document_of({other, own, erasure}), document_of({other}));
+  const Update other = with_search(tuned(1), "other");
+  const Update erasure{.device = gpu(), .config_id = "k", .erase = true, .origin = {"aa", "own"}};
+  EXPECT_EQ(document_of({other, with_search(tuned(2), "own"), erasure}), document_of({other}));
 }
 
 TEST(Merge, TheGroupingDoesNotMatterWhenSourcesAlternate) {
@@ -113,16 +114,17 @@ TEST(Merge, TheGroupingDoesNotMatterWhenSourcesAlternate) {
 }
 
 TEST(Merge, KeepsTheSearchOfEachSource) {
-  const auto search = [](const char* source, std::map<std::string, double> ratios) {
-    return document_of(
-        {{gpu(), "k", {}, SearchProgress{.source_hash = source, .ratios = std::move(ratios)}}});
+  const auto search = [](const char* source, int64_t trials) {
+    SearchProgress progress{.origin = {source}};
+    for (int64_t i = 0; i < trials; ++i) progress.trials[{"k", {{"P", i}}}] = {.ratio = 1};
+    return document_of({{gpu(), "k", {}, progress}});
   };
-  const Json both = merged(search("old", {{"a", 1}, {"b", 2}}), search("new", {{"a", 1}}));
-  EXPECT_EQ(find_search(find_record(both, gpu()), "k", {"new"})["ratios"].size(), 1);
-  EXPECT_EQ(find_search(find_record(both, gpu()), "k", {"old"})["ratios"].size(), 2);
+  const Json both = merged(search("old", 2), search("new", 1));
+  EXPECT_EQ(find_search(find_record(both, gpu()), "k", {"new"})["trials"].size(), 1);
+  EXPECT_EQ(find_search(find_record(both, gpu()), "k", {"old"})["trials"].size(), 2);
 }
 
-TEST(DeviceVersion, CountsOnlyForTheEntryThatItWasWrittenWith) {
+TEST(DeviceVersion, ANewOneMakesAnEntryStale) {
   const DeviceId mali = gpu("Mali");
   note_device_version(mali, "r32");
   Json document = document_of({tuned(1, "aa", Mode::kExhaustive, "2025", mali)});
@@ -134,10 +136,6 @@ TEST(DeviceVersion, CountsOnlyForTheEntryThatItWasWrittenWith) {
   EXPECT_TRUE(loaded_before.find(mali, "k").driver_changed);
   const Json upgraded = document_of({tuned(2, "aa", Mode::kRapid, "2026", mali)});
   EXPECT_EQ(answer(merged(document, upgraded), "aa", mali), "exact 2");
-
-  // As 0.2.0 leaves it when it tunes the case again.
-  document["devices"][0]["entries"]["k"]["date"] = "2027";
-  EXPECT_EQ(answer(document, "aa", mali), "exact 1");
 }
 
 TEST(Cluster, AThreadGetsTheWinnerOfItsOwnCores) {

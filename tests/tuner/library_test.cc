@@ -209,8 +209,60 @@ TEST_F(OwnKernel, IsNotTunedIfItDoesNotReproduceItself) {
   const Owned<cl_mem> counter = cl_.upload(all(9));
   set_argument(kernel_.get(), 0, buffer_.get());
   set_argument(kernel_.get(), 1, counter.get());
-  EXPECT_THAT(tune({}, 1).message(), HasSubstr("does not reproduce"));
+  EXPECT_THAT(tune({.lists_all_written = true}, 1).message(), HasSubstr("does not reproduce"));
   EXPECT_EQ(contents(), all(5));
+}
+
+TEST_F(OwnKernel, IsNotLaunchedIfItMayWriteABufferThatIsNotListed) {
+  ProgramCache programs(cl_.handle.get(), cl_.device.handle);
+  const Owned<cl_mem> other = cl_.upload(all(9));
+  const auto tune_with = [&](const char* declaration, const char* body) {
+    kernel_ = programs.create_kernel(
+        {fmt::format("#define AT(p) ((p[0]))\ntypedef global uchar* Bytes;\n"
+                     "void bump(global uchar* p) {{ ++*p; }}\n"
+                     "kernel void k(global uchar* y, {} n) {{ y[0] = 1; {}; }}",
+                     declaration, body),
+         ""},
+        "k");
+    set_argument(kernel_.get(), 0, buffer_.get());
+    set_argument(kernel_.get(), 1, other.get());
+    return tune({.budget = Seconds(0)}, 1).message();
+  };
+  for (const char* body : {"n[0] += 1", "*n = 1", "--n[0]", "AT(n)++", "bump(n)", "bump(&n[1])",
+                           "vstore2((uchar2)1, 0, n)", "global uchar* p = n + 1; *p = 1"}) {
+    EXPECT_THAT(tune_with("global uchar*", body), HasSubstr("may write n, y")) << body;
+  }
+  EXPECT_THAT(tune_with("global uchar* const", "n[0] = 1"), HasSubstr("may write n, y"));
+  EXPECT_THAT(tune_with("Bytes", "*n = 1"), HasSubstr("may write n, y"));
+  EXPECT_THAT(tune_with("global const uchar*", "((global uchar*)n)[0] = 1"),
+              HasSubstr("may write n, y"));
+  EXPECT_EQ(cl_.download(other.get()), all(9));
+  EXPECT_EQ(tune_with("global uchar*", "y[1] = n[n[0]] + vload2(0, n).x"), "");
+  EXPECT_EQ(tune_with("global const uchar*", "global const uchar* p = n + 1; y[1] = *p"), "");
+}
+
+TEST_F(OwnKernel, KeepsToItsLargestGroupWhereNoEntryFits) {
+  bind("y[i] = get_local_size(0) > 2 ? 0 : 1;");
+  require(tune({.max_group_size = 2}));
+  edit_entries(path_, {{"lws", {7, 1, 1}}});
+  EXPECT_EQ(launch(), "default");
+  EXPECT_EQ(contents(), all(1));
+}
+
+TEST_F(OwnKernel, IsTunedAgainAfterAnEditOfItsHeader) {
+  std::set<Json> hashes;
+  for (const char* step : {"1", "2"}) {
+    written("step.h", step);
+    kernel_ =
+        ProgramCache(cl_.handle.get(), cl_.device.handle)
+            .create_kernel({"kernel void k(global uchar* y) { y[0] +=\n#include \"step.h\"\n; }",
+                            "-I " + scratch("")},
+                           "k");
+    set_argument(kernel_.get(), 0, buffer_.get());
+    require(tune({.budget = Seconds(0)}, 1));
+    hashes.insert(entry()["source_hash"]);
+  }
+  EXPECT_EQ(hashes.size(), 2);
 }
 
 TEST_F(OwnKernel, IsLookedUpAndLaunchedFromC) {

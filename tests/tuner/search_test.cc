@@ -89,8 +89,8 @@ TEST(Simulate, AFailureGivesNoTime) {
   Replay replay(index, 1, INFINITY);
   SearchProgress progress;
   tune_case(replay, {}, progress);
-  EXPECT_EQ(progress.ratios.size(), 2);
-  EXPECT_EQ(progress.rejected.size(), 2);
+  EXPECT_EQ(progress.evaluations(), 4);
+  EXPECT_EQ(reasons_by_label(progress).size(), 2);
 }
 
 TEST(Simulate, StopsWhenEverythingIsTried) {

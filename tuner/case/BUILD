@@ -14,6 +14,5 @@ library(
         "//tuner/measure",
         "//tuner/search",
         "//workloads",
-        "//workloads/replay",
     ],
 )

@@ -31,7 +31,7 @@ Exploration::Exploration(const Space& space, Programs& programs, TrialHistory& h
       options_(options),
       start_(std::move(start)),
       stop_rule_(options.mode, space.size().candidates, options.stop_at),
-      search_(space, options.start.seed + progress_.ratios.size()),
+      search_(space, options.start.seed + (progress_.evaluations() - history.rejections())),
       screening_(space, history, sampler, drift,
                  options.checks_all || options.mode == Mode::kExhaustive,
                  [this](const Point& point, double ratio) { note_ratio(point, ratio); }),

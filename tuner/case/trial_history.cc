@@ -10,9 +10,8 @@ TrialHistory::TrialHistory(Workload& workload, const Space& space, const CaseOpt
                            SearchProgress& progress)
     : workload_(workload), space_(space), options_(options), progress_(progress) {
   // The file may have been edited, so what is no candidate is dropped.
-  const auto record_of = [&](const std::string& name) -> Record* {
-    const std::optional<LaunchConfig> config = config_named(name);
-    const std::optional<Point> point = config ? space.point_of(*config) : std::nullopt;
+  const auto record_of = [&](const LaunchConfig& config) -> Record* {
+    const std::optional<Point> point = space.point_of(config);
     if (!point) return nullptr;
     // The default may be a candidate at a smaller local size, to fit its build.
     const bool is_known =
@@ -20,45 +19,50 @@ TrialHistory::TrialHistory(Workload& workload, const Space& space, const CaseOpt
         std::ranges::equal(program_of(*point), program_of(space.best_guesses().front()));
     return is_known ? &records_[*point] : nullptr;
   };
-  std::erase_if(progress.rejected, [&](const auto& named) {
-    Record* record = record_of(named.first);
-    if (record != nullptr) record->is_rejected = true;
-    return record == nullptr;
-  });
-  std::erase_if(progress.illegal, [&](const std::string& name) {
-    Record* record = record_of(name);
+  std::erase_if(progress.illegal, [&](const LaunchConfig& config) {
+    Record* record = record_of(config);
     if (record != nullptr) record->is_illegal = true;
     return record == nullptr;
   });
-  std::erase_if(progress.ratios, [&](const auto& named) {
-    Record* record = record_of(named.first);
-    if (record == nullptr || record->is_rejected || record->is_illegal) return true;
-    record->ratio = named.second;
+  std::erase_if(progress.trials, [&](const auto& tried) {
+    Record* record = record_of(tried.first);
+    if (record == nullptr || record->is_illegal) return true;
+    record->is_rejected = !tried.second.ok();
+    if (tried.second.ok()) record->ratio = tried.second.ratio;
     return false;
   });
-  std::erase_if(progress.checked,
-                [&](const std::string& name) { return !progress.ratios.contains(name); });
-  for (auto& [name, reason] : progress.rejected) reason = redacted(reason);
-  resume_clock();
-}
-
-void TrialHistory::resume_clock() {
-  if (options_.trial_seconds == nullptr) return;
-  TrialSeconds& tried = *options_.trial_seconds;
-  std::erase_if(tried, [&](const auto& named) {
-    return !progress_.ratios.contains(named.first) && !progress_.rejected.contains(named.first);
-  });
-  earlier_seconds_ = progress_.seconds;
-  for (const auto& [name, seconds] : tried) earlier_seconds_ = std::max(earlier_seconds_, seconds);
-  // 0.2.0 did not keep them.
-  for (const auto& [point, record] : records_) {
-    if (!record.is_illegal) tried.try_emplace(name_of(point), earlier_seconds_);
+  earlier_seconds_ = progress.seconds;
+  for (auto& [config, trial] : progress.trials) {
+    trial.reason = redacted(trial.reason);
+    rejections_ += trial.ok() ? 0 : 1;
+    earlier_seconds_ = std::max(earlier_seconds_, trial.seconds);
   }
+  count_candidates();
 }
 
-void TrialHistory::note_tried(const Point& point) {
-  if (options_.trial_seconds != nullptr)
-    options_.trial_seconds->try_emplace(name_of(point), earlier_seconds_ + watch_.seconds());
+void TrialHistory::count_candidates() {
+  progress_.candidates = std::max(static_cast<double>(progress_.evaluations()),
+      std::round(space_.size().candidates) - static_cast<double>(progress_.illegal.size()));
+}
+
+// Adds it if it is new.
+TrialRecord& TrialHistory::trial_of(const Point& point) {
+  const auto [at, is_new] = progress_.trials.try_emplace(space_.config_of(point));
+  if (!is_new) return at->second;
+  at->second.seconds = earlier_seconds_ + watch_.seconds();
+  // Candidates of one setting lie together.
+  const auto next = std::next(records_.find(point));
+  const auto shares_program = [&](auto other) { return std::ranges::equal(program_of(other->first), program_of(point)); };
+  if ((next != records_.end() && shares_program(next)) ||
+      (std::prev(next) != records_.begin() && shares_program(std::prev(next, 2))))
+    progress_.searches_local_size = true;
+  count_candidates();
+  return at->second;
+}
+
+bool TrialHistory::is_checked(const Point& point) const {
+  const auto found = progress_.trials.find(space_.config_of(point));
+  return (*this)[point].is_verified || (found != progress_.trials.end() && found->second.is_checked);
 }
 
 TrialHistory::Record TrialHistory::operator[](const Point& point) const {
@@ -83,65 +87,16 @@ std::vector<Point> TrialHistory::ranking() const {
   return ranked;
 }
 
-std::string TrialHistory::program_name_of(const Point& point) const {
-  LaunchConfig config = space_.config_of(point);
-  config.lws.reset();
-  return to_string(config);
-}
-
 std::optional<double> TrialHistory::build_seconds(const Point& point) const {
-  const auto found = progress_.build_seconds.find(program_name_of(point));
+  const auto found = progress_.build_seconds.find(setting_of(space_.config_of(point)));
   if (found == progress_.build_seconds.end()) return std::nullopt;
   return found->second;
 }
 
-Recording TrialHistory::recording(const Point& first, double control_ns, bool with_builds) const {
-  Recording recording;
-  const auto add = [&](const Point& point) {
-    const Record record = (*this)[point];
-    RecordedTrial trial{space_.config_of(point)};
-    if (record.ratio) {
-      trial.time_ms = *record.ratio * control_ns * 1e-6;
-      trial.is_checked = is_checked(point);
-    } else if (record.is_rejected) {
-      trial.reason = progress_.rejected.at(name_of(point));
-      trial.fault = fault_named_in(trial.reason);
-    } else {
-      return;
-    }
-    if (with_builds) trial.build_ms = 1e3 * build_seconds(point).value_or(0);
-    if (options_.trial_seconds != nullptr)
-      trial.seconds = options_.trial_seconds->at(name_of(point));
-    recording.trials.push_back(std::move(trial));
-  };
-  add(first);
-  const auto leading = std::ssize(recording.trials);
-  for (const auto& [point, record] : records_) {
-    if (point != first) add(point);
-  }
-  std::ranges::stable_sort(recording.trials.begin() + leading, recording.trials.end(), {},
-                           &RecordedTrial::seconds);
-  recording.candidates = std::max(
-      static_cast<double>(recording.trials.size()),
-      std::round(space_.size().candidates) - static_cast<double>(progress_.illegal.size()));
-
-  const auto share_program = [](const Point& a, const Point& b) {
-    return std::ranges::equal(program_of(a), program_of(b));
-  };
-  recording.has_variants = space_.best_guesses().size() > 1;
-  recording.searches_local_size =
-      std::ranges::adjacent_find(records_, share_program, &decltype(records_)::value_type::first) !=
-          records_.end() ||
-      std::ranges::any_of(space_.neighbours(first),
-                          [&](const Point& other) { return share_program(first, other); });
-  return recording;
-}
-
 std::vector<std::pair<Point, double>> TrialHistory::builds() const {
   std::vector<std::pair<Point, double>> found;
-  for (const auto& [name, seconds] : progress_.build_seconds) {
-    const std::optional<LaunchConfig> config = config_named(name);
-    if (const auto point = config ? space_.point_of(*config) : std::nullopt)
+  for (const auto& [setting, seconds] : progress_.build_seconds) {
+    if (const std::optional<Point> point = space_.point_of(setting))
       found.emplace_back(*point, seconds);
   }
   return found;
@@ -149,13 +104,15 @@ std::vector<std::pair<Point, double>> TrialHistory::builds() const {
 
 void TrialHistory::set_build_seconds(const Point& point, double seconds) {
   // A second build may come from the driver's cache.
-  double& longest = progress_.build_seconds[program_name_of(point)];
+  double& longest = progress_.build_seconds[setting_of(space_.config_of(point))];
   longest = std::max(longest, seconds);
 }
 
 void TrialHistory::set_ratio(const Point& point, double ratio) {
-  records_[point].ratio = progress_.ratios[name_of(point)] = ratio;
-  note_tried(point);
+  Record& record = records_[point];
+  TrialRecord& trial = trial_of(point);
+  record.ratio = trial.ratio = ratio;
+  trial.is_checked = trial.is_checked || record.is_verified;
 }
 
 void TrialHistory::rebase_on(const Point& control) {
@@ -163,6 +120,7 @@ void TrialHistory::rebase_on(const Point& control) {
     for (const auto& [point, record] : records_) {
       if (record.ratio && *base != 1) set_ratio(point, *record.ratio / *base);
     }
+    progress_.control_ns *= *base;
   } else {
     forget_times();
   }
@@ -171,23 +129,23 @@ void TrialHistory::rebase_on(const Point& control) {
 
 void TrialHistory::forget_times() {
   for (auto& [point, record] : records_) record.ratio.reset();
-  progress_.ratios.clear();
+  std::erase_if(progress_.trials, [](const auto& tried) { return tried.second.ok(); });
+  progress_.control_ns = 0;
   progress_.evaluations_at_gain = progress_.evaluations() + 1;
   progress_.converged = false;
 }
 
 void TrialHistory::rule_out(const Point& point, const Trial& trial) {
-  const std::string name = name_of(point);
-  progress_.ratios.erase(name);
-  progress_.checked.erase(name);
   const bool is_illegal = trial.fault == Fault::kIllegal;
+  rejections_ += (is_illegal ? 0 : 1) - (records_[point].is_rejected ? 1 : 0);
   records_[point] = {.is_rejected = !is_illegal, .is_illegal = is_illegal};
   if (is_illegal) {
-    progress_.illegal.insert(name);
-    return;
+    progress_.trials.erase(space_.config_of(point));
+    progress_.illegal.insert(space_.config_of(point));
+    return count_candidates();
   }
-  progress_.rejected[name] = redacted(trial.reason());
-  note_tried(point);
+  TrialRecord& record = trial_of(point);
+  record = {trial.fault, redacted(trial.reason()), 0, false, record.seconds};
   saw_bad_output_ = saw_bad_output_ || trial.gave_bad_output();
   if (options_.on_rejection) options_.on_rejection(space_.config_of(point), trial);
 }
@@ -206,7 +164,7 @@ std::vector<Point> TrialHistory::wrong_settings() const {
   std::vector<Point> wrong;
   for (const auto& [point, record] : records_) {
     if (!record.is_rejected ||
-        fault_named_in(progress_.rejected.at(name_of(point))) != Fault::kWrong)
+        progress_.trials.at(space_.config_of(point)).fault != Fault::kWrong)
       continue;
     if (wrong.empty() || !std::ranges::equal(program_of(wrong.back()), program_of(point)))
       wrong.push_back(point);
@@ -221,7 +179,7 @@ Trial TrialHistory::check(const Point& point) {
   if (!trial.ok()) return trial;
   check_seconds_ = std::min(check_seconds_, watch.seconds());
   records_[point].is_verified = true;
-  progress_.checked.insert(name_of(point));
+  if (records_[point].ratio) trial_of(point).is_checked = true;
   return trial;
 }
 

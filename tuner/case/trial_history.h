@@ -28,8 +28,7 @@ class TrialHistory {
   std::optional<double> build_seconds(const Point& point) const;
   // Also those that were cut short, and so left no record. The points have no local size.
   std::vector<std::pair<Point, double>> builds() const;
-  // `first` leads, since a simulation takes the first row for the default.
-  Recording recording(const Point& first, double control_ns, bool with_builds) const;
+  int64_t rejections() const { return rejections_; }
 
   void set_ratio(const Point& point, double ratio);
   void set_build_seconds(const Point& point, double seconds);
@@ -47,7 +46,7 @@ class TrialHistory {
   bool take_stress_failure() { return std::exchange(has_new_stress_failure_, false); }
   Suspicion suspicion_of(const Point& point) const;
   // Whether its output has been found right, in any run.
-  bool is_checked(const Point& point) const { return progress_.checked.contains(name_of(point)); }
+  bool is_checked(const Point& point) const;
   // One candidate for each setting that gave a wrong output.
   std::vector<Point> wrong_settings() const;
 
@@ -59,11 +58,9 @@ class TrialHistory {
   SearchProgress& progress() { return progress_; }
 
  private:
-  std::string name_of(const Point& point) const { return to_string(space_.config_of(point)); }
-  void resume_clock();
   Trial check(const Point& point);
-  void note_tried(const Point& point);
-  std::string program_name_of(const Point& point) const;
+  TrialRecord& trial_of(const Point& point);
+  void count_candidates();
 
   Workload& workload_;
   const Space& space_;
@@ -72,6 +69,7 @@ class TrialHistory {
   std::map<Point, Record> records_;
   Stopwatch watch_;
   double earlier_seconds_ = 0;
+  int64_t rejections_ = 0;
   double check_seconds_ = INFINITY;  // the shortest so far
   bool saw_bad_output_ = false;
   bool checks_have_missed_ = false;

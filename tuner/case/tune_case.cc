@@ -49,19 +49,8 @@ class CaseTuner {
 
   CaseResult run() {
     if (design_.empty()) return {};
-    try {
-      CaseResult result = search();
-      report_trials();
-      return result;
-    } catch (const Stopped&) {
-      report_trials();
-      throw;
-    }
-  }
-
- private:
-  CaseResult search() {
     start_builds();
+    describe_space();
     // A failure outside the exploration takes one candidate out. What has been learned stays.
     std::optional<Entry> entry;
     while (!entry && !is_refused_) {
@@ -72,13 +61,15 @@ class CaseTuner {
       } catch (const CandidateFailed& failure) {
         programs_.cancel();
         queued_.clear();
+        progress_.exhausted = false;
         recover(failure);
       }
     }
     programs_.cancel();
-    return {entry, history_.saw_bad_output(), space_->size(), is_exhausted_, review_};
+    return {entry, history_.saw_bad_output(), space_->size(), review_};
   }
 
+ private:
   // Whether to time the default before building anything else, since it may be at the bound
   // already.
   bool is_default_first() const {
@@ -132,7 +123,7 @@ class CaseTuner {
 
   std::optional<Point> find_control_among(const std::vector<Point>& points) {
     for (size_t i = 0;
-         i < points.size() && std::ssize(progress_.rejected) < options_.most_evaluations; ++i) {
+         i < points.size() && history_.rejections() < options_.most_evaluations; ++i) {
       const Point& point = points[i];
       if (history_.is_ruled_out(point)) continue;
       programs_.queue(point);
@@ -229,26 +220,24 @@ class CaseTuner {
     if (!builds_more) workload_.expect_no_more_builds();
     exploration.run(search_deadline(1e-9 * control_ns * sampler.launches()));
     if (builds_more) workload_.expect_no_more_builds();
-    is_exhausted_ = exploration.is_exhausted();
+    progress_.exhausted = exploration.is_exhausted();
     return exploration.is_tied();
   }
 
   // With what does not depend on the final samples.
   Entry entry_for(const LaunchConfig& config, const DriftTracker& drift) const {
     constexpr double kMostCandidates = 9e18;
-    const double legal = space_->size().candidates - static_cast<double>(progress_.illegal.size());
     return {.config = config,
-            .source_hash = options_.source_hash,
-            .case_hash = options_.case_hash,
+            .origin = options_.origin,
             .mode = options_.mode,
             .finished = false,
             .date = fmt::format("{:%Y-%m-%dT%H:%M:%S}Z", fmt::gmtime(std::time(nullptr))),
             .drift = drift.drift(),
             .host_clock = clock_ == Clock::kHost,
             .candidates = std::max(progress_.evaluations(),
-                                   static_cast<int64_t>(std::min(legal, kMostCandidates))),
+                                   static_cast<int64_t>(std::min(progress_.candidates, kMostCandidates))),
             .evaluated = progress_.evaluations(),
-            .rejected = progress_.rejected};
+            .rejected = reasons_by_label(progress_)};
   }
 
   void withdraw_best() {
@@ -258,7 +247,7 @@ class CaseTuner {
   void report_best(const Point& best, const Point& control, const DriftTracker& drift) {
     if (!options_.on_best || !std::isfinite(options_.deadline.left())) return;
     if (review_.is_outvoted ||
-        std::exchange(reviewed_rejections_, progress_.rejected.size()) != progress_.rejected.size())
+        std::exchange(reviewed_rejections_, history_.rejections()) != history_.rejections())
       review_ = workload_.review();
     if (review_.is_outvoted) return withdraw_best();
     if (best == reported_ || history_.is_ruled_out(best) || !checks_.confirm_for_now(best)) return;
@@ -274,7 +263,7 @@ class CaseTuner {
     const LaunchConfig incumbent = space_->config_of(control);
     Sampler sampler(workload_, clock_);
     DriftTracker drift(sampler, incumbent);
-    control_ns_ = std::exp(drift.level());
+    progress_.control_ns = std::exp(drift.level());
     report_best(control, control, drift);
     std::optional<LaunchConfig> copy;
     if (copy_works_) copy = fastest_copy(sampler, workload_.copies(), search_deadline(0), random_);
@@ -289,8 +278,8 @@ class CaseTuner {
     std::vector<LaunchConfig> entrants;
     entrants.reserve(points.size());
     for (const Point& point : points) entrants.push_back(space_->config_of(point));
-    control_ns_ = std::exp(drift.level());
-    sampler.batch_for(control_ns_ * history_[points[0]].ratio.value_or(1) * drift.single_factor());
+    progress_.control_ns = std::exp(drift.level());
+    sampler.batch_for(progress_.control_ns * history_[points[0]].ratio.value_or(1) * drift.single_factor());
     // Finalists that are all as fast as a copy would race to the last round for nothing.
     const Deadline race_deadline(final_deadline(0.5).left() * (tied ? kTiedRaceShare : 1));
     const size_t place = race(sampler, entrants, race_deadline, random_);
@@ -307,7 +296,7 @@ class CaseTuner {
     entry.time_ns = test.challenger_wins ? test.challenger_ns : test.incumbent_ns;
     entry.default_time_ns = control == design_.front() ? test.incumbent_ns : 0;
     entry.copy_time_ns = test.copy_ns;
-    entry.finished = is_exhausted_ || progress_.converged;
+    entry.finished = progress_.exhausted || progress_.converged;
     entry.samples = test.samples;
     entry.spread = test.spread;
     return entry;
@@ -346,12 +335,15 @@ class CaseTuner {
     return ranked;
   }
 
-  void report_trials() const {
-    // Until the control has been timed, an earlier run's ratios give no times.
-    if (!options_.on_trials || (control_ns_ == 0 && !progress_.ratios.empty())) return;
-    const Recording recording =
-        history_.recording(design_.front(), control_ns_, programs_.compilers() > 0);
-    if (!recording.trials.empty()) options_.on_trials(recording);
+  // For those who read the search without its space.
+  void describe_space() {
+    const Point& first = design_.front();
+    progress_.baseline = space_->config_of(first);
+    progress_.has_variants = space_->best_guesses().size() > 1;
+    progress_.searches_local_size =
+        progress_.searches_local_size || std::ranges::any_of(space_->neighbours(first), [&](const Point& other) {
+          return std::ranges::equal(program_of(first), program_of(other));
+        });
   }
 
   Workload& workload_;
@@ -366,13 +358,11 @@ class CaseTuner {
   std::vector<Point> queued_;
   Clock clock_ = Clock::kDevice;
   bool copy_works_ = true;
-  bool is_exhausted_ = false;
   bool is_refused_ = false;
-  double control_ns_ = 0;
   BaselineReview review_;
   // For the answer that stands if the search is stopped.
   std::optional<Point> reported_;
-  size_t reviewed_rejections_ = 0;
+  int64_t reviewed_rejections_ = 0;
 };
 
 }  // namespace
@@ -384,11 +374,11 @@ double usable_seconds(double budget_seconds) {
 }
 
 CaseResult tune_case(Workload& workload, const CaseOptions& options, SearchProgress& progress) {
-  const std::string hash = options.source_hash + options.case_hash;
   const bool is_deeper = options.mode > progress.mode;
   // An exhaustive search vouches for every time, and the others have not checked all of theirs.
-  if (progress.source_hash != hash || (is_deeper && options.mode == Mode::kExhaustive))
-    progress = {.source_hash = hash};
+  if (!progress.origin.matches(options.origin) || (is_deeper && options.mode == Mode::kExhaustive))
+    progress = {};
+  progress.origin = options.origin;
   if (is_deeper) progress.converged = false;
   progress.mode = options.mode;
   return CaseTuner(workload, options, progress).run();

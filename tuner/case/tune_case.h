@@ -4,16 +4,12 @@
 #include <functional>
 
 #include "base/stopwatch.h"
-#include "runtime/database/entry.h"
+#include "runtime/database/search.h"
 #include "tuner/search/stop_rule.h"
 #include "workloads/initial_design.h"
-#include "workloads/replay/recording.h"
 #include "workloads/workload.h"
 
 namespace lwstune::internal::inline tuner {
-
-// For each candidate, by its name, the seconds from the search's start until it had been tried.
-using TrialSeconds = std::map<std::string, double>;
 
 // From the same setting at another size, or at another local size.
 enum class Suspicion { kNone, kWrongElsewhere, kUnstableElsewhere };
@@ -32,8 +28,7 @@ struct CaseOptions {
   StopAt stop_at = StopAt::kConvergence;
   int64_t most_evaluations = INT64_MAX;
   Deadline deadline{};  // the search stops early enough to confirm a winner by then
-  std::string source_hash{};
-  std::string case_hash{};
+  Origin origin{};
   bool has_stored_entry = false;  // its winner must be timed before it is replaced
   bool checks_all = false;        // as an exhaustive search always does
   double least_stress_seconds = 0;
@@ -46,17 +41,12 @@ struct CaseOptions {
   // time. That is the answer if the search is stopped before it can confirm a winner. None takes
   // the last one back.
   std::function<void(const std::optional<Entry>&)> on_best{};
-  // Called once, when the search ends or is stopped, with its trials and those of its earlier runs.
-  std::function<void(const Recording&)> on_trials{};
-  // Optional. It has those of the search's earlier runs, and is kept up to date.
-  TrialSeconds* trial_seconds = nullptr;
 };
 
 struct CaseResult {
   std::optional<Entry> entry;  // empty where no candidate worked
   bool saw_bad_output = false;
   Space::Size size{};
-  bool is_exhausted = false;  // every candidate has been tried
   BaselineReview baseline{};
 };
 

@@ -8,11 +8,11 @@
 #include <numeric>
 
 #include "formats/landscape/landscape.h"
+#include "runtime/database/json_fields.h"
 
 namespace lwstune::internal::inline tuner {
 namespace {
 
-constexpr const char* kFindings = "findings";
 constexpr size_t kMostValues = 16;
 // Smaller gains do not show in a chart. The last is kept all the same.
 constexpr double kLeastGain = 0.01;
@@ -56,15 +56,6 @@ std::vector<Findings::Gain> gains_of(const Landscape& landscape) {
   return gains;
 }
 
-double amount_in(const Json& object, std::string_view key) {
-  const Json& value = member(object, key);
-  return value.is_number() && value > 0 ? value.get<double>() : 0;
-}
-
-int64_t count_in(const Json& object, std::string_view key) {
-  return static_cast<int64_t>(std::min(amount_in(object, key), 1e18));
-}
-
 }  // namespace
 
 Findings findings_of(const Landscape& landscape, const std::vector<Factor>& factors) {
@@ -103,32 +94,25 @@ Json to_json(const Findings& findings) {
   return value;
 }
 
-void put_findings(Json& entry, const Findings& findings) {
-  Json value = to_json(findings);
-  value["date"] = member(entry, "date");
-  entry[kFindings] = std::move(value);
-}
-
 Findings findings_in(const Json& entry) {
-  const Json& stored = member(entry, kFindings);
-  if (member(stored, "date") != member(entry, "date")) return {};
-  Findings findings{.seconds = amount_in(stored, "seconds"),
-                    .flops = amount_in(stored, "flops"),
-                    .bytes = amount_in(stored, "bytes")};
+  const Json& stored = member(entry, "findings");
+  Findings findings{.seconds = amount_of(stored, "seconds"),
+                    .flops = amount_of(entry, "flops"),
+                    .bytes = amount_of(entry, "bytes")};
   for (const Json& one : member(stored, "parameters")) {
     if (!member(one, "name").is_string()) continue;
-    Findings::Parameter parameter{one["name"], std::max(amount_in(one, "effect"), 1.0),
-                                  count_in(one, "values_left_out")};
+    Findings::Parameter parameter{one["name"], std::max(amount_of(one, "effect"), 1.0),
+                                  count_of(one, "values_left_out")};
     for (const Json& value : member(one, "values")) {
       if (!member(value, "name").is_string()) continue;
       parameter.values.push_back(
-          {value["name"], count_in(value, "tried"), amount_in(value, "best_ns")});
+          {value["name"], count_of(value, "tried"), amount_of(value, "best_ns")});
     }
     if (!parameter.values.empty()) findings.parameters.push_back(std::move(parameter));
   }
   for (const Json& gain : member(stored, "gains")) {
-    if (const double ns = amount_in(gain, "ns"); ns > 0)
-      findings.gains.push_back({amount_in(gain, "seconds"), ns});
+    if (const double ns = amount_of(gain, "ns"); ns > 0)
+      findings.gains.push_back({amount_of(gain, "seconds"), ns});
   }
   return findings;
 }

@@ -1,4 +1,4 @@
-// What a search learned, in few enough numbers to keep in a database. Its times are the search's
+// What a search learned, in the few numbers that a report draws. Its times are the search's
 // rough ones.
 #pragma once
 
@@ -39,10 +39,8 @@ Findings findings_of(const Landscape& landscape, const std::vector<Factor>& fact
 Json to_digits(double value, int digits);
 Json to_json(const Findings& findings);
 
-// As a part of a database's entry. 0.2.0 copies the fields that it does not know to the entry that
-// takes this one's place, so findings count only if they have their entry's date. What is not
-// well-formed is left out.
-void put_findings(Json& entry, const Findings& findings);
+// Version 1 stored them in an entry, often in place of its search. What is not well-formed is left
+// out.
 Findings findings_in(const Json& entry);
 
 }  // namespace lwstune::internal::inline tuner

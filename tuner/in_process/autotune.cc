@@ -14,6 +14,7 @@
 #include "runtime/database/record.h"
 #include "runtime/database/store.h"
 #include "runtime/launch/queue_device.h"
+#include "spec/kernel/family.h"
 #include "tuner/case/tune_case.h"
 #include "tuner/case/warm_start.h"
 #include "workloads/kernel/bound_kernel.h"
@@ -37,18 +38,18 @@ class AutotuneState {
 
   // Offers `usable` the stored winner, and failing that the result of a search, which it must take.
   void tuned(const DeviceId& device, const std::string& config_id, const std::string& hash,
-             Autotuner::Seconds budget, const Usable& usable, const WithWorkload& with_workload) {
+             Autotuner::Seconds budget, const Usable& usable, const WithWorkload& with_workload,
+             const Json& family = {}) {
     const std::lock_guard lock(mutex_);
-    const Json& record = find_record(document_, device);
     const std::optional<Entry> known = stored_entry(device, config_id, hash);
     const bool current = known && usable(known->config);
     if (current && (known->finished || searched_.contains({device, config_id}))) return;
 
     CaseOptions options{.start = {warm_start_for(document_, device, config_id)},
                         .deadline = Deadline(budget.count()),
-                        .source_hash = hash};
+                        .origin = {hash, "", device_version(device)}};
     SearchProgress progress =
-        progress_from(find_search(record, config_id, {hash, "", device_version(device)}));
+        progress_from(find_search(find_record(document_, device), config_id, options.origin));
     std::optional<Entry> entry;
     with_workload([&](Workload& workload) {
       if (workload.speed_bound() == SpeedBound::kNone)
@@ -56,12 +57,15 @@ class AutotuneState {
       entry = tune_case(workload, options, progress).entry;
     });
     if (!entry || !usable(entry->config)) {
+      const auto reasons = reasons_by_label(progress);
       fail(StatusCode::kDeviceError, "{}: no candidate worked{}", config_id,
-           progress.rejected.empty() ? "" : "; one " + progress.rejected.begin()->second);
+           reasons.empty() ? "" : "; one " + reasons.begin()->second);
     }
-    unsaved_.push_back(to_json(Update{device, config_id, entry,
-                                      entry->finished ? std::nullopt : std::optional(progress),
-                                      known && !current, false, hash}));
+    if (!family.is_null()) entry->family = family_key(family);
+    unsaved_.push_back(
+        to_json(Update{device, config_id, entry,
+                       entry->finished ? std::nullopt : std::optional(progress), known && !current},
+                family));
     apply_update(document_, unsaved_.back());
     searched_.emplace(device, config_id);
   }
@@ -152,21 +156,25 @@ Status tune_kernel(const std::string& path, cl_command_queue queue, cl_kernel ke
     check_writable(path);
     const ClDevice& device = device_of(queue);
     const KernelLimits limits = kernel_limits(kernel, device);
+    const BuiltKernel built(kernel, device);
     AutotuneState state;
     state.open(path);
     state.tuned(
-        device.id, config_id, program_hash(kernel, device.handle), tuning.budget,
+        device.id, config_id, program_hash(built), tuning.budget,
         [&](const LaunchConfig& config) {
           return range_objection(make_range(global, config.lws, tuning.bounds_checked), limits)
               .empty();
         },
         [&](const auto& use) {
+          if (!tuning.lists_all_written) require_all_written(kernel, built, written.size());
           check_cl(cl().Finish(queue), "clFinish");
           ClRunner runner(cl_query<cl_context>("clGetCommandQueueInfo", cl().GetCommandQueueInfo,
                                                queue, CL_QUEUE_CONTEXT),
                           device.handle, {});
           with_bound_kernel({kernel, global, written, tuning}, runner, use);
-        });
+        },
+        describe_bound_kernel(config_id, built.name(), global, tuning.max_group_size,
+                              built.options(), built.program().fingerprint()));
     state.save();
   });
 }

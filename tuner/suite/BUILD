@@ -17,7 +17,6 @@ library(
         "//runtime/database",
         "//third_party:fmt",
         "//tuner/case",
-        "//tuner/findings",
         "//workloads",
         "//workloads/replay",
         "//workloads/worker",

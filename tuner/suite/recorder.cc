@@ -27,17 +27,18 @@ bool RecordingFolders::has(const std::string& config_id) const {
   });
 }
 
-void RecordingFolders::write(const Recording& recording, const Case& tuned,
+void RecordingFolders::write(const SearchProgress& search, const Case& tuned,
                              const DeviceId& device) const {
-  if (const std::string file = file_of(kCsv, tuned.config_id); !file.empty())
-    replace_file(file, format_landscape(landscape_of(recording, tuned, device)));
-  const std::string file = file_of(kT4, tuned.config_id);
-  if (file.empty()) return;
-  // T4 has no word for a candidate that an earlier run timed, and this one had no time to check.
-  Recording judged = recording;
-  std::erase_if(judged.trials,
-                [](const RecordedTrial& trial) { return trial.time_ms && !trial.is_checked; });
-  replace_file(file, format_t4(judged, tuned, device));
+  if (const std::string file = file_of(kCsv, tuned.config_id); !file.empty()) {
+    const RecordedCase about{.config_id = tuned.config_id,
+                             .device = device.name,
+                             .compute_units = static_cast<double>(device.compute_units),
+                             .flops = tuned.work.flops,
+                             .bytes = tuned.work.bytes};
+    replace_file(file, format_landscape(landscape_of(search, about)));
+  }
+  if (const std::string file = file_of(kT4, tuned.config_id); !file.empty())
+    replace_file(file, format_t4(search, tuned, device));
 }
 
 }  // namespace lwstune::internal::inline tuner

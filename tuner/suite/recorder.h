@@ -19,7 +19,7 @@ struct RecordingFolders {
   std::string file_of(Format format, const std::string& config_id) const;
   // Whether all of a case's files are there.
   bool has(const std::string& config_id) const;
-  void write(const Recording& recording, const Case& tuned, const DeviceId& device) const;
+  void write(const SearchProgress& search, const Case& tuned, const DeviceId& device) const;
 
   std::array<std::string, kFormats.size()> folders{};
 };

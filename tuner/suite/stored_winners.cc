@@ -5,18 +5,29 @@
 namespace lwstune::internal::inline tuner {
 namespace {
 
-// A call from Python that needs no search should return at once.
+// A run that needs no search should return at once.
 constexpr double kNewDataStressSeconds = 0.02;
 
 }  // namespace
 
-void StoredWinners::note_rejection(const Case& one, const std::string& label, Fault fault) {
-  suspects_.note(one.family_hash(), label, fault);
+void StoredWinners::note_rejection(const Case& one, const LaunchConfig& config, Fault fault) {
+  suspects_.note(one.family_hash, config, fault);
+}
+
+void StoredWinners::note_search(const Case& one, const SearchProgress& search) {
+  for (const auto& [config, trial] : search.trials) {
+    note_rejection(one, config, trial.fault);
+    if (!trial.ok()) rejected_earlier_.emplace(one.config_id, config);
+  }
+}
+
+void StoredWinners::note_stored(const Case& one, const CaseOutcome& outcome) {
+  if (outcome.entry && !rejected_earlier_.contains({one.config_id, outcome.entry->config}))
+    note_tested(one, outcome);
 }
 
 Suspicion StoredWinners::suspicion_of(const Case& one, const LaunchConfig& config) const {
-  if (suspects_.empty()) return Suspicion::kNone;
-  return suspects_.of(one.family_hash(), one.label(config));
+  return suspects_.of(one.family_hash, config);
 }
 
 void StoredWinners::note_tested(const Case& one, const CaseOutcome& outcome) {
@@ -31,33 +42,37 @@ Status StoredWinners::stress_test(const CasePtr& one, const LaunchConfig& winner
     Trial trial = workload_.check(winner);
     if (trial.ok()) trial = workload_.stress_test(winner, seconds);
     if (trial.ok()) return;
-    note_rejection(*one, one->label(winner), trial.fault);
+    note_rejection(*one, winner, trial.fault);
     fail(trial.gave_bad_output() ? StatusCode::kWrongOutput : StatusCode::kDeviceError, "{}",
          trial.reason());
   });
 }
 
 bool StoredWinners::passes_on_new_data(const CasePtr& one, CaseOutcome& outcome) {
-  if (!outcome.entry ||
-      search_inputs_in(database_.current_entry(*one)).files_hash == hash_files(*one))
+  if (!outcome.entry || outcome.entry->files_hash == hash_sample_files(*one) ||
+      !one->has_sample_data)
     return true;
-  // As it stays if the run is stopped here.
+  // If the run is stopped here, the case has no checked answer.
   CaseOutcome stored = std::exchange(outcome, {one->config_id});
   const Status status =
       stress_test(one, stored.entry.value_or(Entry{}).config, kNewDataStressSeconds);
-  if (status.ok()) outcome = std::move(stored);
-  outcome.reason = status.message();
+  if (status.ok()) {
+    outcome = std::move(stored);
+  } else {
+    observer_.warn(
+        fmt::format("{}: tuning again, since the stored winner fails on these arrays: {}",
+                    one->config_id, status.message()));
+  }
   return status.ok();
 }
 
 void StoredWinners::drop(const Case& one, CaseOutcome& outcome, const std::string& reason) {
   observer_.warn(fmt::format("{}: removed its stored winner {}: {}", one.config_id,
-                             one.label(outcome.entry.value_or(Entry{}).config), reason));
+                             to_string(outcome.entry.value_or(Entry{}).config), reason));
   Update update = database_.update_for(one);
   update.erase = true;
-  Json value = to_json(update);
-  value["search"] = database_.current_search(one);
-  database_.save(value);
+  if (database_.has_search(one)) update.progress = database_.current_search(one);
+  database_.save(one, update);
   outcome = {one.config_id};
 }
 
@@ -79,7 +94,7 @@ bool StoredWinners::drop_if_unstable(const Case& one, CaseOutcome& outcome) {
 bool StoredWinners::drop_if_wrong(const CasePtr& one, CaseOutcome& outcome, double most_seconds) {
   if (drop_if_unstable(*one, outcome)) return true;
   if (!outcome.entry || !is_untested_suspect(*one, outcome) ||
-      (one->has_sample_data() && outcome.state != CaseState::kTuned))
+      (one->has_sample_data && outcome.state != CaseState::kTuned))
     return false;
   note_tested(*one, outcome);
   const Status status =

@@ -4,7 +4,6 @@
 #include <nlohmann/json.hpp>
 
 #include "runtime/database/document.h"
-#include "runtime/database/record.h"
 #include "tuner/suite/tune_suite.h"
 
 namespace lwstune::internal::inline tuner {
@@ -12,31 +11,45 @@ namespace lwstune::internal::inline tuner {
 class SuiteDatabase {
  public:
   // `cores` are those that the run uses.
-  SuiteDatabase(std::string path, DeviceId device, std::string cores, TuneObserver& observer);
+  SuiteDatabase(std::string path, DeviceId device, DeviceLimits limits, std::string cores,
+                TuneObserver& observer);
 
-  // Whatever the device's table holds for the case, from any source or driver. Null if nothing.
-  const Json& stored(const char* table, const std::string& config_id) const;
-  // Those of the case as it is now, on this driver.
-  const Json& current_entry(const Case& one) const;
-  const Json& current_search(const Case& one) const;
+  const DeviceId& device() const { return device_; }
+  Origin origin_of(const Case& one) const;
+
+  // The one that a lookup without a hash takes, from any source or driver.
+  std::optional<Entry> first_entry(const Case& one) const;
+  // Those of the case as it is now, on this driver. The search has no trials if there is none.
+  std::optional<Entry> current_entry(const Case& one) const;
+  SearchProgress current_search(const Case& one) const;
+  bool has_search(const Case& one) const { return !stored_search(one).is_null(); }
   std::vector<LaunchConfig> hints_for(const Case& one) const;
 
-  // One that changes nothing yet.
+  // Adds what follows from the case, and from where it ran.
+  void complete(const Case& one, Entry& entry) const;
+  // One that would only clear the case's search.
   Update update_for(const Case& one) const;
-  void save(const Json& update);
-  // A lookup without a hash takes a case's first entry, which a merge may have chosen otherwise.
-  void promote_current_entry(const Case& one);
-  // Stating a case's flops or bytes needs no search.
-  void renew_work(const Case& one);
+  void save(const Case& one, const Update& update);
+  // Makes the current entry the case's first, and brings all in it up to date that needs no search:
+  // a source may have been renamed, or the entry be older than recipes and families.
+  void renew(const Case& one);
 
  private:
-  Origin origin_now(const Case& one) const;
+  const Json& stored_entry(const Case& one) const;
+  const Json& stored_search(const Case& one) const;
+  void describe(const Case& one, Entry& entry) const;
+  void apply(const Json& update);
 
   std::string path_;
   DeviceId device_;
+  DeviceLimits limits_;
   std::string cores_;
   TuneObserver& observer_;
   Json document_;
 };
+
+// Of the contents of the case's sources and sample data, wherever they lie. Empty for a case whose
+// own hash covers its data.
+std::string hash_sample_files(const Case& one);
 
 }  // namespace lwstune::internal::inline tuner

@@ -2,45 +2,32 @@
 
 #include <algorithm>
 
-#include "base/error.h"
-#include "base/text.h"
-
 namespace lwstune::internal::inline tuner {
 namespace {
 
-constexpr int64_t kNoGroup = INT64_MAX;
-constexpr int64_t kDriversGroup = kNoGroup - 1;
+constexpr uint64_t kNoGroup = UINT64_MAX;
+constexpr uint64_t kDriversGroup = kNoGroup - 1;
 
-// A label's setting, and the work items in its group.
-std::pair<std::string, int64_t> split_label(const std::string& label) {
-  constexpr std::string_view kMark = " lws=";
-  const size_t at = label.rfind(kMark);
-  if (at == std::string::npos) return {label, kDriversGroup};
-  double items = 1;
-  // The file may have been edited.
-  std::ignore = to_status([&] {
-    for (const int64_t size : parse_integers(label.substr(at + kMark.size())))
-      items *= static_cast<double>(size);
-  });
-  return {label.substr(0, at), static_cast<int64_t>(std::clamp(items, 1.0, 1e18))};
+uint64_t group_of(const LaunchConfig& config) {
+  if (!config.lws) return kDriversGroup;
+  const auto [x, y, z] = *config.lws;
+  return uint64_t{x} * y * z;
 }
 
 }  // namespace
 
-void Suspects::note(const std::string& family, const std::string& label, Fault fault) {
+void Suspects::note(const std::string& family, const LaunchConfig& config, Fault fault) {
   if (!Trial{fault}.gave_bad_output()) return;
-  const auto [setting, group] = split_label(label);
-  int64_t& least = least_unstable_group_.try_emplace({family, setting}, kNoGroup).first->second;
-  if (fault == Fault::kUnstable) least = std::min(least, group);
+  uint64_t& least = least_unstable_group_.try_emplace({family, setting_of(config)}, kNoGroup).first->second;
+  if (fault == Fault::kUnstable) least = std::min(least, group_of(config));
 }
 
 // Larger groups only make a race between groups rarer. Smaller ones may truly be free of it, as
 // where a local array is too short for the larger.
-Suspicion Suspects::of(const std::string& family, const std::string& label) const {
-  const auto [setting, group] = split_label(label);
-  const auto found = least_unstable_group_.find({family, setting});
+Suspicion Suspects::of(const std::string& family, const LaunchConfig& config) const {
+  const auto found = least_unstable_group_.find({family, setting_of(config)});
   if (found == least_unstable_group_.end()) return Suspicion::kNone;
-  return group >= found->second ? Suspicion::kUnstableElsewhere : Suspicion::kWrongElsewhere;
+  return group_of(config) >= found->second ? Suspicion::kUnstableElsewhere : Suspicion::kWrongElsewhere;
 }
 
 }  // namespace lwstune::internal::inline tuner

@@ -9,16 +9,14 @@
 
 namespace lwstune::internal::inline tuner {
 
-// Candidates are known by their labels, since a place in a list of values may depend on the size.
 class Suspects {
  public:
-  bool empty() const { return least_unstable_group_.empty(); }
-  void note(const std::string& family, const std::string& label, Fault fault);
-  Suspicion of(const std::string& family, const std::string& label) const;
+  void note(const std::string& family, const LaunchConfig& config, Fault fault);
+  Suspicion of(const std::string& family, const LaunchConfig& config) const;
 
  private:
   // By family and setting: the smallest group whose output varied, or more than any group has.
-  std::map<std::pair<std::string, std::string>, int64_t> least_unstable_group_;
+  std::map<std::pair<std::string, LaunchConfig>, uint64_t> least_unstable_group_;
 };
 
 }  // namespace lwstune::internal::inline tuner

@@ -4,25 +4,27 @@
 #include "tuner/case/tune_case.h"
 #include "tuner/suite/recorder.h"
 #include "tuner/suite/run_context.h"
-#include "tuner/suite/stored_trials.h"
 #include "workloads/case.h"
 
 namespace lwstune::internal::inline tuner {
+
+// Whether a case that the database has is tuned again.
+enum class Force {
+  kNo,
+  kYes,      // a finished entry stays until the new search is finished too, or has beaten it
+  kReplace,  // any answer takes its place
+};
 
 struct SuiteOptions {
   std::string database;
   Mode mode = Mode::kNormal;
   Deadline budget{};
   uint64_t seed = 0;
-  bool force = false;
+  Force force = Force::kNo;
   RecordingFolders recordings{};
-  std::string staged_root{};  // on a board: what the cases were relocated() to
-
-  // For calls from Python, which may be repeated as they are. An entry holds its search's trials,
-  // and a search that has had this budget does not go on. A stored winner is checked on data that
-  // it has not seen. If it fails, its case is left as kNotReached, with the reason.
-  bool keeps_trials = false;
-  double budget_seconds = 0;
+  double budget_seconds = 0;  // as it was given; 0 for none
+  // Optional: whether a stored search should rest, though it could go on.
+  std::function<bool(const SearchProgress&)> has_had_enough{};
 };
 
 enum class CaseState {
@@ -42,8 +44,8 @@ struct CaseOutcome {
   double seconds = 0;
 
   // Of a search in this run.
-  // By label, with the values and logs that the entry's reasons leave out.
-  std::map<std::string, std::string> full_reasons{};
+  // With the values and logs that the entry's reasons leave out.
+  std::map<LaunchConfig, std::string> full_reasons{};
   bool count_is_exact = true;       // of the entry's candidates
   int64_t evaluations_at_gain = 0;  // when the best last improved
   double seconds_at_gain = 0;
@@ -59,9 +61,14 @@ class TuneObserver : public RunObserver {
   // When a case's recordings have been written.
   virtual void recorded(const std::string& /*config_id*/) {}
   virtual void case_ended(const CaseOutcome& outcome) = 0;
-  // For each case at the end, with its current entry in the database, or null.
+  // A likely mistake in a case.
+  virtual void warn_of(const Diagnostic& doubt) { warn(doubt.message()); }
+  // `entry` was the case's first, and is for another source or form of it.
+  virtual void displaced(const std::string& config_id, const Entry& entry);
+  // For each case at the end, with what the database then has for it.
+  virtual bool wants_answers() const { return false; }
   virtual void answered(const Case& /*one*/, const CaseOutcome& /*outcome*/,
-                        const Json& /*stored*/) {}
+                        const std::optional<Entry>& /*entry*/, const SearchProgress& /*search*/) {}
 };
 
 // One outcome for each case, in their order. When the worker is stopped, the current search is

@@ -11,7 +11,7 @@ BaselineVotes::BaselineVotes(const LaunchConfig& baseline)
 
 LaunchConfig BaselineVotes::voter(LaunchConfig config) {
   const auto is_local_size = [](const auto& param) { return !is_identifier(param.first); };
-  if (std::ranges::all_of(config.params, is_local_size)) return config;
+  if (config.values.empty() && std::ranges::all_of(config.params, is_local_size)) return config;
   config.lws.reset();
   std::erase_if(config.params, is_local_size);
   return config;
@@ -37,7 +37,7 @@ int64_t BaselineVotes::lead() const {
   return std::ssize(agreeing_) - (has_dissent() ? std::ssize(largest_dissent().voters) : 0);
 }
 
-BaselineReview BaselineVotes::review(const Label& label) const {
+BaselineReview BaselineVotes::review() const {
   BaselineReview review{.is_judge = true, .rejected_settings = voters_.size() - agreeing_.size()};
   if (!has_dissent()) return review;
   const Dissent& most = largest_dissent();
@@ -46,7 +46,7 @@ BaselineReview BaselineVotes::review(const Label& label) const {
     review.doubt = fmt::format(
         "the baseline ({}) is the odd one out: {} settings, such as {}, agree with each other and "
         "not with it, so it cannot judge them. Give a 'reference' or 'expected'{}",
-        label(baseline_), most.voters.size(), label(*most.voters.begin()),
+        to_string(baseline_), most.voters.size(), to_string(*most.voters.begin()),
         is_floating(most.verdict.part->member.type)
             ? ", or a larger 'tolerance' if this is rounding"
             : "");
@@ -54,7 +54,7 @@ BaselineReview BaselineVotes::review(const Label& label) const {
     review.doubt = fmt::format(
         "no other setting that was checked agrees with the baseline ({}), so it may be the wrong "
         "one. A 'reference' or 'expected' would settle that",
-        label(baseline_));
+        to_string(baseline_));
   }
   return review;
 }

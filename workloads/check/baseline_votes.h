@@ -11,8 +11,6 @@ namespace lwstune::internal::inline workloads {
 
 class BaselineVotes {
  public:
-  using Label = std::function<std::string(const LaunchConfig&)>;
-
   explicit BaselineVotes(const LaunchConfig& baseline);
 
   // Local sizes of one setting count once, unless there are no parameters.
@@ -24,7 +22,7 @@ class BaselineVotes {
   // A wrong output is a vote only if it could be the right one.
   void count(const LaunchConfig& config, const OutputCheck::Verdict& verdict, bool is_credible);
 
-  BaselineReview review(const Label& label) const;
+  BaselineReview review() const;
 
  private:
   struct Dissent {

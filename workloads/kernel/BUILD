@@ -14,6 +14,7 @@ library(
         "//base:io",
         "//include:headers",
         "//runtime/database",
+        "//runtime/launch",
         "//spec/kernel",
         "//spec/source",
         "//spec/values",

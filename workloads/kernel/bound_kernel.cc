@@ -1,11 +1,15 @@
 #include "workloads/kernel/bound_kernel.h"
 
+#include <nlohmann/json.hpp>
+
 #include <algorithm>
 
 #include "backends/opencl/program_cache.h"
 #include "base/text.h"
 #include "spec/kernel/local_sizes.h"
+#include "spec/source/written_arguments.h"
 #include "workloads/check/stress_test.h"
+#include "workloads/kernel/arg_declaration.h"
 #include "workloads/listed_space.h"
 
 namespace lwstune::internal::inline workloads {
@@ -100,16 +104,44 @@ void search(const BoundKernel& bound, ClRunner& runner,
   use(workload);
 }
 
-// A program that was made from a binary, or linked, has no source, so its binary stands in.
-std::string text_of_program(cl_program program) {
-  size_t size = 0;
-  // Some drivers refuse the question for such a program.
-  if (cl().GetProgramInfo(program, CL_PROGRAM_SOURCE, 0, nullptr, &size) == CL_SUCCESS && size > 1)
-    return cl_query<std::string>("clGetProgramInfo", cl().GetProgramInfo, program,
-                                 CL_PROGRAM_SOURCE);
-  const std::string binary = binaries_of(program);
-  // With nothing to know it by, it matches no entry.
-  return binary.empty() ? fmt::format("unknown {}", std::random_device()()) : binary;
+// Empty where the source is not known, or cannot be followed.
+std::optional<std::set<std::string>> written_by_source(const BuiltKernel& built) {
+  std::set<std::string> names;
+  bool is_known = false;
+  std::ignore = to_status([&] {
+    is_known = built.program().has_source() &&
+               all_readings(built.program().source_set(), Excess::kReadEveryArm,
+                            [&](const LiveCode& code) {
+                              const Outline outline = outline_of(code);
+                              bool has_body = false;
+                              for (auto [one, end] = outline.functions.equal_range(built.name());
+                                   one != end; ++one) {
+                                has_body = has_body || one->second.has_body;
+                                if (one->second.has_body)
+                                  names.merge(written_arguments(code, one->second));
+                              }
+                              return has_body;
+                            });
+  });
+  return is_known ? std::optional(names) : std::nullopt;
+}
+
+// Each argument that the driver does not show to be read only.
+std::set<std::string> written_by_signature(cl_kernel kernel) {
+  std::set<std::string> names;
+  const std::vector<ArgDeclaration> args = arg_declarations(kernel);
+  for (cl_uint i = 0; i < args.size(); ++i) {
+    const auto is_const = [&] {
+      return (cl_query<cl_kernel_arg_type_qualifier>("clGetKernelArgInfo", cl().GetKernelArgInfo,
+                                                     kernel, i, CL_KERNEL_ARG_TYPE_QUALIFIER) &
+              CL_KERNEL_ARG_TYPE_CONST) != 0;
+    };
+    const bool is_writable = args[i].is_image()
+                                 ? args[i].access != CL_KERNEL_ARG_ACCESS_READ_ONLY
+                                 : args[i].space == CL_KERNEL_ARG_ADDRESS_GLOBAL && !is_const();
+    if (args[i].space == 0 || is_writable) names.insert(args[i].label);
+  }
+  return names;
 }
 
 }  // namespace
@@ -133,14 +165,24 @@ void with_bound_kernel(const BoundKernel& bound, ClRunner& runner,
   require(status);
 }
 
-std::string program_hash(cl_kernel kernel, cl_device_id device) {
-  auto* program =
-      cl_query<cl_program>("clGetKernelInfo", cl().GetKernelInfo, kernel, CL_KERNEL_PROGRAM);
-  return hash_text(
-      fmt::format("{}\n{}\n{}", name_of(kernel),
-                  cl_query<std::string>("clGetProgramBuildInfo", cl().GetProgramBuildInfo, program,
-                                        device, CL_PROGRAM_BUILD_OPTIONS),
-                  text_of_program(program)));
+void require_all_written(cl_kernel kernel, const BuiltKernel& built, size_t listed) {
+  const std::optional<std::set<std::string>> by_source = written_by_source(built);
+  const std::set<std::string> names = by_source ? *by_source : written_by_signature(kernel);
+  if (names.size() <= listed) return;
+  reject(
+      "{} may write {}, but `written` lists {}. List each one that it writes, since tuning would "
+      "change the others; if those are only read, declare them const or set lists_all_written",
+      built.name(), join(std::vector(names.begin(), names.end()), ", "),
+      counted(listed, "buffer", "buffers"));
+}
+
+std::string program_hash(const BuiltKernel& built) {
+  // Without a source its binary stands in, and with neither it matches no entry.
+  std::string text = built.text().empty() ? binaries_of(built.handle()) : built.text();
+  if (text.empty()) text = fmt::format("unknown {}", std::random_device()());
+  if (const Json fingerprint = built.program().fingerprint(); fingerprint.contains("headers"))
+    text += compact_json(fingerprint["headers"]);
+  return hash_text(fmt::format("{}\n{}\n{}", built.name(), built.options(), text));
 }
 
 }  // namespace lwstune::internal::inline workloads

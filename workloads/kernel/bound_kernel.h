@@ -4,6 +4,7 @@
 
 #include "backends/opencl/runner/cl_runner.h"
 #include "lwstune/autotune.h"
+#include "runtime/launch/built_kernel.h"
 #include "workloads/workload.h"
 
 namespace lwstune::internal::inline workloads {
@@ -19,7 +20,11 @@ struct BoundKernel {
 void with_bound_kernel(const BoundKernel& bound, ClRunner& runner,
                        const std::function<void(Workload&)>& use);
 
-// Of the kernel's name, and its program's source and build options.
-std::string program_hash(cl_kernel kernel, cl_device_id device);
+// Fails if the kernel may write more buffers than are `listed`, or if that cannot be told. Tuning
+// would leave the others changed.
+void require_all_written(cl_kernel kernel, const BuiltKernel& built, size_t listed);
+
+// Of the kernel's name, and its program's source, headers and build options.
+std::string program_hash(const BuiltKernel& built);
 
 }  // namespace lwstune::internal::inline workloads

@@ -50,7 +50,7 @@ class ElementMatcher {
         given_(is_by_value() ? arg.value.layout() : arg.buffer.element),
         type_(given_.members.front().type) {}
 
-  std::string match() {
+  std::optional<Diagnostic> match() {
     if (is_by_value()) {
       match_value();
     } else if (is_built_in_ && is_bytes(wanted_)) {
@@ -73,16 +73,19 @@ class ElementMatcher {
            (given_.bytes % wanted_.bytes == 0 || wanted_.bytes % given_.bytes == 0);
   }
 
-  std::string other_type() const {
-    const std::string made_of =
-        is_built_in_ ? ""
-                     : fmt::format(", which is made of {}", opencl_name(wanted_.members[0].type));
-    return fmt::format("it is a {}{}, but the suite says {}", name_, made_of, traits(type_).name);
+  Diagnostic other_type(std::string advice = "") const {
+    const std::string base(is_built_in_ ? "" : opencl_name(wanted_.members[0].type));
+    const std::string given(traits(type_).name);
+    return {.text = fmt::format("it is a {}{}, but the suite says {}", name_,
+                                base.empty() ? "" : ", which is made of " + base, given),
+            .advice = std::move(advice),
+            .cause = "wrong_type",
+            .facts = {{"declared", name_}, {"base", base}, {"given", given}}};
   }
 
   [[noreturn]] void refuse_type() const {
-    if (is_by_value() || arg_.is_array) reject("{}", other_type());
-    reject("{}; give it that type, or u8 for raw bytes", other_type());
+    const bool needs_advice = !is_by_value() && !arg_.is_array;
+    reject(other_type(needs_advice ? "; give it that type, or u8 for raw bytes" : ""));
   }
 
   // Under a typedef, a kernel often only moves the bits.
@@ -106,8 +109,7 @@ class ElementMatcher {
     const bool is_numpys_usual = element_size(type_) == 8 && given_.file().offset > 0;
     if (arg_.has_fields || element_size(type_) == 1 || !(arg_.is_array || is_numpys_usual)) return;
     if (arg_.is_array) refuse_type();
-    reject("{}; convert the array, or give the type in 'fields' if the kernel takes its bytes",
-           other_type());
+    reject(other_type("; convert the array, or give the type in 'fields' if the kernel takes its bytes"));
   }
 
   void match_numbers() {
@@ -155,8 +157,7 @@ class ElementMatcher {
   // Some drivers take any size for a struct by value, and the kernel then reads what was never set.
   void match_size(int64_t bytes) const {
     if (bytes == wanted_.bytes) return;
-    reject("it is a {}, which has {} bytes, but what the suite gives has {}{}", name_,
-           wanted_.bytes, bytes, kernels_layout());
+    refuse_layout(fmt::format("{} bytes", wanted_.bytes), std::to_string(bytes));
   }
 
   void match_struct(int64_t bytes) const {
@@ -174,9 +175,7 @@ class ElementMatcher {
         if (given != nullptr && is_same_number(wanted.type, given->type) &&
             (at - given->offset) % size == 0)
           continue;
-        reject("it is a {}, which has a {} at byte {}, but what the suite gives has {} there{}",
-               name_, opencl_name(wanted.type), at,
-               given == nullptr ? "padding" : traits(given->type).name, kernels_layout());
+        refuse_layout(fmt::format("a {} at byte {}", opencl_name(wanted.type), at), fmt::format("{} there", given == nullptr ? "padding" : traits(given->type).name));
       }
     }
   }
@@ -195,9 +194,15 @@ class ElementMatcher {
       runs.resize(kMostShown);
       runs.emplace_back("...");
     }
-    return fmt::format(
-        "; the kernel's has {}. A vector is aligned to its size, so give it a 'width'",
-        join(runs, ", "));
+    return "; the kernel's has " + join(runs, ", ");
+  }
+
+  [[noreturn]] void refuse_layout(const std::string& wanted, const std::string& given) const {
+    const std::string layout = kernels_layout();
+    reject({.text = fmt::format("it is a {}, which has {}, but what the suite gives has {}{}", name_, wanted, given, layout),
+            .advice = layout.empty() ? "" : ". A vector is aligned to its size, so give it a 'width'",
+            .cause = layout.empty() ? "wrong_size" : "wrong_layout",
+            .facts = {{"declared", name_}, {"wanted", wanted}, {"given", given + layout}}});
   }
 
   std::string name_;
@@ -206,7 +211,7 @@ class ElementMatcher {
   const KernelArg& arg_;
   ElementLayout given_;
   DataType type_;
-  std::string warning_;
+  std::optional<Diagnostic> warning_;
 };
 
 // The parts of each member that lie on the kernel's.
@@ -231,10 +236,10 @@ ElementLayout without_padding(const ElementLayout& given, const ElementLayout& d
 
 }  // namespace
 
-std::string match_elements(const ArgDeclaration& declared, const KernelArg& arg) {
+std::optional<Diagnostic> match_elements(const ArgDeclaration& declared, const KernelArg& arg) {
   const bool has_elements =
       arg.kind != ArgKind::kNull && arg.kind != ArgKind::kSampler && arg.kind != ArgKind::kImage;
-  if (!has_elements || declared.layout.bytes == 0) return "";
+  if (!has_elements || declared.layout.bytes == 0) return std::nullopt;
   return ElementMatcher(declared, arg).match();
 }
 

@@ -7,8 +7,8 @@
 namespace lwstune::internal::inline workloads {
 
 // Fails, with the mend, where the kernel would read other numbers than were meant. Returns a
-// warning for a mismatch that may be meant, or an empty string.
-std::string match_elements(const ArgDeclaration& declared, const KernelArg& arg);
+// warning for a mismatch that may be meant.
+std::optional<Diagnostic> match_elements(const ArgDeclaration& declared, const KernelArg& arg);
 
 // The members by which an output is compared: without what the kernel declares as padding, and with
 // the kernel's types where the suite gives a struct no `fields`.

@@ -16,8 +16,8 @@ KernelBinder::KernelBinder(KernelDescription description, ClRunner& runner)
     reference->within([&] {
       reference_.emplace(*reference,
                          baseline_.variant == reference->name
-                             ? baseline_.params
-                             : KernelSpace(*reference, {.ignores_launch = true}).first().params,
+                             ? baseline_
+                             : KernelSpace(*reference, {.ignores_launch = true}).first(),
                          runner);
     });
   }
@@ -25,23 +25,22 @@ KernelBinder::KernelBinder(KernelDescription description, ClRunner& runner)
 
 void KernelBinder::add_variants(ClRunner& runner) {
   for (const KernelVariant& variant : case_.variants) {
-    const Status status =
-        to_status([&] { variant.within([&] { variants_.emplace_back(variant, runner); }); });
-    const StatusCode code = status.code();
-    if (code == StatusCode::kBuildFailed || code == StatusCode::kOutOfMemory ||
-        code == StatusCode::kIllegalLaunch) {
-      left_out_.push_back(status);
-    } else {
-      require(status);
-    }
+    const std::optional<Error> failure =
+        failure_of([&] { variant.within([&] { variants_.emplace_back(variant, runner); }); });
+    if (!failure) continue;
+    const StatusCode code = failure->code();
+    if (code != StatusCode::kBuildFailed && code != StatusCode::kOutOfMemory &&
+        code != StatusCode::kIllegalLaunch)
+      throw Error(*failure);
+    left_out_.push_back(*failure);
   }
   if (!variants_.empty()) return;
   // The compiler's log says most. A case is skipped where one that may be right lacks its images.
   for (const StatusCode code : {StatusCode::kBuildFailed, StatusCode::kOutOfMemory}) {
-    const auto found = std::ranges::find(left_out_, code, &Status::code);
-    if (found != left_out_.end()) require(*found);
+    const auto found = std::ranges::find(left_out_, code, &Error::code);
+    if (found != left_out_.end()) throw Error(*found);
   }
-  reject("{}", left_out_.front().message());
+  reject(left_out_.front().diagnostic());
 }
 
 // If none can run, the first stays, so that its failure is reported.
@@ -56,8 +55,8 @@ void KernelBinder::choose_baseline() {
   const auto takes = [&](const LaunchConfig& other) {
     if (!status_of(other).ok() || usable++ < case_.skipped_baselines) return false;
     why_not_first_ =
-        fmt::format("the first setting ({}) cannot run, so the baseline is {}: {}", label(first),
-                    label(other), why.ok() ? case_.why_skipped : why.message());
+        fmt::format("the first setting ({}) cannot run, so the baseline is {}: {}", to_string(first),
+                    to_string(other), why.ok() ? case_.why_skipped : why.message());
     baseline_ = other;
     return true;
   };
@@ -91,30 +90,24 @@ ElementLayout KernelBinder::members_to_compare(size_t slot) const {
   return variants_.front().members_to_compare(slot).value_or(case_.buffers[slot].element);
 }
 
-std::string KernelBinder::label(const LaunchConfig& config) const {
-  const KernelVariant* variant = case_.find_variant(config.variant);
-  return variant != nullptr ? label_of(*variant, config) : to_string(config);
-}
-
-std::vector<std::string> KernelBinder::warnings() const {
-  std::vector<std::string> warnings;
-  const auto add = [&](const KernelVariant& variant, const std::vector<std::string>& texts) {
-    for (const std::string& text : texts)
-      warnings.push_back(variant.context.empty() ? text : variant.context + ": " + text);
+std::vector<Diagnostic> KernelBinder::warnings() const {
+  std::vector<Diagnostic> warnings;
+  const auto add = [&](const KernelVariant& variant, const std::vector<Diagnostic>& found) {
+    for (const Diagnostic& one : found) warnings.push_back(one.within(variant.context));
   };
   const auto check_types = [&](const VariantBinder& binder) {
     binder.variant().within([&] { add(binder.variant(), binder.check_typedefs()); });
   };
   for (const VariantBinder& binder : variants_) {
     const KernelVariant& variant = binder.variant();
-    add(variant, lint_variant(variant));
+    for (const std::string& text : lint_variant(variant)) add(variant, {Diagnostic{text}});
     if (variant.default_local_size && binder.first().lws != variant.default_local_size)
-      add(variant, {"field 'default': its local size is no candidate on this device"});
+      add(variant, {{"its local size is no candidate on this device", {field_step("default")}}});
     check_types(binder);
   }
   if (reference_) check_types(*reference_);
   if (std::ranges::none_of(case_.buffers, &KernelBuffer::is_checked))
-    warnings.emplace_back("every output's 'check' is none, so a wrong candidate can win");
+    warnings.push_back({"every output's 'check' is none, so a wrong candidate can win"});
   return warnings;
 }
 
@@ -135,11 +128,11 @@ const VariantBinder& KernelBinder::binder_of(const LaunchConfig& config) const {
     const KernelVariant& variant = binder.variant();
     if (variant.name == config.variant && is_candidate(variant, config)) return binder;
   }
-  fail(StatusCode::kIllegalLaunch, "'{}' does not fit this case and device", label(config));
+  fail(StatusCode::kIllegalLaunch, "'{}' does not fit this case and device", to_string(config));
 }
 
 KernelSource KernelBinder::source_of(const LaunchConfig& config) const {
-  return binder_of(config).source_of(config.params);
+  return binder_of(config).source_of(config);
 }
 
 BufferLaunch KernelBinder::bind(const LaunchConfig& config) const {

@@ -17,13 +17,12 @@ class KernelBinder {
   const KernelDescription& description() const { return case_; }
   // For messages, such as "argument 1 (y)".
   std::string buffer_name(size_t slot) const;
-  std::string label(const LaunchConfig& config) const;
 
   // Why each variant that is left out cannot run here. One that does not compile may be written for
   // another device.
-  const std::vector<Status>& left_out() const { return left_out_; }
+  const std::vector<Error>& left_out() const { return left_out_; }
   // Of likely mistakes. It builds more, and fails for types that certainly differ.
-  std::vector<std::string> warnings() const;
+  std::vector<Diagnostic> warnings() const;
 
   // The first variant's first candidate, or else another that can run.
   const LaunchConfig& baseline() const { return baseline_; }
@@ -47,7 +46,7 @@ class KernelBinder {
   KernelDescription case_;
   std::list<VariantBinder> variants_;
   std::optional<VariantBinder> reference_;
-  std::vector<Status> left_out_;
+  std::vector<Error> left_out_;
   LaunchConfig baseline_;
   std::string why_not_first_;
 };

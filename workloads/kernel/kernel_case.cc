@@ -6,6 +6,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "spec/kernel/family.h"
 #include "spec/kernel/fields.h"
 #include "spec/kernel/kernel_description.h"
 #include "spec/kernel/launch_rules.h"
@@ -41,7 +42,7 @@ void move_absolute_paths(Json& value, const std::string& root) {
   }
 }
 
-// That release did not chain comparisons, divided whole numbers for a float too, and defined a
+// Stored case hashes depend on it. 0.2.0 did not chain comparisons, divided whole numbers for a float too, and defined a
 // false flag. So its winner for such a case was found for other work.
 bool means_other_than_in_0_2(const KernelVariant& variant) {
   const Params values = first_values(variant);
@@ -101,41 +102,41 @@ void erase_file_names(Json& value, bool only_generated) {
 
 ClRunner& runner_of(Target& target) {
   if (target.opencl() == nullptr)
-    reject("an OpenCL kernel needs an OpenCL device, and `cpu` is the native one");
+    reject({.text = "an OpenCL kernel needs an OpenCL device", .advice = ", and `cpu` is the native one", .cause = "needs_opencl"});
   return *target.opencl();
 }
 
 void warn_of(const KernelBinder& binder, const std::string& origin, Target& target) {
-  for (const Status& why : binder.left_out()) {
-    target.hooks().warn(fmt::format("{}: {} is tuned without {}", origin,
-                                    binder.description().config_id, why.message()));
+  for (const Error& why : binder.left_out()) {
+    target.hooks().warn({fmt::format("{} is tuned without {}", binder.description().config_id, why.what()), {origin}});
   }
-  for (const std::string& text : binder.warnings())
-    target.hooks().warn(fmt::format("{}: {}", origin, text));
+  for (const Diagnostic& one : binder.warnings()) target.hooks().warn(one.within({origin}));
 }
 
 }  // namespace
 
-KernelCase::KernelCase(const Json& item, std::string folder, std::string origin)
-    : Case("", std::move(origin)), item_(compact_json(item)), folder_(std::move(folder)) {
+KernelCase::KernelCase(const Json& item, std::string folder, std::string place)
+    : item_(compact_json(item)), folder_(std::move(folder)) {
   const KernelDescription parsed = parse_kernel_description(item, {folder_});
   config_id = parsed.config_id;
+  origin = std::move(place);
+  name = parsed.name;
+  sizes = parsed.variants.front().sizes;
+  has_sample_data = item.contains("sample_data") && as_flag(item["sample_data"]);
+  work = {parsed.flops, parsed.bytes};
   source_hash_ = parsed.source_hash;
-  work_ = {parsed.flops, parsed.bytes};
-  keep_meanings(parsed);
-  has_sample_data_ = item.contains("sample_data") && as_flag(item["sample_data"]);
-  Json work = work_in(item);
-  erase_file_names(work, !has_sample_data_);
-  std::string rest = compact_json(work);
-  work.erase("sizes");
-  family_hash_ = hash_text(source_hash_ + compact_json(work));
+  source_facts_ = compact_json(facts_of_sources(parsed));
+  Json hashed = work_in(item);
+  erase_file_names(hashed, !has_sample_data);
+  std::string rest = compact_json(hashed);
+  hashed.erase("sizes");
+  family_hash = hash_text(source_hash_ + compact_json(hashed));
   const auto add_file = [&](const std::string& file) {
-    if (std::ranges::count(files_, file) == 0) files_.push_back(file);
+    if (std::ranges::count(paths_, file) == 0) paths_.push_back(file);
   };
   for (const KernelVariant& variant : parsed.variants) {
     std::ranges::for_each(variant.program.files, add_file);
     if (item.contains("variants")) rest += variant.program.hash;
-    if (!variant.zero_when_false.empty()) zero_when_false_[variant.name] = variant.zero_when_false;
   }
   if (parsed.reference) {
     rest += parsed.reference->program.hash;
@@ -145,38 +146,31 @@ KernelCase::KernelCase(const Json& item, std::string folder, std::string origin)
     for (const DataFile& file : {buffer.element.file(), buffer.expected}) {
       if (file.path.empty()) continue;
       add_file(file.path);
-      if (!has_sample_data_) rest += hash_text(read_file(file.path, file.offset + file.bytes));
+      if (!has_sample_data) rest += hash_text(read_file(file.path, file.offset + file.bytes));
     }
   }
   if (means_other_than_in_0_2(parsed.variants.front())) rest += "chains and fractions";
   if (tests_a_false_flag(parsed.variants.front())) rest += "flags";
-  case_hash_ = hash_text(rest);
-}
-
-void KernelCase::keep_meanings(const KernelDescription& description) {
-  std::map<std::string, std::vector<Parameter>> meanings;
-  for (const KernelVariant& variant : description.variants) {
-    for (const Parameter& parameter : variant.params) {
-      if (!parameter.meanings.empty()) meanings[variant.name].push_back(parameter);
-    }
-  }
-  meanings_ = std::make_shared<const decltype(meanings)>(std::move(meanings));
+  case_hash = hash_text(rest);
 }
 
 KernelCase::KernelCase(const Json& value)
-    : Case(value.at("config_id"), value.at("origin")),
-      item_(value.at("item")),
+    : item_(value.at("item")),
+      source_facts_(value.at("source_facts")),
       folder_(value.at("folder")),
+      root_(value.at("root")),
       source_hash_(value.at("source_hash")),
-      case_hash_(value.at("case_hash")),
-      family_hash_(value.at("family_hash")),
-      has_sample_data_(value.at("has_sample_data")),
-      files_(value.at("files").get<std::vector<std::string>>()),
-      work_{value.at("flops"), value.at("bytes")},
-      zero_when_false_(value.at("zero_when_false").get<decltype(zero_when_false_)>()),
+      paths_(value.at("paths").get<std::vector<std::string>>()),
       skipped_baselines_(value.at("skipped_baselines")),
       why_skipped_(value.at("why_skipped")) {
-  keep_meanings(outline(std::nullopt));
+  config_id = value.at("config_id");
+  origin = value.at("origin");
+  name = value.at("name");
+  value.at("sizes").get_to(sizes);
+  case_hash = value.at("case_hash");
+  family_hash = value.at("family_hash");
+  has_sample_data = value.at("has_sample_data");
+  work = {value.at("flops"), value.at("bytes")};
 }
 
 CasePtr KernelCase::from_json(const Json& value) { return std::make_shared<KernelCase>(value); }
@@ -185,16 +179,19 @@ Json KernelCase::to_json() const {
   return {{"kind", kKind},
           {"config_id", config_id},
           {"origin", origin},
+          {"name", name},
+          {"sizes", sizes},
+          {"case_hash", case_hash},
+          {"family_hash", family_hash},
+          {"has_sample_data", has_sample_data},
+          {"flops", work.flops},
+          {"bytes", work.bytes},
           {"item", item_},
+          {"source_facts", source_facts_},
           {"folder", folder_},
+          {"root", root_},
           {"source_hash", source_hash_},
-          {"case_hash", case_hash_},
-          {"family_hash", family_hash_},
-          {"has_sample_data", has_sample_data_},
-          {"files", files_},
-          {"flops", work_.flops},
-          {"bytes", work_.bytes},
-          {"zero_when_false", zero_when_false_},
+          {"paths", paths_},
           {"skipped_baselines", skipped_baselines_},
           {"why_skipped", why_skipped_}};
 }
@@ -207,26 +204,25 @@ std::vector<std::string> KernelCase::folders() const {
 }
 
 CasePtr KernelCase::relocated(const std::string& root) const {
-  Json item = parse_json(item_, origin);
-  move_absolute_paths(item, root);
   auto moved = std::make_shared<KernelCase>(*this);
-  moved->item_ = compact_json(item);
-  moved->folder_ = with_root(folder_, root);
+  moved->root_ = root;
+  for (std::string& path : moved->paths_) path = with_root(path, root);
   return moved;
 }
 
 KernelDescription KernelCase::outline(const std::optional<DeviceLimits>& device) const {
   KernelDescription parsed =
       parse_kernel_description(parse_json(item_, origin), {folder_, device, false});
-  for (KernelVariant& variant : parsed.variants) {
-    if (zero_when_false_.contains(variant.name))
-      variant.zero_when_false = zero_when_false_.at(variant.name);
-  }
+  const Json facts = parse_json(source_facts_, origin);
+  for (KernelVariant& variant : parsed.variants)
+    facts.at(variant.name).at("zero_when_false").get_to(variant.zero_when_false);
   return parsed;
 }
 
 KernelDescription KernelCase::description(const DeviceLimits& device) const {
-  KernelDescription parsed = parse_kernel_description(parse_json(item_, origin), {folder_, device});
+  Json item = parse_json(item_, origin);
+  if (!root_.empty()) move_absolute_paths(item, root_);
+  KernelDescription parsed = parse_kernel_description(item, {with_root(folder_, root_), device});
   parsed.skipped_baselines = skipped_baselines_;
   parsed.why_skipped = why_skipped_;
   return parsed;
@@ -243,34 +239,35 @@ CasePtr KernelCase::with_next_default(const std::string& why) const {
 
 void KernelCase::validate(Target& target, Scope scope) const {
   ClRunner& runner = runner_of(target);
-  const Status status = to_status([&] {
+  const std::optional<Error> failure = failure_of([&] {
     const KernelBinder binder(description(runner.device().limits), runner);
     // Counting the candidates evaluates their expressions.
     if (scope == Scope::kAllCandidates) return void(binder.space()->size());
     warn_of(binder, origin, target);
   });
   // It will be skipped when its turn comes.
-  if (status.code() != StatusCode::kOutOfMemory) require(status);
+  if (failure && failure->code() != StatusCode::kOutOfMemory) throw Error(*failure);
 }
 
 Space::Size KernelCase::check(Target& target) const {
   ClRunner& runner = runner_of(target);
   const KernelBinder binder(description(runner.device().limits), runner);
-  for (const Status& why : binder.left_out()) {
-    if (why.code() == StatusCode::kBuildFailed) require(why);
+  for (const Error& why : binder.left_out()) {
+    if (why.code() == StatusCode::kBuildFailed) throw Error(why);
   }
   warn_of(binder, origin, target);
-  if (!binder.why_not_first().empty()) target.hooks().warn(origin + ": " + binder.why_not_first());
+  if (!binder.why_not_first().empty()) target.hooks().warn({binder.why_not_first(), {origin}});
   // Its failure would otherwise show only at the first launch.
-  in_context(binder.description().reference ? "field 'reference'" : "the baseline",
+  in_context(binder.description().reference ? field_step("reference") : PathStep("the baseline"),
              [&] { binder.bind_reference(); });
   return binder.space()->size();
 }
 
-ParamValues KernelCase::values_of(const LaunchConfig& config) const {
-  const auto found = meanings_->find(config.variant);
-  return meanings_of(found == meanings_->end() ? std::span<const Parameter>() : found->second,
-                     config.params);
+Json KernelCase::family() const {
+  Json family = describe_family(parse_json(item_, origin), outline(std::nullopt),
+                                parse_json(source_facts_, origin));
+  family["source_hash"] = source_hash_;
+  return family;
 }
 
 std::optional<Recipe> KernelCase::recipe_of(const LaunchConfig& config,
@@ -278,7 +275,32 @@ std::optional<Recipe> KernelCase::recipe_of(const LaunchConfig& config,
   const KernelDescription parsed = outline(limits);
   const KernelVariant* variant = parsed.find_variant(config.variant);
   if (variant == nullptr || !is_candidate(*variant, config)) return std::nullopt;
-  return internal::recipe_of(*variant, config);
+  Recipe recipe = internal::recipe_of(*variant, config);
+  recipe.config_id = config_id;
+  return recipe;
+}
+
+std::optional<LaunchConfig> KernelCase::as_candidate(const LaunchConfig& winner,
+                                                     const DeviceLimits& limits) const {
+  const KernelDescription parsed = outline(limits);
+  const KernelVariant* variant = parsed.find_variant(winner.variant);
+  if (variant == nullptr) return std::nullopt;
+  LaunchConfig config = config_at(*variant, variant->defaults, winner.lws);
+  ParamValues values = all_params(winner);
+  values.merge(all_params(config));
+  values.merge(all_params(config_at(*variant, first_values(*variant))));
+  config = {winner.variant, {}, winner.lws};
+  for (const auto& [param, value] : values) set_param(config, param, value);
+  return is_candidate(*variant, config) ? std::optional(config) : std::nullopt;
+}
+
+void KernelCase::look_up_indices(std::vector<LaunchConfig>& configs,
+                                 const DeviceLimits& limits) const {
+  const KernelDescription parsed = outline(limits);
+  for (LaunchConfig& config : configs) {
+    if (const KernelVariant* variant = parsed.find_variant(config.variant))
+      config = config_at(*variant, config.params, config.lws);
+  }
 }
 
 SpacePtr KernelCase::space_from_json(const Json& value) const {

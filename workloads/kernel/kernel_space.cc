@@ -62,6 +62,7 @@ KernelSpace::KernelSpace(KernelVariant variant, Options options)
   variants_ = {variant_.name};
   for (const Parameter& parameter : variant_.params) {
     params_.push_back(parameter.name);
+    if (!parameter.choices.empty()) choices_[{variant_.name, parameter.name}] = parameter.choices;
     std::ranges::sort(sorted_values_.emplace_back(parameter.values));
   }
 }
@@ -71,14 +72,14 @@ Json KernelSpace::to_json() const {
   return {{"group", options_.device.max_group_size},
           {"items", options_.device.max_item_sizes},
           {"arguments", options_.argument_names},
-          {"params", baseline.params},
+          {"params", indices_of(variant_, baseline)},
           {"lws", packed(baseline.lws)}};
 }
 
 SpacePtr KernelSpace::from_json(KernelVariant variant, const Json& value) {
   Options options{.device = {value.at("group"), value.at("items")},
                   .argument_names = value.at("arguments"),
-                  .baseline = {variant.name, value.at("params"), unpacked(value.at("lws"))}};
+                  .baseline = config_at(variant, value.at("params"), unpacked(value.at("lws")))};
   return std::make_shared<KernelSpace>(std::move(variant), std::move(options));
 }
 
@@ -139,7 +140,7 @@ const Values& KernelSpace::local_sizes(const Values& values) const {
   const KernelStage& launch = variant_.stages.front();
   int64_t& only = only_local_size_[0] = kNoLocalSize;
   if (options_.required_size) {
-    only = packed(options_.required_size(config_of(to_point(values)).params));
+    only = packed(options_.required_size(config_of(to_point(values))));
   } else if (launch.leaves_local_to_driver) {
     only = packed(std::nullopt);
   } else if (!launch.local.empty()) {
@@ -278,14 +279,14 @@ Constraint KernelSpace::launch_check(size_t stage) const {
           },
           [this, stage, &launch](const Values& values) {
             variant_.within_stage(stage, [&] {
-              in_context("field 'local'", [&] { sizes_of(launch.local, named(values)); });
-              in_context("field 'global'", [&] { sizes_of(launch.global, named(values)); });
+              in_context(field_step("local"), [&] { sizes_of(launch.local, named(values)); });
+              in_context(field_step("global"), [&] { sizes_of(launch.global, named(values)); });
             });
           }};
 }
 
 // It rules nothing out. It is there so that a bad expression shows before any tuning.
-Constraint KernelSpace::value_check(const std::string& field, const Expression& expression,
+Constraint KernelSpace::value_check(const std::vector<PathStep>& field, const Expression& expression,
                                     std::optional<DataType> type) const {
   return {scope_of({&expression, 1}),
           [this, &expression, type](const Values& values) -> std::optional<bool> {
@@ -294,7 +295,7 @@ Constraint KernelSpace::value_check(const std::string& field, const Expression& 
             return std::nullopt;
           },
           [this, &expression, field, type](const Values& values) {
-            in_context(field, [&] {
+            in_path(field, [&] {
               check_fits(expression.value(named(values)), type.value_or(DataType::kF64));
             });
           }};
@@ -303,8 +304,7 @@ Constraint KernelSpace::value_check(const std::string& field, const Expression& 
 void KernelSpace::add_value_checks(std::vector<Constraint>& all) const {
   for (size_t i = 0; i < variant_.args.size(); ++i) {
     const KernelArg& arg = variant_.args[i];
-    const std::string field =
-        "field 'args': " + (i < options_.argument_names.size() ? options_.argument_names[i] : "");
+    const std::vector<PathStep> field = path_to_argument(i < options_.argument_names.size() ? options_.argument_names[i] : "");
     for (const Expression& extent : arg.extents)
       all.push_back(value_check(field, extent, DataType::kS64));
     for (const ByValue::Element& element : arg.value.elements) {
@@ -329,11 +329,11 @@ std::vector<Constraint> KernelSpace::constraints() const {
            return value ? std::optional(*value != 0) : std::nullopt;
          },
          [this, &expression](const Values& values) {
-           in_context("field 'constraints'", [&] { expression.value(named(values)); });
+           in_context(field_step("constraints"), [&] { expression.value(named(values)); });
          }});
   }
   for (const Macro& macro : variant_.macros) {
-    const std::string field = fmt::format("field 'define': '{}'", macro.name);
+    const std::vector<PathStep> field{field_step("define"), fmt::format("'{}'", macro.name)};
     if (macro.expression) all.push_back(value_check(field, *macro.expression, std::nullopt));
   }
   if (options_.ignores_launch) return all;
@@ -345,14 +345,14 @@ std::vector<Constraint> KernelSpace::constraints() const {
 
 LaunchConfig KernelSpace::first() const {
   std::optional<Values> values = solver_.first().values;
-  if (!values) fail(StatusCode::kIllegalLaunch, "{}", why_empty({}));
+  if (!values) throw Error(StatusCode::kIllegalLaunch, why_empty({}));
   if (variant_.defaults.empty()) return config_of(to_point(*values));
   values = ConstraintSolver(variables(variant_.defaults), constraints()).first().values;
-  if (!values) reject("field 'default': with these values, {}", why_empty(variant_.defaults));
+  if (!values) reject_field("default", "with these values, {}", why_empty(variant_.defaults).message());
   return config_of(to_point(*values));
 }
 
-std::string KernelSpace::why_empty(const Params& fixed) const {
+Diagnostic KernelSpace::why_empty(const Params& fixed) const {
   std::vector<Constraint> all = constraints();
   for (Constraint& one : all) {
     // Whether it is undefined may depend on a constraint that has not been added yet.
@@ -366,17 +366,17 @@ std::string KernelSpace::why_empty(const Params& fixed) const {
     const ConstraintSolver::First found = ConstraintSolver(variables(fixed), so_far).first();
     if (found.values) continue;
     const bool fails_alone = i == 0 || !ConstraintSolver(variables(fixed), {all[i]}).first().values;
-    return fmt::format(
-        "field 'constraints': no combination of the parameters{} {} '{}'{}{}",
+    return {fmt::format(
+        "no combination of the parameters{} {} '{}'{}{}",
         uses_local_size(variant_.constraints[i]) ? " and local sizes" : "",
         found.gave_up ? "was found that meets" : "meets", variant_.constraints[i].text(),
         fails_alone ? "" : " together with the constraints before it",
-        found.gave_up ? "; there are too many to try them all, so list fewer values" : "");
+        found.gave_up ? "; there are too many to try them all, so list fewer values" : ""), {field_step("constraints")}};
   }
   const auto& [stage, objection] = last_objection_;
-  return fmt::format("{}fields 'global' and 'local': no launch is legal: {}",
+  return {fmt::format("{}fields 'global' and 'local': no launch is legal: {}",
                      variant_.has_stages_field ? fmt::format("stage {}: ", stage + 1) : "",
-                     objection);
+                     objection)};
 }
 
 bool KernelSpace::contains(const Point& point) const {

@@ -20,7 +20,7 @@ class KernelSpace final : public Space {
     KernelLimits device{};
     size_t largest_free_group = SIZE_MAX;  // of the local sizes that the case leaves open
     // For a kernel that states its own local size, where the case does not.
-    std::function<std::optional<LocalSize>(const Params&)> required_size{};
+    std::function<std::optional<LocalSize>(const LaunchConfig&)> required_size{};
     std::vector<std::string> argument_names{};  // for messages
     LaunchConfig baseline{};
   };
@@ -65,10 +65,10 @@ class KernelSpace final : public Space {
   std::optional<std::string> launch_objection(const Values& values) const;
   std::optional<std::string> later_launch_objection(size_t stage, const Values& values) const;
   Constraint launch_check(size_t stage) const;
-  Constraint value_check(const std::string& field, const Expression& expression,
+  Constraint value_check(const std::vector<PathStep>& field, const Expression& expression,
                          std::optional<DataType> type) const;
   void add_value_checks(std::vector<Constraint>& all) const;
-  std::string why_empty(const Params& fixed) const;
+  Diagnostic why_empty(const Params& fixed) const;
 
   bool fit_local_size(Values& values) const;
   bool repair(Values& values, size_t changed) const;

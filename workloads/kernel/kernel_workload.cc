@@ -19,10 +19,10 @@ constexpr int64_t kClearLead = 4;
 
 class KernelWorkload final : public Workload {
  public:
-  KernelWorkload(const KernelDescription& description, ClRunner& runner, Warn warn)
+  KernelWorkload(const KernelDescription& description, ClRunner& runner, WarnOf warn)
       : runner_(runner),
         warn_([warn = std::move(warn), id = description.config_id](const std::string& text) {
-          warn(id + ": " + text);
+          warn({text, {id}});
         }),
         binder_(description, runner),
         buffers_(runner),
@@ -58,7 +58,7 @@ class KernelWorkload final : public Workload {
 
   void release(const LaunchConfig& config) override {
     std::erase_if(launches_, [&](const auto& launch) {
-      return launch.first.variant == config.variant && launch.first.params == config.params;
+      return setting_of(launch.first) == setting_of(config);
     });
     runner_.programs().erase(binder_.source_of(config).program);
   }
@@ -92,8 +92,8 @@ class KernelWorkload final : public Workload {
            "the baseline ({}) leaves {} elements of {} unwritten that {} writes, from element {}, "
            "so it cannot judge the others; check 'global' and the parameters' names, or give a "
            "'reference'",
-           binder_.label(binder_.baseline()), verdict.mismatch.count, buffers_[verdict.buffer].name,
-           binder_.label(config), verdict.mismatch.first.index);
+           to_string(binder_.baseline()), verdict.mismatch.count, buffers_[verdict.buffer].name,
+           to_string(config), verdict.mismatch.first.index);
     }
     if (trial.fault == Fault::kWrong) verdict.trial.detail += hint_for(verdict);
     // Floats that are added in any order vary too, and that is no race.
@@ -109,7 +109,7 @@ class KernelWorkload final : public Workload {
 
   BaselineReview review() override {
     if (!votes_) return {};
-    return votes_->review([this](const LaunchConfig& config) { return binder_.label(config); });
+    return votes_->review();
   }
 
  private:
@@ -117,7 +117,7 @@ class KernelWorkload final : public Workload {
     const KernelDescription& description = binder_.description();
     const std::string name =
         description.reference ? "the reference kernel"
-                              : fmt::format("the baseline ({})", binder_.label(binder_.baseline()));
+                              : fmt::format("the baseline ({})", to_string(binder_.baseline()));
     const BufferLaunch reference = in_context(name, [&] { return binder_.bind_reference(); });
     const std::string& text =
         (description.reference ? *description.reference
@@ -249,7 +249,7 @@ class KernelWorkload final : public Workload {
 }  // namespace
 
 std::unique_ptr<Workload> make_kernel_workload(const KernelDescription& description,
-                                               ClRunner& runner, const Warn& warn) {
+                                               ClRunner& runner, const WarnOf& warn) {
   return std::make_unique<KernelWorkload>(description, runner, warn);
 }
 

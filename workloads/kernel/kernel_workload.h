@@ -9,6 +9,6 @@ namespace lwstune::internal::inline workloads {
 // Runs the reference. Fails with kWrongOutput where its output cannot be relied on; so may a later
 // check, if a candidate shows that.
 std::unique_ptr<Workload> make_kernel_workload(const KernelDescription& description,
-                                               ClRunner& runner, const Warn& warn);
+                                               ClRunner& runner, const WarnOf& warn);
 
 }  // namespace lwstune::internal::inline workloads

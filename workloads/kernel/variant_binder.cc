@@ -23,8 +23,7 @@ std::vector<LaunchConfig> other_settings(const KernelSpace& space, const LaunchC
   std::vector<LaunchConfig> settings;
   const auto add = [&](const Point& point) {
     LaunchConfig config = space.config_of(point);
-    if (config.params != first.params &&
-        std::ranges::count(settings, config.params, &LaunchConfig::params) == 0)
+    if (setting_of(config) != setting_of(first) && std::ranges::count(settings, setting_of(config), setting_of) == 0)
       settings.push_back(std::move(config));
     return settings.size() < kNextSettings;
   };
@@ -58,14 +57,14 @@ VariantBinder::VariantBinder(KernelVariant variant, ClRunner& runner)
   constexpr double kMostBuildsToList = 256;
   if (space_options().required_size &&
       KernelSpace(variant_, {.ignores_launch = true}).size().candidates > kMostBuildsToList) {
-    reject("field 'local': with reqd_work_group_size and more than {} settings, the case needs it",
+    reject_field("local", "with reqd_work_group_size and more than {} settings, the case needs it",
            kMostBuildsToList);
   }
   first_ = first_space().first();
   for (size_t i = 0; i < variant_.stages.size(); ++i) {
     // A setting that does not build has no kernel to hold its arguments against.
-    const bool is_built = runner_.build(source_of(first_.params)).ok();
-    BoundStage bound{build(is_built ? first_.params : built_, i)};
+    const bool is_built = runner_.build(source_of(first_)).ok();
+    BoundStage bound{build(is_built ? first_ : built_, i)};
     set_arguments(bound, i, variables_of(variant_, first_));
     if (!is_built) continue;
     variant_.within_stage(
@@ -73,13 +72,14 @@ VariantBinder::VariantBinder(KernelVariant variant, ClRunner& runner)
   }
 }
 
-VariantBinder::VariantBinder(KernelVariant reference, const Params& params, ClRunner& runner)
+VariantBinder::VariantBinder(KernelVariant reference, const LaunchConfig& setting, ClRunner& runner)
     : variant_(std::move(reference)), runner_(runner), is_reference_(true) {
+  Params indices = indices_of(variant_, setting);
   for (const Parameter& parameter : variant_.params) {
-    const bool is_given = is_macro(parameter) && params.contains(parameter.name);
-    built_[parameter.name] = is_given ? params.at(parameter.name) : parameter.values.front();
+    if (!is_macro(parameter) || !indices.contains(parameter.name))
+      indices[parameter.name] = parameter.values.front();
   }
-  first_ = {variant_.name, built_};
+  first_ = built_ = config_at(variant_, indices);
   require_images(variables_of(variant_, first_), true);
   check_signatures();
 }
@@ -96,18 +96,17 @@ void VariantBinder::require_images(const Params& values, bool fixed_only) const 
 }
 
 // If none does, the failure is the first's.
-Params VariantBinder::first_that_builds() const {
+LaunchConfig VariantBinder::first_that_builds() const {
   const KernelSpace settings(variant_, {.ignores_launch = true});
-  const LaunchConfig first = settings.first();
-  const Status status =
-      to_status([&] { variant_.within_stage(0, [&] { build(first.params, 0); }); });
-  if (status.code() == StatusCode::kBuildFailed) {
+  LaunchConfig first = settings.first();
+  const std::optional<Error> failure = failure_of([&] { variant_.within_stage(0, [&] { build(first, 0); }); });
+  if (!failure) return first;
+  if (failure->code() == StatusCode::kBuildFailed) {
     for (const LaunchConfig& other : other_settings(settings, first)) {
-      if (runner_.build(source_of(other.params)).ok()) return other.params;
+      if (runner_.build(source_of(other)).ok()) return other;
     }
   }
-  require(status);
-  return first.params;
+  throw Error(*failure);
 }
 
 void VariantBinder::check_signatures() {
@@ -130,7 +129,7 @@ void VariantBinder::check_signatures() {
     });
   }
   for (const Parameter& parameter : variant_.params) {
-    if (!is_macro(parameter)) built_[parameter.name] = parameter.values.front();
+    if (!is_macro(parameter)) built_.params[parameter.name] = parameter.values.front();
   }
 }
 
@@ -146,8 +145,8 @@ std::vector<ArgDeclaration> VariantBinder::probed_args(size_t stage) const {
   return args;
 }
 
-std::vector<std::string> VariantBinder::check_typedefs() const {
-  std::vector<std::string> warnings;
+std::vector<Diagnostic> VariantBinder::check_typedefs() const {
+  std::vector<Diagnostic> warnings;
   for (size_t i = 0; i < variant_.stages.size() && !variant_.is_captured; ++i) {
     variant_.within_stage(i, [&] {
       const std::vector<ArgDeclaration> declared = probed_args(i);
@@ -155,18 +154,15 @@ std::vector<std::string> VariantBinder::check_typedefs() const {
       for (size_t at = 0; at < declared.size(); ++at) {
         const ArgDeclaration& arg = declared[at];
         if (arg.space == 0) {
-          warnings.emplace_back(
+          warnings.push_back({
               "the driver does not describe the kernel's arguments, so their types are not "
-              "checked");
+              "checked"});
           break;
         }
         if (!arg.is_struct_or_typedef() || arg.layout.bytes > 0 ||
             variant_.args[variant_.stages[i].args[at]].kind == KernelArg::Kind::kNull)
           continue;
-        warnings.push_back(fmt::format(
-            "field 'args': {} of {}: the compiler does not say what {} stands for, so its type is "
-            "not checked",
-            arg.label, variant_.stages[i].kernel, arg.type_without_star()));
+        warnings.push_back({fmt::format("the compiler does not say what {} stands for, so its type is not checked", arg.type_without_star()), path_to_argument(arg.label + " of " + variant_.stages[i].kernel)});
       }
     });
   }
@@ -197,10 +193,10 @@ KernelSpace::Options VariantBinder::space_options() const {
   const KernelStage& first = variant_.stages.front();
   if (!first_limits_.required || !first.local.empty() || first.leaves_local_to_driver)
     return options;
-  options.required_size = [this](const Params& params) {
+  options.required_size = [this](const LaunchConfig& config) {
     // A setting that does not build stays a candidate, so that its failure is recorded.
-    if (!runner_.build(source_of(params)).ok()) return first_limits_.required;
-    return kernel_limits(build(params, 0).get(), runner_.device()).required;
+    if (!runner_.build(source_of(config)).ok()) return first_limits_.required;
+    return kernel_limits(build(config, 0).get(), runner_.device()).required;
   };
   return options;
 }
@@ -214,7 +210,7 @@ KernelSpace VariantBinder::first_space() const {
 std::vector<LaunchConfig> VariantBinder::fallbacks() const {
   const KernelSpace space = first_space();
   std::vector<LaunchConfig> configs = other_settings(space, first_);
-  const LaunchConfig left_to_driver{first_.variant, first_.params};
+  const LaunchConfig left_to_driver = setting_of(first_);
   if (first_.lws && space.contains(space.point_of(left_to_driver).value_or(Point{})))
     configs.insert(configs.begin(), left_to_driver);
   return configs;
@@ -226,25 +222,27 @@ SpacePtr VariantBinder::space(const LaunchConfig& best_guess) const {
   const auto space = std::make_shared<KernelSpace>(variant_, options);
   if (!options.required_size) return space;
   // Only this process can ask the compiler.
-  std::vector<LaunchConfig> candidates{best_guess};
-  space->for_each([&](const Point& point) {
-    candidates.push_back(space->config_of(point));
+  std::vector<LaunchConfig> candidates;
+  const auto add = [&](const LaunchConfig& config) {
+    candidates.push_back({config.variant, indices_of(variant_, config), config.lws});
     return true;
-  });
+  };
+  add(best_guess);
+  space->for_each([&](const Point& point) { return add(space->config_of(point)); });
   return std::make_shared<ListedSpace>(candidates);
 }
 
-KernelSource VariantBinder::source_of(const Params& params, size_t stage) const {
+KernelSource VariantBinder::source_of(const LaunchConfig& config, size_t stage) const {
   const KernelProgram& program = variant_.program;
   return {{program.text,
            fmt::format("{} {} {}", program.own_options, program.options,
-                       define_options(variant_, params)),
+                       define_options(variant_, indices_of(variant_, config))),
            program.build_folder},
           variant_.stages[stage].kernel};
 }
 
-Owned<cl_kernel> VariantBinder::build(const Params& params, size_t stage) const {
-  const KernelSource source = source_of(params, stage);
+Owned<cl_kernel> VariantBinder::build(const LaunchConfig& config, size_t stage) const {
+  const KernelSource source = source_of(config, stage);
   return runner_.programs().create_kernel(source.program, source.name);
 }
 
@@ -256,7 +254,7 @@ void VariantBinder::set_arguments(BoundStage& bound, size_t stage, const Params&
   for (cl_uint i = 0; i < places.size(); ++i) {
     const KernelArg& arg = variant_.args[places[i]];
     if (arg.has_buffer()) continue;
-    in_context(fmt::format("field 'args': {}", argument_names_[places[i]]), [&] {
+    in_path(path_to_argument(argument_names_[places[i]]), [&] {
       if (arg.kind == Kind::kNull) return set_argument<cl_mem>(kernel, i, nullptr);
       if (arg.kind == Kind::kLocal) {
         return check_cl(cl().SetKernelArg(kernel, i, arg.bytes(values), nullptr), "clSetKernelArg");
@@ -284,14 +282,13 @@ void VariantBinder::check_padding(const LaunchConfig& config, size_t stage,
   if (range_of(variant_, stage, config, limits.required).global ==
       range_of(variant_, stage, config).global)
     return;
-  reject(
-      "field 'local': it is needed, since the global size must be padded to the kernel's "
+  reject_field("local", "it is needed, since the global size must be padded to the kernel's "
       "reqd_work_group_size");
 }
 
 VariantBinder::BoundStage VariantBinder::bind_stage(const LaunchConfig& config,
                                                     size_t stage) const {
-  BoundStage bound{build(config.params, stage)};
+  BoundStage bound{build(config, stage)};
   bound.limits = kernel_limits(bound.kernel.get(), runner_.device());
   bound.range = range_of(variant_, stage, config, bound.limits.required);
   require_legal(bound.range, with_device_group_limit(bound.limits, runner_.device()));
@@ -346,7 +343,8 @@ BufferLaunch VariantBinder::bind(const LaunchConfig& config) const {
 }
 
 BufferLaunch VariantBinder::bind_reference(const std::optional<LocalSize>& wanted) const {
-  LaunchConfig config{variant_.name, built_, wanted};
+  LaunchConfig config = built_;
+  config.lws = wanted;
   const KernelStage& first = variant_.stages.front();
   if (!first.local.empty()) {
     config.lws = fixed_local_size(first, variables_of(variant_, config));

@@ -14,7 +14,7 @@ class VariantBinder {
   // kOutOfMemory if the device cannot have its images, and kIllegalLaunch if it has no candidate.
   VariantBinder(KernelVariant variant, ClRunner& runner);
   // For a reference, which has one setting.
-  VariantBinder(KernelVariant reference, const Params& params, ClRunner& runner);
+  VariantBinder(KernelVariant reference, const LaunchConfig& setting, ClRunner& runner);
 
   const KernelVariant& variant() const { return variant_; }
   // For messages, such as "argument 1 (y)".
@@ -29,11 +29,11 @@ class VariantBinder {
 
   // Holds structs and typedefs against the arguments too, which takes a build of its own. Returns a
   // warning for each mismatch that may be meant, and for each type left unchecked.
-  std::vector<std::string> check_typedefs() const;
+  std::vector<Diagnostic> check_typedefs() const;
   // For an output. Empty if no stage takes it.
   std::optional<ElementLayout> members_to_compare(size_t slot) const;
 
-  KernelSource source_of(const Params& params, size_t stage = 0) const;
+  KernelSource source_of(const LaunchConfig& config, size_t stage = 0) const;
 
   // Fails with kIllegalLaunch for a configuration that the kernel or the device does not allow.
   BufferLaunch bind(const LaunchConfig& config) const;
@@ -43,9 +43,9 @@ class VariantBinder {
  private:
   struct BoundStage;
 
-  Owned<cl_kernel> build(const Params& params, size_t stage) const;
+  Owned<cl_kernel> build(const LaunchConfig& config, size_t stage) const;
   void require_images(const Params& values, bool fixed_only) const;
-  Params first_that_builds() const;
+  LaunchConfig first_that_builds() const;
   void check_signatures();
   std::vector<ArgDeclaration> probed_args(size_t stage) const;
   KernelSpace::Options space_options() const;
@@ -60,7 +60,7 @@ class VariantBinder {
   std::vector<std::string> argument_names_;
   std::vector<std::vector<ArgDeclaration>> declared_;  // by stage
   KernelLimits first_limits_;
-  Params built_;  // a setting that compiles
+  LaunchConfig built_;  // a setting that compiles
   LaunchConfig first_;
 };
 

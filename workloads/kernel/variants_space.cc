@@ -15,7 +15,11 @@ VariantsSpace::VariantsSpace(const KernelDescription& description, std::vector<S
     : device_(description.device), parts_(std::move(parts)) {
   for (const SpacePtr& part : parts_) {
     variants_.push_back(part->config_of(part->best_guesses().front()).variant);
-    contexts_.push_back(description.find_variant(variants_.back())->context);
+    const KernelVariant& variant = *description.find_variant(variants_.back());
+    contexts_.push_back(variant.context);
+    for (const Parameter& one : variant.params) {
+      if (!one.choices.empty()) choices_[{variant.name, one.name}] = one.choices;
+    }
     std::vector<size_t>& places = places_.emplace_back();
     for (const std::string& name : part->params()) {
       if (std::ranges::count(params_, name) == 0) params_.push_back(name);
@@ -66,8 +70,7 @@ Point VariantsSpace::in_part(const Point& point) const {
 Space::Size VariantsSpace::size() const {
   Size total;
   for (size_t i = 0; i < parts_.size(); ++i) {
-    const auto count = [&] { return parts_[i]->size(); };
-    const Size size = contexts_[i].empty() ? count() : in_context(contexts_[i], count);
+    const Size size = in_path(contexts_[i], [&] { return parts_[i]->size(); });
     total.candidates += size.candidates;
     total.is_exact = total.is_exact && size.is_exact;
   }

@@ -29,7 +29,7 @@ class VariantsSpace final : public Space {
 
   DeviceLimits device_;
   std::vector<SpacePtr> parts_;
-  std::vector<std::string> contexts_;        // for messages
+  std::vector<std::vector<PathStep>> contexts_;
   std::vector<std::vector<size_t>> places_;  // of each part's parameters in a point
 };
 

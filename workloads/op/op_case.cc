@@ -7,10 +7,11 @@
 
 namespace lwstune::internal::inline workloads {
 
-OpCase::OpCase(CaseFields fields, std::string origin)
-    : Case("", std::move(origin)), fields_(std::move(fields)) {
+OpCase::OpCase(CaseFields fields, std::string place) : fields_(std::move(fields)) {
   const Problem parsed = problem();
-  config_id = parsed.config_id;
+  config_id = family_hash = parsed.config_id;
+  origin = std::move(place);
+  speed_bound = SpeedBound::kCopy;
   op_ = parsed.def;
 }
 
@@ -28,10 +29,6 @@ bool OpCase::is_worth_borrowing(const LaunchConfig& config) const {
   return op_->is_worth_borrowing(problem(), config);
 }
 
-CasePtr OpCase::relocated(const std::string& /*root*/) const {
-  return std::make_shared<OpCase>(*this);
-}
-
 Space::Size OpCase::check(Target& target) const {
   if (ClRunner* runner = target.opencl()) return check_cl_problem(problem(), *runner);
   return check_cpu_problem(problem());
@@ -42,7 +39,7 @@ std::unique_ptr<Workload> OpCase::open(Target& target) const {
   return make_cpu_workload(problem(), target.hooks());
 }
 
-std::optional<ProgramSource> OpCase::default_program(const DeviceLimits& limits) const {
+ProgramSource OpCase::default_program(const DeviceLimits& limits) const {
   const ClSpace space = op_->cl_space(problem(), limits);
   return plan_for(space, space.front().preferred).program;
 }

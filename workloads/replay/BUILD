@@ -8,6 +8,7 @@ library(
     hdrs = glob(["*.h"]),
     deps = [
         "//base",
+        "//runtime/database",
         "//workloads",
     ],
 )

@@ -2,29 +2,24 @@
 
 namespace lwstune::internal::inline workloads {
 
-Landscape landscape_of(const Recording& recording, const Case& tuned, const DeviceId& device) {
+Landscape landscape_of(const SearchProgress& search, RecordedCase about) {
   Landscape landscape;
-  const Work work = tuned.work();
-  landscape.about = {.config_id = tuned.config_id,
-                     .hash = tuned.source_hash(device.backend) + tuned.case_hash(),
-                     .device = device.name,
-                     .compute_units = static_cast<double>(device.compute_units),
-                     .candidates = recording.candidates,
-                     .flops = work.flops,
-                     .bytes = work.bytes};
-  // A place in a list may mean another value in each variant, so the values are numbered afresh.
+  landscape.about = std::move(about);
+  landscape.about.hash = search.origin.source_hash + search.origin.case_hash;
+  landscape.about.candidates = search.candidates;
   std::map<std::string, std::map<std::string, int64_t>> numbers;
-  for (const RecordedTrial& trial : recording.trials) {
-    LaunchConfig& config =
-        landscape.candidates.emplace_back(LaunchConfig{trial.config.variant, {}, trial.config.lws});
-    for (const auto& [name, value] : tuned.values_of(trial.config)) {
+  for (const auto& [tried, trial] : search.trials_in_order()) {
+    LaunchConfig& config = landscape.candidates.emplace_back(LaunchConfig{tried.variant, {}, tried.lws});
+    for (const auto& [name, value] : shown_params(tried)) {
       std::map<std::string, int64_t>& known = numbers[name];
       const auto [text, number] = *known.try_emplace(value_text(value), known.size()).first;
       config.params[name] = number;
       landscape.labels[name].try_emplace(number, text);
     }
-    landscape.times_ms.push_back(trial.time_ms);
-    if (trial.build_ms) landscape.builds_ms.push_back(*trial.build_ms);
+    const std::optional<double> ns = search.time_ns_of(trial);
+    landscape.times_ms.push_back(ns ? std::optional(1e-6 * *ns) : std::nullopt);
+    if (const std::optional<double> seconds = search.build_seconds_of(tried))
+      landscape.builds_ms.push_back(1e3 * *seconds);
     landscape.seconds.push_back(trial.seconds);
     landscape.reasons.push_back(trial.reason);
   }

@@ -11,7 +11,7 @@ CompileAhead::CompileAhead(const WorkerOptions& options, StartOf start_of)
       }) {}
 
 void CompileAhead::validate(const Case& one) {
-  if (!one.needs_validation()) return;
+  if (one.rules() == nullptr) return;
   // This is nearly all the baseline's build, which the search will find done.
   const Stopwatch watch;
   worker_.validate(one, Case::Scope::kDefault);
@@ -110,8 +110,8 @@ void CompileAhead::cancel_builds() {
 // For compilers that would be idle while this case waits for a build.
 void CompileAhead::compile_later_defaults() {
   for (; later_defaults_ < later_.size() && pool_->has_idle_compiler(); ++later_defaults_) {
-    if (const auto program = later_[later_defaults_]->default_program(limits_))
-      pool_->add(*program);
+    if (const KnownPrograms* known = later_[later_defaults_]->known_programs())
+      pool_->add(known->default_program(limits_));
   }
 }
 
@@ -122,10 +122,10 @@ void CompileAhead::expect_launches(double shortest_ns) {
 // Starts on the next case's first programs.
 void CompileAhead::expect_no_more_builds() {
   if (!beside_launches_) return;
-  if (!later_.empty()) {
+  if (!later_.empty() && later_.front()->known_programs() != nullptr) {
     const Case& next = *later_.front();
     for (const ProgramSource& program :
-         next.first_programs(limits_, start_of_(next), pool_->size()))
+         next.known_programs()->first_programs(limits_, start_of_(next), pool_->size()))
       pool_->add(program);
   }
   pool_->run(Deadline(0));

@@ -10,6 +10,7 @@
 #include <csignal>
 #include <cstring>
 
+#include "base/diagnostic_json.h"
 #include "base/error.h"
 #include "base/text.h"
 
@@ -83,7 +84,7 @@ Json WorkerProcess::receive(const Deadline& deadline, const std::function<bool()
   }
   std::optional<Json> reply = receive_message(socket_.get());
   if (!reply) throw WorkerDied(failure_reason());
-  if (reply->contains("error")) throw Error((*reply)["code"], (*reply)["error"]);
+  if (reply->contains("error")) throw Error((*reply)["code"], (*reply)["error"].get<Diagnostic>());
   return *std::move(reply);
 }
 

@@ -62,8 +62,8 @@ Json RemoteWorkload::exchange(const Json& request, std::optional<Deadline> deadl
   try {
     process_->send(request);
     Json reply = process_->receive(deadline.value_or(usual), options_.stop);
-    for (const Json& text : member(reply, "warnings")) {
-      if (options_.warn && warned_.insert(text).second) options_.warn(text);
+    for (const Diagnostic one : member(reply, "warnings")) {
+      if (options_.warn && warned_.insert(one.message()).second) options_.warn(one);
     }
     return reply;
   } catch (const Error&) {
@@ -100,12 +100,13 @@ Json RemoteWorkload::ask_compiler(const Json& request) {
 }
 
 void RemoteWorkload::validate(const Case& one, Case::Scope scope) {
-  if (!one.needs_validation()) return;
-  const Status status = to_status([&] {
-    ask_compiler({{"do", "validate"}, {"case", one.to_json()}, {"scope", scope}});
+  if (one.rules() == nullptr) return;
+  const std::optional<Error> failure = failure_of([&] {
+    in_context(fmt::format("{} ({})", one.origin, one.config_id), [&] {
+      ask_compiler({{"do", "validate"}, {"case", one.to_json()}, {"scope", scope}});
+    });
   });
-  if (!status.ok() && status.code() != StatusCode::kOutOfMemory)
-    fail(status.code(), "{} ({}): {}", one.origin, one.config_id, status.message());
+  if (failure && failure->code() != StatusCode::kOutOfMemory) throw Error(*failure);
 }
 
 Space::Size RemoteWorkload::check_case(const Case& one) {

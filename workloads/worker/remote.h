@@ -17,7 +17,7 @@ struct WorkerOptions {
   double build_timeout = 300;    // for one build, in seconds
   int jobs = 0;                  // programs to compile at once; 0 suits the machine
   std::function<bool()> stop{};  // polled while waiting; true throws Stopped
-  Warn warn{};                   // called once with each of the worker's warnings
+  WarnOf warn{};                   // called once with each of the worker's warnings
 };
 
 Trial timed_out_build(double timeout_seconds);

@@ -73,7 +73,7 @@ class Server {
         device_,
         RunnerHooks{.watch = [timeout](int launches) { set_alarm(launches > 0 ? timeout : 0); },
                     .cold = [this] { return cold_; },
-                    .warn = [this](const std::string& text) { warnings_.push_back(text); }});
+                    .warn = [this](const Diagnostic& one) { warnings_.push_back(one); }});
     return Json::object();
   }
 
@@ -179,7 +179,7 @@ class Server {
   std::unique_ptr<Compiler> compiler_;
 
   bool cold_ = false;
-  std::vector<std::string> warnings_;  // for the next reply
+  std::vector<Diagnostic> warnings_;  // for the next reply
 };
 
 }  // namespace
@@ -196,8 +196,8 @@ void serve_as_worker() {
   Server server;
   while (const std::optional<Json> request = receive_message(kWorkerSocket)) {
     Json reply;
-    const Status status = to_status([&] { reply = server.answer(*request); });
-    if (!status.ok()) reply = {{"error", status.message()}, {"code", status.code()}};
+    if (const std::optional<Error> failure = failure_of([&] { reply = server.answer(*request); }))
+      reply = {{"error", failure->diagnostic()}, {"code", failure->code()}};
     if (!send_message(kWorkerSocket, reply)) break;
   }
   _exit(0);

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "backends/device_version.h"
+#include "base/diagnostic_json.h"
 #include "runtime/database/entry.h"
 #include "workloads/devices.h"
 #include "workloads/workload.h"

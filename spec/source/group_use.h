@@ -1,9 +1,9 @@
 // Whether a kernel can tell how its work items are grouped. It errs towards saying that it can.
 #pragma once
 
-#include "capture/analysis/reach.h"
+#include "spec/source/reach.h"
 
-namespace lwstune::internal::inline capture {
+namespace lwstune::internal::inline spec {
 
 struct GroupUse {
   std::string reason;  // empty if it cannot
@@ -13,4 +13,4 @@ struct GroupUse {
 
 GroupUse group_use_of(const std::vector<ReachedCode>& reached);
 
-}  // namespace lwstune::internal::inline capture
+}  // namespace lwstune::internal::inline spec

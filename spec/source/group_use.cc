@@ -1,10 +1,10 @@
-#include "capture/analysis/group_use.h"
+#include "spec/source/group_use.h"
 
 #include <algorithm>
 #include <array>
 #include <set>
 
-namespace lwstune::internal::inline capture {
+namespace lwstune::internal::inline spec {
 namespace {
 
 // A name that begins with one of these shows the groups, or the order in which work items run.
@@ -89,4 +89,4 @@ GroupUse group_use_of(const std::vector<ReachedCode>& reached) {
   return use;
 }
 
-}  // namespace lwstune::internal::inline capture
+}  // namespace lwstune::internal::inline spec

@@ -3,7 +3,7 @@
 
 #include "spec/source/outline.h"
 
-namespace lwstune::internal::inline capture {
+namespace lwstune::internal::inline spec {
 
 struct ReachedCode {
   TokenSpan tokens;
@@ -16,4 +16,4 @@ std::vector<ReachedCode> code_reached_from(const Outline& outline, const std::st
 // Such as "it uses get_local_id, through load_tile".
 std::string use_of(const std::string& what, const ReachedCode& where);
 
-}  // namespace lwstune::internal::inline capture
+}  // namespace lwstune::internal::inline spec

@@ -1,8 +1,8 @@
-#include "capture/analysis/reach.h"
+#include "spec/source/reach.h"
 
 #include <set>
 
-namespace lwstune::internal::inline capture {
+namespace lwstune::internal::inline spec {
 
 std::vector<ReachedCode> code_reached_from(const Outline& outline, const std::string& kernel) {
   std::vector<ReachedCode> reached;
@@ -25,4 +25,4 @@ std::string use_of(const std::string& what, const ReachedCode& where) {
   return "it uses " + what + (where.through.empty() ? "" : ", through " + where.through);
 }
 
-}  // namespace lwstune::internal::inline capture
+}  // namespace lwstune::internal::inline spec

@@ -1,0 +1,13 @@
+// From version 1, which 0.2.0 and 0.3.0 wrote. No other code knows that format.
+#pragma once
+
+#include "base/json.h"
+
+namespace lwstune::internal::inline runtime {
+
+// Both keep every field that they do not know. The document has been checked.
+void migrate_document(Json& document);
+// One line of a journal.
+void migrate_update(Json& update);
+
+}  // namespace lwstune::internal::inline runtime

@@ -1,0 +1,137 @@
+#include "spec/kernel/family.h"
+
+#include <numeric>
+
+#include "lwstune/lookup.h"
+#include "spec/kernel/fields.h"
+#include "spec/kernel/launch_rules.h"
+#include "spec/source/options.h"
+
+namespace lwstune::internal::inline spec {
+namespace {
+
+// Only the arguments that depend on the launch, and no value that could be the user's data.
+Json launch_args(const KernelVariant& variant, const std::vector<size_t>& places) {
+  Json args = Json::array();
+  for (const size_t place : places) {
+    const KernelArg& arg = variant.args[place];
+    if (has_own_count(arg)) {
+      std::vector<std::string> factors;
+      for (const Expression& extent : arg.extents) factors.push_back("(" + extent.text() + ")");
+      if (arg.kind == KernelArg::Kind::kImage) factors.push_back(std::to_string(arg.image.channels));
+      args.push_back({{"name", arg.name},
+                      {"type", "u8"},
+                      {"role", arg.has_buffer() ? "scratch" : "local"},
+                      {"count", factors.size() == 1 ? arg.extents[0].text() : join(factors, " * ")}});
+    }
+    for (const ByValue::Element& element : arg.value.elements) {
+      if (element.expression && uses_local_size(*element.expression))
+        args.push_back({{"type", "f64"}, {"value", element.expression->text()}});
+    }
+  }
+  return args;
+}
+
+Json describe_variant(const Json& item, const KernelVariant& variant) {
+  Json described{{"name", variant.name}, {"source", shared_names(variant.program)}};
+  for (const char* field : {"kernel", "global", "local", "stages", "params", "define", "default",
+                            "constraints", "bounds_checked", "large_groups"}) {
+    if (item.contains(field)) described[field] = item[field];
+  }
+  if (std::string options = split_header_folders(variant.program.options).other_options;
+      !options.empty())
+    described["options"] = std::move(options);
+  std::vector<size_t> all(variant.args.size());
+  std::iota(all.begin(), all.end(), 0);
+  described["args"] = launch_args(variant, all);
+  for (size_t i = 0; variant.has_stages_field && i < variant.stages.size(); ++i) {
+    Json& stage = described["stages"][i];
+    stage.erase("args");
+    // A later stage's local memory decides whether it shares the first's local size.
+    std::vector<size_t> locals = variant.stages[i].args;
+    std::erase_if(locals, [&](size_t at) { return variant.args[at].kind != KernelArg::Kind::kLocal; });
+    if (i > 0) stage["args"] = launch_args(variant, locals);
+  }
+  return described;
+}
+
+}  // namespace
+
+Json facts_of_sources(const KernelDescription& description) {
+  Json facts = Json::object();
+  for (const KernelVariant& variant : description.variants) {
+    const KernelProgram& program = variant.program;
+    const std::vector<std::string> headers(program.files.begin() + std::ssize(program.paths),
+                                           program.files.end());
+    facts[variant.name] = {{"fingerprint", fingerprint_of(program.text, headers)},
+                           {"zero_when_false", variant.zero_when_false}};
+  }
+  return facts;
+}
+
+Json describe_family(const Json& item, const KernelDescription& description, const Json& facts) {
+  Json family{{"name", description.name}, {"sizes", Json::array()}, {"variants", Json::array()}};
+  for (const auto& [name, size] : description.variants.front().sizes) family["sizes"].push_back(name);
+  for (size_t i = 0; i < description.variants.size(); ++i) {
+    const KernelVariant& variant = description.variants[i];
+    const Json whole = item.contains("variants") ? item_of_variant(item, item["variants"][i]) : item;
+    family["variants"].emplace_back(describe_variant(whole, variant)).update(facts[variant.name]);
+  }
+  return family;
+}
+
+Json describe_bound_kernel(const std::string& config_id, const std::string& kernel,
+                           const std::vector<size_t>& global, size_t limit,
+                           const std::string& options, Json fingerprint) {
+  Json variant{{"name", kernel},
+               {"kernel", kernel},
+               {"source", "program"},
+               {"options", split_header_folders(options).other_options},
+               {"global", global},
+               {"args", Json::array()},
+               {"fingerprint", std::move(fingerprint)}};
+  if (limit > 0) variant["constraints"] = fmt::format("LWS_X * LWS_Y * LWS_Z <= {}", limit);
+  return {{"name", config_id}, {"sizes", Json::array()}, {"variants", Json::array({variant})}};
+}
+
+std::optional<Params> sizes_in_id(const Json& family, std::string_view config_id) {
+  const std::vector<std::string_view> parts = split(config_id, "=");
+  Params sizes;
+  const Status status = to_status([&] {
+    for (const Json& name : member(family, "sizes")) {
+      std::string_view part = parts.at(sizes.size() + 1);
+      sizes[as_text(name)] = parse_integer(take_until(part, '_'));
+    }
+    if (kernel_config_id(as_text(member(family, "name")), sizes) != config_id) reject("no match");
+  });
+  return status.ok() ? std::optional(sizes) : std::nullopt;
+}
+
+KernelVariant parse_described_variant(const Json& variant, const Params& sizes,
+                                      const DeviceLimits& device) {
+  KernelVariant parsed = parse_kernel_variant(variant, sizes, {"", device, false});
+  parsed.name = as_text(member(variant, "name"));
+  for (const Json& flag : member(variant, "zero_when_false"))
+    parsed.zero_when_false.insert(as_text(flag));
+  return parsed;
+}
+
+BuiltProgram::Comparison compare_with_variant(const BuiltProgram& program, const Json& variant) {
+  BuiltProgram::Comparison found = program.compare(member(variant, "fingerprint"));
+  if (found.match == SourceMatch::kUnknown) return found;
+  const auto tuned = macros_in_options(option_words(options_in(variant)));
+  const Json defines = as_list(member(variant, "define"));
+  for (const auto& macro : found.macros) {
+    const std::string& name = macro.first;
+    const bool varies = member(variant, "params").contains(name) ||
+                        std::ranges::any_of(defines, [&](const Json& one) {
+                          return one == name || one.contains(name);
+                        });
+    if (!varies && found.used.contains(name) &&
+        (!tuned.contains(name) || tuned.at(name) != macro.second))
+      found.match = SourceMatch::kChanged;
+  }
+  return found;
+}
+
+}  // namespace lwstune::internal::inline spec

@@ -1,0 +1,92 @@
+#include "spec/source/written_arguments.h"
+
+#include <algorithm>
+
+#include "spec/source/source_text.h"
+
+namespace lwstune::internal::inline spec {
+namespace {
+
+bool changes_its_operand(std::string_view token) {
+  return token == "++" || token == "--" ||
+         (token.ends_with('=') && token != "==" && token != "!=" && token != "<=" && token != ">=");
+}
+
+// Whether the pointer at `at` is only the last argument of a vload.
+bool is_in_vload(TokenSpan body, size_t at) {
+  for (int depth = 0; at-- > 0;) {
+    depth += bracket_step(body[at]);
+    if (depth > 0) return at > 0 && body[at - 1].starts_with("vload");
+  }
+  return false;
+}
+
+// Whether it is an element's value that is taken there, as in `x[i].y`.
+bool is_only_read(TokenSpan body, size_t at) {
+  TokenCursor after(body.subspan(at + 1));
+  if (after.peek() != "[") return is_in_vload(body, at);
+  for (bool goes_on = true; goes_on;) {
+    if (after.peek() == "[") {
+      after.take_brackets();
+    } else if (after.take(".")) {
+      after.next();
+    } else {
+      goes_on = after.take(")");
+    }
+  }
+  while (at > 0 && body[at - 1] == "(") --at;
+  const bool has_address_taken = at > 0 && body[at - 1] == "&";
+  const bool is_stepped = at > 0 && (body[at - 1] == "++" || body[at - 1] == "--");
+  return !has_address_taken && !is_stepped && !changes_its_operand(after.peek());
+}
+
+// Whether the name at `at` is cast to a pointer that is not const.
+bool loses_const(TokenSpan body, size_t at) {
+  while (at > 0 && (body[at - 1] == "(" || body[at - 1] == "&")) --at;
+  if (at < 2 || body[at - 1] != ")" || body[at - 2] != "*") return false;
+  at -= 2;
+  while (at > 0 && body[at] != "(" && body[at] != "const") --at;
+  return body[at] != "const";
+}
+
+bool has_word(TokenSpan tokens, const std::string& word) {
+  return std::ranges::count(tokens, word) + std::ranges::count(tokens, "__" + word) > 0;
+}
+
+bool may_be_written(TokenSpan declaration, const std::string& name, TokenSpan body,
+                    const std::set<std::string>& pointer_types) {
+  const TokenSpan pointee(declaration.begin(), std::ranges::find(declaration, "*"));
+  if (has_word(pointee, "write_only") || has_word(pointee, "read_write")) return true;
+  if (has_word(pointee, "constant") || has_word(pointee, "local")) return false;
+  const bool has_star = pointee.size() < declaration.size();
+  if (!has_star &&
+      std::ranges::none_of(pointee, [&](auto& word) { return pointer_types.contains(word); }))
+    return false;
+  const bool is_const = has_star && has_word(pointee, "const");
+  for (size_t at = 0; at < body.size(); ++at) {
+    if (body[at] != name || (at > 0 && (body[at - 1] == "." || body[at - 1] == "->"))) continue;
+    if (is_const ? loses_const(body, at) : !is_only_read(body, at)) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+std::set<std::string> written_arguments(const LiveCode& code, const Outline::Function& kernel) {
+  std::set<std::string> pointer_types;
+  for (const auto& [name, tokens] : typedefs_in(code)) {
+    if (has_word(tokens, "global")) pointer_types.insert(name);
+  }
+  std::set<std::string> written;
+  for (TokenCursor list(kernel.parameters); !list.is_done(); list.take(",")) {
+    const TokenSpan declaration = list.take_until(",");
+    std::string name;
+    for (TokenCursor one(declaration); take_attributes(one), !one.is_done();) {
+      if (const std::string& token = one.next(); is_identifier(token)) name = token;
+    }
+    if (may_be_written(declaration, name, kernel.body, pointer_types)) written.insert(name);
+  }
+  return written;
+}
+
+}  // namespace lwstune::internal::inline spec

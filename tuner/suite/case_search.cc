@@ -1,0 +1,267 @@
+#include "tuner/suite/case_search.h"
+
+#include <cmath>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace lwstune::internal::inline tuner {
+namespace {
+
+// At most this much of a long search is lost to kill -9 or a power cut.
+constexpr double kCheckpointSeconds = 5;
+// Unless the search has grown so long that saving it would take more than this share of the time.
+constexpr double kMostCheckpointShare = 0.02;
+// For each kind of fault in a case. The entry has them all.
+constexpr size_t kRejectionsShown = 5;
+// In bytes. A compiler's whole log for each candidate would fill the memory.
+constexpr size_t kLongestReason = 300;
+// A sensor may take longer to read than a candidate to time.
+constexpr double kSensorIntervalSeconds = 0.25;
+// Between two rough times.
+constexpr double kClearlyFasterRatio = 0.97;
+
+class CaseSearch {
+ public:
+  CaseSearch(const TuneRun& run, const CasePtr& one, const Turn& turn, CaseOutcome& outcome)
+      : run_(run),
+        case_(one),
+        turn_(turn),
+        outcome_(outcome),
+        stored_(run.database.current_entry(*one)) {
+    const bool is_first_turn = outcome.state == CaseState::kNotReached;
+    progress_ = run.database.current_search(*one);
+    if (stored_ && (progress_.exhausted || progress_.converged)) finished_search_ = progress_;
+    if (progress_.exhausted || (turn.force != Force::kNo && is_first_turn)) progress_ = {};
+    // The user may have stopped the search because of them, and mended the data.
+    if (is_first_turn && one->has_sample_data) {
+      std::erase_if(progress_.trials, [](const auto& one) {
+        return Trial{one.second.fault}.gave_bad_output() || one.second.fault == Fault::kCrash;
+      });
+    }
+  }
+
+  void run(std::span<const CasePtr> later) {
+    turn_.on_progress(0);
+    cool_down();
+    throttled_ = run_.host.throttled();
+    CaseResult result;
+    try {
+      run_.workload.open(case_, later);
+      result = tune_case(run_.workload, case_options(), progress_);
+    } catch (const Error& error) {
+      if (error.code() == StatusCode::kIoError) throw;
+      return note_failure(error);
+    } catch (const Stopped&) {
+      keep_stopped();
+      throw;
+    }
+    keep(result);
+    run_.winners.note_tested(*case_, outcome_);
+    save_recording();
+  }
+
+ private:
+  void warn(const std::string& text) const { run_.observer.warn(case_->config_id + ": " + text); }
+
+  void cool_down() const {
+    run_.host.cool_down([this](const std::string& text) { run_.observer.warn(text); }, run_.stop);
+  }
+
+  CaseOptions case_options() {
+    const SuiteOptions& suite = run_.options;
+    return {// A search that goes on does not become a shallower one.
+            .mode = progress_.converged ? std::max(suite.mode, progress_.mode) : suite.mode,
+            .start = turn_.start,
+            .stop_at = turn_.stop_at,
+            .deadline = turn_.deadline,
+            .origin = run_.database.origin_of(*case_),
+            .has_stored_entry = run_.database.first_entry(*case_).has_value(),
+            .checks_all = !suite.recordings.folders[RecordingFolders::kT4].empty(),
+            .least_stress_seconds = is_users() ? kLeastKernelStressSeconds : 0,
+            .suspicion_of =
+                [this](const LaunchConfig& config) {
+                  return run_.winners.suspicion_of(*case_, config);
+                },
+            .on_step = [this](double done) { between_candidates(done); },
+            .on_rejection = [this](const LaunchConfig& config,
+                                   const Trial& trial) { note_rejection(config, trial); },
+            .on_bad_clock =
+                [this](const Trial& trial) {
+                  warn(trial.reason() + "; timing this case by the host clock");
+                },
+            .on_best = [this](const std::optional<Entry>& entry) { best_so_far_ = entry; }};
+  }
+
+  bool is_users() const { return case_->rules() != nullptr; }
+
+  void between_candidates(double done) {
+    turn_.on_progress(done);
+    if (next_sensor_read_.passed()) {
+      throttled_ = run_.host.throttled() || throttled_;
+      cool_down();
+      next_sensor_read_ = Deadline(kSensorIntervalSeconds);
+    }
+    if (!next_checkpoint_.passed()) return;
+    const Stopwatch watch;
+    run_.database.save(*case_, update_with_search());
+    next_checkpoint_ =
+        Deadline(std::max(kCheckpointSeconds, watch.seconds() / kMostCheckpointShare));
+  }
+
+  void note_rejection(const LaunchConfig& config, const Trial& trial) {
+    run_.winners.note_rejection(*case_, config, trial.fault);
+    outcome_.full_reasons[config] = trial.reason().substr(0, kLongestReason);
+    // A compiler's log is long, and much the same for every candidate.
+    if (++shown_[trial.fault] <= (trial.fault == Fault::kBuild ? 1 : kRejectionsShown))
+      warn(fmt::format("rejected {}: {}", to_string(config), trial.reason()));
+  }
+
+  void note_failure(const Error& error) {
+    outcome_.state = CaseState::kNoneRan;
+    if (error.code() == StatusCode::kOutOfMemory) outcome_.state = CaseState::kSkipped;
+    if (error.code() == StatusCode::kWrongOutput) outcome_.state = CaseState::kOnlyWrong;
+    outcome_.reason = error.what();
+    outcome_.entry.reset();
+  }
+
+  Update update_with_search() const {
+    Update update = run_.database.update_for(*case_);
+    update.progress = progress_;
+    return update;
+  }
+
+  // After the database, which matters more if the disk is full.
+  void save_recording() const {
+    const RecordingFolders& recordings = run_.options.recordings;
+    // Until the control has been timed, ratios give no times.
+    const bool has_times =
+        progress_.control_ns > 0 ||
+        std::ranges::none_of(progress_.trials, [](auto& one) { return one.second.ok(); });
+    if (recordings.empty() || progress_.trials.empty() || !has_times) return;
+    recordings.write(progress_, *case_, run_.database.device());
+    run_.observer.recorded(case_->config_id);
+  }
+
+  // What this search says of the winner of this very case. Another's may be right for its suite.
+  TrialRecord trial_of_stored_winner() const {
+    const auto found = stored_ ? progress_.trials.find(stored_->config) : progress_.trials.end();
+    return found != progress_.trials.end() ? found->second : TrialRecord{};
+  }
+
+  bool is_stored_winner_wrong() const {
+    return Trial{trial_of_stored_winner().fault}.gave_bad_output();
+  }
+
+  void take_as_winner(Entry entry, bool can_go_on, Update& update) {
+    const std::optional<Entry> first = run_.database.first_entry(*case_);
+    if (first && !first->origin.case_hash.empty() &&
+        !first->origin.matches({entry.origin.source_hash, entry.origin.case_hash}))
+      run_.observer.displaced(case_->config_id, *first);
+    entry.evaluated = progress_.evaluations();
+    entry.rejected = reasons_by_label(progress_);
+    update.entry = outcome_.entry = std::move(entry);
+    outcome_.state = CaseState::kTuned;
+    outcome_.evaluations_at_gain = progress_.evaluations_at_gain;
+    outcome_.seconds_at_gain = progress_.seconds_at_gain;
+    outcome_.can_go_on = can_go_on;
+  }
+
+  // A budget that ends in the middle of a build or a launch still leaves an answer.
+  void keep_stopped() {
+    if (progress_.evaluations() == 0) return;
+    const bool is_spent = run_.options.budget.passed();
+    if (is_spent) progress_.budget_seconds = run_.options.budget_seconds;
+    Update update = update_with_search();
+    update.erase = is_stored_winner_wrong() && !case_->has_sample_data;
+    if (update.erase) outcome_.entry.reset();
+    update.force = turn_.force == Force::kReplace;
+    if (is_spent && best_so_far_ && (!outcome_.entry || update.force)) {
+      run_.database.complete(*case_, *best_so_far_);
+      take_as_winner(*best_so_far_, true, update);
+    } else if (is_spent && outcome_.entry && turn_.force == Force::kNo &&
+               !is_stored_winner_wrong()) {
+      take_as_winner(*outcome_.entry, true, update);
+    }
+    run_.database.save(*case_, update);
+    save_recording();
+  }
+
+  bool beats_stored_winner(const LaunchConfig& winner) const {
+    const auto mine = progress_.trials.find(winner);
+    return mine != progress_.trials.end() &&
+           mine->second.ratio < kClearlyFasterRatio * trial_of_stored_winner().ratio;
+  }
+
+  void keep(const CaseResult& result) {
+    outcome_.entry.reset();
+    outcome_.count_is_exact = result.size.is_exact;
+    progress_.budget_seconds = run_.options.budget_seconds;
+    Update update = run_.database.update_for(*case_);
+    if (result.entry) {
+      keep_winner(*result.entry, result, update);
+    } else {
+      explain_failure(result);
+      // With sample data, a slip in those is the likelier cause, and must cost no winner.
+      update.erase = stored_ && !case_->has_sample_data &&
+                     (is_stored_winner_wrong() || result.baseline.is_outvoted);
+      if (!update.erase) update.progress = finished_search_;
+    }
+    // With no entry this only clears a checkpoint, so that the next run tries everything again.
+    if (result.entry || update.erase || run_.database.has_search(*case_))
+      run_.database.save(*case_, update);
+  }
+
+  void keep_winner(Entry entry, const CaseResult& result, Update& update) {
+    if (!result.baseline.doubt.empty()) warn(result.baseline.doubt);
+    run_.database.complete(*case_, entry);
+    entry.throttled = run_.host.throttled() || throttled_;
+    // A rough answer replaces a finished one only if that no longer works, or has been beaten.
+    update.force = !trial_of_stored_winner().ok() || turn_.force == Force::kReplace ||
+                   (turn_.force != Force::kNo && entry.finished) ||
+                   beats_stored_winner(entry.config);
+    // Suites of ops are long, and an application must read their whole database.
+    const bool can_go_on = !progress_.exhausted && (is_users() || !entry.finished ||
+                                                    std::isfinite(run_.options.budget.left()));
+    if (can_go_on || is_users()) update.progress = progress_;
+    take_as_winner(std::move(entry), can_go_on, update);
+  }
+
+  void explain_failure(const CaseResult& result) {
+    if (result.baseline.is_outvoted) {
+      outcome_.state = CaseState::kOnlyWrong;
+      outcome_.reason = result.baseline.doubt;
+      return;
+    }
+    outcome_.state = result.saw_bad_output ? CaseState::kOnlyWrong : CaseState::kNoneRan;
+    std::map<std::string, std::string> reasons = reasons_by_label(progress_);
+    for (const auto& [config, reason] : outcome_.full_reasons) reasons[to_string(config)] = reason;
+    outcome_.reason =
+        reasons.empty()
+            ? "it has no legal candidate"
+            : fmt::format("all {} candidates tried failed, such as {}: {}", reasons.size(),
+                          reasons.begin()->first, split(reasons.begin()->second, "\n").front());
+  }
+
+  const TuneRun& run_;
+  const CasePtr& case_;
+  const Turn& turn_;
+  CaseOutcome& outcome_;
+  std::optional<Entry> stored_;
+  std::optional<SearchProgress> finished_search_;  // of the stored winner
+  SearchProgress progress_;
+  std::optional<Entry> best_so_far_;
+  std::map<Fault, size_t> shown_;
+  bool throttled_ = false;
+  Deadline next_sensor_read_{0};
+  Deadline next_checkpoint_{kCheckpointSeconds};
+};
+
+}  // namespace
+
+void search_case(const TuneRun& run, const CasePtr& one, std::span<const CasePtr> later,
+                 const Turn& turn, CaseOutcome& outcome) {
+  CaseSearch(run, one, turn, outcome).run(later);
+}
+
+}  // namespace lwstune::internal::inline tuner

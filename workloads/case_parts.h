@@ -1,0 +1,59 @@
+// The jobs that only some kinds of case have.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "backends/program_source.h"
+#include "base/json.h"
+#include "spec/values/launch_geometry.h"
+#include "spec/values/recipe.h"
+#include "workloads/initial_design.h"
+
+namespace lwstune::internal::inline workloads {
+
+class Case;
+using CasePtr = std::shared_ptr<const Case>;
+
+// What must go with a case to another machine.
+class CaseFiles {
+ public:
+  virtual ~CaseFiles() = default;
+  // Of the sources and data that it names.
+  virtual std::vector<std::string> paths() const = 0;
+  // Those that its paths lead through.
+  virtual std::vector<std::string> folders() const = 0;
+  // The same case where `root` stands for "/".
+  virtual CasePtr relocated(const std::string& root) const = 0;
+};
+
+// For a kernel that an application builds and launches itself. None of these reads a file.
+class LaunchRules {
+ public:
+  virtual ~LaunchRules() = default;
+  // See describe_family().
+  virtual Json family() const = 0;
+  // Empty for what is no candidate.
+  virtual std::optional<Recipe> recipe_of(const LaunchConfig& config,
+                                          const DeviceLimits& limits) const = 0;
+  // A winner of any form of the case, with each parameter that is new at its default. Empty if the
+  // case no longer allows it.
+  virtual std::optional<LaunchConfig> as_candidate(const LaunchConfig& winner,
+                                                   const DeviceLimits& limits) const = 0;
+  // Puts values in place of their indices in the suite's lists.
+  virtual void look_up_indices(std::vector<LaunchConfig>& configs,
+                               const DeviceLimits& limits) const = 0;
+};
+
+// The programs that a search begins with, where those are known before its case is opened.
+class KnownPrograms {
+ public:
+  virtual ~KnownPrograms() = default;
+  virtual ProgramSource default_program(const DeviceLimits& limits) const = 0;
+  virtual std::vector<ProgramSource> first_programs(const DeviceLimits& limits,
+                                                    const SearchStart& start, size_t most) const = 0;
+};
+
+}  // namespace lwstune::internal::inline workloads
