@@ -10,7 +10,10 @@
 namespace lwstune::internal::inline spec {
 namespace {
 
-constexpr size_t kMostExpansionSteps = 4'000'000;
+constexpr size_t kMostExpansionSteps = 8'000'000;
+constexpr size_t kBytesInAStep = 32;
+// Of one that # or ## makes. Nested calls can double it each time.
+constexpr size_t kLongestMadeToken = 1 << 16;
 constexpr int kMostNestedCalls = 200;
 
 class Expander {
@@ -24,7 +27,7 @@ class Expander {
   };
   using Text = std::deque<Token>;
 
-  explicit Expander(const MacroTable& macros) : macros_(macros) {}
+  Expander(const MacroTable& macros, size_t& steps) : macros_(macros), steps_(steps) {}
 
   Text expand(Text input, int depth) {
     if (depth > kMostNestedCalls) reject("its macros are nested too deeply");
@@ -48,6 +51,17 @@ class Expander {
   }
 
  private:
+  // `waiting` are tokens that will each take a step.
+  void spend(size_t steps, size_t waiting = 0) {
+    steps_ += steps;
+    if (steps_ + waiting > kMostExpansionSteps) reject("its macros expand to too much code");
+  }
+
+  static std::string made_token(std::string text) {
+    if (text.size() > kLongestMadeToken) reject("its macros make too long a token");
+    return text;
+  }
+
   bool has_more(Text& input) {
     for (; !input.empty() && input.front().kind == Token::Kind::kEnd; input.pop_front())
       active_.erase(input.front().text);
@@ -56,7 +70,7 @@ class Expander {
 
   Token take(Text& input) {
     if (!has_more(input)) reject("a call of a macro is not closed");
-    if (++steps_ > kMostExpansionSteps) reject("its macros expand to too much code");
+    spend(1);
     Token token = std::move(input.front());
     input.pop_front();
     if (active_.contains(token.text)) token.kind = Token::Kind::kPainted;
@@ -97,11 +111,17 @@ class Expander {
       Text part{{name}};
       if (const Text* given = argument(name))
         part = is_quoted || is_pasted || body.peek() == "##" ? *given : expand(*given, depth + 1);
+      size_t bytes = 0;
+      for (const Token& token : part) bytes += token.text.size();
+      // What is quoted, pasted or empty may never be taken.
+      spend(bytes / kBytesInAStep + (is_quoted ? part.size() : 0) +
+                (is_pasted || part.empty() ? 1 : 0),
+            output.size() + part.size());
       if (is_quoted) part = {quoted(part)};
       const bool joins = is_pasted && has_left_operand && !part.empty();
       has_left_operand = !part.empty() || (is_pasted && has_left_operand);
       if (joins) {
-        const Tokens joined = tokens_in(output.back().text + part.front().text);
+        const Tokens joined = tokens_in(made_token(output.back().text + part.front().text));
         output.pop_back();
         part.pop_front();
         for (const std::string& text : joined) output.push_back({text});
@@ -114,12 +134,12 @@ class Expander {
   static Token quoted(const Text& tokens) {
     Tokens words;
     for (const Token& token : tokens) words.push_back(token.text);
-    return {'"' + join(words, " ") + '"'};
+    return {made_token('"' + join(words, " ") + '"')};
   }
 
   const MacroTable& macros_;
+  size_t& steps_;
   std::set<std::string> active_;
-  size_t steps_ = 0;
 };
 
 }  // namespace
@@ -139,11 +159,11 @@ MacroDefinition parse_definition(std::string_view text) {
   return macro;
 }
 
-Tokens expand_macros(const Tokens& tokens, const MacroTable& macros) {
+Tokens expand_macros(const Tokens& tokens, const MacroTable& macros, size_t& steps) {
   Expander::Text input;
   for (const std::string& token : tokens) input.push_back({token});
   Tokens output;
-  for (Expander::Token& token : Expander(macros).expand(std::move(input), 0))
+  for (Expander::Token& token : Expander(macros, steps).expand(std::move(input), 0))
     output.push_back(std::move(token.text));
   return output;
 }

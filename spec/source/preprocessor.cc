@@ -90,7 +90,7 @@ Truth Preprocessor::holds(const std::string& directive, const Tokens& rest) {
     tokens.emplace_back(!defined ? kUnknownToken : *defined ? "1" : "0");
     if (has_brackets) cursor.expect(")");
   }
-  tokens = expand_macros(tokens, macros_);
+  tokens = expanded(tokens);
   const std::string text = join(tokens, " ");
   // A `defined` that came from a macro leaves the condition open.
   for (std::string& name : tokens) {
@@ -160,7 +160,7 @@ void Preprocessor::read_line(size_t file, std::string_view line, int depth) {
     reject("its #{} could not be followed", directive);
   if (directive != "include") return;
   const std::string name =
-      rest.starts_with('<') ? std::string(rest) : join(expand_macros(tokens_in(rest), macros_), "");
+      rest.starts_with('<') ? std::string(rest) : join(expanded(tokens_in(rest)), "");
   if (const std::optional<size_t> header = sources_.find_header(file, name))
     read_file(*header, depth + 1);
 }

@@ -34,7 +34,9 @@ class Preprocessor {
   static constexpr const char* kUndefined = "undefined";
   static constexpr const char* kPredefined = "predefined";
 
-  explicit Preprocessor(const SourceSet& sources) : sources_(sources) {}
+  // `steps` are those that earlier readings of the program have taken.
+  explicit Preprocessor(const SourceSet& sources, size_t steps = 0)
+      : sources_(sources), steps_(steps) {}
   virtual ~Preprocessor() = default;
 
  protected:
@@ -54,8 +56,9 @@ class Preprocessor {
   bool is_ambiguous(const std::string& name) const {
     return meanings_.contains(name) && meanings_.at(name).size() > 1;
   }
-  // Those that have one meaning.
-  const MacroTable& macros() const { return macros_; }
+  // By the macros that have one meaning.
+  Tokens expanded(const Tokens& tokens) { return expand_macros(tokens, macros_, steps_); }
+  size_t steps() const { return steps_; }
   bool is_certain() { return open_arm() == nullptr; }
   // An #error is certain.
   bool has_error() const { return has_error_; }
@@ -85,6 +88,7 @@ class Preprocessor {
   void read_file(size_t file, int depth);
 
   const SourceSet& sources_;
+  size_t steps_;
   MeaningTable given_;  // by the options
   MeaningTable meanings_;
   MacroTable macros_;

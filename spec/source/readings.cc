@@ -20,8 +20,10 @@ struct Guesses {
 
 class CodeReader : Preprocessor {
  public:
-  CodeReader(const SourceSet& sources, Guesses& guesses, LiveCode& code)
-      : Preprocessor(sources), guesses_(guesses), code_(code) {}
+  CodeReader(const SourceSet& sources, Guesses& guesses, LiveCode& code, size_t steps)
+      : Preprocessor(sources, steps), guesses_(guesses), code_(code) {}
+
+  using Preprocessor::steps;
 
   // Returns whether it compiles.
   bool read(const std::vector<size_t>& unit) {
@@ -53,8 +55,8 @@ class CodeReader : Preprocessor {
 
   void expand_pending() {
     if (pending_.empty()) return;
-    const Tokens expanded = expand_macros(std::exchange(pending_, {}), macros());
-    for (TokenCursor cursor(expanded); !cursor.is_done();) {
+    const Tokens tokens = expanded(std::exchange(pending_, {}));
+    for (TokenCursor cursor(tokens); !cursor.is_done();) {
       if (cursor.take("_Pragma")) {
         std::string text = join(cursor.take_brackets(), " ");
         std::erase(text, '"');
@@ -77,12 +79,16 @@ bool all_readings(const SourceSet& sources, Excess excess,
                   const std::function<bool(LiveCode)>& test) {
   std::vector<bool> answers;
   bool has_reading = false;
+  size_t steps = 0;
   for (size_t tried = 0; tried < size_t{1} << kMostGuesses; ++tried) {
     Guesses guesses{answers, excess};
     LiveCode code;
     // Answers that lead to an #error are not the driver's.
     if (std::ranges::all_of(sources.units, [&](const auto& unit) {
-          return CodeReader(sources, guesses, code).read(unit);
+          CodeReader reader(sources, guesses, code, steps);
+          const bool compiles = reader.read(unit);
+          steps = reader.steps();
+          return compiles;
         })) {
       if (!test(std::move(code))) return false;
       has_reading = true;

@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "capture/analysis/padding.h"
 #include "capture/analysis/type_names.h"
 
@@ -120,6 +121,20 @@ TEST(GroupUse, IsNotMisledByThePreprocessor) {
            {"#include HEADER", ""}}) {
     EXPECT_NE(use_of(before, body).reason, "") << before << '\n' << body;
   }
+}
+
+TEST(GroupUse, LimitsTheExpansionOfAWholeProgram) {
+  const auto times = [](size_t count, const char* text) { return join(Tokens(count, text), ""); };
+  // Each MUCH takes a fortieth of the limit, and leaves nothing.
+  const std::string macros = "#define LONG " + times(32000, "x") +
+                             "\n#define DROP(x)\n#define USE(x) DROP(x)\n#define MUCH USE(" +
+                             times(100, "LONG ") + ")\n";
+  const auto reason = [&](const std::string& code) { return use_of(macros + code, "").reason; };
+  EXPECT_EQ(reason(times(4, "MUCH ")), "");
+  EXPECT_THAT(reason(times(50, "MUCH\n#undef B\n")), HasSubstr("too much code"));
+  const std::string sixteen_readings =
+      "#if P\n#endif\n#if Q\n#endif\n#if R\n#endif\n#if S\n#endif\n";
+  EXPECT_THAT(reason(sixteen_readings + times(4, "MUCH ")), HasSubstr("too much code"));
 }
 
 TEST(GroupUse, ReadsAKernelThatAMacroDefines) {
