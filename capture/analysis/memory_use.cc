@@ -107,16 +107,19 @@ class Interpreter {
            is_built_in_type(word) || (typedefs_.contains(word) && !variable_named(word));
   }
 
-  bool names_pointer(const std::string& type, int depth = 0) const {
-    if (type.starts_with("image") && is_built_in_type(type)) return true;
-    const auto [first, last] = typedefs_.equal_range(type);
-    for (auto one = first; one != last && depth < kMostNesting; ++one) {
-      for (TokenCursor words(one->second); !words.is_done();) {
-        if (words.peek() == "{" || words.peek() == "[") {
-          words.take_brackets();
-        } else if (const std::string& word = words.next();
-                   word == "*" || (word != type && names_pointer(word, depth + 1))) {
-          return true;
+  bool names_pointer(const std::string& type) const {
+    std::set<std::string> seen{type};
+    for (Tokens pending{type}; !pending.empty();) {
+      const std::string name = std::move(pending.back());
+      pending.pop_back();
+      if (name == "*" || (name.starts_with("image") && is_built_in_type(name))) return true;
+      for (auto [one, last] = typedefs_.equal_range(name); one != last; ++one) {
+        for (TokenCursor words(one->second); !words.is_done();) {
+          if (words.peek() == "{" || words.peek() == "[") {
+            words.take_brackets();
+          } else if (const std::string& word = words.next(); seen.insert(word).second) {
+            pending.push_back(word);
+          }
         }
       }
     }
@@ -140,7 +143,8 @@ class Interpreter {
     return base;
   }
 
-  static Declarator declarator(TokenCursor& code, Declarator one) {
+  Declarator declarator(TokenCursor& code, Declarator one) {
+    const Step step(*this);
     while (take_attributes(code), code.peek() == "*" || is_qualifier(code.peek()))
       one.is_pointer = code.next() == "*" || one.is_pointer;
     const bool is_bracketed = code.peek() == "(";

@@ -16,7 +16,8 @@ namespace lwstune::internal::inline capture {
 namespace {
 
 // No driver takes an argument as large.
-constexpr int64_t kLargestValue = 1 << 20;
+constexpr int64_t kLargestValue = 1 << 16;
+constexpr int kMostNestedRecords = 64;
 
 struct Layout {
   std::vector<bool> is_data;  // for each byte
@@ -39,7 +40,7 @@ class LayoutReader {
     while (std::erase_if(unread, is_read) > 0) continue;
   }
 
-  Layout specifiers(TokenCursor& cursor) {
+  Layout specifiers(TokenCursor& cursor, int depth = 0) {
     std::optional<Layout> named;
     Tokens words;
     for (;;) {
@@ -51,7 +52,7 @@ class LayoutReader {
       } else if (named || !words.empty()) {
         return named ? *named : built_in(join(words, " "));
       } else if (word == "struct" || word == "union" || word == "enum") {
-        named = tagged(cursor);
+        named = tagged(cursor, depth);
       } else {
         named = known(cursor.next());
       }
@@ -118,7 +119,7 @@ class LayoutReader {
       const int64_t count = constant(cursor.take_brackets());
       const std::vector<bool> element = std::exchange(layout.is_data, {});
       if (count * std::ssize(element) > kLargestValue) reject("'{}' is too large", name);
-      for (int64_t i = 0; i < count; ++i)
+      for (int64_t i = 0; i < count && !element.empty(); ++i)
         layout.is_data.insert(layout.is_data.end(), element.begin(), element.end());
     }
     std::ranges::copy(take_attributes(cursor), std::back_inserter(attributes));
@@ -139,13 +140,15 @@ class LayoutReader {
     return vector_layout(4, 1);
   }
 
-  Layout record(TokenCursor members, bool is_union, const Tokens& attributes) {
+  Layout record(TokenCursor members, bool is_union, const Tokens& attributes, int depth) {
+    if (depth > kMostNestedRecords) reject("its structs are nested too deeply");
     Layout whole{{}, alignment_in(attributes)};
     while (!members.is_done()) {
-      const Layout base = specifiers(members);
+      const Layout base = specifiers(members, depth + 1);
       do {
         const Layout one = declarator(members, base, is_packed(attributes)).second;
         const size_t at = is_union ? 0 : round_up(std::ssize(whole.is_data), one.alignment);
+        if (at + one.is_data.size() > kLargestValue) reject("it is too large");
         whole.is_data.resize(std::max(whole.is_data.size(), at + one.is_data.size()));
         for (size_t i = 0; i < one.is_data.size(); ++i)
           whole.is_data[at + i] = whole.is_data[at + i] || one.is_data[i];
@@ -157,7 +160,7 @@ class LayoutReader {
     return whole;
   }
 
-  Layout tagged(TokenCursor& cursor) {
+  Layout tagged(TokenCursor& cursor, int depth) {
     const std::string kind = cursor.next();
     Tokens attributes = take_attributes(cursor);
     const std::string tag = kind + " " + (cursor.peek() == "{" ? "" : cursor.next());
@@ -165,7 +168,7 @@ class LayoutReader {
     const TokenCursor body(cursor.take_brackets());
     std::ranges::copy(take_attributes(cursor), std::back_inserter(attributes));
     const Layout layout =
-        kind == "enum" ? enumeration(body) : record(body, kind == "union", attributes);
+        kind == "enum" ? enumeration(body) : record(body, kind == "union", attributes, depth);
     return types_[tag] = layout;
   }
 
