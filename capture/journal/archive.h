@@ -88,6 +88,9 @@ Value from_bytes(std::string_view bytes) {
   Value value{};
   ArchiveReader reader(bytes);
   reader(value);
+  if constexpr (requires { value.is_sound(); }) {
+    if (!value.is_sound()) throw std::runtime_error("a record is damaged");
+  }
   return value;
 }
 

@@ -17,6 +17,19 @@ std::string hexadecimal(uint64_t value) {
 
 std::string data_file_name(std::string_view bytes) { return hexadecimal(digest(bytes)) + ".bin"; }
 
+bool ProgramText::is_sound() const {
+  for (const SourceFile& file : files) {
+    uint64_t last = 0;
+    for (const SourceFile::Link& link : file.links) {
+      if (link.at < last || link.at > file.text.size() ||
+          link.length > file.text.size() - link.at || link.file >= files.size())
+        return false;
+      last = link.at;
+    }
+  }
+  return true;
+}
+
 uint64_t LaunchShape::key() const { return XXH3_64bits(this, sizeof *this) >> 16; }
 
 uint64_t site_key(uint64_t shape_key, uint64_t device_digest) {

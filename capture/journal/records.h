@@ -54,6 +54,8 @@ struct ProgramText {
   std::string doubt;                 // why the files may not be what the compiler read
 
   void fields(auto& io) { io(id, files, options, folders, doubt); }
+  // Whether its links are in order, and within its files.
+  bool is_sound() const;
 };
 
 // Launches of one shape are one case, whatever their buffers and scalars hold.
