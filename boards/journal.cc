@@ -4,12 +4,27 @@
 #include <nlohmann/json.hpp>
 #include <unistd.h>
 
+#include <tuple>
+
 #include "base/error.h"
 #include "base/text.h"
 #include "base/version.h"
 #include "runtime/database/store.h"
 
 namespace lwstune::internal::inline boards {
+namespace {
+
+// The JSON library would cast any number to an integer, even one that does not fit.
+CaseTiming checked_timing(const Json& value) {
+  static const Json kModel = timing_to_json({}).flatten();
+  for (const auto& [place, model] : kModel.items()) {
+    if (model.is_number_integer() && !value.at(Json::json_pointer(place)).is_number_integer())
+      reject("{} is not a whole number", place);
+  }
+  return timing_from_json(value);
+}
+
+}  // namespace
 
 std::string run_identity(const Job& job, const std::string& place) {
   Json work = job_to_json(job);
@@ -24,9 +39,13 @@ BenchRecord BenchJournal::load() const {
   for (const std::string_view line : split(text, "\n")) {
     const Json value = Json::parse(line, nullptr, false);
     if (member(value, "run") != identity_) continue;
-    if (value.contains("timing")) record.add(timing_from_json(value["timing"]));
-    if (value.contains("setting") && record.context.facts.empty())
-      record.context = context_from_json(value["setting"]);
+    std::ignore = to_status([&] {
+      if (value.contains("timing")) record.add(checked_timing(value["timing"]));
+      if (!value.contains("setting") || !record.context.facts.empty()) return;
+      RunContext context = context_from_json(value["setting"]);
+      if (context.facts.contains("lwstune_version") && context.facts.contains("host_name"))
+        record.context = std::move(context);
+    });
   }
   return record;
 }

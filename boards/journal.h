@@ -10,7 +10,7 @@ namespace lwstune::internal::inline boards {
 // board.
 std::string run_identity(const Job& job, const std::string& place);
 
-// Several processes may add to one file. Lines of another run, or cut short, are passed over.
+// Several processes may add to one file. Lines of another run, or damaged ones, are passed over.
 class BenchJournal {
  public:
   BenchJournal(std::string path, std::string identity)
