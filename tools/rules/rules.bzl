@@ -20,6 +20,12 @@ def library(name, srcs = [], apart = [], copts = [], **attrs):
       copts: added to the project's.
       **attrs: passed to the library.
     """
+    if "-O1" in copts:
+        # It is there to save time, which under the sanitizers it would double.
+        copts = [option for option in copts if option != "-O1"] + select({
+            str(Label("//tools/rules:optimized")): ["-O1"],
+            "//conditions:default": [],
+        })
     joined = [src for src in srcs if src.endswith(".cc") and src not in apart]
     if len(joined) < 2:
         cc_library(name = name, srcs = srcs, copts = _COPTS + copts, **attrs)
