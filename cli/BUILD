@@ -1,5 +1,13 @@
 load("//tools/rules:rules.bzl", "library", "program")
 
+exports_files(
+    glob([
+        "*.cc",
+        "*.h",
+    ]),
+    visibility = ["//tests/fuzz:__pkg__"],
+)
+
 program(
     name = "lwstune",
     srcs = ["main.cc"],

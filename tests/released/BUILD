@@ -26,6 +26,7 @@ ENV = {"POCL_WORK_GROUP_SPECIALIZATION": "0"}
     filegroup(
         name = release + "_files",
         srcs = glob([release + "/**"]),
+        visibility = ["//tests/fuzz:__pkg__"],
     )
     for release in RELEASES
 ]
