@@ -10,7 +10,7 @@ void fuzz_numbers(std::string_view input) {
   printable(input);
   number_in(input);
   for (const std::string_view part : split(input, " ")) {
-    if (part.find_first_of("x") != std::string_view::npos) {
+    if (part.find('x') != std::string_view::npos) {
       parse_integers(part);
     } else {
       parse_decimal(part);
