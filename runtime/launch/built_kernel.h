@@ -16,18 +16,18 @@ class BuiltKernel {
   const std::string& name() const { return name_; }
   const std::string& options() const { return options_; }
   // Empty for a program that was made from a binary, or linked.
-  const std::string& text() const { return text_; }
+  std::string text() const;
   cl_program handle() const { return program_; }
   // It takes far longer than a launch.
   const BuiltProgram& program() const;
-  // The same only for the same kernel of the same build. A handle alone may be used again.
-  std::string key() const;
+  // The same only for the same kernel of the same build. A handle alone may be used again, so this
+  // reads the whole source, unless the caller has given its hash.
+  std::string key(std::string_view source_hash = {}) const;
 
  private:
   cl_program program_;
   std::string name_;
   std::string options_;
-  std::string text_;
   mutable std::optional<BuiltProgram> analysed_;
 };
 

@@ -81,8 +81,8 @@ Status launch_tuned(const Database& database, cl_command_queue queue, cl_kernel 
     range_for(std::nullopt);  // checks the global size
     const BuiltKernel built(kernel, device);
     const auto plan = remembered<LaunchPlan>(
-        fmt::format("{} {} {} {} {} {} {}", LookupAccess::serial(database), fmt::ptr(&device),
-                    global, options.bounds_checked, options.source_hash, config_id, built.key()),
+        fmt::format("{} {} {} {} {} {}", LookupAccess::serial(database), fmt::ptr(&device), global,
+                    options.bounds_checked, config_id, built.key(options.source_hash)),
         [&] {
           return plan_launch(database, device, built, with_device_group_limit(limits, device),
                              config_id, global, options);

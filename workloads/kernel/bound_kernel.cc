@@ -178,7 +178,8 @@ void require_all_written(cl_kernel kernel, const BuiltKernel& built, size_t list
 
 std::string program_hash(const BuiltKernel& built) {
   // Without a source its binary stands in, and with neither it matches no entry.
-  std::string text = built.text().empty() ? binaries_of(built.handle()) : built.text();
+  std::string text = built.text();
+  if (text.empty()) text = binaries_of(built.handle());
   if (text.empty()) text = fmt::format("unknown {}", std::random_device()());
   if (const Json fingerprint = built.program().fingerprint(); fingerprint.contains("headers"))
     text += compact_json(fingerprint["headers"]);
