@@ -118,11 +118,17 @@ Json answer_json(const Answer& answer, const LookupFlags& options,
 // Without the suite, a source can be checked only if it lies beside the database, or here.
 void check_nearby_source(const AnswerDetails& entry, const std::string& file, Answer& answer) {
   const Json& variant = described_variant(entry.family, answer.config->variant);
-  for (const std::string& folder : {std::filesystem::path(file).parent_path().string(), std::string()}) {
+  for (const std::string& folder :
+       {std::filesystem::path(file).parent_path().string(), std::string()}) {
     KernelProgram program;
-    if (!to_status([&] { program = parse_kernel_program(variant, {folder}); }).ok()) continue;
-    answer.source_checked = true;
-    answer.source_changed = BuiltProgram(program.text, program.own_options).compare(member(variant, "fingerprint")).match > SourceMatch::kUnknown;
+    if (!to_status([&] { program = parse_kernel_program(variant, {folder}); }).ok() ||
+        (entry.recipe != nullptr &&
+         program.text.find(entry.recipe->stages.front().kernel) == std::string::npos))
+      continue;
+    const TunedCode code =
+        BuiltProgram(program.text, program.own_options).find(member(variant, "fingerprint"));
+    answer.source_changed = code.match != SourceMatch::kSame;
+    answer.source_checked = answer.source_changed || code.has_all_headers;
     if (!answer.source_changed) return;
   }
   if (answer.source_changed && answer.match == Match::kExact) answer.match = Match::kStale;
@@ -130,14 +136,16 @@ void check_nearby_source(const AnswerDetails& entry, const std::string& file, An
 
 // As far as it can be told whether the entry still fits. A winner that the suite no longer allows
 // is a miss.
-Answer checked_answer(const Database& database, Answer answer, const Case* one, const std::string& file) {
+Answer checked_answer(const Database& database, Answer answer, const Case* one,
+                      const std::string& file) {
   if (!answer) return answer;
   const AnswerDetails entry = LookupAccess::details_of(database, answer);
   if (one == nullptr && entry.family != nullptr) check_nearby_source(entry, file, answer);
   if (one == nullptr) return answer;
   answer = LookupAccess::for_case(database, answer, one->case_hash);
   const bool has_changed = answer.case_changed || answer.source_changed;
-  if (!has_changed || one->rules() == nullptr || one->rules()->as_candidate(*answer.config, ReadOptions().limits()))
+  if (!has_changed || one->rules() == nullptr ||
+      one->rules()->as_candidate(*answer.config, ReadOptions().limits()))
     return answer;
   say(fmt::format("The suite no longer allows the stored winner, {}.", to_string(*answer.config)));
   return {.source_changed = answer.source_changed, .case_changed = true};
@@ -176,12 +184,14 @@ int look_up(const LookupFlags& options) {
   answer = checked_answer(database, answer, one.get(), options.file);
   const Recipe* recipe = LookupAccess::details_of(database, answer).recipe;
   // Its sizes hold neither for another case nor for other source.
-  const bool can_be_followed = recipe != nullptr && answer.config_id == options.config_id && !answer.source_changed;
+  const bool can_be_followed =
+      recipe != nullptr && answer.config_id == options.config_id && !answer.source_changed;
   if (options.json) {
     Json json = answer_json(answer, options, device);
     if (recipe != nullptr) {
       json["values"] = Json::object();
-      for (const auto& [name, value] : shown_params(*answer.config)) json["values"][name] = to_json(value);
+      for (const auto& [name, value] : shown_params(*answer.config))
+        json["values"][name] = to_json(value);
     }
     if (can_be_followed) {
       json.update(to_json(*recipe));

@@ -56,7 +56,7 @@ def _worded(mistake: Diagnostic) -> str:
             steps.append(step["name"].lstrip("-").replace("-", "_"))
         elif step["kind"] != "field":
             steps.append(step["name"])
-        elif following.get("kind") != "argument":
+        elif following.get("kind") != "argument" and cause != "extra_argument":
             steps.append(_KEYWORDS.get(step["name"], step["name"]))
     if cause in _CULPRITS:
         steps.append(_CULPRITS[cause])

@@ -16,11 +16,16 @@ const internal::Recipe::Stage& stage_of(const TunedKernel* kernel, size_t stage)
 
 }  // namespace
 
-internal::LoadedKernel::LoadedKernel(const LaunchConfig& winner, Recipe stored, const Json* family)
-    : variant_name(winner.variant), recipe(std::move(stored)), family(family) {
+internal::LoadedKernel::LoadedKernel(const LaunchConfig& winner, Recipe stored, const Json* family,
+                                     std::string hash)
+    : variant_name(winner.variant),
+      recipe(std::move(stored)),
+      family(family),
+      source_hash(std::move(hash)) {
   static std::atomic<uint64_t> made = 0;
   serial = ++made;
-  for (const auto& [name, value] : shown_params(winner)) value_texts.emplace(name, value_text(value));
+  for (const auto& [name, value] : shown_params(winner))
+    value_texts.emplace(name, value_text(value));
 }
 
 const std::string& TunedKernel::variant() const { return loaded(this).variant_name; }

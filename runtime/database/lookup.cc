@@ -107,6 +107,8 @@ struct LookupTables {
   std::vector<DeviceTable> devices;
   Json described;  // the document's `families`
   std::vector<const Json*> families;
+  // Each family that some case's entry for the same source has displaced, and that entry's.
+  std::map<const Json*, const Json*> displaced;
   // By kernel, for entries without a family: whether each has a local size.
   std::map<std::string, bool> undescribed;
   uint64_t serial = 0;
@@ -175,7 +177,8 @@ bool is_near_default(const Json& entry) {
 void add_what_follows(LaunchConfig& config, const Recipe& recipe) {
   if (!recipe.indices.empty() || !recipe.is_plain(config)) config.options = recipe.options;
   for (const auto& [name, index] : recipe.indices) {
-    if (const std::optional<ParamValue> value = param_of(config, name)) config.values[name] = *value;
+    if (const std::optional<ParamValue> value = param_of(config, name))
+      config.values[name] = *value;
     config.params[name] = index;
   }
 }
@@ -197,6 +200,10 @@ void add_winner(LookupTables& tables, DeviceTable& table, const std::string& con
   const Json& described = member(tables.described, text_of(entry, "family"));
   const Json* family = described.is_object() ? &described : nullptr;
   if (table.depth == 0 && family != nullptr) tables.families.push_back(family);
+  if (const Json& newer = member(tables.described, text_of(first_entry, "family"));
+      family != nullptr && &newer != family && newer.is_object() &&
+      origin.source_hash == text_of(first_entry, "source_hash"))
+    tables.displaced[family] = &newer;
   if (table.depth == 0 && family == nullptr && !origin.case_hash.empty())
     note_local_sizes(*config, recipe, tables.undescribed);
   if (!recipe && needs_recipe(entry)) return;
@@ -209,12 +216,13 @@ void add_winner(LookupTables& tables, DeviceTable& table, const std::string& con
   std::unique_ptr<const LoadedKernel> kernel;
   if (recipe) {
     add_what_follows(*config, *recipe);
-    kernel = std::make_unique<LoadedKernel>(*config, *std::move(recipe), family);
+    kernel =
+        std::make_unique<LoadedKernel>(*config, *std::move(recipe), family, origin.source_hash);
   }
   table.winners.emplace(
-      config_id, Winner{*std::move(config), std::move(origin.source_hash), std::move(origin.case_hash), text_of(entry, "date"),
-                        is_near_default(entry), version, is_of_other_source, family,
-                        std::move(kernel)});
+      config_id, Winner{*std::move(config), std::move(origin.source_hash),
+                        std::move(origin.case_hash), text_of(entry, "date"), is_near_default(entry),
+                        version, is_of_other_source, family, std::move(kernel)});
 }
 
 void add_record(LookupTables& tables, const Json& record) {
@@ -235,8 +243,8 @@ void add_record(LookupTables& tables, const Json& record) {
 }
 
 AnswerDetails details_of_winner(const Winner& winner, const Answer& answer) {
-  return {answer, winner.source_hash,
-          winner.kernel ? &winner.kernel->recipe : nullptr, winner.family};
+  return {answer, winner.source_hash, winner.kernel ? &winner.kernel->recipe : nullptr,
+          winner.family};
 }
 
 std::vector<RankedAnswer> own_answers(const LookupTables& tables, const DeviceId& device,
@@ -284,6 +292,11 @@ Database LookupAccess::from_document(const Json& document) {
   tables->serial = ++loads;
   tables->described = member(document, "families");
   for (const Json& record : document["devices"]) add_record(*tables, record);
+  // Its other entries are of sizes that the suite has dropped since.
+  std::erase_if(tables->families, [&](const Json* family) {
+    return tables->displaced.contains(family) &&
+           !tables->displaced.contains(tables->displaced.at(family));
+  });
   std::ranges::sort(tables->families);
   tables->families.erase(std::ranges::unique(tables->families).begin(), tables->families.end());
   std::ranges::stable_sort(tables->devices, {}, &DeviceTable::rank);
@@ -300,12 +313,14 @@ AnswerDetails LookupAccess::details_of(const Database& database, const Answer& a
 Answer LookupAccess::for_case(const Database& database, Answer answer, std::string_view case_hash) {
   const Winner* winner = database.tables_->winner_of(answer);
   // A new source gives a case with variants another hash too.
-  answer.case_changed = winner != nullptr && !answer.source_changed && winner->case_hash != case_hash;
+  answer.case_changed =
+      winner != nullptr && !answer.source_changed && winner->case_hash != case_hash;
   if (answer.case_changed && answer.match == Match::kExact) answer.match = Match::kStale;
   return answer;
 }
 
-std::vector<AnswerDetails> LookupAccess::entries_for(const Database& database, const DeviceId& device,
+std::vector<AnswerDetails> LookupAccess::entries_for(const Database& database,
+                                                     const DeviceId& device,
                                                      std::string_view config_id) {
   std::vector<RankedAnswer> answers;
   for (const DeviceTable& table : database.tables_->devices) {
@@ -321,7 +336,9 @@ std::vector<AnswerDetails> LookupAccess::entries_for(const Database& database, c
   return entries;
 }
 
-void LookupAccess::count(const Database& database, Match match) { database.tables_->counts.add(match); }
+void LookupAccess::count(const Database& database, Match match) {
+  database.tables_->counts.add(match);
+}
 
 const std::vector<const Json*>& LookupAccess::families(const Database& database) {
   return database.tables_->families;
@@ -371,7 +388,8 @@ Answer Database::find(const DeviceId& device, std::string_view config_id,
     if (entry == nullptr) continue;
     if (!table.driver_changed(device, entry->second) &&
         (source_hash.empty() || source_hash == entry->second.source_hash)) {
-      return tables_->counted({Match::kExact, &entry->second.config, entry->first, false, false, !source_hash.empty()});
+      return tables_->counted(
+          {Match::kExact, &entry->second.config, entry->first, false, false, !source_hash.empty()});
     }
     const RankedAnswer ranked = ranked_answer(table, *entry, device, source_hash);
     if (!best.answer || ranked < best) best = ranked;

@@ -1,8 +1,8 @@
 // What the rest of the library, and the program, may ask of a Database.
 #pragma once
 
-#include "runtime/database/entry.h"
 #include "lwstune/lookup.h"
+#include "runtime/database/entry.h"
 
 namespace lwstune::internal::inline runtime {
 
@@ -27,7 +27,8 @@ struct LookupAccess {
                                                 std::string_view config_id);
   static void count(const Database& database, Match match);
 
-  // Those that some case's first entry belongs to, on any device.
+  // Those that some case's first entry belongs to, on any device, unless a newer form has
+  // displaced them.
   static const std::vector<const Json*>& families(const Database& database);
   // Whether entries without a family launch this kernel, and each with a local size of its own.
   // Their suite may have fixed it.

@@ -107,9 +107,8 @@ Json migrate_entry(Json& entry) {
 // The suite alone can tell what an index stands for. `entry` is null unless it is the search's.
 bool may_hold_indices(const Origin& origin, const Json& entry) {
   const Json& recipe = member(entry, "recipe");
-  return !origin.case_hash.empty() &&
-         (!entry.is_object() || entry.contains("by_index") || recipe.contains("indices") ||
-          recipe.contains("derived"));
+  return !origin.case_hash.empty() && (!entry.is_object() || entry.contains("by_index") ||
+                                       recipe.contains("indices") || recipe.contains("derived"));
 }
 
 Origin origin_of_search(const Json& search) {
@@ -129,7 +128,8 @@ void migrate_search(Json& search, const Json& entry) {
   const auto for_each_named = [&](const char* key, const auto& use) {
     for (const auto& [label, value] : member(search, key).items()) {
       const bool is_listed = member(search, key).is_array() && value.is_string();
-      if (const auto config = config_labelled(is_listed ? value.template get<std::string>() : label))
+      if (const auto config =
+              config_labelled(is_listed ? value.template get<std::string>() : label))
         use(*config, label, member(search, key));
     }
     search.erase(key);
@@ -148,8 +148,9 @@ void migrate_search(Json& search, const Json& entry) {
   for_each_named("checked", [&](const LaunchConfig& config, Key, const Json&) {
     if (progress.trials.contains(config)) progress.trials[config].is_checked = true;
   });
-  for_each_named("illegal",
-                 [&](const LaunchConfig& config, Key, const Json&) { progress.illegal.insert(config); });
+  for_each_named("illegal", [&](const LaunchConfig& config, Key, const Json&) {
+    progress.illegal.insert(config);
+  });
   for_each_named("build_seconds", [&](const LaunchConfig& config, Key label, const Json& table) {
     progress.build_seconds[config] = amount_of(table, label);
   });
@@ -183,13 +184,21 @@ void add_python_trials(const Json& trials, const Json& entry, Json& search) {
     }
     if (progress.control_ns == 0) progress.control_ns = ns;
     TrialRecord& trial = progress.trials[*config];
-    if (ns > 0) trial = {.ratio = ns / progress.control_ns, .is_checked = member(tried, "checked") == true};
+    if (ns > 0)
+      trial = {.ratio = ns / progress.control_ns, .is_checked = member(tried, "checked") == true};
     // The reasons are by values, so that of a label with indices is not known.
     if (ns == 0) trial = rejection_worded(text_of(reasons, label));
     // Only their order was kept.
     trial.seconds = 1e-4 * static_cast<double>(progress.trials.size());
     if (tried.contains("build_ns"))
       progress.build_seconds.try_emplace(setting_of(*config), 1e-9 * amount_of(tried, "build_ns"));
+  }
+  // Of the others, 0.3.0 did not say which were checked.
+  if (std::optional<LaunchConfig> winner = config_from(entry)) {
+    winner->values.clear();
+    for (const auto& [name, index] : integers_of(member(entry, "recipe"), "indices"))
+      winner->params[name] = index;
+    if (progress.trials.contains(*winner)) progress.trials[*winner].is_checked = true;
   }
   search.update(to_json(progress));
 }
@@ -227,6 +236,14 @@ void migrate_record(Json& record) {
 
 void migrate_document(Json& document) {
   for (Json& record : document["devices"]) migrate_record(record);
+}
+
+void explain_failures(SearchProgress& search, const Entry& entry) {
+  for (auto& [config, trial] : search.trials) {
+    const auto reason = entry.rejected.find(to_string(config));
+    if (trial.ok() || !trial.reason.empty() || reason == entry.rejected.end()) continue;
+    trial.fault = rejection_worded(trial.reason = reason->second).fault;
+  }
 }
 
 void migrate_update(Json& update) {

@@ -5,31 +5,48 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "runtime/database/loaded_kernel.h"
 #include "runtime/database/lookup_access.h"
 #include "spec/kernel/family.h"
 #include "spec/kernel/untuned_launch.h"
 #include "spec/source/group_use.h"
-#include "spec/source/options.h"
+#include "spec/source/include_tracer.h"
 
 namespace lwstune::internal::inline runtime {
 namespace {
 
-using Macros = std::map<std::string, std::string>;
-
-// The first parameter that the build gives another value. Empty if there is none.
-std::string contradicted_param(const LaunchConfig& winner, const Macros& built) {
-  for (const auto& [name, value] : all_params(winner)) {
-    if (built.contains(name) && built.at(name) != macro_text(value)) return name;
+// An entry of version 1 has no fingerprint. But for one file without headers, its hash is of the
+// text and the suite's options, which begin the recipe's.
+SourceMatch match_by_hash(const BuiltProgram& program, const Recipe* recipe,
+                          std::string_view hash) {
+  if (!program.has_source() || recipe == nullptr || recipe->is_derived ||
+      recipe->sources.size() != 1 || hash.size() != hash_text("").size() ||
+      program.text().find("include") != std::string::npos)
+    return SourceMatch::kUnknown;
+  const std::string text(without_byte_order_mark(program.text()));
+  for (size_t end = 0; end <= recipe->options.size(); ++end) {
+    const bool ends_an_option =
+        end == 0 || end == recipe->options.size() || recipe->options[end] == ' ';
+    if (ends_an_option && trace_program_text(text, recipe->options.substr(0, end)).hash == hash)
+      return SourceMatch::kSame;
   }
-  return "";
+  return SourceMatch::kChanged;
 }
 
-// Otherwise the source's own default stands, which may be any value.
-bool gives_every_param(const LaunchConfig& winner, const BuiltProgram& program, const Macros& built) {
-  return !program.has_source() || std::ranges::all_of(all_params(winner), [&](const auto& param) {
-    return built.contains(param.first) || param.second == ParamValue(false) ||
-           !program.mentions(param.first);
+TunedCode tuned_code(const BuiltProgram& program, const Json& variant, const Recipe* recipe,
+                     std::string_view hash) {
+  TunedCode code = find_variant_in(program, variant);
+  if (variant.is_null()) code.match = match_by_hash(program, recipe, hash);
+  return code;
+}
+
+// The first macro with which the code was built otherwise than the winner. Empty if there is none.
+std::string other_macro(const TunedCode& code, const std::string& options,
+                        const ParamValues& params) {
+  const MacroValues tuned = macro_values_of(options);
+  return code.other_macro_than(options, [&](const std::string& name) {
+    return tuned.contains(name) || params.contains(name);
   });
 }
 
@@ -38,9 +55,11 @@ bool can_tell_its_groups(const BuiltKernel& kernel) {
   // Source that cannot be followed may do anything.
   std::ignore = to_status([&] {
     cannot = kernel.program().has_source() &&
-             all_readings(kernel.program().source_set(), Excess::kReadEveryArm, [&](const LiveCode& code) {
-               return group_use_of(code_reached_from(outline_of(code), kernel.name())).reason.empty();
-             });
+             all_readings(kernel.program().source_set(), Excess::kReadEveryArm,
+                          [&](const LiveCode& code) {
+                            return group_use_of(code_reached_from(outline_of(code), kernel.name()))
+                                .reason.empty();
+                          });
   });
   return !cannot;
 }
@@ -64,14 +83,16 @@ class Planner {
         options_(options) {}
 
   LaunchPlan plan() {
-    std::vector<Rule> rules;
     plan_.fallback_status = to_status([&] {
-      rules = find_rules();
-      plan_.fallback = limits_.required ? limits_.required : local_size_by(rules);
+      if (limits_.required) return void(plan_.fallback = limits_.required);
+      allowed_ = allowed_local_sizes(find_rules());
+      if (!allowed_.empty()) plan_.fallback = allowed_.front();
     });
-    const bool allows_any = std::ranges::all_of(rules, &Rule::allows_any);
-    for (const AnswerDetails& entry : LookupAccess::entries_for(database_, device_.id, config_id_)) {
-      if (take(entry, allows_any)) break;
+    // Any later entry for one source is for a form of the case that has been replaced.
+    std::set<std::string_view> sources;
+    for (const AnswerDetails& entry :
+         LookupAccess::entries_for(database_, device_.id, config_id_)) {
+      if (sources.insert(entry.source_hash).second && take(entry)) break;
     }
     return plan_;
   }
@@ -80,102 +101,128 @@ class Planner {
   struct Rule {
     KernelVariant variant;
     size_t stage;
-    BuiltProgram::Comparison source;
-
-    bool allows_any() const { return allows_any_local_size(variant, stage); }
+    TunedCode code;
   };
 
   // The caller's hash, if it gave one, counts in place of the program's text.
-  BuiltProgram::Comparison compare(const Json& variant, std::string_view source_hash) const {
-    BuiltProgram::Comparison found = compare_with_variant(kernel_.program(), variant);
+  TunedCode vouched_for(TunedCode code, std::string_view source_hash) const {
     if (!options_.source_hash.empty())
-      found.match = options_.source_hash == source_hash ? SourceMatch::kSame : SourceMatch::kChanged;
-    return found;
+      code.match = options_.source_hash == source_hash ? SourceMatch::kSame : SourceMatch::kChanged;
+    return code;
   }
 
-  bool take(const AnswerDetails& entry, bool allows_any) {
+  bool take(const AnswerDetails& entry) {
     const LaunchConfig& winner = *entry.answer.config;
-    const auto source = compare(described_variant(entry.family, winner.variant), entry.source_hash);
-    if (source.match > SourceMatch::kUnknown) plan_.source_changed = true;
+    const TunedCode code =
+        vouched_for(tuned_code(kernel_.program(), described_variant(entry.family, winner.variant),
+                               entry.recipe, entry.source_hash),
+                    entry.source_hash);
+    if (code.match > SourceMatch::kUnknown) plan_.source_changed = true;
     // Unchecked, the source is taken to be that of the case's first entry.
     const bool is_for_this_source =
-        source.match == SourceMatch::kSame ||
-        (source.match == SourceMatch::kUnknown && !entry.answer.source_changed);
-    if (!is_for_this_source || !contradicted_param(winner, source.macros).empty()) return false;
+        code.match == SourceMatch::kSame ||
+        (code.match == SourceMatch::kUnknown && !entry.answer.source_changed);
+    const std::string options =
+        entry.recipe != nullptr ? entry.recipe->options : build_options(winner);
+    if (!is_for_this_source || !other_macro(code, options, all_params(winner)).empty())
+      return false;
     std::optional<LocalSize> local = winner.lws;
     if (entry.recipe != nullptr && !entry.recipe->is_plain(winner)) {
       const std::vector<Recipe::Stage>& stages = entry.recipe->stages;
       if (std::ranges::count(stages, kernel_.name(), &Recipe::Stage::kernel) != 1) return false;
       local = std::ranges::find(stages, kernel_.name(), &Recipe::Stage::kernel)->local;
     }
-    const bool agrees_with_rule = plan_.fallback_status.ok() && plan_.fallback == local;
-    if (!allows_any && !agrees_with_rule && !gives_every_param(winner, kernel_.program(), source.macros))
-      return false;
+    // The global size may show that the caller means another value of a parameter.
+    if (local && !allowed_.empty() && std::ranges::count(allowed_, *local) == 0) return false;
     plan_.tuned = local;
     plan_.answer = entry.answer;
     plan_.answer.source_changed = false;
-    plan_.answer.source_checked = source.match == SourceMatch::kSame;
+    plan_.answer.source_checked = code.match == SourceMatch::kSame && code.has_all_headers;
     plan_.answer.match = entry.answer.driver_changed ? Match::kStale : Match::kExact;
     return true;
   }
 
   // Those of the id's families. Failing that, those of any family that has this very code.
-  std::vector<Rule> find_rules() {
+  std::vector<Rule> find_rules() const {
     std::vector<Rule> rules;
+    std::vector<std::tuple<const Json*, const Json*, TunedCode>> others;
     for (const Json* family : LookupAccess::families(database_)) {
       for (const Json& variant : member(*family, "variants")) {
         if (!runs_kernel(variant, kernel_.name())) continue;
-        const auto source = compare(variant, text_of(*family, "source_hash"));
+        TunedCode code = vouched_for(find_variant_in(kernel_.program(), variant),
+                                     text_of(*family, "source_hash"));
         if (const std::optional<Params> sizes = sizes_in_id(*family, config_id_)) {
-          add_rules(parse_described_variant(variant, *sizes, device_.limits), source, rules);
-        } else if (source.match == SourceMatch::kSame || source.match == SourceMatch::kSameCode) {
-          if (fixes_local_size(variant)) other_family_ = text_of(*family, "name");
+          add_rules(parse_described_variant(variant, *sizes, device_.limits), code, rules);
+        } else if (code.match != SourceMatch::kChanged) {
+          others.emplace_back(family, &variant, std::move(code));
         }
       }
     }
-    const auto is_changed = [](const Rule& rule) { return rule.source.match == SourceMatch::kChanged; };
+    if (rules.empty()) {
+      for (const auto& [family, variant, code] : others)
+        add_rules_of_other_name(*family, *variant, code, rules);
+    }
+    const auto is_changed = [](const Rule& rule) {
+      return rule.code.match == SourceMatch::kChanged;
+    };
     if (!std::ranges::all_of(rules, is_changed)) std::erase_if(rules, is_changed);
     return rules;
   }
 
-  static bool fixes_local_size(const Json& variant) {
-    const auto fixes = [](const Json& stage) { return stage.contains("local") && stage["local"] != "auto"; };
-    return fixes(variant) || std::ranges::any_of(member(variant, "stages"), fixes);
+  // The id gives none of its sizes, so only a rule that needs none can be followed.
+  void add_rules_of_other_name(const Json& family, const Json& variant, const TunedCode& code,
+                               std::vector<Rule>& rules) const {
+    constexpr int64_t kAnySize = 1024;
+    Params sizes;
+    for (const Json& name : member(family, "sizes")) sizes[name] = kAnySize;
+    const size_t first = rules.size();
+    add_rules(parse_described_variant(variant, sizes, device_.limits), code, rules);
+    for (const Rule& rule : std::span(rules).subspan(first)) {
+      if (!sizes.empty() && !allows_any_local_size(rule.variant, rule.stage))
+        refuse(
+            fmt::format("the suite has a rule for it, in cases named {}", text_of(family, "name")));
+    }
   }
 
-  void add_rules(const KernelVariant& variant, const BuiltProgram::Comparison& source,
+  void add_rules(const KernelVariant& variant, const TunedCode& code,
                  std::vector<Rule>& rules) const {
     for (size_t stage = 0; stage < variant.stages.size(); ++stage) {
-      if (variant.stages[stage].kernel == kernel_.name()) rules.push_back({variant, stage, source});
+      if (variant.stages[stage].kernel == kernel_.name()) rules.push_back({variant, stage, code});
     }
   }
 
   [[noreturn]] void refuse(const std::string& why) const {
-    fail(StatusCode::kIllegalLaunch, "{}: no entry fits this launch of {}, and the driver may not choose its local size: {}",
+    fail(StatusCode::kIllegalLaunch,
+         "{}: no entry fits this launch of {}, and the driver may not choose its local size: {}",
          config_id_, kernel_.name(), why);
   }
 
-  std::optional<LocalSize> local_size_by(const std::vector<Rule>& rules) const {
-    if (rules.empty() && !other_family_.empty())
-      refuse(fmt::format("the suite fixes it, for cases named {}", other_family_));
+  // Empty if any is.
+  std::vector<LocalSize> allowed_local_sizes(const std::vector<Rule>& rules) const {
     if (rules.empty() && LookupAccess::may_fix_local_size(database_, kernel_.name()) &&
         can_tell_its_groups(kernel_))
-      refuse("the database does not say whether the suite fixes it. Run `lwstune tune` on the suite again, which needs no search");
-    std::optional<LocalSize> local;
+      refuse(
+          "the database does not say whether the suite fixes it. Run `lwstune tune` on the suite "
+          "again, which needs no search");
+    std::vector<LocalSize> allowed;
     for (const Rule& rule : rules) {
-      if (rule.allows_any()) continue;
-      if (rule.source.match == SourceMatch::kChanged)
-        refuse("the suite's rule for it is for other source or options. Tune again, or give the source's hash");
-      LocalSize size{};
+      if (allows_any_local_size(rule.variant, rule.stage)) continue;
+      if (rule.code.match == SourceMatch::kChanged)
+        refuse(
+            "the suite's rule for it is for other source or options. Tune again, or give the "
+            "source's hash");
+      std::vector<LocalSize> sizes;
       const Status status = to_status([&] {
-        size = local_size_by_rule(rule.variant, rule.stage,
-                                  {kernel_.program(), rule.source.macros, global_,
-                                   options_.bounds_checked, limits_});
+        sizes = local_sizes_by_rule(rule.variant, rule.stage,
+                                    {rule.code, global_, options_.bounds_checked, limits_});
       });
       if (!status.ok()) refuse(status.message());
-      if (std::exchange(local, size).value_or(size) != size) refuse("the suite has several rules for it");
+      if (allowed.empty()) allowed = sizes;
+      std::erase_if(allowed,
+                    [&](const LocalSize& size) { return std::ranges::count(sizes, size) == 0; });
+      if (allowed.empty()) refuse("the suite has several rules for it");
     }
-    return local;
+    return allowed;
   }
 
   const Database& database_;
@@ -185,7 +232,7 @@ class Planner {
   std::string_view config_id_;
   const std::vector<size_t>& global_;
   const LaunchOptions& options_;
-  std::string other_family_;  // has this code under another name, and fixes its local size
+  std::vector<LocalSize> allowed_;  // by the rules; empty if any is, or if they do not say
   LaunchPlan plan_;
 };
 
@@ -199,17 +246,19 @@ LaunchPlan plan_launch(const Database& database, const ClDevice& device, const B
 
 void require_built_as_tuned(const BuiltKernel& kernel, const TunedKernel& tuned) {
   const auto& loaded = static_cast<const LoadedKernel&>(tuned);
-  const auto source =
-      compare_with_variant(kernel.program(), described_variant(loaded.family, tuned.variant()));
-  if (source.match == SourceMatch::kChanged) {
+  const TunedCode code =
+      tuned_code(kernel.program(), described_variant(loaded.family, tuned.variant()),
+                 &loaded.recipe, loaded.source_hash);
+  if (code.match == SourceMatch::kChanged) {
     fail(StatusCode::kIllegalLaunch,
          "{} was built from other source or options than were tuned; tune it again", kernel.name());
   }
-  for (const auto& [name, value] : macros_in_options(option_words(tuned.build_options()))) {
-    if (source.macros.contains(name) && source.macros.at(name) != value) {
-      fail(StatusCode::kIllegalLaunch, "{} was built with {}={}, and the winner has {}",
-           kernel.name(), name, source.macros.at(name), value);
-    }
+  const std::string name =
+      other_macro(code, tuned.build_options(), {tuned.params().begin(), tuned.params().end()});
+  if (!name.empty()) {
+    fail(StatusCode::kIllegalLaunch,
+         "{} was built with another {} than the winner's options give: {}", kernel.name(), name,
+         tuned.build_options());
   }
 }
 

@@ -18,11 +18,13 @@ Json launch_args(const KernelVariant& variant, const std::vector<size_t>& places
     if (has_own_count(arg)) {
       std::vector<std::string> factors;
       for (const Expression& extent : arg.extents) factors.push_back("(" + extent.text() + ")");
-      if (arg.kind == KernelArg::Kind::kImage) factors.push_back(std::to_string(arg.image.channels));
-      args.push_back({{"name", arg.name},
-                      {"type", "u8"},
-                      {"role", arg.has_buffer() ? "scratch" : "local"},
-                      {"count", factors.size() == 1 ? arg.extents[0].text() : join(factors, " * ")}});
+      if (arg.kind == KernelArg::Kind::kImage)
+        factors.push_back(std::to_string(arg.image.channels));
+      args.push_back(
+          {{"name", arg.name},
+           {"type", "u8"},
+           {"role", arg.has_buffer() ? "scratch" : "local"},
+           {"count", factors.size() == 1 ? arg.extents[0].text() : join(factors, " * ")}});
     }
     for (const ByValue::Element& element : arg.value.elements) {
       if (element.expression && uses_local_size(*element.expression))
@@ -49,7 +51,8 @@ Json describe_variant(const Json& item, const KernelVariant& variant) {
     stage.erase("args");
     // A later stage's local memory decides whether it shares the first's local size.
     std::vector<size_t> locals = variant.stages[i].args;
-    std::erase_if(locals, [&](size_t at) { return variant.args[at].kind != KernelArg::Kind::kLocal; });
+    std::erase_if(locals,
+                  [&](size_t at) { return variant.args[at].kind != KernelArg::Kind::kLocal; });
     if (i > 0) stage["args"] = launch_args(variant, locals);
   }
   return described;
@@ -71,10 +74,12 @@ Json facts_of_sources(const KernelDescription& description) {
 
 Json describe_family(const Json& item, const KernelDescription& description, const Json& facts) {
   Json family{{"name", description.name}, {"sizes", Json::array()}, {"variants", Json::array()}};
-  for (const auto& [name, size] : description.variants.front().sizes) family["sizes"].push_back(name);
+  for (const auto& [name, size] : description.variants.front().sizes)
+    family["sizes"].push_back(name);
   for (size_t i = 0; i < description.variants.size(); ++i) {
     const KernelVariant& variant = description.variants[i];
-    const Json whole = item.contains("variants") ? item_of_variant(item, item["variants"][i]) : item;
+    const Json whole =
+        item.contains("variants") ? item_of_variant(item, item["variants"][i]) : item;
     family["variants"].emplace_back(describe_variant(whole, variant)).update(facts[variant.name]);
   }
   return family;
@@ -116,21 +121,17 @@ KernelVariant parse_described_variant(const Json& variant, const Params& sizes,
   return parsed;
 }
 
-BuiltProgram::Comparison compare_with_variant(const BuiltProgram& program, const Json& variant) {
-  BuiltProgram::Comparison found = program.compare(member(variant, "fingerprint"));
+TunedCode find_variant_in(const BuiltProgram& program, const Json& variant) {
+  TunedCode found = program.find(member(variant, "fingerprint"));
   if (found.match == SourceMatch::kUnknown) return found;
-  const auto tuned = macros_in_options(option_words(options_in(variant)));
   const Json defines = as_list(member(variant, "define"));
-  for (const auto& macro : found.macros) {
-    const std::string& name = macro.first;
-    const bool varies = member(variant, "params").contains(name) ||
-                        std::ranges::any_of(defines, [&](const Json& one) {
-                          return one == name || one.contains(name);
-                        });
-    if (!varies && found.used.contains(name) &&
-        (!tuned.contains(name) || tuned.at(name) != macro.second))
-      found.match = SourceMatch::kChanged;
-  }
+  const auto is_fixed = [&](const std::string& name) {
+    return !member(variant, "params").contains(name) &&
+           std::ranges::none_of(defines,
+                                [&](const Json& one) { return one == name || one.contains(name); });
+  };
+  if (!found.other_macro_than(options_in(variant), is_fixed).empty())
+    found.match = SourceMatch::kChanged;
   return found;
 }
 

@@ -28,6 +28,6 @@ KernelVariant parse_described_variant(const Json& variant, const Params& sizes,
 
 // Also kChanged if the code uses a macro that the program sets otherwise than the suite, apart from
 // the parameters and what follows from them or from the sizes.
-BuiltProgram::Comparison compare_with_variant(const BuiltProgram& program, const Json& variant);
+TunedCode find_variant_in(const BuiltProgram& program, const Json& variant);
 
 }  // namespace lwstune::internal::inline spec

@@ -4,7 +4,6 @@
 #include <set>
 
 #include "spec/kernel/fields.h"
-#include "spec/source/fingerprint.h"
 #include "spec/source/source_text.h"
 
 namespace lwstune::internal::inline spec {
@@ -219,10 +218,6 @@ Macro parse_macro(const std::string& name, const Json& value, const ParseContext
     ++at;
   }
   return {name, {}, text};
-}
-
-std::string macro_text(const ParamValue& value) {
-  return macros_in_options({define_option("X", value)}).at("X");
 }
 
 }  // namespace lwstune::internal::inline spec

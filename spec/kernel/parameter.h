@@ -36,7 +36,4 @@ struct Macro {
 Macro parse_macro(const std::string& name, const Json& value, const ParseContext& context,
                   const std::vector<std::string>& known);
 
-// As plain_value() gives it for a -D of that value.
-std::string macro_text(const ParamValue& value);
-
 }  // namespace lwstune::internal::inline spec

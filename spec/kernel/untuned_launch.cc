@@ -54,6 +54,12 @@ class RuleSolver {
           std::ranges::any_of(kLocalSizeNames, [&](auto name) { return is_in_args(name); });
       checks_global_ = std::ranges::any_of(stage_.global, uses_local_size);
     }
+    for (const Macro& macro : variant.macros) {
+      if (!asked.code.mentions(macro.name) || !asked.code.macros.contains(macro.name)) continue;
+      if (macro.expression) deciding.push_back(*macro.expression);
+      if (macro.expression || std::holds_alternative<int64_t>(macro.constant))
+        seen_macros_.push_back(&macro);
+    }
     std::vector<const Parameter*> unknown;
     for (const Parameter& parameter : variant.params) {
       if (!read_built_value(parameter)) unknown.push_back(&parameter);
@@ -61,8 +67,7 @@ class RuleSolver {
     for (const Parameter* one : unknown) {
       if (!any_uses(deciding, one->name)) continue;
       open_.push_back(one);
-      must_be_unique_ =
-          must_be_unique_ || asked.program.mentions(one->name) || is_in_args(one->name);
+      must_be_unique_ = must_be_unique_ || asked.code.mentions(one->name) || is_in_args(one->name);
       checks_global_ = checks_global_ || any_uses(stage_.global, one->name);
     }
     for (const Parameter* one : unknown) {
@@ -71,22 +76,25 @@ class RuleSolver {
     }
   }
 
-  LocalSize solve() {
+  std::vector<LocalSize> solve() {
     if (std::ranges::any_of(stage_.local, uses_local_size))
       fail(StatusCode::kIllegalLaunch, "it follows the local size of another stage");
     try_values(0);
     if (found_.empty())
-      fail(StatusCode::kIllegalLaunch, "none that the suite allows fits this launch");
+      fail(StatusCode::kIllegalLaunch,
+           "none that the suite allows fits this build and global size");
     if (must_be_unique_ && found_.size() > 1) {
       fail(StatusCode::kIllegalLaunch, "{}",
            open_.empty() ? "the kernel's arguments were set for one that is not known"
                          : fmt::format("it depends on {}, which the build options do not give",
                                        open_.front()->name));
     }
-    return std::ranges::min(found_, {}, [](const LocalSize& size) {
+    std::vector<LocalSize> sizes(found_.begin(), found_.end());
+    std::ranges::stable_sort(sizes, {}, [](const LocalSize& size) {
       return std::abs(
           std::log2(static_cast<double>(size[0] * size[1] * size[2]) / kUsualGroupSize));
     });
+    return sizes;
   }
 
  private:
@@ -100,15 +108,26 @@ class RuleSolver {
   }
 
   bool read_built_value(const Parameter& parameter) {
-    const auto macro = asked_.macros.find(parameter.name);
-    if (macro == asked_.macros.end()) return false;
+    const auto macro = asked_.code.macros.find(parameter.name);
+    const bool is_defined = macro != asked_.code.macros.end();
     // An application's own fallback need not be in the suite's list.
     if (parameter.choices.empty())
-      return to_status([&] { values_[parameter.name] = parse_integer(macro->second); }).ok();
+      return is_defined &&
+             to_status([&] { values_[parameter.name] = parse_integer(macro->second); }).ok();
     return std::ranges::any_of(parameter.values, [&](int64_t index) {
       values_[parameter.name] = index;
-      return macro_text(parameter.value_at(index)) == macro->second;
+      const ParamValue value = parameter.value_at(index);
+      if (value == ParamValue(false) && !variant_.zero_when_false.contains(parameter.name))
+        return !is_defined && !asked_.code.alone.files.empty() &&
+               asked_.code.mentions(parameter.name);
+      return is_defined && macro_values_of(define_option("X", value)).at("X") == macro->second;
     });
+  }
+
+  bool agrees_with_build(const Macro* macro) const {
+    if (macro->expression && macro->expression->tree()->kind != ValueKind::kWhole) return true;
+    const ParamValue value = macro->expression ? (*macro->expression)(values_) : macro->constant;
+    return asked_.code.macros.at(macro->name) == value_text(value);
   }
 
   void try_values(size_t next) {
@@ -137,6 +156,8 @@ class RuleSolver {
       values_[kLocalSizeNames[axis]] = static_cast<int64_t>(size[axis]);
     const NdRange range = make_range(asked_.global, size, asked_.may_pad);
     return range_objection(range, asked_.limits).empty() &&
+           std::ranges::all_of(seen_macros_,
+                               [this](const Macro* one) { return agrees_with_build(one); }) &&
            std::ranges::all_of(constraints_, [&](auto& one) { return one.value(values_) != 0; }) &&
            (!checks_global_ ||
             make_range(sizes_of(stage_.global, values_), size, stage_.bounds_checked).global ==
@@ -150,8 +171,9 @@ class RuleSolver {
   std::vector<Expression> constraints_;  // on a local size that is free
   std::vector<LocalSize> free_sizes_;
   std::vector<const Parameter*> open_;
-  bool must_be_unique_ = false;  // the code or the arguments were made for one
-  bool checks_global_ = false;   // the global size tells of what is open
+  std::vector<const Macro*> seen_macros_;  // that the code uses
+  bool must_be_unique_ = false;            // the code or the arguments were made for one
+  bool checks_global_ = false;             // the global size tells of what is open
   size_t tried_ = 0;
   std::set<LocalSize> found_;
 };
@@ -165,7 +187,8 @@ bool allows_any_local_size(const KernelVariant& variant, size_t stage) {
          (stage > 0 || !needs_local_size(variant));
 }
 
-LocalSize local_size_by_rule(const KernelVariant& variant, size_t stage, const AskedLaunch& asked) {
+std::vector<LocalSize> local_sizes_by_rule(const KernelVariant& variant, size_t stage,
+                                           const AskedLaunch& asked) {
   return RuleSolver(variant, stage, asked).solve();
 }
 

@@ -8,8 +8,7 @@ namespace lwstune::internal::inline spec {
 
 // A kernel that an application has built, and the launch that it asks for.
 struct AskedLaunch {
-  const BuiltProgram& program;
-  std::map<std::string, std::string> macros;  // that it was built with
+  const TunedCode& code;
   std::vector<size_t> global;
   bool may_pad = false;
   KernelLimits limits{};
@@ -18,8 +17,9 @@ struct AskedLaunch {
 // Whether the suite lets the driver choose that stage's.
 bool allows_any_local_size(const KernelVariant& variant, size_t stage);
 
-// What the variant's rules give for that build and global size. Fails with kIllegalLaunch unless
-// they settle it.
-LocalSize local_size_by_rule(const KernelVariant& variant, size_t stage, const AskedLaunch& asked);
+// Those that the variant's rules allow for that build and global size, the most usual first. Fails
+// with kIllegalLaunch if there is none, or if it matters which and that cannot be told.
+std::vector<LocalSize> local_sizes_by_rule(const KernelVariant& variant, size_t stage,
+                                           const AskedLaunch& asked);
 
 }  // namespace lwstune::internal::inline spec

@@ -30,7 +30,8 @@ std::string squeezed(std::string_view text) {
 std::string file_name(const std::string& path) { return std::filesystem::path(path).filename(); }
 
 // Where the tuned code begins and ends in `code`. Empty if it is not there.
-std::optional<std::pair<size_t, size_t>> find_code(const std::string& code, const Json& fingerprint) {
+std::optional<std::pair<size_t, size_t>> find_code(const std::string& code,
+                                                   const Json& fingerprint) {
   const Json& bytes = member(fingerprint, "code_bytes");
   if (!bytes.is_number_integer()) return std::nullopt;
   const std::string whole = squeezed(code);
@@ -65,17 +66,31 @@ Json fingerprint_of(const std::string& text, const std::vector<std::string>& hea
   return fingerprint;
 }
 
-std::string plain_value(std::string_view text) { return squeezed(without_comments(text)); }
-
-std::map<std::string, std::string> macros_in_options(const std::vector<std::string>& words) {
-  std::map<std::string, std::string> macros;
-  for (std::string_view word : words) {
-    if (!word.starts_with("-D")) continue;
-    const bool has_value = word.find('=') != std::string_view::npos;
-    const std::string name(take_until(word, '=').substr(2));
-    macros[name] = has_value ? plain_value(word) : "1";
+std::string TunedCode::other_macro_than(
+    std::string_view options, const std::function<bool(const std::string&)>& counts) const {
+  const MacroValues wanted = macro_values_of(options);
+  const auto value_in = [](const MacroValues& values, const std::string& name) {
+    return values.contains(name) ? std::optional(values.at(name)) : std::nullopt;
+  };
+  MacroValues names = wanted;
+  names.insert(given.begin(), given.end());
+  std::optional<MacroValues> as_tuned;
+  for (const auto& [name, value] : names) {
+    if (!counts(name) || !mentions(name) || value_in(given, name) == value_in(wanted, name))
+      continue;
+    // A binary does not say what it was built with.
+    if (alone.files.empty() && !(given.contains(name) && wanted.contains(name))) continue;
+    if (!wanted.contains(name) && !as_tuned) {
+      SourceSet tuned = alone;
+      tuned.options = option_words(options);
+      as_tuned = macro_values_of(tuned);
+    }
+    const auto built = value_in(macros, name);
+    if (built == kUnknownToken ||
+        built != value_in(wanted.contains(name) ? wanted : as_tuned.value_or(wanted), name))
+      return name;
   }
-  return macros;
+  return "";
 }
 
 BuiltProgram::BuiltProgram(std::string text, const std::string& options)
@@ -85,54 +100,58 @@ BuiltProgram::BuiltProgram(std::string text, const std::string& options)
       code_{without_comments(without_byte_order_mark(text_))} {
   for (const std::string& path : headers_)
     code_.push_back(without_comments(read_kernel_source(path)));
-  for (const std::string& code : code_) {
-    for (const std::string_view word : words_in(code)) words_.emplace(word);
-  }
 }
 
-Json BuiltProgram::fingerprint() const { return has_source() ? fingerprint_of(text_, headers_) : Json(); }
-
-SourceSet BuiltProgram::source_set() const {
-  std::vector<std::string> files{""};
-  files.insert(files.end(), headers_.begin(), headers_.end());
-  return {code_, {{0}}, options_, drivers_define, std::bind_front(header_among, std::move(files))};
+Json BuiltProgram::fingerprint() const {
+  return has_source() ? fingerprint_of(text_, headers_) : Json();
 }
 
-bool BuiltProgram::has_other_header(const Json& fingerprint) const {
-  for (size_t i = 0; i < headers_.size(); ++i) {
-    const Json& tuned = member(member(fingerprint, "headers"), file_name(headers_[i]));
-    if (tuned.is_array() && std::ranges::count(tuned, Json(hash_text(squeezed(code_[i + 1])))) == 0)
-      return true;
-  }
-  return false;
+SourceSet BuiltProgram::with_code(std::string_view code, std::vector<std::string> options) const {
+  std::vector<std::string> paths{""};
+  paths.insert(paths.end(), headers_.begin(), headers_.end());
+  SourceSet sources{code_,
+                    {{0}},
+                    std::move(options),
+                    drivers_define,
+                    std::bind_front(header_among, std::move(paths))};
+  sources.files.front() = code;
+  return sources;
 }
 
-BuiltProgram::Comparison BuiltProgram::compare(const Json& fingerprint) const {
-  Comparison found{SourceMatch::kUnknown, macros_in_options(options_)};
-  if (!has_source() || !fingerprint.is_object()) return found;
-  found.match = SourceMatch::kChanged;
-  const std::string_view code = code_.front();
-  const auto span = find_code(code_.front(), fingerprint);
-  if (!span || has_other_header(fingerprint)) return found;
-  for (const std::string_view line : split(code.substr(0, span->first), "\n")) {
-    const std::string_view directive = directive_in(line).value_or("");
-    const std::vector<std::string_view> words = words_in(directive);
-    if (words.size() < 2) continue;
-    // What those do to the tuned code cannot be told.
-    if (words[0] == "include" || words[0] == "undef") return found;
-    if (words[0] != "define") continue;
-    const size_t end = words[1].data() + words[1].size() - directive.data();
-    found.macros[std::string(words[1])] = plain_value(directive.substr(end));
-  }
-  for (size_t i = 0; i < code_.size(); ++i) {
-    const std::string_view tuned =
-        i == 0 ? code.substr(span->first, span->second - span->first) : std::string_view(code_[i]);
-    for (const std::string_view word : words_in(tuned)) {
-      if (found.macros.contains(std::string(word))) found.used.emplace(word);
+void BuiltProgram::compare_headers(const Json& fingerprint, TunedCode& found) const {
+  for (const auto& [name, hashes] : member(fingerprint, "headers").items()) {
+    bool is_found = false;
+    for (size_t i = 0; i < headers_.size(); ++i) {
+      if (file_name(headers_[i]) != name) continue;
+      is_found = true;
+      if (std::ranges::count(hashes, Json(hash_text(squeezed(code_[i + 1])))) == 0)
+        found.match = SourceMatch::kChanged;
     }
+    found.has_all_headers = found.has_all_headers && is_found;
   }
-  const bool is_same = member(fingerprint, "text") == hash_text(squeezed(text_));
-  found.match = is_same ? SourceMatch::kSame : SourceMatch::kSameCode;
+}
+
+TunedCode BuiltProgram::find(const Json& fingerprint) const {
+  TunedCode found;
+  const std::string_view code = code_.front();
+  std::pair<size_t, size_t> span{0, code.size()};
+  if (has_source() && fingerprint.is_object()) {
+    const auto place = find_code(code_.front(), fingerprint);
+    const bool is_same = member(fingerprint, "text") == hash_text(squeezed(text_));
+    found.match = !place    ? SourceMatch::kChanged
+                  : is_same ? SourceMatch::kSame
+                            : SourceMatch::kSameCode;
+    span = place.value_or(span);
+    compare_headers(fingerprint, found);
+  }
+  found.given = macro_values_of(with_code(code.substr(0, span.first), options_));
+  found.macros = macro_values_of(with_code(code.substr(0, span.second), options_));
+  if (!has_source()) return found;
+  found.alone = with_code(code.substr(span.first, span.second - span.first), {});
+  const bool includes = found.alone.files.front().find("include") != std::string::npos;
+  for (const std::string& file : std::span(found.alone.files).first(includes ? code_.size() : 1)) {
+    for (const std::string_view word : words_in(file)) found.words.emplace(word);
+  }
   return found;
 }
 

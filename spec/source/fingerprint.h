@@ -2,19 +2,18 @@
 // is shared, so it keeps only hashes of that code.
 #pragma once
 
-#include <map>
 #include <set>
 #include <string>
 #include <vector>
 
 #include "base/json.h"
-#include "spec/source/preprocessor.h"
+#include "spec/source/macro_values.h"
 
 namespace lwstune::internal::inline spec {
 
 enum class SourceMatch {
   kSame,
-  kUnknown,  // there is no source to compare, or no fingerprint
+  kUnknown,   // there is no source to compare, or no fingerprint
   kSameCode,  // but with other comments, or among other code
   kChanged,
 };
@@ -22,41 +21,48 @@ enum class SourceMatch {
 // `headers` are the paths of the files that `text` includes.
 Json fingerprint_of(const std::string& text, const std::vector<std::string>& headers);
 
+// The part of a program that was tuned, or all of it where that cannot be found.
+struct TunedCode {
+  SourceMatch match = SourceMatch::kUnknown;
+  bool has_all_headers = true;
+  MacroValues given{};   // as it begins: by the options, and by any text before it
+  MacroValues macros{};  // with its own defaults
+  SourceSet alone{};     // without options. It has no files where the source is not known
+  std::set<std::string, std::less<>> words{};
+
+  // True too where the source is not known.
+  bool mentions(const std::string& name) const {
+    return alone.files.empty() || words.contains(name);
+  }
+  // The first macro that it uses with another value than `options` would give it. Empty if there is
+  // none. Only those that `counts` accepts are compared.
+  std::string other_macro_than(std::string_view options,
+                               const std::function<bool(const std::string&)>& counts) const;
+};
+
 // A program as the driver describes it.
 class BuiltProgram {
  public:
   // `text` is empty for one that was made from a binary. Reads the headers that can be found.
   BuiltProgram(std::string text, const std::string& options);
 
+  const std::string& text() const { return text_; }
   bool has_source() const { return !text_.empty(); }
-  // True too where the source is not known.
-  bool mentions(const std::string& name) const { return !has_source() || words_.contains(name); }
   // Null without a source.
   Json fingerprint() const;
   // Only for one with a source.
-  SourceSet source_set() const;
+  SourceSet source_set() const { return with_code(code_.front(), options_); }
 
-  struct Comparison {
-    SourceMatch match = SourceMatch::kUnknown;
-    // Those that the tuned code begins with: of the options, and of any text before it.
-    std::map<std::string, std::string> macros{};
-    std::set<std::string> used{};  // those of them that the tuned code mentions
-  };
-  Comparison compare(const Json& fingerprint) const;
+  TunedCode find(const Json& fingerprint) const;
 
  private:
-  bool has_other_header(const Json& fingerprint) const;
+  SourceSet with_code(std::string_view code, std::vector<std::string> options) const;
+  void compare_headers(const Json& fingerprint, TunedCode& found) const;
 
   std::string text_;
   std::vector<std::string> options_;
   std::vector<std::string> headers_;
   std::vector<std::string> code_;  // without comments: the text, and then each header
-  std::set<std::string, std::less<>> words_;
 };
-
-// A macro's value without spaces or comments, so that two can be compared.
-std::string plain_value(std::string_view text);
-// That of each -D.
-std::map<std::string, std::string> macros_in_options(const std::vector<std::string>& words);
 
 }  // namespace lwstune::internal::inline spec

@@ -22,7 +22,8 @@ struct KernelFiles {
 KernelFiles trace_kernel_source(const std::vector<std::string>& paths, const std::string& options,
                                 const std::vector<std::string>& include);
 
-// The same for a source that is in no file. The paths are only its headers'.
+// The same for a source that is in no file. The paths are only its headers', and without any the
+// hash is that of a file with this text.
 KernelFiles trace_program_text(const std::string& text, const std::string& options);
 
 // Which of the traced files an #include names. Any other is the driver's own, or else the build

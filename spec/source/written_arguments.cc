@@ -21,8 +21,14 @@ bool is_in_vload(TokenSpan body, size_t at) {
   return false;
 }
 
-// Whether it is an element's value that is taken there, as in `x[i].y`.
-bool is_only_read(TokenSpan body, size_t at) {
+bool ends_a_value(const std::string& token) {
+  return token == "]" ||
+         (token != "return" && std::isalnum(static_cast<unsigned char>(token[0])) != 0);
+}
+
+// Whether it is an element's value that is taken there, as in `x[i]`. A struct's member may be an
+// array, and so give a pointer.
+bool is_only_read(TokenSpan body, size_t at, bool has_structs) {
   TokenCursor after(body.subspan(at + 1));
   if (after.peek() != "[") return is_in_vload(body, at);
   for (bool goes_on = true; goes_on;) {
@@ -30,14 +36,24 @@ bool is_only_read(TokenSpan body, size_t at) {
       after.take_brackets();
     } else if (after.take(".")) {
       after.next();
+      if (has_structs) return false;
     } else {
-      goes_on = after.take(")");
+      // Macros put brackets round their arguments.
+      goes_on = at > 1 && body[at - 1] == "(" && !ends_a_value(body[at - 2]) && after.take(")");
+      at -= goes_on ? 1 : 0;
     }
   }
-  while (at > 0 && body[at - 1] == "(") --at;
-  const bool has_address_taken = at > 0 && body[at - 1] == "&";
-  const bool is_stepped = at > 0 && (body[at - 1] == "++" || body[at - 1] == "--");
-  return !has_address_taken && !is_stepped && !changes_its_operand(after.peek());
+  const std::string_view before = at > 0 ? std::string_view(body[at - 1]) : "";
+  const bool has_address_taken = before == "&" && !(at > 1 && ends_a_value(body[at - 2]));
+  return !has_address_taken && before != "++" && before != "--" &&
+         !changes_its_operand(after.peek());
+}
+
+bool is_built_in_type(std::string_view word) {
+  word = word.substr(0, word.find_last_not_of("0123456789") + 1);
+  if (word.starts_with('u')) word.remove_prefix(1);
+  return word == "char" || word == "short" || word == "int" || word == "long" || word == "half" ||
+         word == "float" || word == "double";
 }
 
 // Whether the name at `at` is cast to a pointer that is not const.
@@ -58,14 +74,16 @@ bool may_be_written(TokenSpan declaration, const std::string& name, TokenSpan bo
   const TokenSpan pointee(declaration.begin(), std::ranges::find(declaration, "*"));
   if (has_word(pointee, "write_only") || has_word(pointee, "read_write")) return true;
   if (has_word(pointee, "constant") || has_word(pointee, "local")) return false;
-  const bool has_star = pointee.size() < declaration.size();
+  const bool has_star = pointee.size() < declaration.size() || has_word(pointee, "[");
   if (!has_star &&
       std::ranges::none_of(pointee, [&](auto& word) { return pointer_types.contains(word); }))
     return false;
   const bool is_const = has_star && has_word(pointee, "const");
   for (size_t at = 0; at < body.size(); ++at) {
     if (body[at] != name || (at > 0 && (body[at - 1] == "." || body[at - 1] == "->"))) continue;
-    if (is_const ? loses_const(body, at) : !is_only_read(body, at)) return true;
+    if (is_const ? loses_const(body, at)
+                 : !is_only_read(body, at, std::ranges::none_of(pointee, is_built_in_type)))
+      return true;
   }
   return false;
 }
@@ -82,6 +100,7 @@ std::set<std::string> written_arguments(const LiveCode& code, const Outline::Fun
     const TokenSpan declaration = list.take_until(",");
     std::string name;
     for (TokenCursor one(declaration); take_attributes(one), !one.is_done();) {
+      if (one.peek() == "[") break;
       if (const std::string& token = one.next(); is_identifier(token)) name = token;
     }
     if (may_be_written(declaration, name, kernel.body, pointer_types)) written.insert(name);

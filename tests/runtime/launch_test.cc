@@ -96,10 +96,10 @@ TEST_F(Launch, AnUntunedSizeFollowsTheSuitesRuleForThatBuild) {
   EXPECT_TRUE(answer.source_checked);
   EXPECT_EQ(launch(kernel("-D WG=16").get(), 33, 528), "default 16");
   EXPECT_EQ(launch(kernel("-DWG=2").get(), 33, 66), "default 2");
-  // The source's own default is not the suite's first value, and only the global size shows it.
   EXPECT_EQ(launch(kernel("").get(), 33, 264), "default 8");
   EXPECT_THAT(launch(kernel("").get(), 33, 100), HasSubstr("none that the suite allows"));
-  EXPECT_EQ(database.counts().misses, 4);
+  EXPECT_EQ(launch(kernel("-DWG=(0x8u+8)").get(), 33, 528), "default 16");
+  EXPECT_EQ(database.counts().misses, 5);
 }
 
 TEST_F(Launch, TheRuleHoldsOnAnotherDeviceAndFromC) {
@@ -127,17 +127,63 @@ TEST_F(Launch, AWinnerIsNotUsedForABuildWithOtherParameters) {
   EXPECT_EQ(launch(kernel("").get(), 32, 256), "default 8");
   const TunedKernel& tuned = *database.find_kernel(cl.device.id, "k_N=32");
   EXPECT_THAT(launch_stage(tuned, 0, cl.queue.get(), kernel("-DWG=16").get()).message(),
-              HasSubstr("WG=16"));
+              HasSubstr("another WG"));
 }
 
-TEST_F(Launch, AParameterThatTheCodeSeesMustBeKnown) {
-  tune(R"({"params": {"WG": [16, 8, 4]}, "local": ["WG"]})", at(4));
-  EXPECT_THAT(launch(kernel("").get(), 64, 64), HasSubstr("depends on WG"));
-  EXPECT_THAT(launch(kernel("").get(), 32, 32), HasSubstr("depends on WG"));
-  tune(R"({"params": {"GROUP": [16, 3]}, "local": ["GROUP"]})",
-       {"k", {{"GROUP", 16}}, {{16, 1, 1}}});
+TEST_F(Launch, AMacroHasTheValueThatTheCompilerGaveIt) {
+  tune(R"({"params": {"WG": [32]}, "local": ["WG"]})", at(32));
+  const std::string source = kSource;
+  EXPECT_EQ(launch(kernel("").get(), 32, 32), "default 8");
+  EXPECT_EQ(launch(kernel("-DWG=32", "#ifndef WG\n#define WG 16\n#endif\n" + source).get(), 64, 64),
+            "default 32");
+  EXPECT_EQ(
+      launch(kernel("-DBIG", "#ifdef BIG\n#define WG 32\n#else\n#define WG 4\n#endif\n" + source)
+                 .get(),
+             64, 64),
+      "default 32");
+  EXPECT_FALSE(launch_stage(*database.find_kernel(cl.device.id, "k_N=32"), 0, cl.queue.get(),
+                            kernel("").get())
+                   .ok());
+}
+
+TEST_F(Launch, MacrosOfTheOptionsAndDerivedOnesCountToo) {
+  tune(R"({"options": "-DWG=32", "local": [32]})", {"k", {}, {{32, 1, 1}}});
+  EXPECT_EQ(launch(kernel("-DWG=32").get(), 32, 32), "exact 32");
+  EXPECT_THAT(launch(kernel("").get(), 32, 32), HasSubstr("other source or options"));
+  tune(R"({"params": {"T": [8, 4]}, "define": {"WG": "T * 4"}, "local": ["WG"]})",
+       {"k", {{"T", 8}}, {{32, 1, 1}}});
+  EXPECT_EQ(launch(kernel("-DT=8 -DWG=32").get(), 32, 32), "exact 32");
+  EXPECT_EQ(launch(kernel("-DWG=16").get(), 32, 32), "default 16");
+  EXPECT_THAT(launch(kernel("-DT=4").get(), 64, 64), HasSubstr("none that the suite allows"));
+}
+
+TEST_F(Launch, AFlagIsFalseWhereItIsNotDefined) {
+  const std::string source = std::string("#ifdef WIDE\n#endif") + kSource;
+  tune(R"({"params": {"WIDE": [true, false]}, "local": ["32 if WIDE else 16"]})",
+       {"k", {}, {{16, 1, 1}}, {{"WIDE", false}}}, source);
+  EXPECT_EQ(launch(kernel("", source).get(), 32, 32), "exact 16");
+  EXPECT_EQ(launch(kernel("", source).get(), 64, 64), "default 16");
+  EXPECT_EQ(launch(kernel("-DWIDE", source).get(), 32, 32), "default 32");
+  EXPECT_THAT(launch(kernel("-DWIDE=0", source).get(), 32, 32), HasSubstr("depends on WIDE"));
+}
+
+TEST_F(Launch, AParameterOfTheLaunchAloneFollowsFromTheGlobalSize) {
+  const LaunchConfig winner{"k", {{"GROUP", 16}}, {{16, 1, 1}}};
+  tune(R"({"params": {"GROUP": [16, 3]}, "local": ["GROUP"]})", winner);
   EXPECT_EQ(launch(kernel("").get(), 32, 32), "exact 16");
   EXPECT_EQ(launch(kernel("").get(), 33, 33), "default 3");
+  tune(R"({"params": {"GROUP": [16, 8]}, "global": ["N * GROUP"], "local": ["GROUP"]})", winner);
+  EXPECT_EQ(launch(kernel("").get(), 32, 256), "default 8");
+}
+
+TEST_F(Launch, ACaseThatHasBeenReplacedGivesNeitherEntryNorRule) {
+  for (const char* size : {"32", "64"})
+    tune(fmt::format(R"({{"sizes": {{"N": {}}}, "params": {{"WG": [4]}}, "local": [16]}})", size)
+             .c_str(),
+         {"k", {{"WG", 4}}, {{16, 1, 1}}});
+  tune(R"({"params": {"WG": [8]}, "local": [2]})", {"k", {{"WG", 8}}, {{2, 1, 1}}});
+  EXPECT_EQ(launch(kernel("-DWG=4").get(), 32, 32), "default 2");
+  EXPECT_EQ(launch(kernel("-DWG=8").get(), 128, 128), "default 2");
 }
 
 TEST_F(Launch, AFreeLocalSizeKeepsToWhatTheSuiteSaysOfIt) {
@@ -211,7 +257,9 @@ TEST_F(Launch, WithoutAFamilyOnlyCodeThatCannotTellIsLeftToTheDriver) {
   document.erase("families");
   load();
   EXPECT_EQ(launch(kernel("-DWG=4").get(), 32, 128), "exact 4");
-  EXPECT_FALSE(answer.source_checked);
+  EXPECT_TRUE(answer.source_checked);
+  EXPECT_THAT(launch(kernel("-DWG=4", std::string(kSource) + "void more() {}").get(), 32, 128),
+              HasSubstr("lwstune tune"));
   EXPECT_THAT(launch(kernel("-DWG=4").get(), 33, 132), HasSubstr("lwstune tune"));
   EXPECT_EQ(launch(kernel("", "kernel void k(global int* out) { *out = 7; }").get(), 33, 132),
             "default 7");

@@ -218,10 +218,11 @@ TEST_F(OwnKernel, IsNotLaunchedIfItMayWriteABufferThatIsNotListed) {
   const Owned<cl_mem> other = cl_.upload(all(9));
   const auto tune_with = [&](const char* declaration, const char* body) {
     kernel_ = programs.create_kernel(
-        {fmt::format("#define AT(p) ((p[0]))\ntypedef global uchar* Bytes;\n"
-                     "void bump(global uchar* p) {{ ++*p; }}\n"
-                     "kernel void k(global uchar* y, {} n) {{ y[0] = 1; {}; }}",
-                     declaration, body),
+        {fmt::format(
+             "#define AT(p) ((p[0]))\ntypedef global uchar* Bytes;\nstruct Bag {{ uchar v[2]; }};\n"
+             "void bump(global uchar* p) {{ ++*p; }}\n"
+             "kernel void k(global uchar* y, {} n) {{ y[0] = 1; {}; }}",
+             declaration, body),
          ""},
         "k");
     set_argument(kernel_.get(), 0, buffer_.get());
@@ -236,7 +237,10 @@ TEST_F(OwnKernel, IsNotLaunchedIfItMayWriteABufferThatIsNotListed) {
   EXPECT_THAT(tune_with("Bytes", "*n = 1"), HasSubstr("may write n, y"));
   EXPECT_THAT(tune_with("global const uchar*", "((global uchar*)n)[0] = 1"),
               HasSubstr("may write n, y"));
+  EXPECT_THAT(tune_with("global struct Bag*", "vstore2((uchar2)1, 0, n[0].v)"),
+              HasSubstr("may write n, y"));
   EXPECT_EQ(cl_.download(other.get()), all(9));
+  EXPECT_EQ(tune_with("global uchar*", "int i = 5 & n[0]; if (n[1]) ++i; y[1] = i"), "");
   EXPECT_EQ(tune_with("global uchar*", "y[1] = n[n[0]] + vload2(0, n).x"), "");
   EXPECT_EQ(tune_with("global const uchar*", "global const uchar* p = n + 1; y[1] = *p"), "");
 }
@@ -247,6 +251,13 @@ TEST_F(OwnKernel, KeepsToItsLargestGroupWhereNoEntryFits) {
   edit_entries(path_, {{"lws", {7, 1, 1}}});
   EXPECT_EQ(launch(), "default");
   EXPECT_EQ(contents(), all(1));
+  Database database;
+  require(database.load(path_));
+  require(launch_tuned(database, cl_.queue.get(), kernel_.get(), "another id", {kCount}));
+  EXPECT_EQ(contents(), all(1));
+  edit_entries(path_, {{"lws", {2, 1, 1}}});
+  require(tune({.max_group_size = 1}));
+  EXPECT_EQ(entry()["lws"][0], 1);
 }
 
 TEST_F(OwnKernel, IsTunedAgainAfterAnEditOfItsHeader) {

@@ -155,18 +155,22 @@ Status tune_kernel(const std::string& path, cl_command_queue queue, cl_kernel ke
     if (config_id.empty()) reject("the config_id is empty");
     check_writable(path);
     const ClDevice& device = device_of(queue);
-    const KernelLimits limits = kernel_limits(kernel, device);
+    KernelLimits limits = kernel_limits(kernel, device);
+    if (tuning.max_group_size > 0)
+      limits.max_group_size = std::min(limits.max_group_size, tuning.max_group_size);
     const BuiltKernel built(kernel, device);
     AutotuneState state;
     state.open(path);
     state.tuned(
         device.id, config_id, program_hash(built), tuning.budget,
         [&](const LaunchConfig& config) {
-          return range_objection(make_range(global, config.lws, tuning.bounds_checked), limits)
-              .empty();
+          return (config.lws || tuning.max_group_size == 0) &&
+                 range_objection(make_range(global, config.lws, tuning.bounds_checked), limits)
+                     .empty();
         },
         [&](const auto& use) {
-          if (!tuning.lists_all_written) require_all_written(kernel, built, written.size());
+          if (!tuning.lists_all_written)
+            require_all_written(kernel, built, std::set(written.begin(), written.end()).size());
           check_cl(cl().Finish(queue), "clFinish");
           ClRunner runner(cl_query<cl_context>("clGetCommandQueueInfo", cl().GetCommandQueueInfo,
                                                queue, CL_QUEUE_CONTEXT),

@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "runtime/database/cluster.h"
+#include "runtime/database/migration.h"
 #include "runtime/database/record.h"
 #include "runtime/database/store.h"
 #include "tuner/case/warm_start.h"
@@ -25,7 +26,8 @@ void look_up_indices(Table& table, const LaunchRules& rules, const DeviceLimits&
       return node.value();
     }
   };
-  while (!table.empty()) configs.push_back(key_of(nodes.emplace_back(table.extract(table.begin()))));
+  while (!table.empty())
+    configs.push_back(key_of(nodes.emplace_back(table.extract(table.begin()))));
   rules.look_up_indices(configs, limits);
   for (size_t i = 0; i < nodes.size(); ++i) {
     key_of(nodes[i]) = std::move(configs[i]);
@@ -88,6 +90,8 @@ SearchProgress SuiteDatabase::current_search(const Case& one) const {
     one.rules()->look_up_indices(baseline, limits_);
     search.baseline = baseline.front();
   }
+  if (const std::optional<Entry> entry = entry_from(stored_entry(one)))
+    explain_failures(search, *entry);
   return search;
 }
 
@@ -99,7 +103,8 @@ void SuiteDatabase::describe(const Case& one, Entry& entry) const {
   if (one.rules() == nullptr) return;
   // A winner that was edited by hand may be no candidate.
   std::ignore = to_status([&] {
-    if (auto recipe = one.rules()->recipe_of(entry.config, limits_)) entry.recipe = std::move(recipe);
+    if (auto recipe = one.rules()->recipe_of(entry.config, limits_))
+      entry.recipe = std::move(recipe);
   });
   entry.family = family_key(one.rules()->family());
   entry.sizes = one.sizes;

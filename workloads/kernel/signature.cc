@@ -13,11 +13,12 @@ void check_image(const ArgDeclaration& declared, const KernelArg& arg, bool is_o
   // Any other name is a typedef's.
   const bool is_plain =
       declared.type.find("image") != std::string::npos && declared.type.ends_with("_t");
-  if (is_plain && !declared.type.ends_with(arg.image.kind->type_name))
-{
+  if (is_plain && !declared.type.ends_with(arg.image.kind->type_name)) {
     const std::string given(arg.image.kind->type_name);
-    reject({.text = fmt::format("it is an {}, but the suite gives an {}", declared.type, given), .cause = "wrong_image", .facts = {{"declared", declared.type}, {"given", given}}});
-}
+    reject({.text = fmt::format("it is an {}, but the suite gives an {}", declared.type, given),
+            .cause = "wrong_image",
+            .facts = {{"declared", declared.type}, {"given", given}}});
+  }
   const bool is_read_only = declared.access == CL_KERNEL_ARG_ACCESS_READ_ONLY;
   if (!is_read_only && !arg.buffer.is_written())
     reject("the kernel may write to this image, so its role cannot be in");
@@ -51,7 +52,7 @@ void check_kind(const ArgDeclaration& declared, const KernelArg& arg) {
 }  // namespace
 
 std::vector<Diagnostic> check_signature(const std::vector<ArgDeclaration>& declared,
-                                         const KernelVariant& variant, size_t stage) {
+                                        const KernelVariant& variant, size_t stage) {
   const std::string& kernel = variant.stages[stage].kernel;
   const std::vector<size_t>& places = variant.stages[stage].args;
   const size_t count = declared.size();
@@ -75,7 +76,9 @@ std::vector<Diagnostic> check_signature(const std::vector<ArgDeclaration>& decla
     });
   }
   if (places.size() > count)
-    reject_field("args", "argument {} is one too many; {} takes {}", count, kernel, count);
+    reject({.text = fmt::format("argument {} is one too many; {} takes {}", count, kernel, count),
+            .path = {field_step("args")},
+            .cause = "extra_argument"});
   return warnings;
 }
 

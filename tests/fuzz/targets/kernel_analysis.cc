@@ -1,11 +1,11 @@
 // The steps of verdict_on(), which would take any exception for a reason.
-#include "capture/analysis/group_use.h"
 #include "capture/analysis/live_code.h"
 #include "capture/analysis/memory_use.h"
 #include "capture/analysis/races.h"
-#include "capture/analysis/reach.h"
 #include "capture/analysis/rounding.h"
+#include "spec/source/group_use.h"
 #include "spec/source/outline.h"
+#include "spec/source/reach.h"
 #include "tests/fuzz/target.h"
 
 namespace lwstune::internal::fuzz {
