@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "base/text.h"
 #include "formats/t1/python/translate.h"
 #include "spec/expression/expression.h"
 #include "tests/support/scratch.h"
@@ -102,6 +103,7 @@ TEST(PythonExpression, WhatIsNotSupportedOrTooLargeIsRefused) {
       {"range(10 ** 12)", "limit of 1000000"},
       {"[0] * 10 ** 12", "limit of 1000000"},
       {"[0 for a in range(9999) for b in [range(9999)] if 0]", "steps"},
+      {join(std::vector<int64_t>(5000, 1), " < "), "operators in a row"},
       {std::string(5000, '('), "nested"}};
   for (const auto& text : texts) {
     EXPECT_THAT(error_of([&] { python::evaluate(python::parse(text.first), {}); }),

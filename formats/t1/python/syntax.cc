@@ -179,6 +179,9 @@ class Parser {
   Node comparison() {
     Node chain = make(kComparison, "", bit_or());
     while (is_next({"<", ">", "<=", ">=", "==", "!=", "in", "not"})) {
+      // It is translated to as many `and`s in a row.
+      if (std::ssize(chain.words) == kDeepestTree)
+        reject("it has more than {} operators in a row", kDeepestTree);
       chain.words.push_back(advance());
       if (chain.words.back() == "not") {
         expect("in");

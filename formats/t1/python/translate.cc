@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 #include <ranges>
+#include <utility>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -170,8 +171,11 @@ class Translator {
   // "a, b".
   static Piece listed(const std::vector<Piece>& elements) {
     Piece all;
-    for (const Piece& one : elements)
-      all = made_of(all.text + (all.text.empty() ? "" : ", ") + one.text, kAtom, all, one);
+    for (const Piece& one : elements) {
+      std::string text = std::exchange(all.text, {});
+      text.append(text.empty() ? "" : ", ").append(one.text);
+      all = made_of(std::move(text), kAtom, all, one);
+    }
     return all;
   }
 
