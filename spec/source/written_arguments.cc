@@ -56,13 +56,17 @@ bool is_built_in_type(std::string_view word) {
          word == "float" || word == "double";
 }
 
-// Whether the name at `at` is cast to a pointer that is not const.
-bool loses_const(TokenSpan body, size_t at) {
-  while (at > 0 && (body[at - 1] == "(" || body[at - 1] == "&")) --at;
+// Whether a cast to a pointer that is not const ends just before `at`.
+bool follows_writable_cast(TokenSpan body, size_t at) {
   if (at < 2 || body[at - 1] != ")" || body[at - 2] != "*") return false;
   at -= 2;
   while (at > 0 && body[at] != "(" && body[at] != "const") --at;
   return body[at] != "const";
+}
+
+bool loses_const(TokenSpan body, size_t at) {
+  while (at > 0 && (body[at - 1] == "(" || body[at - 1] == "&")) --at;
+  return follows_writable_cast(body, at);
 }
 
 bool has_word(TokenSpan tokens, const std::string& word) {
@@ -70,7 +74,7 @@ bool has_word(TokenSpan tokens, const std::string& word) {
 }
 
 bool may_be_written(TokenSpan declaration, const std::string& name, TokenSpan body,
-                    const std::set<std::string>& pointer_types) {
+                    const std::set<std::string>& pointer_types, bool helpers_cast) {
   const TokenSpan pointee(declaration.begin(), std::ranges::find(declaration, "*"));
   if (has_word(pointee, "write_only") || has_word(pointee, "read_write")) return true;
   if (has_word(pointee, "constant") || has_word(pointee, "local")) return false;
@@ -81,8 +85,9 @@ bool may_be_written(TokenSpan declaration, const std::string& name, TokenSpan bo
   const bool is_const = has_star && has_word(pointee, "const");
   for (size_t at = 0; at < body.size(); ++at) {
     if (body[at] != name || (at > 0 && (body[at - 1] == "." || body[at - 1] == "->"))) continue;
-    if (is_const ? loses_const(body, at)
-                 : !is_only_read(body, at, std::ranges::none_of(pointee, is_built_in_type)))
+    if (is_const && !helpers_cast
+            ? loses_const(body, at)
+            : !is_only_read(body, at, std::ranges::none_of(pointee, is_built_in_type)))
       return true;
   }
   return false;
@@ -95,6 +100,12 @@ std::set<std::string> written_arguments(const LiveCode& code, const Outline::Fun
   for (const auto& [name, tokens] : typedefs_in(code)) {
     if (has_word(tokens, "global")) pointer_types.insert(name);
   }
+  // Such a function could write through any pointer that it is given.
+  bool helpers_cast = false;
+  for (const auto& [name, function] : outline_of(code).functions) {
+    for (size_t at = 0; at < function.body.size() && !has_word(function.whole, "kernel"); ++at)
+      helpers_cast = helpers_cast || follows_writable_cast(function.body, at);
+  }
   std::set<std::string> written;
   for (TokenCursor list(kernel.parameters); !list.is_done(); list.take(",")) {
     const TokenSpan declaration = list.take_until(",");
@@ -103,7 +114,8 @@ std::set<std::string> written_arguments(const LiveCode& code, const Outline::Fun
       if (one.peek() == "[") break;
       if (const std::string& token = one.next(); is_identifier(token)) name = token;
     }
-    if (may_be_written(declaration, name, kernel.body, pointer_types)) written.insert(name);
+    if (may_be_written(declaration, name, kernel.body, pointer_types, helpers_cast))
+      written.insert(name);
   }
   return written;
 }

@@ -245,6 +245,16 @@ TEST_F(OwnKernel, IsNotLaunchedIfItMayWriteABufferThatIsNotListed) {
   EXPECT_EQ(tune_with("global const uchar*", "global const uchar* p = n + 1; y[1] = *p"), "");
 }
 
+TEST_F(OwnKernel, IsNotLaunchedIfAHelperMayWriteThroughConst) {
+  kernel_ = ProgramCache(cl_.handle.get(), cl_.device.handle)
+                .create_kernel(
+                    {"void bump(global const uchar* p) { ++*(global uchar*)p; }\n"
+                     "kernel void k(global uchar* y, global const uchar* n) { y[0] = 1; bump(n); }",
+                     ""},
+                    "k");
+  EXPECT_THAT(tune({}, 1).message(), HasSubstr("may write n, y"));
+}
+
 TEST_F(OwnKernel, KeepsToItsLargestGroupWhereNoEntryFits) {
   bind("y[i] = get_local_size(0) > 2 ? 0 : 1;");
   require(tune({.max_group_size = 2}));
