@@ -87,7 +87,7 @@ void CaseCollector::add_results(const Results& results, const std::string& serie
   if (results.context.contains("device_name") && results.fact("cache_state") != "cold")
     series_of_device_[results.device()].insert(series);
   newest_of_series_[series] = std::max(newest_of_series_[series], when);
-  std::map<std::string, std::pair<Figures, bool>> rows;
+  std::map<std::string, std::pair<CaseFigures, bool>> rows;
   for (const Benchmark& benchmark : results.benchmarks) {
     const Role role = benchmark.role.value_or(Role::kTuned);
     auto& [row, is_ours] = rows[benchmark.role ? benchmark.config_id : benchmark.name];
@@ -180,13 +180,13 @@ CaseCollector::KnownCase& CaseCollector::case_for(const RecordedSearch& recordin
 }
 
 Json CaseCollector::to_json(KnownCase& known) {
-  Figures figures = known.stored.value_or(Figures{});
+  CaseFigures figures = known.stored.value_or(CaseFigures{});
   if (known.benchmarked && known.benchmarked->when >= figures.when) figures = *known.benchmarked;
   const auto take_work = [&](double flops, double bytes) {
     if (figures.flops == 0) figures.flops = flops;
     if (figures.bytes == 0) figures.bytes = bytes;
   };
-  for (const std::optional<Figures>& other : {known.stored, known.benchmarked}) {
+  for (const std::optional<CaseFigures>& other : {known.stored, known.benchmarked}) {
     if (other) take_work(other->flops, other->bytes);
   }
 

@@ -12,6 +12,16 @@
 
 namespace lwstune::internal::inline analysis {
 
+struct CaseFigures {
+  const char* origin = "";
+  double when = 0;
+  std::array<double, kRoles.size()> ns{};
+  std::string launch{};
+  std::string note{};
+  double flops = 0;
+  double bytes = 0;
+};
+
 class CaseCollector {
  public:
   void add_database(const Json& document);
@@ -23,20 +33,10 @@ class CaseCollector {
   Json finish(const std::function<void(const std::string&)>& warn) &&;
 
  private:
-  struct Figures {
-    const char* origin = "";
-    double when = 0;
-    std::array<double, kRoles.size()> ns{};
-    std::string launch{};
-    std::string note{};
-    double flops = 0;
-    double bytes = 0;
-  };
-
   struct KnownCase {
     const char* kind = "kernel";  // or "op", or "benchmark" for another project's
-    std::optional<Figures> stored{};
-    std::optional<Figures> benchmarked{};
+    std::optional<CaseFigures> stored{};
+    std::optional<CaseFigures> benchmarked{};
     std::string hash{};  // of the stored entry
     Json search{};
     std::vector<RecordedSearch> recordings{};

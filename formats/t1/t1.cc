@@ -21,6 +21,7 @@ void check_language(const Field& kernel) {
 // KTT looks beside the problem. Kernel Tuner also looks in the folder above, and the working one.
 std::string find_source(const Field& field, const std::filesystem::path& folder) {
   const std::filesystem::path name = field.text();
+  if (name.empty()) field.refuse("it is empty");
   for (const std::filesystem::path& place : {name, ".." / name, std::filesystem::absolute(name)}) {
     if (std::error_code error; std::filesystem::is_regular_file(folder / place, error))
       return place;
