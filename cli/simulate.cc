@@ -3,11 +3,15 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "base/error.h"
 #include "base/json.h"
+#include "base/read_text.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/output.h"
+#include "formats/suite/suite.h"
 #include "formats/tuners/landscape_file.h"
+#include "tuner/simulate/simulate_family.h"
 
 namespace lwstune::cli {
 namespace {
@@ -16,6 +20,7 @@ using namespace internal;
 
 struct SimulateFlags {
   std::string file;
+  std::optional<std::string> suite;
   std::string mode = "normal";
   int64_t jobs = 1;
   std::optional<std::string> budget;
@@ -41,12 +46,42 @@ Json trace_of(const Simulation& result, const Landscape& landscape) {
   return trace;
 }
 
+void note_missing_build_times(const Landscape& landscape) {
+  if (landscape.builds_ms.empty())
+    say("The landscape has no compile times (compile_ms), so builds take no time.");
+}
+
+int simulate_sizes(const SimulateFlags& options, const std::string& suite,
+                   const SimulationOptions& how) {
+  if (options.trace || how.evaluations || how.mode == Mode::kExhaustive)
+    reject("--suite does not go with --trace, --evaluations or --mode exhaustive");
+  const std::vector<Params> sizes = parse_suite_sizes(read_text(suite, kMaxSuiteBytes), suite);
+  const Landscape landscape = load_landscape(options.file, warn);
+  const FamilySimulation result =
+      in_context(options.file, [&] { return simulate_family(landscape, sizes, how); });
+  if (options.json) {
+    print(compact_json({{"of_optimum", result.of_optimum},
+                        {"default_of_optimum", result.default_of_optimum},
+                        {"seconds", result.seconds},
+                        {"builds", result.builds}}));
+    return kDone;
+  }
+  note_missing_build_times(landscape);
+  print(
+      fmt::format("{:.0f} builds for {} sizes in {}, {} seeds: {:.3f} of the optimum (the "
+                  "default {:.3f})",
+                  result.builds, sizes.size(), format_seconds(result.seconds), options.seeds,
+                  result.of_optimum, result.default_of_optimum));
+  return kDone;
+}
+
 int run_simulation(const SimulateFlags& options) {
   SimulationOptions how{.mode = parse_mode(options.mode),
                         .compilers = static_cast<size_t>(options.jobs),
                         .seeds = static_cast<size_t>(options.seeds)};
   if (options.budget) how.budget_seconds = parse_seconds(*options.budget, "--budget");
   if (options.evaluations > 0) how.evaluations = options.evaluations;
+  if (options.suite) return simulate_sizes(options, *options.suite, how);
   const Landscape landscape = load_landscape(options.file, warn);
   const Simulation result = simulate(landscape, how);
   const Json trace = options.trace ? trace_of(result, landscape) : Json();
@@ -63,8 +98,7 @@ int run_simulation(const SimulateFlags& options) {
     print(fmt::format("seed {} row {} {} {}", compact_json(step["seed"]), compact_json(step["row"]),
                       compact_json(step["params"]), compact_json(step["time_ms"])));
   }
-  if (landscape.builds_ms.empty())
-    say("The landscape has no compile times (compile_ms), so builds take no time.");
+  note_missing_build_times(landscape);
   print(
       fmt::format("{:.0f} evaluations of {} candidates in {}, {} seeds: {:.3f} of the optimum "
                   "(random search {:.3f})",
@@ -82,6 +116,8 @@ void add_simulate(Command& root) {
                       "lwstune simulate landscape.csv --budget 5m --jobs 8 --seeds 50");
   command.option("landscape", options.file, "FILE",
                  "a CSV landscape, T4 results or a Kernel Tuner cache, plain or gzipped");
+  command.option("--suite", options.suite, "FILE",
+                 "tune its sizes together; the landscape has a column for each size");
   command.option("--mode", options.mode, "MODE", "rapid, normal or exhaustive (normal)");
   command.integer("--jobs", options.jobs, 1, 64, "programs to compile at once (1)");
   command.option("--budget", options.budget, "TIME", "search for this long, such as 90s or 2h");

@@ -29,12 +29,18 @@ class CaseFiles {
   virtual CasePtr relocated(const std::string& root) const = 0;
 };
 
+struct BuildSummary {
+  std::string key;      // the same for the sizes of a family that a build serves alike
+  double settings = 0;  // before any constraint
+};
+
 // For a kernel that an application builds and launches itself. None of these reads a file.
 class LaunchRules {
  public:
   virtual ~LaunchRules() = default;
   // See describe_family().
   virtual Json family() const = 0;
+  virtual BuildSummary builds(const DeviceLimits& limits) const = 0;
   // Empty for what is no candidate.
   virtual std::optional<Recipe> recipe_of(const LaunchConfig& config,
                                           const DeviceLimits& limits) const = 0;
@@ -53,7 +59,8 @@ class KnownPrograms {
   virtual ~KnownPrograms() = default;
   virtual ProgramSource default_program(const DeviceLimits& limits) const = 0;
   virtual std::vector<ProgramSource> first_programs(const DeviceLimits& limits,
-                                                    const SearchStart& start, size_t most) const = 0;
+                                                    const SearchStart& start,
+                                                    size_t most) const = 0;
 };
 
 }  // namespace lwstune::internal::inline workloads

@@ -65,6 +65,16 @@ std::vector<Point> ListedSpace::neighbours(const Point& point) const {
   return found;
 }
 
+std::optional<Point> ListedSpace::nearest_with_setting(const Point& point) const {
+  const auto is_before = [](const Point& a, const Point& b) {
+    return std::ranges::lexicographical_compare(program_of(a), program_of(b));
+  };
+  const auto same = std::ranges::equal_range(sorted_, point, is_before);
+  if (same.empty()) return std::nullopt;
+  return *std::ranges::min_element(
+      same, {}, [&](const Point& other) { return local_size_distance(other, point); });
+}
+
 void ListedSpace::for_each(const std::function<bool(const Point&)>& visit) const {
   std::ignore = std::ranges::all_of(sorted_, visit);
 }

@@ -60,6 +60,8 @@ class Space {
   // Those with another value of one parameter, each at its local size that is most like this one's,
   // and those with only another local size.
   virtual std::vector<Point> neighbours(const Point& point) const = 0;
+  // The candidate with these parameters whose local size is most like this one's.
+  virtual std::optional<Point> nearest_with_setting(const Point& point) const = 0;
   // Until `visit` returns false. Where the size is not exact, it may leave candidates out.
   virtual void for_each(const std::function<bool(const Point&)>& visit) const = 0;
 

@@ -10,8 +10,8 @@ Target::Target(const Device& device, RunnerHooks hooks) : hooks_(std::move(hooks
   runner_ = std::make_unique<ClRunner>(create_context(handle).get(), handle, hooks_);
 }
 
-std::unique_ptr<Workload> Target::open(const Case& one) {
-  if (runner_) runner_->unload_all();
+std::unique_ptr<Workload> Target::open(const Case& one, bool keeps_programs) {
+  if (runner_ && !keeps_programs) runner_->unload_all();
   return one.open(*this);
 }
 

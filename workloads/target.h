@@ -13,8 +13,8 @@ class Target {
  public:
   Target(const Device& device, RunnerHooks hooks);
 
-  // Destroy the last workload first: its programs are dropped.
-  std::unique_ptr<Workload> open(const Case& one);
+  // Destroy the last workload first: its programs are dropped, unless they are kept.
+  std::unique_ptr<Workload> open(const Case& one, bool keeps_programs = false);
 
   // Only for a device whose workloads have programs to build.
   Backend& backend() { return *runner_; }

@@ -31,9 +31,20 @@ std::string plain_name(std::string_view name) {
   return plain;
 }
 
-std::optional<double> parse_time(std::string_view text) {
+// Beside time_ms, a time_us is a parameter.
+std::optional<size_t> time_column(const std::vector<std::string>& names) {
+  auto found = std::ranges::find(names, "time_ms");
+  for (const char* name : {"time_ms", "time_us"}) {
+    if (found == names.end()) found = std::ranges::find(names, name, plain_name);
+  }
+  return found == names.end() ? std::nullopt : std::optional<size_t>(found - names.begin());
+}
+
+// In milliseconds.
+std::optional<double> parse_time(std::string_view text, const std::string& column) {
   if (lowercase(text) == "failed") return std::nullopt;
-  const double time = in_context("time_ms", [&] { return parse_decimal(text); });
+  const double time =
+      in_context(column, [&] { return parse_decimal(text); }) / (column == "time_ms" ? 1 : 1e3);
   if (!std::isfinite(time) || time <= 0) reject("a time of {} is not positive", text);
   return time;
 }
@@ -79,11 +90,10 @@ std::pair<std::vector<std::string>, CsvReader> find_table(std::string_view text)
     if (text.find(separator) == std::string_view::npos) continue;
     CsvReader reader(text, separator);
     while (const std::optional<CsvRow> row = reader.next()) {
-      if (row->cells.size() >= 2 && std::ranges::count(row->cells, "time_ms", plain_name) > 0)
-        return {column_names(*row), reader};
+      if (row->cells.size() >= 2 && time_column(row->cells)) return {column_names(*row), reader};
     }
   }
-  reject("no header: it names the parameters and time_ms");
+  reject("no header: it names the parameters and time_ms or time_us");
 }
 
 // Keeps none of the rows.
@@ -141,11 +151,8 @@ Landscape from_text(std::string_view text, AllFailed all_failed) {
   const std::vector<std::string>& names = table.first;
   CsvReader& reader = table.second;
   check_row_limit(reader);
-  const auto column_of = [&](const char* name) {
-    return static_cast<size_t>(std::ranges::find(names, name) - names.begin());
-  };
-  const size_t times = column_of("time_ms");
-  const size_t builds = column_of("compile_ms");
+  const size_t times = time_column(names).value_or(0);
+  const auto builds = static_cast<size_t>(std::ranges::find(names, "compile_ms") - names.begin());
 
   Landscape landscape;
   std::vector<CsvRow> rows;
@@ -161,7 +168,7 @@ Landscape from_text(std::string_view text, AllFailed all_failed) {
       for (size_t column = 0; column < names.size(); ++column) {
         if (cells[column] == "NA" && may_be_empty(names[column])) cells[column] = "";
       }
-      landscape.times_ms.push_back(parse_time(cells[times]));
+      landscape.times_ms.push_back(parse_time(cells[times], names[times]));
       if (builds < cells.size()) landscape.builds_ms.push_back(parse_build_time(cells[builds]));
       for (size_t column = 0; column < names.size(); ++column) {
         if (is_search_column(names[column]))

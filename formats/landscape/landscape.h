@@ -17,7 +17,7 @@ constexpr const char* kParameterPrefix = "param:";
 // A search in which every candidate failed can be explained, but not replayed.
 enum class AllFailed { kRefuse, kAccept };
 
-// Every column but time_ms, compile_ms, an index and a recording's "search:" ones is a parameter.
+// Every column but the time, compile_ms, an index and a recording's "search:" ones is a parameter.
 // Values that are not whole numbers are numbered in their sorted order, and a text column called
 // "variant" is the variant. A failure begins with `name`.
 Landscape parse_landscape(std::string_view text, const std::string& name,

@@ -11,6 +11,7 @@ library(
         "//base",
         "//base:io",
         "//formats/t1",
+        "//spec/kernel",
         "//workloads",
         "//workloads/kernel",
         "//workloads/op",

@@ -4,11 +4,14 @@
 
 #include <cmath>
 #include <filesystem>
+#include <ranges>
+#include <set>
 
 #include "base/error.h"
 #include "base/json.h"
 #include "base/text.h"
 #include "formats/t1/t1.h"
+#include "spec/kernel/kernel_description.h"
 #include "workloads/kernel/kernel_case.h"
 #include "workloads/op/op_case.h"
 
@@ -79,19 +82,26 @@ void add_op_cases(const Json& item, const std::string& origin, std::vector<CaseP
     cases.push_back(std::make_shared<OpCase>(fields, origin));
 }
 
-void add_kernel_cases(const Json& item, const std::string& file, const std::string& origin,
-                      std::vector<CasePtr>& cases) {
+std::vector<CaseFields> swept_sizes(const Json& item) {
   const Json& sizes = member(item, "sizes");
   if (sizes.is_array() && sizes.empty()) reject_field("sizes", "the list is empty");
-  const std::string folder = std::filesystem::path(file).parent_path();
-  Json one = item;
+  std::vector<CaseFields> swept;
   for (const Json& lists : sizes.is_array() ? sizes : Json::array({sizes})) {
     if (!lists.is_object() && !sizes.is_null())
       reject_field("sizes", "it must give each name its values, or be a list of objects that do");
-    for (const CaseFields& values : in_context(field_step("sizes"), [&] { return sweep(lists); })) {
-      one["sizes"] = values;
-      cases.push_back(std::make_shared<KernelCase>(one, folder, origin));
-    }
+    std::ranges::move(in_context(field_step("sizes"), [&] { return sweep(lists); }),
+                      std::back_inserter(swept));
+  }
+  return swept;
+}
+
+void add_kernel_cases(const Json& item, const std::string& file, const std::string& origin,
+                      std::vector<CasePtr>& cases) {
+  const std::string folder = std::filesystem::path(file).parent_path();
+  Json one = item;
+  for (const CaseFields& values : swept_sizes(item)) {
+    one["sizes"] = values;
+    cases.push_back(std::make_shared<KernelCase>(one, folder, origin));
   }
 }
 
@@ -105,7 +115,9 @@ const Json& listed_cases(const Json& suite) {
   }
   size_t count = 0;
   for (const Json& item : cases) {
-    count += is_kernel_case(item) ? count_of_sizes(member(item, "sizes")) : sweep_size(item);
+    count += item.contains("sizes") ? count_of_sizes(item["sizes"])
+             : is_kernel_case(item) ? 1
+                                    : sweep_size(item);
     if (count > kMaxCases) reject("it expands to more than the limit of {} cases", kMaxCases);
   }
   return cases;
@@ -144,6 +156,24 @@ Json suite_from_t1(std::string_view text, const std::string& file, const SuiteWa
   const Json item = translated_case(problem, file, warn);
   t1_cases(item, file);
   return {{"cases", Json::array({item})}};
+}
+
+std::vector<Params> parse_suite_sizes(std::string_view text, const std::string& file) {
+  const Json suite = parse_json(text, file);
+  return in_context(file, [&] {
+    const Json& items = listed_cases(suite);
+    if (items.size() > 1) reject("it has {} cases, and a recording is of one", items.size());
+    if (!items[0].contains("sizes")) reject_field("sizes", "it is needed, to choose the rows");
+    std::vector<Params> all;
+    std::set<Params> seen;
+    for (const CaseFields& fields : swept_sizes(items[0])) {
+      Params sizes = in_context(field_step("sizes"), [&] { return parse_sizes(fields); });
+      if (!all.empty() && !std::ranges::equal(std::views::keys(sizes), std::views::keys(all[0])))
+        reject_field("sizes", "each must have the same names");
+      if (seen.insert(sizes).second) all.push_back(std::move(sizes));
+    }
+    return all;
+  });
 }
 
 std::vector<CasePtr> parse_suite(std::string_view text, const std::string& file,

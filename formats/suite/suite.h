@@ -25,6 +25,9 @@ using SuiteWarnings = std::function<void(const std::string&)>;
 std::vector<CasePtr> parse_suite(std::string_view text, const std::string& file,
                                  const OnMistake& on_mistake = {}, const SuiteWarnings& warn = {});
 
+// The sizes of its one case, each once. Nothing else of the case is read.
+std::vector<Params> parse_suite_sizes(std::string_view text, const std::string& file);
+
 // The suite that parse_suite() reads a T1 problem as.
 Json suite_from_t1(std::string_view text, const std::string& file, const SuiteWarnings& warn);
 

@@ -50,7 +50,7 @@ class CaseParser {
     check_fields(item_, variant_fields({"sizes", "variants", "reference", "tolerance", "flops",
                                         "bytes", "captured", "sample_data"}));
     with_field(item_, "sample_data", [](const Json& value) { as_flag(value); });
-    with_field(item_, "sizes", [&](const Json& sizes) { read_sizes(sizes); });
+    with_field(item_, "sizes", [&](const Json& sizes) { sizes_ = parse_sizes(sizes); });
     if (item_.contains("variants")) {
       read_variants(item_["variants"]);
     } else {
@@ -65,14 +65,6 @@ class CaseParser {
   }
 
  private:
-  void read_sizes(const Json& sizes) {
-    for (const auto& [name, value] : sizes.items()) {
-      if (!is_identifier(name)) reject("'{}' is not a name as C has them", name);
-      if (std::ranges::count(kLocalSizeNames, name) > 0) reject("the name '{}' is taken", name);
-      sizes_[name] = as_expression(value, {})({});
-    }
-  }
-
   KernelVariant parse_variant(const Json& item) const {
     return parse_kernel_variant(item, sizes_, options_);
   }
@@ -226,6 +218,16 @@ Json item_of_variant(const Json& whole, const Json& fields) {
 
 KernelDescription parse_kernel_description(const Json& item, const ReadOptions& options) {
   return CaseParser(item, options).parse();
+}
+
+Params parse_sizes(const Json& sizes) {
+  Params values;
+  for (const auto& [name, value] : sizes.items()) {
+    if (!is_identifier(name)) reject("'{}' is not a name as C has them", name);
+    if (std::ranges::count(kLocalSizeNames, name) > 0) reject("the name '{}' is taken", name);
+    values[name] = as_expression(value, {})({});
+  }
+  return values;
 }
 
 }  // namespace lwstune::internal::inline spec

@@ -33,4 +33,7 @@ Json item_of_variant(const Json& whole, const Json& fields);
 // Needs no device. A failure names the field.
 KernelDescription parse_kernel_description(const Json& item, const ReadOptions& options);
 
+// One value for each name.
+Params parse_sizes(const Json& sizes);
+
 }  // namespace lwstune::internal::inline spec

@@ -12,6 +12,16 @@ test(
 )
 
 test(
+    name = "family_test",
+    srcs = ["family_test.cc"],
+    deps = [
+        "//formats/landscape",
+        "//tests:cases",
+        "//tuner/simulate",
+    ],
+)
+
+test(
     name = "library_test",
     srcs = ["library_test.cc"],
     env = {"POCL_WORK_GROUP_SPECIALIZATION": "0"},

@@ -48,7 +48,7 @@ Exploration::Exploration(const Space& space, Programs& programs, TrialHistory& h
     longest_build = std::max(longest_build, seconds);
   }
   std::vector<Point> earlier = history.ranking();
-  for (size_t i = 0; i < earlier.size(); ++i) {
+  for (size_t i = 0; i < earlier.size() && options.shared_builds == nullptr; ++i) {
     const TrialHistory::Record record = history[earlier[i]];
     const bool may_win = i < kEarlierWinners && record.ratio < 1 - StopRule::kLeastGain;
     if (may_win ? !record.is_verified : options.checks_all && !history.is_checked(earlier[i]))
@@ -64,7 +64,7 @@ Exploration::Exploration(const Space& space, Programs& programs, TrialHistory& h
 }
 
 void Exploration::run(const Deadline& deadline) {
-  while (true) {
+  while (options_.shared_builds == nullptr || options_.shared_builds->is_last_turn) {
     // Short launches come in bursts of faster and slower ones. A best that seems to beat the bound
     // reopens the whole search, so it must not be luck.
     if (std::exp(drift_.level()) < kShortLaunchNs)
@@ -152,7 +152,7 @@ std::optional<Point> Exploration::propose(Among among, const SearchState& now,
       if (among == Among::kUnbuilt || state == Programs::State::kPending) return std::nullopt;
       return state == Programs::State::kFailed ? INFINITY : when_built;
     }
-    if (!building) return std::nullopt;
+    if (!building || options_.shared_builds != nullptr) return std::nullopt;
     // The model blurs what an earlier run has seen.
     const auto earlier = earlier_builds_.find(candidate.program);
     if (candidate.build_seconds > longest_build ||

@@ -41,7 +41,8 @@ TrialHistory::TrialHistory(Workload& workload, const Space& space, const CaseOpt
 }
 
 void TrialHistory::count_candidates() {
-  progress_.candidates = std::max(static_cast<double>(progress_.evaluations()),
+  progress_.candidates = std::max(
+      static_cast<double>(progress_.evaluations()),
       std::round(space_.size().candidates) - static_cast<double>(progress_.illegal.size()));
 }
 
@@ -52,7 +53,9 @@ TrialRecord& TrialHistory::trial_of(const Point& point) {
   at->second.seconds = earlier_seconds_ + watch_.seconds();
   // Candidates of one setting lie together.
   const auto next = std::next(records_.find(point));
-  const auto shares_program = [&](auto other) { return std::ranges::equal(program_of(other->first), program_of(point)); };
+  const auto shares_program = [&](auto other) {
+    return std::ranges::equal(program_of(other->first), program_of(point));
+  };
   if ((next != records_.end() && shares_program(next)) ||
       (std::prev(next) != records_.begin() && shares_program(std::prev(next, 2))))
     progress_.searches_local_size = true;
@@ -62,7 +65,8 @@ TrialRecord& TrialHistory::trial_of(const Point& point) {
 
 bool TrialHistory::is_checked(const Point& point) const {
   const auto found = progress_.trials.find(space_.config_of(point));
-  return (*this)[point].is_verified || (found != progress_.trials.end() && found->second.is_checked);
+  return (*this)[point].is_verified ||
+         (found != progress_.trials.end() && found->second.is_checked);
 }
 
 TrialHistory::Record TrialHistory::operator[](const Point& point) const {
@@ -73,6 +77,15 @@ TrialHistory::Record TrialHistory::operator[](const Point& point) const {
 bool TrialHistory::is_ruled_out(const Point& point) const {
   const Record record = (*this)[point];
   return record.is_rejected || record.is_illegal;
+}
+
+bool TrialHistory::has_tried_setting(const Point& point) const {
+  const auto program = program_of(point);
+  for (auto at = records_.lower_bound({program.begin(), program.end()});
+       at != records_.end() && std::ranges::equal(program_of(at->first), program); ++at) {
+    if (at->second.ratio || is_ruled_out(at->first)) return true;
+  }
+  return false;
 }
 
 std::vector<Point> TrialHistory::ranking() const {
@@ -163,8 +176,7 @@ Suspicion TrialHistory::suspicion_of(const Point& point) const {
 std::vector<Point> TrialHistory::wrong_settings() const {
   std::vector<Point> wrong;
   for (const auto& [point, record] : records_) {
-    if (!record.is_rejected ||
-        progress_.trials.at(space_.config_of(point)).fault != Fault::kWrong)
+    if (!record.is_rejected || progress_.trials.at(space_.config_of(point)).fault != Fault::kWrong)
       continue;
     if (wrong.empty() || !std::ranges::equal(program_of(wrong.back()), program_of(point)))
       wrong.push_back(point);

@@ -23,6 +23,7 @@ class TrialHistory {
   const std::map<Point, Record>& records() const { return records_; }
   Record operator[](const Point& point) const;
   bool is_ruled_out(const Point& point) const;
+  bool has_tried_setting(const Point& point) const;
   // Those that have been timed, the fastest first.
   std::vector<Point> ranking() const;
   std::optional<double> build_seconds(const Point& point) const;

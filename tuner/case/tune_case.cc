@@ -49,7 +49,9 @@ class CaseTuner {
 
   CaseResult run() {
     if (design_.empty()) return {};
+    if (options_.shared_builds != nullptr) design_.resize(1);
     start_builds();
+    if (options_.shared_builds != nullptr) load_shared_builds(*options_.shared_builds);
     describe_space();
     // A failure outside the exploration takes one candidate out. What has been learned stays.
     std::optional<Entry> entry;
@@ -80,7 +82,9 @@ class CaseTuner {
 
   // They build while the control is timed. A search that goes on has a model to choose by instead.
   void fill_compilers() {
-    if (programs_.compilers() <= 1 || progress_.evaluations() > 1) return;
+    if (programs_.compilers() <= 1 || progress_.evaluations() > 1 ||
+        options_.shared_builds != nullptr)
+      return;
     queued_ = random_fill(*space_, design_, options_.start.seed, programs_.compilers());
     for (const Point& point : design_) programs_.queue(point);
     for (const Point& point : queued_) programs_.queue(point);
@@ -109,6 +113,20 @@ class CaseTuner {
     }
   }
 
+  // Those that may be finalists, and those that this size has not seen.
+  void load_shared_builds(const SharedBuilds& shared) {
+    constexpr size_t kMostLoaded = 12;
+    const std::vector<Point> ranking = history_.ranking();
+    for (const Point& point : std::span(ranking).first(std::min(ranking.size(), kMostLoaded))) {
+      if (shared.has(space_->config_of(point))) wait_for_build(point);
+    }
+    for (const LaunchConfig& setting : shared.settings) {
+      std::optional<Point> point = space_->point_of(setting);
+      if (point) point = space_->nearest_with_setting(*point);
+      if (point && !history_.has_tried_setting(*point)) queued_.push_back(*point);
+    }
+  }
+
   // The default, or failing that any candidate that works.
   std::optional<Point> find_control() {
     if (std::optional<Point> control = find_control_among(design_)) return control;
@@ -122,8 +140,8 @@ class CaseTuner {
   }
 
   std::optional<Point> find_control_among(const std::vector<Point>& points) {
-    for (size_t i = 0;
-         i < points.size() && history_.rejections() < options_.most_evaluations; ++i) {
+    for (size_t i = 0; i < points.size() && history_.rejections() < options_.most_evaluations;
+         ++i) {
       const Point& point = points[i];
       if (history_.is_ruled_out(point)) continue;
       programs_.queue(point);
@@ -221,6 +239,11 @@ class CaseTuner {
     exploration.run(search_deadline(1e-9 * control_ns * sampler.launches()));
     if (builds_more) workload_.expect_no_more_builds();
     progress_.exhausted = exploration.is_exhausted();
+    // The family's search has chosen the builds, and this one has at most had to leave some local
+    // sizes untried.
+    if (const SharedBuilds* shared = options_.shared_builds)
+      progress_.converged =
+          shared->has_converged && (progress_.converged || !progress_.searches_local_size);
     return exploration.is_tied();
   }
 
@@ -234,8 +257,9 @@ class CaseTuner {
             .date = fmt::format("{:%Y-%m-%dT%H:%M:%S}Z", fmt::gmtime(std::time(nullptr))),
             .drift = drift.drift(),
             .host_clock = clock_ == Clock::kHost,
-            .candidates = std::max(progress_.evaluations(),
-                                   static_cast<int64_t>(std::min(progress_.candidates, kMostCandidates))),
+            .candidates =
+                std::max(progress_.evaluations(),
+                         static_cast<int64_t>(std::min(progress_.candidates, kMostCandidates))),
             .evaluated = progress_.evaluations(),
             .rejected = reasons_by_label(progress_)};
   }
@@ -279,7 +303,8 @@ class CaseTuner {
     entrants.reserve(points.size());
     for (const Point& point : points) entrants.push_back(space_->config_of(point));
     progress_.control_ns = std::exp(drift.level());
-    sampler.batch_for(progress_.control_ns * history_[points[0]].ratio.value_or(1) * drift.single_factor());
+    sampler.batch_for(progress_.control_ns * history_[points[0]].ratio.value_or(1) *
+                      drift.single_factor());
     // Finalists that are all as fast as a copy would race to the last round for nothing.
     const Deadline race_deadline(final_deadline(0.5).left() * (tied ? kTiedRaceShare : 1));
     const size_t place = race(sampler, entrants, race_deadline, random_);
@@ -287,8 +312,11 @@ class CaseTuner {
     checks_.confirm(points[place]);
     report_best(points[place], control, drift);
     const Deadline test_deadline(final_deadline(1).left() * (tied ? kTiedTestShare : 1));
-    const PairedTest test =
-        paired_test(sampler, fastest, incumbent, copy, drift.noise(), test_deadline, random_);
+    // A user's kernel has other buffers than the copy, which would push them out of the cache.
+    const bool is_copy_apart = workload_.speed_bound() == SpeedBound::kNone;
+    PairedTest test = paired_test(sampler, fastest, incumbent, is_copy_apart ? std::nullopt : copy,
+                                  drift.noise(), test_deadline, random_);
+    if (copy && is_copy_apart) test.copy_ns = typical_ns(sampler, *copy);
     drift.note(std::log(test.incumbent_ns));
     if (!test.challenger_wins) checks_.confirm(control);
 
@@ -341,7 +369,8 @@ class CaseTuner {
     progress_.baseline = space_->config_of(first);
     progress_.has_variants = space_->best_guesses().size() > 1;
     progress_.searches_local_size =
-        progress_.searches_local_size || std::ranges::any_of(space_->neighbours(first), [&](const Point& other) {
+        progress_.searches_local_size ||
+        std::ranges::any_of(space_->neighbours(first), [&](const Point& other) {
           return std::ranges::equal(program_of(first), program_of(other));
         });
   }
@@ -373,7 +402,7 @@ double usable_seconds(double budget_seconds) {
   return budget_seconds - std::min(kReserveShare * budget_seconds, kMostReserveSeconds);
 }
 
-CaseResult tune_case(Workload& workload, const CaseOptions& options, SearchProgress& progress) {
+void continue_or_restart(const CaseOptions& options, SearchProgress& progress) {
   const bool is_deeper = options.mode > progress.mode;
   // An exhaustive search vouches for every time, and the others have not checked all of theirs.
   if (!progress.origin.matches(options.origin) || (is_deeper && options.mode == Mode::kExhaustive))
@@ -381,6 +410,10 @@ CaseResult tune_case(Workload& workload, const CaseOptions& options, SearchProgr
   progress.origin = options.origin;
   if (is_deeper) progress.converged = false;
   progress.mode = options.mode;
+}
+
+CaseResult tune_case(Workload& workload, const CaseOptions& options, SearchProgress& progress) {
+  continue_or_restart(options, progress);
   return CaseTuner(workload, options, progress).run();
 }
 

@@ -1,6 +1,7 @@
 // Tunes one case: explore, race the finalists, confirm the winner against the default.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 
 #include "base/stopwatch.h"
@@ -22,6 +23,17 @@ inline Trial unstable_elsewhere() {
 constexpr double kLeastKernelStressSeconds = 0.1;
 constexpr double kStressFactorForSuspects = 10;
 
+// What a family's search has built for all its sizes. A case's search then builds nothing else.
+struct SharedBuilds {
+  std::vector<LaunchConfig> settings{};
+  bool is_last_turn = false;   // until then a case tries nothing new
+  bool has_converged = false;  // more builds would gain little
+
+  bool has(const LaunchConfig& config) const {
+    return std::ranges::count(settings, setting_of(config)) > 0;
+  }
+};
+
 struct CaseOptions {
   Mode mode = Mode::kNormal;
   SearchStart start{};
@@ -32,6 +44,7 @@ struct CaseOptions {
   bool has_stored_entry = false;  // its winner must be timed before it is replaced
   bool checks_all = false;        // as an exhaustive search always does
   double least_stress_seconds = 0;
+  const SharedBuilds* shared_builds = nullptr;
   std::function<Suspicion(const LaunchConfig&)> suspicion_of{};
   // Called between candidates, with the share of the search that is done.
   std::function<void(double done)> on_step{};
@@ -53,6 +66,9 @@ struct CaseResult {
 // How much of a budget is left for searching. The rest is for saving, since the worker is stopped
 // when the budget ends.
 double usable_seconds(double budget_seconds);
+
+// Empties `progress` unless a search with these options can go on from it.
+void continue_or_restart(const CaseOptions& options, SearchProgress& progress);
 
 // `progress` is where an earlier search stopped, or empty. It is kept up to date throughout, so it
 // is of use even if the workload throws.

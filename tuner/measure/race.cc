@@ -108,6 +108,13 @@ std::optional<LaunchConfig> fastest_copy(Sampler& sampler, const std::vector<Lau
                        random)];
 }
 
+double typical_ns(Sampler& sampler, const LaunchConfig& config) {
+  constexpr size_t kSamples = 7;
+  Series samples(kSamples);
+  for (double& sample : samples) sample = sampler.sample(config);
+  return std::exp(trimmed_mean(samples).value);
+}
+
 PairedTest paired_test(Sampler& sampler, const LaunchConfig& challenger,
                        const LaunchConfig& incumbent, const std::optional<LaunchConfig>& copy,
                        double noise, const Deadline& deadline, std::mt19937_64& random) {

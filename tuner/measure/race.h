@@ -17,6 +17,9 @@ size_t race(Sampler& sampler, const std::vector<LaunchConfig>& entrants, const D
 std::optional<LaunchConfig> fastest_copy(Sampler& sampler, const std::vector<LaunchConfig>& copies,
                                          const Deadline& deadline, std::mt19937_64& random);
 
+// Of a few samples in a row.
+double typical_ns(Sampler& sampler, const LaunchConfig& config);
+
 struct PairedTest {
   bool challenger_wins = false;
   double challenger_ns = 0;

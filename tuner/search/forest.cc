@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numbers>
 #include <numeric>
 
 namespace lwstune::internal::inline tuner {
@@ -121,6 +122,13 @@ Forest::Prediction Forest::predict(const Features& features) const {
   }
   const double mean = sum / static_cast<double>(trees_);
   return {mean, std::max(0.0, squares / static_cast<double>(trees_) - mean * mean)};
+}
+
+double expected_excess(double mean, double deviation, double level) {
+  if (deviation == 0) return std::max(0.0, mean - level);
+  const double z = (mean - level) / deviation;
+  const double density = std::exp(-z * z / 2) * std::numbers::inv_sqrtpi / std::numbers::sqrt2;
+  return std::max(0.0, deviation * (z * std::erfc(-z / std::numbers::sqrt2) / 2 + density));
 }
 
 }  // namespace lwstune::internal::inline tuner

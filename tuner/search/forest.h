@@ -48,4 +48,7 @@ class Forest {
   size_t trees_ = 0;
 };
 
+// How far a normal value is expected to lie above `level`, counting 0 for below.
+double expected_excess(double mean, double deviation, double level);
+
 }  // namespace lwstune::internal::inline tuner

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 #include <utility>
 
 namespace lwstune::internal::inline tuner {
@@ -50,15 +49,11 @@ int differences(const Point& a, const Point& b) {
   return count;
 }
 
-// How far a speed is expected to lie above 1, counting 0 for below.
 double expected_improvement(const Forest::Prediction& speed) {
   const double deviation = std::sqrt(speed.variance + kLeastDeviation * kLeastDeviation);
-  const double z = (speed.mean - 1) / deviation;
-  const double density = std::exp(-z * z / 2) * std::numbers::inv_sqrtpi / std::numbers::sqrt2;
   // Never 0, so that the hopeless still go in order.
   constexpr double kLeast = 1e-100;
-  return std::max(0.0, deviation * (z * std::erfc(-z / std::numbers::sqrt2) / 2 + density)) +
-         kLeast * (1 + speed.mean);
+  return expected_excess(speed.mean, deviation, 1) + kLeast * (1 + speed.mean);
 }
 
 }  // namespace

@@ -9,6 +9,7 @@ library(
     deps = [
         "//kernels/cpu",
         "//tuner/case",
+        "//tuner/family",
         "//workloads/replay",
     ],
 )

@@ -15,12 +15,6 @@ struct Run {
   std::vector<Replay::Evaluation> trace;
 };
 
-double best_time(const Landscape& landscape, const std::vector<size_t>& rows) {
-  double best = INFINITY;
-  for (const size_t row : rows) best = std::min(best, landscape.times_ms[row].value_or(best));
-  return best;
-}
-
 Run run_once(const IndexedLandscape& index, const SimulationOptions& options, uint64_t seed) {
   Replay replay(index, options.compilers, options.budget_seconds);
   const bool has_limit = options.evaluations || std::isfinite(options.budget_seconds);
@@ -45,24 +39,29 @@ Run run_once(const IndexedLandscape& index, const SimulationOptions& options, ui
 
 }  // namespace
 
+void for_each_seed(const SimulationOptions& options, const std::function<void(uint64_t)>& run) {
+  const int cores = available_cores();
+  const auto seeds = static_cast<int64_t>(options.seeds);
+  Threads(cores).for_each_tile(seeds, 1, cores, [&](int64_t begin, int64_t end) {
+    for (int64_t seed = begin; seed < end; ++seed) run(seed);
+  });
+}
+
 Simulation simulate(const Landscape& landscape, const SimulationOptions& options) {
   const IndexedLandscape index(landscape);
   std::vector<Run> runs(options.seeds);
-  const int cores = available_cores();
-  Threads(cores).for_each_tile(std::ssize(runs), 1, cores, [&](int64_t begin, int64_t end) {
-    for (int64_t seed = begin; seed < end; ++seed) runs[seed] = run_once(index, options, seed);
-  });
+  for_each_seed(options, [&](uint64_t seed) { runs[seed] = run_once(index, options, seed); });
 
   const std::vector<size_t>& rows = index.distinct_rows();
-  const double optimum = best_time(landscape, rows);
+  const double optimum = index.best_ms(rows);
   Simulation result;
   for (size_t seed = 0; seed < runs.size(); ++seed) {
     Run& run = runs[seed];
     std::vector<size_t> drawn;
     std::sample(rows.begin(), rows.end(), std::back_inserter(drawn), run.trace.size(),
                 std::mt19937_64(seed));
-    result.of_optimum += optimum / best_time(landscape, run.winner);
-    result.random_of_optimum += optimum / best_time(landscape, drawn);
+    result.of_optimum += optimum / index.best_ms(run.winner);
+    result.random_of_optimum += optimum / index.best_ms(drawn);
     result.seconds += run.seconds;
     result.evaluations += static_cast<double>(run.trace.size());
     result.traces.push_back(std::move(run.trace));

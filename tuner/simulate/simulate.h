@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <functional>
 
 #include "runtime/database/entry.h"
 #include "workloads/replay/replay.h"
@@ -27,6 +28,9 @@ struct Simulation {
   double evaluations = 0;
   std::vector<std::vector<Replay::Evaluation>> traces;  // for each seed
 };
+
+// On all cores.
+void for_each_seed(const SimulationOptions& options, const std::function<void(uint64_t)>& run);
 
 Simulation simulate(const Landscape& landscape, const SimulationOptions& options);
 

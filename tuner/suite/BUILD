@@ -17,6 +17,7 @@ library(
         "//runtime/database",
         "//third_party:fmt",
         "//tuner/case",
+        "//tuner/family",
         "//workloads",
         "//workloads/replay",
         "//workloads/worker",

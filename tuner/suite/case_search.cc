@@ -28,17 +28,11 @@ class CaseSearch {
         case_(one),
         turn_(turn),
         outcome_(outcome),
-        stored_(run.database.current_entry(*one)) {
-    const bool is_first_turn = outcome.state == CaseState::kNotReached;
-    progress_ = run.database.current_search(*one);
-    if (stored_ && (progress_.exhausted || progress_.converged)) finished_search_ = progress_;
-    if (progress_.exhausted || (turn.force != Force::kNo && is_first_turn)) progress_ = {};
-    // The user may have stopped the search because of them, and mended the data.
-    if (is_first_turn && one->has_sample_data) {
-      std::erase_if(progress_.trials, [](const auto& one) {
-        return Trial{one.second.fault}.gave_bad_output() || one.second.fault == Fault::kCrash;
-      });
-    }
+        stored_(run.database.current_entry(*one)),
+        progress_(turn.search != nullptr ? *turn.search : own_search_) {
+    if (turn.search == nullptr)
+      own_search_ = search_to_continue(run.database, *one, turn.force,
+                                       outcome.state == CaseState::kNotReached);
   }
 
   void run(std::span<const CasePtr> later) {
@@ -47,7 +41,7 @@ class CaseSearch {
     throttled_ = run_.host.throttled();
     CaseResult result;
     try {
-      run_.workload.open(case_, later);
+      if (!turn_.is_open) run_.workload.open(case_, later);
       result = tune_case(run_.workload, case_options(), progress_);
     } catch (const Error& error) {
       if (error.code() == StatusCode::kIoError) throw;
@@ -62,6 +56,11 @@ class CaseSearch {
   }
 
  private:
+  std::optional<SearchProgress> finished_search() const {
+    SearchProgress search = stored_ ? run_.database.current_search(*case_) : SearchProgress{};
+    return search.exhausted || search.converged ? std::optional(std::move(search)) : std::nullopt;
+  }
+
   void warn(const std::string& text) const { run_.observer.warn(case_->config_id + ": " + text); }
 
   void cool_down() const {
@@ -69,28 +68,22 @@ class CaseSearch {
   }
 
   CaseOptions case_options() {
-    const SuiteOptions& suite = run_.options;
-    return {// A search that goes on does not become a shallower one.
-            .mode = progress_.converged ? std::max(suite.mode, progress_.mode) : suite.mode,
-            .start = turn_.start,
-            .stop_at = turn_.stop_at,
-            .deadline = turn_.deadline,
-            .origin = run_.database.origin_of(*case_),
-            .has_stored_entry = run_.database.first_entry(*case_).has_value(),
-            .checks_all = !suite.recordings.folders[RecordingFolders::kT4].empty(),
-            .least_stress_seconds = is_users() ? kLeastKernelStressSeconds : 0,
-            .suspicion_of =
-                [this](const LaunchConfig& config) {
-                  return run_.winners.suspicion_of(*case_, config);
-                },
-            .on_step = [this](double done) { between_candidates(done); },
-            .on_rejection = [this](const LaunchConfig& config,
-                                   const Trial& trial) { note_rejection(config, trial); },
-            .on_bad_clock =
-                [this](const Trial& trial) {
-                  warn(trial.reason() + "; timing this case by the host clock");
-                },
-            .on_best = [this](const std::optional<Entry>& entry) { best_so_far_ = entry; }};
+    CaseOptions options = options_for_trials(run_, *case_, shown_, outcome_);
+    // A search that goes on does not become a shallower one.
+    if (progress_.converged) options.mode = std::max(options.mode, progress_.mode);
+    options.start = turn_.start;
+    options.stop_at = turn_.stop_at;
+    options.deadline = turn_.deadline;
+    options.has_stored_entry = run_.database.first_entry(*case_).has_value();
+    options.checks_all = !run_.options.recordings.folders[RecordingFolders::kT4].empty();
+    options.least_stress_seconds = is_users() ? kLeastKernelStressSeconds : 0;
+    options.shared_builds = turn_.shared_builds;
+    options.on_step = [this](double done) { between_candidates(done); };
+    options.on_bad_clock = [this](const Trial& trial) {
+      warn(trial.reason() + "; timing this case by the host clock");
+    };
+    options.on_best = [this](const std::optional<Entry>& entry) { best_so_far_ = entry; };
+    return options;
   }
 
   bool is_users() const { return case_->rules() != nullptr; }
@@ -107,14 +100,6 @@ class CaseSearch {
     run_.database.save(*case_, update_with_search());
     next_checkpoint_ =
         Deadline(std::max(kCheckpointSeconds, watch.seconds() / kMostCheckpointShare));
-  }
-
-  void note_rejection(const LaunchConfig& config, const Trial& trial) {
-    run_.winners.note_rejection(*case_, config, trial.fault);
-    outcome_.full_reasons[config] = trial.reason().substr(0, kLongestReason);
-    // A compiler's log is long, and much the same for every candidate.
-    if (++shown_[trial.fault] <= (trial.fault == Fault::kBuild ? 1 : kRejectionsShown))
-      warn(fmt::format("rejected {}: {}", to_string(config), trial.reason()));
   }
 
   void note_failure(const Error& error) {
@@ -173,7 +158,7 @@ class CaseSearch {
     const bool is_spent = run_.options.budget.passed();
     if (is_spent) progress_.budget_seconds = run_.options.budget_seconds;
     Update update = update_with_search();
-    update.erase = is_stored_winner_wrong() && !case_->has_sample_data;
+    update.erase = is_stored_winner_wrong() && may_lose_winner_;
     if (update.erase) outcome_.entry.reset();
     update.force = turn_.force == Force::kReplace;
     if (is_spent && best_so_far_ && (!outcome_.entry || update.force)) {
@@ -196,15 +181,15 @@ class CaseSearch {
   void keep(const CaseResult& result) {
     outcome_.entry.reset();
     outcome_.count_is_exact = result.size.is_exact;
-    progress_.budget_seconds = run_.options.budget_seconds;
+    if (turn_.shared_builds == nullptr || turn_.shared_builds->is_last_turn)
+      progress_.budget_seconds = run_.options.budget_seconds;
     Update update = run_.database.update_for(*case_);
     if (result.entry) {
       keep_winner(*result.entry, result, update);
     } else {
       explain_failure(result);
-      // With sample data, a slip in those is the likelier cause, and must cost no winner.
-      update.erase = stored_ && !case_->has_sample_data &&
-                     (is_stored_winner_wrong() || result.baseline.is_outvoted);
+      update.erase =
+          stored_ && may_lose_winner_ && (is_stored_winner_wrong() || result.baseline.is_outvoted);
       if (!update.erase) update.progress = finished_search_;
     }
     // With no entry this only clears a checkpoint, so that the next run tries everything again.
@@ -248,16 +233,50 @@ class CaseSearch {
   const Turn& turn_;
   CaseOutcome& outcome_;
   std::optional<Entry> stored_;
-  std::optional<SearchProgress> finished_search_;  // of the stored winner
-  SearchProgress progress_;
+  // With sample data, a slip in those is the likelier cause, and must cost no earlier run's winner.
+  const bool may_lose_winner_ = !case_->has_sample_data || outcome_.state == CaseState::kTuned;
+  // Of the stored winner.
+  std::optional<SearchProgress> finished_search_ = finished_search();
+  SearchProgress own_search_;
+  SearchProgress& progress_;
   std::optional<Entry> best_so_far_;
-  std::map<Fault, size_t> shown_;
+  RejectionCounts shown_;
   bool throttled_ = false;
   Deadline next_sensor_read_{0};
   Deadline next_checkpoint_{kCheckpointSeconds};
 };
 
 }  // namespace
+
+SearchProgress search_to_continue(const SuiteDatabase& database, const Case& one, Force force,
+                                  bool is_first_turn) {
+  SearchProgress search = database.current_search(one);
+  if (search.exhausted || (force != Force::kNo && is_first_turn)) return {};
+  // The user may have stopped the search because of them, and mended the data.
+  if (is_first_turn && one.has_sample_data) {
+    std::erase_if(search.trials, [](const auto& tried) {
+      return Trial{tried.second.fault}.gave_bad_output() || tried.second.fault == Fault::kCrash;
+    });
+  }
+  return search;
+}
+
+CaseOptions options_for_trials(const TuneRun& run, const Case& one, RejectionCounts& shown,
+                               CaseOutcome& outcome) {
+  CaseOptions options{.mode = run.options.mode, .origin = run.database.origin_of(one)};
+  options.suspicion_of = [&](const LaunchConfig& config) {
+    return run.winners.suspicion_of(one, config);
+  };
+  options.on_rejection = [&](const LaunchConfig& config, const Trial& trial) {
+    run.winners.note_rejection(one, config, trial.fault);
+    outcome.full_reasons[config] = trial.reason().substr(0, kLongestReason);
+    // A compiler's log is long, and much the same for every candidate.
+    if (++shown[trial.fault] > (trial.fault == Fault::kBuild ? 1 : kRejectionsShown)) return;
+    run.observer.warn(
+        fmt::format("{}: rejected {}: {}", one.config_id, to_string(config), trial.reason()));
+  };
+  return options;
+}
 
 void search_case(const TuneRun& run, const CasePtr& one, std::span<const CasePtr> later,
                  const Turn& turn, CaseOutcome& outcome) {

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "runtime/database/cluster.h"
 #include "runtime/database/store.h"
-#include "tuner/suite/case_search.h"
+#include "tuner/suite/family_search.h"
 
 namespace lwstune::internal::inline tuner {
 namespace {
@@ -39,6 +39,7 @@ class SuiteTuner {
       // A mistake in any user's kernel ends the run before the database is touched.
       for (const size_t i : pending_) workload_.validate(*cases_[i]);
       review_stored_winners();
+      tune_families();
       tune_pending();
     } catch (const Stopped&) {  // NOLINT(bugprone-empty-catch): the search has saved itself
     }
@@ -115,6 +116,26 @@ class SuiteTuner {
     }
   }
 
+  // Each gets the share of the budget that its cases would.
+  void tune_families() {
+    for (const std::vector<size_t>& family : families_among(run_, cases_, pending_)) {
+      std::vector<FamilyCase> members;
+      members.reserve(family.size());
+      for (const size_t i : family)
+        members.push_back({cases_[i], start_of(*cases_[i]), forces_[i], &outcomes_[i]});
+      const double share =
+          static_cast<double>(family.size()) / static_cast<double>(pending_.size());
+      search_family(run_, members, Deadline(share * usable_seconds(options_.budget.left())),
+                    [&](const std::string& config_id, double done) {
+                      observer_.progress(config_id, static_cast<double>(done_) + done,
+                                         done_ + pending_.size());
+                    });
+      std::erase_if(pending_, [&](size_t i) { return std::ranges::count(family, i) > 0; });
+      total_ = done_ += family.size();
+    }
+    add_cases_of_wrong_winners();
+  }
+
   int64_t evaluated() const {
     int64_t sum = 0;
     for (const CaseOutcome& outcome : outcomes_)
@@ -126,10 +147,11 @@ class SuiteTuner {
   // not converged, and at last also to those that are at their speed bound.
   void tune_pending() {
     StopAt stop_at = has_budget() ? StopAt::kSpeedBound : StopAt::kConvergence;
+    bool is_later_pass = false;
     for (double enough = 0; !pending_.empty() && options_.budget.left() > enough;) {
       if (has_budget()) enough = kLeastShareForAnotherPass * options_.budget.left();
       std::vector<size_t> turns = pending_;
-      if (total_ > 0)
+      if (std::exchange(is_later_pass, true))
         std::erase_if(turns,
                       [&](size_t i) { return outcomes_[i].entry && outcomes_[i].entry->finished; });
       if (turns.empty() || (has_budget() && pending_.size() == 1)) stop_at = StopAt::kDeadline;

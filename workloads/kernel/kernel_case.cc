@@ -42,8 +42,8 @@ void move_absolute_paths(Json& value, const std::string& root) {
   }
 }
 
-// Stored case hashes depend on it. 0.2.0 did not chain comparisons, divided whole numbers for a float too, and defined a
-// false flag. So its winner for such a case was found for other work.
+// Stored case hashes depend on it. 0.2.0 did not chain comparisons, divided whole numbers for a
+// float too, and defined a false flag. So its winner for such a case was found for other work.
 bool means_other_than_in_0_2(const KernelVariant& variant) {
   const Params values = first_values(variant);
   return std::ranges::any_of(expressions_of(variant, true), [&](const Expression* one) {
@@ -102,13 +102,17 @@ void erase_file_names(Json& value, bool only_generated) {
 
 ClRunner& runner_of(Target& target) {
   if (target.opencl() == nullptr)
-    reject({.text = "an OpenCL kernel needs an OpenCL device", .advice = ", and `cpu` is the native one", .cause = "needs_opencl"});
+    reject({.text = "an OpenCL kernel needs an OpenCL device",
+            .advice = ", and `cpu` is the native one",
+            .cause = "needs_opencl"});
   return *target.opencl();
 }
 
 void warn_of(const KernelBinder& binder, const std::string& origin, Target& target) {
   for (const Error& why : binder.left_out()) {
-    target.hooks().warn({fmt::format("{} is tuned without {}", binder.description().config_id, why.what()), {origin}});
+    target.hooks().warn(
+        {fmt::format("{} is tuned without {}", binder.description().config_id, why.what()),
+         {origin}});
   }
   for (const Diagnostic& one : binder.warnings()) target.hooks().warn(one.within({origin}));
 }
@@ -268,6 +272,25 @@ Json KernelCase::family() const {
                                 parse_json(source_facts_, origin));
   family["source_hash"] = source_hash_;
   return family;
+}
+
+BuildSummary KernelCase::builds(const DeviceLimits& limits) const {
+  BuildSummary summary;
+  for (const KernelVariant& variant : outline(limits).variants) {
+    double settings = 1;
+    for (const Parameter& one : variant.params)
+      settings *= is_macro(one) ? static_cast<double>(one.values.size()) : 1;
+    summary.settings += settings;
+    for (const Macro& macro : variant.macros) {
+      for (const auto& [size, value] : sizes) {
+        if (macro.expression
+                ? macro.expression->uses(size)
+                : value_text(macro.constant).find("{" + size + "}") != std::string::npos)
+          summary.key += fmt::format(" {}={}", size, value);
+      }
+    }
+  }
+  return summary;
 }
 
 std::optional<Recipe> KernelCase::recipe_of(const LaunchConfig& config,

@@ -38,6 +38,7 @@ class KernelCase final : public Case, CaseFiles, LaunchRules {
   CasePtr relocated(const std::string& root) const override;
 
   Json family() const override;
+  BuildSummary builds(const DeviceLimits& limits) const override;
   std::optional<Recipe> recipe_of(const LaunchConfig& config,
                                   const DeviceLimits& limits) const override;
   std::optional<LaunchConfig> as_candidate(const LaunchConfig& winner,

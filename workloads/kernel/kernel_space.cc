@@ -286,7 +286,8 @@ Constraint KernelSpace::launch_check(size_t stage) const {
 }
 
 // It rules nothing out. It is there so that a bad expression shows before any tuning.
-Constraint KernelSpace::value_check(const std::vector<PathStep>& field, const Expression& expression,
+Constraint KernelSpace::value_check(const std::vector<PathStep>& field,
+                                    const Expression& expression,
                                     std::optional<DataType> type) const {
   return {scope_of({&expression, 1}),
           [this, &expression, type](const Values& values) -> std::optional<bool> {
@@ -304,7 +305,8 @@ Constraint KernelSpace::value_check(const std::vector<PathStep>& field, const Ex
 void KernelSpace::add_value_checks(std::vector<Constraint>& all) const {
   for (size_t i = 0; i < variant_.args.size(); ++i) {
     const KernelArg& arg = variant_.args[i];
-    const std::vector<PathStep> field = path_to_argument(i < options_.argument_names.size() ? options_.argument_names[i] : "");
+    const std::vector<PathStep> field =
+        path_to_argument(i < options_.argument_names.size() ? options_.argument_names[i] : "");
     for (const Expression& extent : arg.extents)
       all.push_back(value_check(field, extent, DataType::kS64));
     for (const ByValue::Element& element : arg.value.elements) {
@@ -348,7 +350,8 @@ LaunchConfig KernelSpace::first() const {
   if (!values) throw Error(StatusCode::kIllegalLaunch, why_empty({}));
   if (variant_.defaults.empty()) return config_of(to_point(*values));
   values = ConstraintSolver(variables(variant_.defaults), constraints()).first().values;
-  if (!values) reject_field("default", "with these values, {}", why_empty(variant_.defaults).message());
+  if (!values)
+    reject_field("default", "with these values, {}", why_empty(variant_.defaults).message());
   return config_of(to_point(*values));
 }
 
@@ -367,16 +370,17 @@ Diagnostic KernelSpace::why_empty(const Params& fixed) const {
     if (found.values) continue;
     const bool fails_alone = i == 0 || !ConstraintSolver(variables(fixed), {all[i]}).first().values;
     return {fmt::format(
-        "no combination of the parameters{} {} '{}'{}{}",
-        uses_local_size(variant_.constraints[i]) ? " and local sizes" : "",
-        found.gave_up ? "was found that meets" : "meets", variant_.constraints[i].text(),
-        fails_alone ? "" : " together with the constraints before it",
-        found.gave_up ? "; there are too many to try them all, so list fewer values" : ""), {field_step("constraints")}};
+                "no combination of the parameters{} {} '{}'{}{}",
+                uses_local_size(variant_.constraints[i]) ? " and local sizes" : "",
+                found.gave_up ? "was found that meets" : "meets", variant_.constraints[i].text(),
+                fails_alone ? "" : " together with the constraints before it",
+                found.gave_up ? "; there are too many to try them all, so list fewer values" : ""),
+            {field_step("constraints")}};
   }
   const auto& [stage, objection] = last_objection_;
   return {fmt::format("{}fields 'global' and 'local': no launch is legal: {}",
-                     variant_.has_stages_field ? fmt::format("stage {}: ", stage + 1) : "",
-                     objection)};
+                      variant_.has_stages_field ? fmt::format("stage {}: ", stage + 1) : "",
+                      objection)};
 }
 
 bool KernelSpace::contains(const Point& point) const {
@@ -414,6 +418,19 @@ bool KernelSpace::fit_local_size(Values& values) const {
   }
   size = nearest.second;
   return std::isfinite(nearest.first);
+}
+
+std::optional<Point> KernelSpace::nearest_with_setting(const Point& point) const {
+  Values values = to_values(point);
+  for (size_t place = first_param(); place < local_size_place(); ++place) {
+    if (!std::ranges::binary_search(sorted_values_[place - first_param()], values[place]))
+      return std::nullopt;
+  }
+  // Any constraint on the sizes alone has been met, or the space would be empty.
+  for (size_t place = first_param(); place < local_size_place(); ++place) {
+    if (!solver_.allows(values, place, local_size_place())) return std::nullopt;
+  }
+  return fit_local_size(values) ? std::optional(to_point(values)) : std::nullopt;
 }
 
 // Constraints often tie two parameters, so that neither can change alone. This moves one other by a

@@ -109,6 +109,12 @@ std::vector<Point> VariantsSpace::neighbours(const Point& point) const {
   return found;
 }
 
+std::optional<Point> VariantsSpace::nearest_with_setting(const Point& point) const {
+  if (joined(point[0], in_part(point)) != point) return std::nullopt;
+  const std::optional<Point> found = parts_[point[0]]->nearest_with_setting(in_part(point));
+  return found ? std::optional(joined(point[0], *found)) : std::nullopt;
+}
+
 void VariantsSpace::for_each(const std::function<bool(const Point&)>& visit) const {
   bool goes_on = true;
   for (size_t i = 0; i < parts_.size() && goes_on; ++i)

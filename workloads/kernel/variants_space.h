@@ -20,6 +20,7 @@ class VariantsSpace final : public Space {
   std::vector<Point> best_guesses() const override;
   std::optional<Point> random(std::mt19937_64& random) const override;
   std::vector<Point> neighbours(const Point& point) const override;
+  std::optional<Point> nearest_with_setting(const Point& point) const override;
   void for_each(const std::function<bool(const Point&)>& visit) const override;
   Json to_json() const override;
 

@@ -36,4 +36,7 @@ struct Landscape {
   std::string text_of(const std::string& param, int64_t value) const;
 };
 
+// For each of `sizes`, its rows without the sizes' columns. Fails for one that has no time.
+std::vector<Landscape> split_by_size(const Landscape& landscape, const std::vector<Params>& sizes);
+
 }  // namespace lwstune::internal::inline workloads

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "workloads/listed_space.h"
 
@@ -41,55 +42,37 @@ size_t IndexedLandscape::row_of(const LaunchConfig& config) const {
   return rows_.at(space_->point_of(config).value_or(Point{}));
 }
 
-Replay::Replay(const IndexedLandscape& index, size_t compilers, double budget_seconds)
-    : index_(index),
-      budget_seconds_(budget_seconds),
-      free_at_(compilers),
-      launched_(index.landscape().candidates.size()) {}
-
-LaunchConfig Replay::default_candidate() {
-  return space()->config_of(space()->best_guesses().front());
+LaunchConfig IndexedLandscape::default_candidate() const {
+  return space_->config_of(space_->best_guesses().front());
 }
 
-void Replay::queue_build(const LaunchConfig& config) {
-  const std::vector<double>& builds_ms = index_.landscape().builds_ms;
-  const double seconds = builds_ms.empty() ? 0 : builds_ms[index_.row_of(config)] / 1e3;
-  double& free_at = *std::ranges::min_element(free_at_);
-  free_at = std::max(free_at, clock_.seconds()) + seconds;
-  builds_.emplace(free_at, FinishedBuild{config, {}, seconds});
+double IndexedLandscape::build_seconds(const LaunchConfig& config) const {
+  return landscape_.builds_ms.empty() ? 0 : landscape_.builds_ms[row_of(config)] / 1e3;
 }
 
-std::optional<FinishedBuild> Replay::next_build(const Deadline& deadline) {
-  if (builds_.empty()) return std::nullopt;
-  const auto& [end, build] = *builds_.begin();
-  const double wait = compilers() == 1 ? build.seconds : std::max(0.0, end - clock_.seconds());
-  const double allowed = std::max(0.0, deadline.left());
-  // A little more, so that rounding cannot leave the deadline still ahead.
-  constexpr double kTickSeconds = 1e-6;
-  spend(wait > allowed ? allowed + kTickSeconds : wait);
-  if (wait > allowed) return std::nullopt;
-  return std::move(builds_.extract(builds_.begin()).mapped());
-}
-
-void Replay::cancel_builds() {
-  builds_.clear();
-  std::ranges::fill(free_at_, 0);
-}
-
-Trial Replay::time(const LaunchConfig& config, int launches, Clock /*clock*/) {
-  const size_t row = index_.row_of(config);
-  const std::optional<double>& ms = index_.landscape().times_ms[row];
-  spend(ms.value_or(0) * launches / 1e3);
-  if (!launched_[row]) evaluations_.push_back({row, clock_.seconds()});
-  launched_[row] = true;
+Trial IndexedLandscape::trial_of(const LaunchConfig& config) const {
+  const std::optional<double>& ms = landscape_.times_ms[row_of(config)];
   if (!ms) return {Fault::kRefused, "it failed when it was recorded"};
   return {.ns = *ms * 1e6};
 }
 
-void Replay::spend(double seconds) {
-  const double left = budget_seconds_ - clock_.seconds();
-  clock_.advance(std::min(seconds, left));
-  if (seconds > left) throw Stopped();
+double IndexedLandscape::best_ms(const std::vector<size_t>& rows) const {
+  double best = INFINITY;
+  for (const size_t row : rows) best = std::min(best, landscape_.times_ms[row].value_or(best));
+  return best;
+}
+
+Replay::Replay(const IndexedLandscape& index, size_t compilers, double budget_seconds)
+    : index_(index),
+      host_(compilers, budget_seconds),
+      launched_(index.landscape().candidates.size()) {}
+
+Trial Replay::time(const LaunchConfig& config, int launches, Clock /*clock*/) {
+  const size_t row = index_.row_of(config);
+  host_.spend(index_.landscape().times_ms[row].value_or(0) * launches / 1e3);
+  if (!launched_[row]) evaluations_.push_back({row, host_.seconds()});
+  launched_[row] = true;
+  return index_.trial_of(config);
 }
 
 }  // namespace lwstune::internal::inline workloads

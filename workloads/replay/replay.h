@@ -4,7 +4,7 @@
 #include <map>
 
 #include "workloads/replay/landscape.h"
-#include "workloads/workload.h"
+#include "workloads/replay/simulated_host.h"
 
 namespace lwstune::internal::inline workloads {
 
@@ -19,6 +19,11 @@ class IndexedLandscape {
   // Of repeated rows, the first.
   size_t row_of(const LaunchConfig& config) const;
   const std::vector<size_t>& distinct_rows() const { return distinct_rows_; }
+  LaunchConfig default_candidate() const;
+  double build_seconds(const LaunchConfig& config) const;
+  Trial trial_of(const LaunchConfig& config) const;
+  // Infinite if none of them has a time.
+  double best_ms(const std::vector<size_t>& rows) const;
 
  private:
   const Landscape& landscape_;
@@ -27,7 +32,6 @@ class IndexedLandscape {
   std::vector<size_t> distinct_rows_;
 };
 
-// One compiler takes turns with the launches, as the worker's own does. Several run beside them.
 class Replay final : public Workload {
  public:
   struct Evaluation {
@@ -38,27 +42,26 @@ class Replay final : public Workload {
   // Throws Stopped for a launch that would end after `budget_seconds`.
   Replay(const IndexedLandscape& index, size_t compilers, double budget_seconds);
 
-  double seconds() const { return clock_.seconds(); }
+  double seconds() const { return host_.seconds(); }
   const std::vector<Evaluation>& evaluations() const { return evaluations_; }
 
   SpeedBound speed_bound() const override { return SpeedBound::kNone; }
   SpacePtr space() override { return index_.space(); }
-  LaunchConfig default_candidate() override;
-  size_t compilers() const override { return free_at_.size(); }
-  void queue_build(const LaunchConfig& config) override;
-  std::optional<FinishedBuild> next_build(const Deadline& deadline) override;
-  void cancel_builds() override;
+  LaunchConfig default_candidate() override { return index_.default_candidate(); }
+  size_t compilers() const override { return host_.compilers(); }
+  void queue_build(const LaunchConfig& config) override {
+    host_.queue_build(config, index_.build_seconds(config));
+  }
+  std::optional<FinishedBuild> next_build(const Deadline& deadline) override {
+    return host_.next_build(deadline);
+  }
+  void cancel_builds() override { host_.cancel_builds(); }
   Trial time(const LaunchConfig& config, int launches, Clock clock) override;
   Trial check(const LaunchConfig& config) override { return time(config, 1, Clock::kDevice); }
 
  private:
-  void spend(double seconds);
-
   const IndexedLandscape& index_;
-  double budget_seconds_;
-  SimulatedClock clock_;
-  std::vector<double> free_at_;                  // for each compiler
-  std::multimap<double, FinishedBuild> builds_;  // by when they end
+  SimulatedHost host_;
   std::vector<bool> launched_;
   std::vector<Evaluation> evaluations_;
 };

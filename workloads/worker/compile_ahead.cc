@@ -34,6 +34,51 @@ void CompileAhead::open(const CasePtr& one, std::span<const CasePtr> later) {
   if (copy_program_) pool_->add(*copy_program_);
 }
 
+void CompileAhead::share_builds(Sharing sharing) {
+  worker_.keep_programs(sharing != Sharing::kNone);
+  pool_->keep_binaries(sharing != Sharing::kNone);
+  times_roughly_ = sharing == Sharing::kWhileCompiling && !pool_->spare_cores().empty();
+  if (sharing == Sharing::kWhileCompiling) return;
+  for (const Wanted& wanted : std::exchange(shared_, {})) {
+    if (wanted.program) pool_->abandon(*wanted.program);
+  }
+}
+
+void CompileAhead::compile_shared(const LaunchConfig& config) {
+  if (background_compilers() == 0) {
+    built_in_worker_ = build_in_worker(config, {}, 0);
+    if (built_in_worker_) built_in_worker_->config = setting_of(config);
+    return;
+  }
+  const Wanted& wanted =
+      shared_.emplace_back(Wanted{setting_of(config), worker_.unbuilt_program(config)});
+  if (wanted.program) pool_->add(*wanted.program);
+  pool_->run(Deadline(0));
+}
+
+std::optional<FinishedBuild> CompileAhead::next_shared(const Deadline& deadline) {
+  if (built_in_worker_) return std::exchange(built_in_worker_, std::nullopt);
+  for (bool has_waited = false; !shared_.empty(); has_waited = true) {
+    pool_->run(has_waited ? deadline : Deadline(0));
+    for (auto at = shared_.begin(); at != shared_.end(); ++at) {
+      const auto compiled = at->program ? pool_->take(*at->program) : CompilerPool::Compiled{};
+      if (!compiled) continue;
+      FinishedBuild build{std::move(at->config), compiled->trial, compiled->seconds};
+      shared_.erase(at);
+      return build;
+    }
+    if (deadline.passed()) break;
+    // In case a case's own search has given one up.
+    for (const Wanted& wanted : shared_) pool_->add(wanted.program.value_or(ProgramSource{}));
+  }
+  return std::nullopt;
+}
+
+void CompileAhead::release_shared(const LaunchConfig& config) {
+  worker_.release(config);
+  if (const auto program = worker_.unbuilt_program(config)) pool_->forget(*program);
+}
+
 std::vector<LaunchConfig> CompileAhead::copies() {
   // Otherwise the worker compiles it at the first copy.
   if (const std::optional<ProgramSource> program = std::exchange(copy_program_, {})) {
@@ -132,6 +177,7 @@ void CompileAhead::expect_no_more_builds() {
 }
 
 Trial CompileAhead::time(const LaunchConfig& config, int launches, Clock clock) {
+  if (times_roughly_) return worker_.time(config, launches, clock);
   // Loading a driver uses the device too.
   if (beside_launches_ && !pool_->is_starting()) {
     Trial trial = worker_.time(config, launches, clock);
@@ -156,6 +202,7 @@ Trial CompileAhead::stress_test(const LaunchConfig& config, double seconds) {
 
 // Keeps the launches off the compilers' cores meanwhile.
 void CompileAhead::allow_compiling_beside_launches(bool allowed) {
+  allowed = allowed || times_roughly_;
   if (std::exchange(beside_launches_, allowed) == allowed) return;
   Cores cores = allowed_cores();
   if (allowed) std::erase_if(cores, [&](int core) { return pool_->spare_cores().contains(core); });

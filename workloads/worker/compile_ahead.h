@@ -25,6 +25,19 @@ class CompileAhead final : public Workload {
   // `later` are the cases that come after it, in their order.
   void open(const CasePtr& one, std::span<const CasePtr> later);
 
+  // For the sizes of a family. Builds then outlast the case that they were asked for in.
+  enum class Sharing {
+    kNone,
+    kWhileCompiling,  // times are rough, so compilers with cores of their own are never paused
+    kBuilt,
+  };
+  void share_builds(Sharing sharing);
+  size_t background_compilers() const { return pool_->size() > 1 ? pool_->size() : 0; }
+  void compile_shared(const LaunchConfig& config);
+  // Gives its setting.
+  std::optional<FinishedBuild> next_shared(const Deadline& deadline);
+  void release_shared(const LaunchConfig& config);
+
   SpeedBound speed_bound() const override { return worker_.speed_bound(); }
   SpacePtr space() override { return worker_.space(); }
   std::vector<LaunchConfig> copies() override;
@@ -58,6 +71,9 @@ class CompileAhead final : public Workload {
   std::unique_ptr<CompilerPool> pool_;
   RemoteWorkload worker_;  // after the two above, which its constructor sets
   std::deque<Wanted> wanted_;
+  std::vector<Wanted> shared_;
+  std::optional<FinishedBuild> built_in_worker_;
+  bool times_roughly_ = false;
   std::optional<ProgramSource> copy_program_;
   std::vector<CasePtr> later_;
   size_t later_defaults_ = 0;                         // how many of those have had theirs queued

@@ -44,6 +44,11 @@ size_t compilers_for(const Device& device, int jobs) {
   return std::clamp<int64_t>(std::min(cores, bytes / kBytesForACompiler), 1, kMostUsualCompilers);
 }
 
+// The options first, since the programs of a kernel have the same long text.
+bool is_same(const ProgramSource& a, const ProgramSource& b) {
+  return a.options == b.options && a == b;
+}
+
 }  // namespace
 
 CompilerPool::CompilerPool(const Device& device, const WorkerOptions& options)
@@ -84,18 +89,27 @@ void CompilerPool::add(const ProgramSource& program) {
     compiler.allowed_seconds = timeout_;
     return;
   }
-  const auto is_this = [&](const auto& compiled) { return compiled.first == program; };
+  const auto is_this = [&](const auto& compiled) { return is_same(compiled.first, program); };
   if (std::ranges::none_of(compiled_, is_this) && std::ranges::count(queue_, program) == 0)
     queue_.push_back(program);
 }
 
 std::optional<CompilerPool::Compiled> CompilerPool::take(const ProgramSource& program) {
   const auto found =
-      std::ranges::find_if(compiled_, [&](const auto& one) { return one.first == program; });
+      std::ranges::find_if(compiled_, [&](const auto& one) { return is_same(one.first, program); });
   if (found == compiled_.end()) return std::nullopt;
+  if (keeps_binaries_) return found->second;
   Compiled compiled = std::move(found->second);
   compiled_.erase(found);
   return compiled;
+}
+
+void CompilerPool::keep_binaries(bool keeps) {
+  if (std::exchange(keeps_binaries_, keeps) && !keeps) compiled_.clear();
+}
+
+void CompilerPool::forget(const ProgramSource& program) {
+  std::erase_if(compiled_, [&](const auto& one) { return is_same(one.first, program); });
 }
 
 void CompilerPool::abandon(const ProgramSource& program) {
@@ -255,7 +269,7 @@ bool CompilerPool::limit_memory() {
 
 void CompilerPool::finish(ProgramSource program, Compiled compiled) {
   compiled_.emplace_back(std::move(program), std::move(compiled));
-  if (compiled_.size() > kBinariesKept * size()) compiled_.pop_front();
+  if (!keeps_binaries_ && compiled_.size() > kBinariesKept * size()) compiled_.pop_front();
 }
 
 // Ends the process. One that never started is not started again.

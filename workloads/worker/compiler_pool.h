@@ -37,6 +37,9 @@ class CompilerPool {
   void add(const ProgramSource& program);
   // Empty until it has been compiled.
   std::optional<Compiled> take(const ProgramSource& program);
+  // Whether all that is compiled stays, even once it has been taken.
+  void keep_binaries(bool keeps);
+  void forget(const ProgramSource& program);
   // Takes it off the queue. If it is running, it is ended unless it is done soon.
   void abandon(const ProgramSource& program);
 
@@ -81,6 +84,7 @@ class CompilerPool {
   Cores spare_;
   std::deque<ProgramSource> queue_;
   std::deque<std::pair<ProgramSource, Compiled>> compiled_;  // the oldest first
+  bool keeps_binaries_ = false;
   Stopwatch age_;
   std::optional<Stopwatch> pause_;
   double paused_seconds_ = 0;

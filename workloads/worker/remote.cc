@@ -136,7 +136,8 @@ void RemoteWorkload::open_as_is() {
   while (!case_is_open_) {
     if (!process_) start();
     try {
-      const Json reply = exchange({{"do", "open"}, {"case", case_->to_json()}});
+      const Json reply = exchange(
+          {{"do", "open"}, {"case", case_->to_json()}, {"keeps_programs", keeps_programs_}});
       speed_bound_ = reply.at("speed_bound");
       builds_ = reply.at("builds");
       case_is_open_ = true;

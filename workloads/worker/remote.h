@@ -17,7 +17,7 @@ struct WorkerOptions {
   double build_timeout = 300;    // for one build, in seconds
   int jobs = 0;                  // programs to compile at once; 0 suits the machine
   std::function<bool()> stop{};  // polled while waiting; true throws Stopped
-  WarnOf warn{};                   // called once with each of the worker's warnings
+  WarnOf warn{};                 // called once with each of the worker's warnings
 };
 
 Trial timed_out_build(double timeout_seconds);
@@ -43,6 +43,8 @@ class RemoteWorkload final : public Workload {
 
   // Frees the last case, and makes this workload `one`.
   void open(const CasePtr& one);
+  // Whether the programs of one case stay when the next is opened.
+  void keep_programs(bool keeps) { keeps_programs_ = keeps; }
 
   // The program of the copies, if the worker lacks it.
   std::optional<ProgramSource> unbuilt_copy_program();
@@ -87,6 +89,7 @@ class RemoteWorkload final : public Workload {
   Device device_;
   std::vector<std::string> advice_;
   std::set<std::string> warned_;
+  bool keeps_programs_ = false;
   Cores cores_;  // empty until it is pinned
   CasePtr case_;
   SpeedBound speed_bound_ = SpeedBound::kNone;

@@ -96,7 +96,7 @@ class Server {
 
   Json open(const Json& request) {
     workload_.reset();
-    workload_ = target_->open(*case_from_json(request.at("case")));
+    workload_ = target_->open(*case_from_json(request.at("case")), request.at("keeps_programs"));
     return {{"speed_bound", workload_->speed_bound()}, {"builds", workload_->compilers() > 0}};
   }
 

@@ -1,0 +1,99 @@
+#include "tuner/case/probe.h"
+
+#include <algorithm>
+
+#include "tuner/case/programs.h"
+#include "tuner/case/trial_history.h"
+#include "tuner/measure/sampler.h"
+
+namespace lwstune::internal::inline tuner {
+namespace {
+
+// Of the best's time. Noise only adds time, so a candidate within each gets one more sample.
+constexpr std::array kWorthAnotherSample{3.0, 1.3};
+
+class Probe {
+ public:
+  Probe(Workload& workload, const Space& space, const CaseOptions& options,
+        SearchProgress& progress)
+      : space_(space),
+        programs_(workload, space),
+        history_(workload, space, options, progress),
+        sampler_(workload, Clock::kDevice) {}
+
+  // Throws CandidateFailed if it fails.
+  void time_control(const Point& control) {
+    const LaunchConfig config = space_.config_of(control);
+    if (history_.is_ruled_out(control)) throw CandidateFailed(config, {});
+    sampler_.batch_for(sampler_.single_ns(config));
+    control_ns_ = least_ns(config, INFINITY);
+    history_.rebase_on(control);
+    history_.progress().control_ns = control_ns_;
+    history_.progress().baseline = config;
+    best_ = history_.ranking().front();
+  }
+
+  void try_setting(const LaunchConfig& setting) {
+    std::optional<Point> point = space_.point_of(setting);
+    if (!point) return;
+    std::ranges::copy(local_size_of(best_), point->end() - 3);
+    point = space_.nearest_with_setting(*point);
+    if (!point || history_.has_tried_setting(*point)) return;
+    programs_.queue(*point);
+    if (const auto built = programs_.next({})) history_.set_build_seconds(*point, built->seconds);
+    if (const Trial failure = programs_.failure_of(*point); !failure.ok())
+      return history_.rule_out(*point, failure);
+    try {
+      const double best_ratio = history_[best_].ratio.value_or(1);
+      const double ratio =
+          least_ns(space_.config_of(*point), best_ratio * control_ns_) / control_ns_;
+      history_.set_ratio(*point, ratio);
+      // Wrong candidates are often fast, and would lead the search astray.
+      if (ratio >= best_ratio || !history_.verify(*point)) return;
+      best_ = *point;
+      SearchProgress& progress = history_.progress();
+      progress.evaluations_at_gain = progress.evaluations();
+      progress.seconds_at_gain = progress.seconds;
+    } catch (const CandidateFailed& failure) {
+      if (failure.trial.fault == Fault::kBadClock) throw;
+      history_.rule_out(*point, failure.trial);
+    }
+  }
+
+ private:
+  double least_ns(const LaunchConfig& config, double best_ns) {
+    double ns = std::exp(sampler_.sample(config));
+    for (const double margin : kWorthAnotherSample) {
+      if (ns < margin * best_ns) ns = std::min(ns, std::exp(sampler_.sample(config)));
+    }
+    return ns;
+  }
+
+  const Space& space_;
+  Programs programs_;
+  TrialHistory history_;
+  Sampler sampler_;
+  double control_ns_ = 0;
+  Point best_;
+};
+
+}  // namespace
+
+bool probe_case(Workload& workload, const Space& space, const CaseOptions& options,
+                std::span<const LaunchConfig> settings, SearchProgress& progress) {
+  continue_or_restart(options, progress);
+  const std::optional<Point> control = space.point_of(workload.default_candidate());
+  if (!control) return false;
+  Probe probe(workload, space, options, progress);
+  try {
+    probe.time_control(*control);
+    for (const LaunchConfig& setting : settings) {
+      if (!options.deadline.passed()) probe.try_setting(setting);
+    }
+  } catch (const CandidateFailed&) {
+    return false;
+  }
+  return true;
+}
+
+}  // namespace lwstune::internal::inline tuner
