@@ -6,8 +6,8 @@
 
 namespace lwstune::internal::inline backends {
 
-// A candidate's failure is a result, not an error. Add any new one at the end, and give it a code in
-// the database's search.cc.
+// A candidate's failure is a result, not an error. Add any new one at the end, and give it a code
+// in the database's search.cc.
 enum class Fault {
   kNone,
   kIllegal,  // known not to fit before any launch

@@ -50,7 +50,8 @@ template <class... Args>
 template <class... Args>
 [[noreturn]] void reject_field(std::string name, fmt::format_string<Args...> format,
                                Args&&... args) {
-  reject(Diagnostic{fmt::format(format, std::forward<Args>(args)...), {field_step(std::move(name))}});
+  reject(
+      Diagnostic{fmt::format(format, std::forward<Args>(args)...), {field_step(std::move(name))}});
 }
 
 inline void require(const Status& status) {

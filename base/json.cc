@@ -72,7 +72,8 @@ void dismantle(Json& value) {
 }
 
 void append_indented(const Json& value, size_t depth, size_t levels, std::string& text) {
-  if (depth == levels || !value.is_structured() || value.empty()) return void(text += compact_json(value));
+  if (depth == levels || !value.is_structured() || value.empty())
+    return void(text += compact_json(value));
   text += value.is_object() ? '{' : '[';
   for (auto part = value.begin(); part != value.end(); ++part) {
     text.append(part == value.begin() ? "\n" : ",\n").append(depth + 1, ' ');

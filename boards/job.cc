@@ -14,7 +14,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkerOptions, device, timeout, build_timeout
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HostOptions, cores, max_temperature, sysfs)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunOptions, worker, host, environment)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RecordingFolders, folders)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SuiteOptions, database, mode, seed, force, recordings, budget_seconds)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SuiteOptions, database, mode, seed, force, recordings,
+                                   budget_seconds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BenchPlan, repetitions, processes, min_time, warm_up, cold,
                                    wanted, done)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RoleTiming, ns, launches, launch, source, failure)
@@ -23,7 +24,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CaseTiming, config_id, repetition, process, r
 
 std::string how_to_continue(const Job& job) {
   return job.suite.force != Force::kNo ? "the same command without --force continues."
-                         : "the same command continues.";
+                                       : "the same command continues.";
 }
 
 Json job_to_json(const Job& job) {

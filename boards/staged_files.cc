@@ -34,8 +34,9 @@ Json stage_files(const Job& job) {
       if (bytes.is_null()) bytes = read_file(file, INT64_MAX);
     }
     if (one->files() != nullptr) {
- for (const std::string& folder : one->files()->folders()) folders.insert(fs::current_path() / folder);
-}
+      for (const std::string& folder : one->files()->folders())
+        folders.insert(fs::current_path() / folder);
+    }
     if (!job.suite.recordings.empty() && job.suite.recordings.has(one->config_id))
       recorded.push_back(one->config_id);
   }
@@ -61,8 +62,8 @@ void unpack_staged_files(const Json& files, const std::string& folder, Job& job)
   static const Descriptor held(open(root.c_str(), O_PATH | O_CLOEXEC));
   const std::string alias = fmt::format("/proc/{}/fd/{}", getpid(), held.get());
   for (CasePtr& one : job.cases) {
- if (one->files() != nullptr) one = one->files()->relocated(alias);
-}
+    if (one->files() != nullptr) one = one->files()->relocated(alias);
+  }
 
   job.suite.database = folder + "/database.json";
   replace_file(job.suite.database, files.at("database").get_ref<const std::string&>());

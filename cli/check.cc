@@ -26,7 +26,8 @@ class CheckCommand {
     const std::vector<CasePtr> cases =
         select_cases(flags_.selection, [this](const std::string& text) { add_error(text); });
     if (!cases.empty()) {
-      RemoteWorkload worker({.device = flags_.device, .warn = [](const Diagnostic& one) { warn(one.message()); }});
+      RemoteWorkload worker(
+          {.device = flags_.device, .warn = [](const Diagnostic& one) { warn(one.message()); }});
       announce_device(worker.description(), worker.advice());
       for (const CasePtr& one : cases) check(*one, worker);
     }

@@ -88,7 +88,8 @@ void Command::action(std::function<int()> run) {
   app_.final_callback([&chosen = chosen_, run = std::move(run)] { chosen = run; });
 }
 
-int run_program(int argc, char** argv, const std::function<void(Command&)>& add_commands, void (*on_error)(const internal::Error&)) {
+int run_program(int argc, char** argv, const std::function<void(Command&)>& add_commands,
+                void (*on_error)(const internal::Error&)) {
   std::set_new_handler(exit_for_lack_of_memory);
   CLI::App app("Finds the fastest way to launch a kernel on a device, and remembers it.",
                "lwstune");

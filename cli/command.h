@@ -56,6 +56,7 @@ class Command {
 };
 
 // Parses, runs the chosen action, and turns a failure into a message and an exit code.
-int run_program(int argc, char** argv, const std::function<void(Command&)>& add_commands, void (*on_error)(const internal::Error&));
+int run_program(int argc, char** argv, const std::function<void(Command&)>& add_commands,
+                void (*on_error)(const internal::Error&));
 
 }  // namespace lwstune::cli

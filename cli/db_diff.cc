@@ -17,9 +17,9 @@ using namespace internal;
 std::string entry_text(const Json& value) {
   const std::optional<Entry> entry = entry_from(value);
   if (!entry) return kNotWellFormed;
-  return fmt::format("{} ({}, {}{}, source {})", to_string(entry->config), format_ns(entry->time_ns),
-                     mode_name(entry->mode), entry->finished ? "" : ", cut short",
-                     entry->origin.source_hash.substr(0, 8));
+  return fmt::format("{} ({}, {}{}, source {})", to_string(entry->config),
+                     format_ns(entry->time_ns), mode_name(entry->mode),
+                     entry->finished ? "" : ", cut short", entry->origin.source_hash.substr(0, 8));
 }
 
 // Returns how many keys differ.

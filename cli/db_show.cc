@@ -34,14 +34,15 @@ void show_record(const Json& record) {
       if (!entry) continue;
       const std::string version = origin_of(*other).device_version;
       print(fmt::format("{}: also, for source {}{}: {}", item.key(),
-                        entry->origin.source_hash.substr(0, 8), version.empty() ? "" : " on " + version,
-                        to_string(entry->config)));
+                        entry->origin.source_hash.substr(0, 8),
+                        version.empty() ? "" : " on " + version, to_string(entry->config)));
     }
   }
   for (const auto& item : member(record, "searches").items()) {
     const SearchProgress search = progress_from(item.value());
     if (search.converged || search.exhausted) continue;
-    print(fmt::format("{}: a search was cut short after {} candidates", item.key(), search.evaluations()));
+    print(fmt::format("{}: a search was cut short after {} candidates", item.key(),
+                      search.evaluations()));
   }
 }
 

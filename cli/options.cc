@@ -134,7 +134,8 @@ std::string parse_choice(const std::string& text, const char* flag,
   std::string name = lowercase(trimmed(text));
   if (std::ranges::count(choices, name) > 0) return name;
   reject({fmt::format("'{}' is not {} or {}", text,
-         join(std::span(choices).first(choices.size() - 1), ", "), choices.back()), {flag_step(flag)}});
+                      join(std::span(choices).first(choices.size() - 1), ", "), choices.back()),
+          {flag_step(flag)}});
 }
 
 internal::Mode parse_mode(const std::string& text) {
@@ -149,11 +150,12 @@ double parse_seconds(const std::string& text, const char* flag) {
   const auto unit = kUnits.find(trimmed(std::string_view(lower).substr(digits)));
   double seconds = 0;
   if (unit != kUnits.end() && digits > 0) {
-    seconds =
-        in_context(flag_step(flag), [&] { return parse_number(lower.substr(0, digits)); }) * unit->second;
+    seconds = in_context(flag_step(flag), [&] { return parse_number(lower.substr(0, digits)); }) *
+              unit->second;
   }
   if (seconds <= 0 || !std::isfinite(seconds)) {
-    reject({fmt::format("'{}' is not a positive time such as 500ms, 90s, 5m or 2h", text), {flag_step(flag)}});
+    reject({fmt::format("'{}' is not a positive time such as 500ms, 90s, 5m or 2h", text),
+            {flag_step(flag)}});
   }
   return seconds;
 }

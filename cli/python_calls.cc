@@ -44,7 +44,8 @@ Json trials_json(const SearchProgress& search, const CaseOutcome& outcome) {
                       {"time_ns", nanoseconds(search.time_ns_of(trial), 1)},
                       {"build_ns", nanoseconds(search.build_seconds_of(config), 1e9)},
                       {"status", invalidity_of(trial)},
-                      {"reason", trial.ok() || full == outcome.full_reasons.end() ? trial.reason : full->second}});
+                      {"reason", trial.ok() || full == outcome.full_reasons.end() ? trial.reason
+                                                                                  : full->second}});
   }
   return trials;
 }
@@ -72,7 +73,8 @@ class EventSender final : public TuneObserver {
       warn(outcome.config_id + ": the machine was throttled during the search");
   }
 
-  void answered(const Case& one, const CaseOutcome& outcome, const std::optional<Entry>& entry, const SearchProgress& search) override {
+  void answered(const Case& one, const CaseOutcome& outcome, const std::optional<Entry>& entry,
+                const SearchProgress& search) override {
     static const std::map<CaseState, const char*> kStates{{CaseState::kNotReached, "not reached"},
                                                           {CaseState::kKept, "kept"},
                                                           {CaseState::kTuned, "tuned"},

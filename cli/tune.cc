@@ -237,7 +237,8 @@ void add_tune(Command& root) {
   Command command = root.subcommand("tune", "Find each case's fastest launch and store it",
                                     "lwstune tune networks --db tuning.json --budget 10m");
   add_flags(command, options);
-  command.action([] { return tune(options, [](Job& job) { return run_tuning(job, options.work); }); });
+  command.action(
+      [] { return tune(options, [](Job& job) { return run_tuning(job, options.work); }); });
 }
 
 void add_python_tune(Command& root) {

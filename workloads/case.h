@@ -57,10 +57,10 @@ class Case {
   }
 
   std::string config_id;
-  std::string origin;     // for messages: the file, and the case's place in it
-  std::string name;       // of its family; empty for an op
-  Params sizes;           // within that family
-  std::string case_hash;  // of all but the source; empty for an op
+  std::string origin;       // for messages: the file, and the case's place in it
+  std::string name;         // of its family; empty for an op
+  Params sizes;             // within that family
+  std::string case_hash;    // of all but the source; empty for an op
   std::string family_hash;  // the same for every size of one kernel in a suite
   // Its case hash leaves out the data, so a stored winner may have been found on other.
   bool has_sample_data = false;

@@ -81,7 +81,10 @@ DeviceList choose_device(const std::string& wanted) {
     lines.push_back("  " + describe(device));
   }
   lines.insert(lines.end(), list.advice.begin(), list.advice.end());
-  throw Error(list.devices.size() == 1 ? StatusCode::kDeviceError : StatusCode::kInvalidArgument, Diagnostic{fmt::format("none matches '{}'. The devices are:\n{}", wanted, join(lines, "\n")), {flag_step("--device")}});
+  throw Error(
+      list.devices.size() == 1 ? StatusCode::kDeviceError : StatusCode::kInvalidArgument,
+      Diagnostic{fmt::format("none matches '{}'. The devices are:\n{}", wanted, join(lines, "\n")),
+                 {flag_step("--device")}});
 }
 
 std::string describe(const Device& device) {

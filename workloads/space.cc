@@ -28,7 +28,8 @@ LaunchConfig Space::config_of(const Point& point) const {
   for (size_t i = 0; i < params_.size(); ++i) {
     const int64_t number = point[1 + i];
     if (number == kNoValue) continue;
-    const auto choices = choices_.empty() ? choices_.end() : choices_.find({config.variant, params_[i]});
+    const auto choices =
+        choices_.empty() ? choices_.end() : choices_.find({config.variant, params_[i]});
     const bool is_choice = choices != choices_.end() && choices->second.contains(number);
     set_param(config, params_[i], is_choice ? choices->second.at(number) : number);
   }

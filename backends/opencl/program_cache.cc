@@ -69,9 +69,12 @@ Owned<cl_kernel> ProgramCache::create_kernel(const ProgramSource& source, const 
   cl_int code = CL_SUCCESS;
   Owned<cl_kernel> kernel(cl().CreateKernel(built.get(), name.c_str(), &code));
   if (code == CL_INVALID_KERNEL_NAME) {
-    throw Error(StatusCode::kBuildFailed, Diagnostic{.text = fmt::format("the source has no kernel '{}'; it has: {}", name,
-         cl_query<std::string>("clGetProgramInfo", cl().GetProgramInfo, built.get(),
-                               CL_PROGRAM_KERNEL_NAMES)), .cause = "no_such_kernel"});
+    throw Error(StatusCode::kBuildFailed,
+                Diagnostic{.text = fmt::format(
+                               "the source has no kernel '{}'; it has: {}", name,
+                               cl_query<std::string>("clGetProgramInfo", cl().GetProgramInfo,
+                                                     built.get(), CL_PROGRAM_KERNEL_NAMES)),
+                           .cause = "no_such_kernel"});
   }
   check_cl(code, "clCreateKernel");
   return kernel;
@@ -133,7 +136,10 @@ ProgramCache::Program ProgramCache::build_and_keep(Owned<cl_program> program,
                                            program.get(), device_.handle, CL_PROGRAM_BUILD_LOG);
     if (code == CL_INVALID_BUILD_OPTIONS)
       fail(StatusCode::kBuildFailed, "the build options are not valid:\n{}", trimmed(log));
-    throw Error(StatusCode::kBuildFailed, Diagnostic{.text = fmt::format("the kernel does not compile:\n{}", trimmed(log)), .cause = "does_not_compile", .facts = {{"log", std::string(trimmed(log))}}});
+    throw Error(StatusCode::kBuildFailed,
+                Diagnostic{.text = fmt::format("the kernel does not compile:\n{}", trimmed(log)),
+                           .cause = "does_not_compile",
+                           .facts = {{"log", std::string(trimmed(log))}}});
   }
   check_cl(code, "clBuildProgram");
   const std::lock_guard lock(mutex_);

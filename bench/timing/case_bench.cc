@@ -49,16 +49,18 @@ void CaseBench::choose(const CasePtr& one, const Database& database, const Warn&
       device, one->config_id, one->source_hash(device.backend),
       [&](const LaunchConfig& stored) {
         const std::optional<LaunchConfig> config =
-            one->rules() != nullptr ? one->rules()->as_candidate(stored, workload_.limits()) : stored;
+            one->rules() != nullptr ? one->rules()->as_candidate(stored, workload_.limits())
+                                    : stored;
         tuned.trial = {Fault::kIllegal, "the suite no longer allows it"};
         if (config) {
           tuned.config = *config;
           tuned.trial = config == fallback.config ? fallback.trial : workload_.check(*config);
         }
-        const bool is_usable = tuned.trial.fault != Fault::kIllegal && tuned.trial.fault != Fault::kBuild;
+        const bool is_usable =
+            tuned.trial.fault != Fault::kIllegal && tuned.trial.fault != Fault::kBuild;
         if (!is_usable && one->rules() != nullptr) {
-          warn(fmt::format("{}: its stored winner, {}, is not timed: {}", one->config_id, to_string(stored),
-                           split(tuned.trial.reason(), "\n").front()));
+          warn(fmt::format("{}: its stored winner, {}, is not timed: {}", one->config_id,
+                           to_string(stored), split(tuned.trial.reason(), "\n").front()));
         }
         return is_usable;
       },
@@ -143,9 +145,7 @@ void CaseBench::measure(CaseTiming& timing) {
     RoleTiming& result = timing.roles[static_cast<size_t>(role)];
     if (subject.source == kNoRoomForCopy) result.source = subject.source;
     if (!subject.wanted) continue;
-    result = {
-        .launch = to_string(subject.config),
-        .source = subject.source};
+    result = {.launch = to_string(subject.config), .source = subject.source};
     if (subject.trial.ok()) {
       result.ns = trimmed_mean(subject.batches).value;
       result.launches = std::ssize(subject.batches) * launches_;

@@ -23,7 +23,8 @@ class SuiteTimer {
  private:
   void run_process(const std::vector<CasePtr>& cases, int process) {
     WorkerOptions options = worker_;
-    if (process == 0) options.warn = [this](const Diagnostic& one) { observer_.warn(one.message()); };
+    if (process == 0)
+      options.warn = [this](const Diagnostic& one) { observer_.warn(one.message()); };
     RemoteWorkload workload(options);
     if (process == 0) {
       context_ = describe_run(workload, host_);
@@ -51,7 +52,11 @@ class SuiteTimer {
                         .process = process,
                         .host = context_.facts["host_name"]};
       try {
-        if (!bench) { bench.emplace(one, database_, plan_, workload, [&](const std::string& text) { if (process == 0) observer_.warn(text); }); }
+        if (!bench) {
+          bench.emplace(one, database_, plan_, workload, [&](const std::string& text) {
+            if (process == 0) observer_.warn(text);
+          });
+        }
         timing.throttled = host_.throttled();
         bench->measure(timing);
       } catch (const Error& error) {

@@ -1,9 +1,9 @@
 #include "capture/analysis/verdict.h"
 
 #include "base/error.h"
-#include "spec/source/group_use.h"
 #include "capture/analysis/races.h"
 #include "capture/analysis/rounding.h"
+#include "spec/source/group_use.h"
 
 namespace lwstune::internal::inline capture {
 

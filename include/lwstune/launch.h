@@ -34,8 +34,8 @@ Status launch_tuned(const Database& database, cl_command_queue queue, cl_kernel 
                     const LaunchOptions& options = {});
 
 // Enqueues one stage of a winner at its tuned sizes. `kernel` was built as `tuned` says, and its
-// arguments are set. If it is another kernel, was built otherwise, or does not allow those sizes, nothing is
-// enqueued: the arguments' counts may suit no other size. The caller releases `event`.
+// arguments are set. If it is another kernel, was built otherwise, or does not allow those sizes,
+// nothing is enqueued: the arguments' counts may suit no other size. The caller releases `event`.
 Status launch_stage(const TunedKernel& tuned, size_t stage, cl_command_queue queue,
                     cl_kernel kernel, cl_event* event = nullptr);
 

@@ -195,7 +195,8 @@ bool apply_update(Json& document, const Json& update) {
   const std::optional<DeviceId> device = device_from(member(update, "device"));
   const std::string id = text_of(update, "config_id");
   if (!device || id.empty() || update["version"] != kDatabaseVersion) return false;
-  if (const Json& family = member(update, "family"); family.is_object()) document["families"][family_key(family)] = family;
+  if (const Json& family = member(update, "family"); family.is_object())
+    document["families"][family_key(family)] = family;
   Json& record = record_for(document, *device);
   if (update.contains("promote")) {
     promote_entry(record, id, update["promote"]);
@@ -205,7 +206,8 @@ bool apply_update(Json& document, const Json& update) {
     amend_entries(record, id, member(amend, "winner"), member(amend, "fields"));
     return true;
   }
-  const Origin origin = origin_of(update.contains("origin") ? update["origin"] : member(record["entries"], id));
+  const Origin origin =
+      origin_of(update.contains("origin") ? update["origin"] : member(record["entries"], id));
   if (member(update, "erase") == true) erase_entry(record, id, origin);
   if (const Json& entry = member(update, "entry"); entry.is_object())
     put_entry(record, id, entry, member(update, "force") == true);

@@ -46,7 +46,8 @@ Json promotion(const DeviceId& device, const std::string& config_id, const Json&
 // needs no search, and changes no other field.
 Json amendment(const DeviceId& device, const std::string& config_id, const Json& stored,
                const Entry& renewed, const Json& family);
-// One without a `version` is of version 1. Applying one twice changes nothing more. Returns false, and ignores it, if it is not well-formed.
+// One without a `version` is of version 1. Applying one twice changes nothing more. Returns false,
+// and ignores it, if it is not well-formed.
 bool apply_update(Json& document, const Json& update);
 
 // When a row of "imported" came in, in microseconds since 1970. It is 0 for those of 0.3.0 and

@@ -39,7 +39,8 @@ bool Origin::matches(const Origin& other) const {
 }
 
 Origin origin_of(const Json& value) {
-  return {text_of(value, "source_hash"), text_of(value, "case_hash"), text_of(value, "device_version")};
+  return {text_of(value, "source_hash"), text_of(value, "case_hash"),
+          text_of(value, "device_version")};
 }
 
 void put_origin(Json& value, const Origin& origin) {
@@ -151,12 +152,12 @@ std::optional<Entry> entry_from(const Json& value) {
                .cores = text_of(value, "cores"),
                .throttled = member(value, "throttled") == true,
                .recipe = std::move(recipe),
-.family = text_of(value, "family"),
-.sizes = integers_of(value, "sizes"),
-.flops = amount_of(value, "flops"),
-.bytes = amount_of(value, "bytes"),
-.files_hash = text_of(value, "files_hash"),
-.by_index = member(value, "by_index") == true};
+               .family = text_of(value, "family"),
+               .sizes = integers_of(value, "sizes"),
+               .flops = amount_of(value, "flops"),
+               .bytes = amount_of(value, "bytes"),
+               .files_hash = text_of(value, "files_hash"),
+               .by_index = member(value, "by_index") == true};
 }
 
 bool outranks(const Json& a, const Json& b) {
@@ -175,7 +176,9 @@ void keep_unknown_fields(const Json& old, Json& fresh) {
   if (!old.is_object()) return;
   for (const auto& [key, value] : old.items()) {
     constexpr std::array<std::string_view, 16> kOptional{
-        "by_index", "bytes", "case_hash", "clock", "cores", "device_version", "drift", "family", "files_hash", "findings", "flops", "lws", "recipe", "rejected", "sizes", "throttled"};
+        "by_index", "bytes",    "case_hash",  "clock",    "cores", "device_version",
+        "drift",    "family",   "files_hash", "findings", "flops", "lws",
+        "recipe",   "rejected", "sizes",      "throttled"};
     if (std::ranges::count(kOptional, key) == 0) fresh.emplace(key, value);
   }
 }

@@ -97,7 +97,8 @@ bool LockedJournal::can_append() const {
   const ssize_t count = pread(file_.get(), start.data(), start.size(), 0);
   if (count < 0) fail_io(name_, "read");
   const std::string_view journal(start.data(), count);
-  return count == 0 || (!is_older_journal(journal) && text_of(journal_header(journal), "stamp") == file_stamp(path_));
+  return count == 0 || (!is_older_journal(journal) &&
+                        text_of(journal_header(journal), "stamp") == file_stamp(path_));
 }
 
 void LockedJournal::append(const Json& update) const {
@@ -105,7 +106,9 @@ void LockedJournal::append(const Json& update) const {
   if (size() == 0) {
     const std::string stamp = file_stamp(path_);
     const std::string text = file_size(path_) > 0 ? read_file(path_, kMaxDatabaseBytes) : "";
-    header = compact_json({{"database", {{"hash", hash_text(text)}, {"stamp", stamp}, {"version", kDatabaseVersion}}}});
+    header = compact_json(
+        {{"database",
+          {{"hash", hash_text(text)}, {"stamp", stamp}, {"version", kDatabaseVersion}}}});
   }
   // The first newline ends the header, or whatever a killed writer left.
   if (!write_all(file_.get(), header + "\n" + compact_json(update) + "\n") ||

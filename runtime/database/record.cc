@@ -92,8 +92,7 @@ std::vector<Json> merged_searches(std::vector<Json> all) {
   std::set<Origin> seen;
   std::vector<Json> kept;
   for (Json& search : all) {
-    if (seen.insert(origin_of(search)).second)
-      kept.push_back(std::move(search));
+    if (seen.insert(origin_of(search)).second) kept.push_back(std::move(search));
   }
   return kept;
 }
@@ -138,7 +137,8 @@ void merge_tables(Json& into, std::vector<Json>& records, TablePair tables,
 
 const Json& first_match(const std::vector<const Json*>& values, const Origin& origin) {
   static const Json missing;
-  const auto found = std::ranges::find_if(values, [&](const Json* one) { return origin_of(*one).matches(origin); });
+  const auto found = std::ranges::find_if(
+      values, [&](const Json* one) { return origin_of(*one).matches(origin); });
   return found == values.end() ? missing : **found;
 }
 
@@ -195,11 +195,14 @@ void promote_entry(Json& record, const std::string& config_id, const Json& entry
   put_values(record, kEntryTables, config_id, std::move(entries));
 }
 
-void amend_entries(Json& record, const std::string& config_id, const Json& winner, const Json& fields) {
+void amend_entries(Json& record, const std::string& config_id, const Json& winner,
+                   const Json& fields) {
   const Origin origin{text_of(winner, "source_hash"), text_of(winner, "case_hash")};
   std::vector<Json> entries = take_values(record, kEntryTables, config_id);
   for (Json& held : entries) {
-    if (!config_from(held) || config_from(held) != config_from(winner) || !origin_of(held).matches(origin)) continue;
+    if (!config_from(held) || config_from(held) != config_from(winner) ||
+        !origin_of(held).matches(origin))
+      continue;
     for (const auto& [key, value] : fields.items()) {
       held[key] = value;
       if (value.is_null()) held.erase(key);

@@ -28,9 +28,10 @@ const Json& find_search(const Json& record, const std::string& config_id, const 
 void put_entry(Json& record, const std::string& config_id, Json entry, bool force);
 // Makes one of the other entries the case's first. Nothing is dropped.
 void promote_entry(Json& record, const std::string& config_id, const Json& entry);
-// Sets `fields` in each of the case's entries that has the winner and hashes of `winner`. A null one
-// is removed.
-void amend_entries(Json& record, const std::string& config_id, const Json& winner, const Json& fields);
+// Sets `fields` in each of the case's entries that has the winner and hashes of `winner`. A null
+// one is removed.
+void amend_entries(Json& record, const std::string& config_id, const Json& winner,
+                   const Json& fields);
 void erase_entry(Json& record, const std::string& config_id, const Origin& origin);
 // A null one erases that of `origin`. The latest few of other origins stay.
 void put_search(Json& record, const std::string& config_id, const Origin& origin,

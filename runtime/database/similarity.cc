@@ -58,14 +58,19 @@ std::optional<double> CaseProfile::distance_to(std::string_view config_id) const
 
 std::optional<double> distance_between(std::span<const int64_t> a, std::span<const int64_t> b) {
   if (a.size() != b.size()) return std::nullopt;
-  const auto log_of = [](int64_t size) { return std::log2(std::max(1.0, static_cast<double>(size))); };
+  const auto log_of = [](int64_t size) {
+    return std::log2(std::max(1.0, static_cast<double>(size)));
+  };
   // Which vector widths apply depends on the powers of two in the extents.
-  const auto alignment = [](int64_t size) { return std::countr_zero(static_cast<uint64_t>(size) | 16); };
+  const auto alignment = [](int64_t size) {
+    return std::countr_zero(static_cast<uint64_t>(size) | 16);
+  };
   double size = 0;
   double shape = 0;
   for (size_t i = 0; i < a.size(); ++i) {
     size += log_of(a[i]) - log_of(b[i]);
-    shape += std::abs(log_of(a[i]) - log_of(b[i])) + kAlignmentWeight * std::abs(alignment(a[i]) - alignment(b[i]));
+    shape += std::abs(log_of(a[i]) - log_of(b[i])) +
+             kAlignmentWeight * std::abs(alignment(a[i]) - alignment(b[i]));
   }
   if (std::abs(size) > kFarthestSize) return std::nullopt;
   return shape + std::abs(size);

@@ -17,8 +17,8 @@ inline bool same_hardware(const DeviceId& a, const DeviceId& b) {
          a.vendor == b.vendor;
 }
 
-// Between two cases whose sizes mean the same. Empty if they are too far apart for a winner to carry
-// over.
+// Between two cases whose sizes mean the same. Empty if they are too far apart for a winner to
+// carry over.
 std::optional<double> distance_between(std::span<const int64_t> a, std::span<const int64_t> b);
 
 // For a case that is known only by the id that a caller has asked for, as an op's is.

@@ -74,9 +74,11 @@ void keep_old_version(const std::string& path, const LoadedDatabase& loaded) {
   std::string name = real_path(path) + ".v1";
   const auto holds_other = [&] {
     const int64_t size = file_size(name);
-    return size > 0 && (size != std::ssize(loaded.old_text) || read_file(name, size) != loaded.old_text);
+    return size > 0 &&
+           (size != std::ssize(loaded.old_text) || read_file(name, size) != loaded.old_text);
   };
-  for (int number = 2; holds_other(); ++number) name = fmt::format("{}.v1-{}", real_path(path), number);
+  for (int number = 2; holds_other(); ++number)
+    name = fmt::format("{}.v1-{}", real_path(path), number);
   write_like(path, name, loaded.old_text);
   if (!loaded.old_journal.empty()) write_like(path, journal_path(name), loaded.old_journal);
 }

@@ -38,12 +38,17 @@ std::optional<Recipe> recipe_from(const Json& value) {
   const Json& options = member(value, "options");
   const Json& stages = member(value, "stages");
   const Json& counts = member(value, "counts");
-  if (!sources.is_array() || !std::ranges::all_of(sources, is_c_string) ||
-      !is_c_string(options) || !stages.is_array() || stages.empty() ||
-      !(counts.is_object() || counts.is_null())) {
+  if (!sources.is_array() || !std::ranges::all_of(sources, is_c_string) || !is_c_string(options) ||
+      !stages.is_array() || stages.empty() || !(counts.is_object() || counts.is_null())) {
     return std::nullopt;
   }
-  Recipe recipe{sources, options, {}, {}, integers_of(value, "indices"), text_of(value, "config_id"), member(value, "derived") == true};
+  Recipe recipe{sources,
+                options,
+                {},
+                {},
+                integers_of(value, "indices"),
+                text_of(value, "config_id"),
+                member(value, "derived") == true};
   for (const Json& item : stages) {
     std::optional<Recipe::Stage> stage = stage_from(item);
     if (!stage) return std::nullopt;

@@ -74,10 +74,11 @@ lwstune_match lwstune_lookup(const lwstune_db* db, cl_device_id device, const ch
   return guarded([&] {
     if (config_id == nullptr) reject("the config_id is NULL");
     const Answer answer = database_of(db).find(lwstune::internal::described(device).id, config_id,
-                                         source_hash != nullptr ? source_hash : "");
+                                               source_hash != nullptr ? source_hash : "");
     const lwstune::LaunchConfig config = answer ? *answer.config : lwstune::LaunchConfig{};
     if (lws != nullptr) std::ranges::copy(config.lws.value_or(lwstune::LocalSize{}), lws);
-    if (options != nullptr) copy_text(lwstune::build_options(config), options, options_size, "the options need");
+    if (options != nullptr)
+      copy_text(lwstune::build_options(config), options, options_size, "the options need");
     return answer;
   });
 }
@@ -88,7 +89,8 @@ int64_t lwstune_param(const lwstune_db* db, cl_device_id device, const char* con
   guarded([&] {
     if (config_id == nullptr || name == nullptr) reject("the config_id or the name is NULL");
     const Answer answer = database_of(db).find(lwstune::internal::described(device).id, config_id);
-    if (const auto found = answer ? lwstune::internal::param_of(*answer.config, name) : std::nullopt) {
+    if (const auto found =
+            answer ? lwstune::internal::param_of(*answer.config, name) : std::nullopt) {
       if (const auto* number = std::get_if<int64_t>(&*found)) value = *number;
       if (const auto* flag = std::get_if<bool>(&*found)) value = *flag ? 1 : 0;
     }

@@ -24,8 +24,7 @@ inline void check_fields(const Json& object, const std::vector<std::string>& kno
 // Calls `use` with the field's value, if the field is there.
 template <class Use>
 void with_field(const Json& object, const char* name, Use use) {
-  if (object.contains(name))
-    in_context(field_step(name), [&] { use(object[name]); });
+  if (object.contains(name)) in_context(field_step(name), [&] { use(object[name]); });
 }
 
 template <class Use>

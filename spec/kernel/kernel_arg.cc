@@ -195,7 +195,9 @@ class ArgParser {
     if (!varying_field_.empty()) {
       if (buffer.is_written() && (!buffer.is_checked() || buffer.check == Comparison::kSum))
         return shape;
-      reject_field(varying_field_, "it may use only the sizes, since every candidate must do the same work; "
+      reject_field(
+          varying_field_,
+          "it may use only the sizes, since every candidate must do the same work; "
           "only scratch, and an output whose 'check' is sum or none, may follow the candidate");
     }
     buffer.bytes = arg_.bytes(context_.sizes);

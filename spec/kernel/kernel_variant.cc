@@ -144,8 +144,9 @@ class VariantParser {
 
   void read_args(const Json& list) {
     for (const Json& item : as_list(list)) {
-      variant_.args.push_back(in_context(argument_step(fmt::format("argument {}", variant_.args.size())),
-                                         [&] { return parse_kernel_arg(item, context_); }));
+      variant_.args.push_back(
+          in_context(argument_step(fmt::format("argument {}", variant_.args.size())),
+                     [&] { return parse_kernel_arg(item, context_); }));
     }
     listed_args_ = variant_.args.size();
   }
@@ -194,8 +195,9 @@ class VariantParser {
     if (!item.contains("args")) pass_all_args();
     with_field(item, "args", [&](const Json& list) {
       for (const Json& one : as_list(list)) {
-        stage.args.push_back(in_context(argument_step(fmt::format("argument {}", stage.args.size())),
-                                        [&] { return place_of_arg(one); }));
+        stage.args.push_back(
+            in_context(argument_step(fmt::format("argument {}", stage.args.size())),
+                       [&] { return place_of_arg(one); }));
       }
     });
     if (variant_.stages.size() == 1 || item.contains("local")) return;
@@ -290,9 +292,7 @@ class VariantParser {
 
 }  // namespace
 
-void KernelVariant::within(const std::function<void()>& action) const {
-  in_path(context, action);
-}
+void KernelVariant::within(const std::function<void()>& action) const { in_path(context, action); }
 
 void KernelVariant::within_stage(size_t stage, const std::function<void()>& action) const {
   has_stages_field ? in_path({field_step("stages"), fmt::format("stage {}", stage + 1)}, action)

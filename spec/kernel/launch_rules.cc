@@ -123,8 +123,7 @@ std::string define_options(const KernelVariant& variant, const Params& indices) 
       options.push_back(define_option(name, value));
   };
   for (const Parameter& parameter : variant.params) {
-    if (is_macro(parameter))
-      define(parameter.name, parameter.value_at(indices.at(parameter.name)));
+    if (is_macro(parameter)) define(parameter.name, parameter.value_at(indices.at(parameter.name)));
   }
   in_context(field_step("define"), [&] {
     for (const Macro& macro : variant.macros) define(macro.name, value_of(macro, variables, named));

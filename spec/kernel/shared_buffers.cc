@@ -107,7 +107,9 @@ void share_buffers(KernelDescription& description) {
     if (std::ranges::none_of(description.buffers, [](const KernelBuffer& buffer) {
           return buffer.is_written() && buffer.role != KernelBuffer::Role::kScratch;
         }))
-      reject({.text = "no buffer is out or inout, so there is no output to check", .path = {field_step("args")}, .cause = "no_output"});
+      reject({.text = "no buffer is out or inout, so there is no output to check",
+              .path = {field_step("args")},
+              .cause = "no_output"});
   });
   const auto share = [&](KernelVariant& other) {
     other.within([&] { share_with_first(other, description); });

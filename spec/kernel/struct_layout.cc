@@ -25,7 +25,8 @@ Numbers parse_numbers(const Json& item, const ParseContext& context) {
   const bool is_listed = !item.contains("count") && member(item, "value").is_array();
   numbers.width = fixed_field(item, "width", context, 1, is_listed ? std::ssize(item["value"]) : 1);
   if (std::ranges::count(std::array{1, 2, 3, 4, 8, 16}, numbers.width) == 0) {
-    reject_field(item.contains("width") ? "width" : "value", "a vector has 2, 3, 4, 8 or 16 values");
+    reject_field(item.contains("width") ? "width" : "value",
+                 "a vector has 2, 3, 4, 8 or 16 values");
   }
   return numbers;
 }

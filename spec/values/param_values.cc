@@ -65,7 +65,8 @@ ParamValues shown_params(const LaunchConfig& config) {
   const auto is_axis = [](const auto& param) { return param.first.find('.') != std::string::npos; };
   if (std::erase_if(shown, is_axis) == 0) return shown;
   for (size_t stage = 1; stage < kMaxStages; ++stage) {
-    if (const std::vector<int64_t> sizes = searched_local_size(stage, config.params); !sizes.empty())
+    if (const std::vector<int64_t> sizes = searched_local_size(stage, config.params);
+        !sizes.empty())
       shown[fmt::format("stage{}.lws", stage + 1)] = join(sizes, "x");
   }
   return shown;

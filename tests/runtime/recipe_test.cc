@@ -29,14 +29,17 @@ constexpr const char* kId = "sum_N=60";
 DeviceId gpu() { return {"opencl", "GPU", "Vendor", "3.0", 8}; }
 
 Entry two_stages() {
-  return {.config = {"tree", {{"V", 4}}, {{16, 1, 1}}, {{"FAST", true}, {"OFF", false}, {"S", 2.0}, {"T", std::string("float4")}}},
+  return {.config = {"tree",
+                     {{"V", 4}},
+                     {{16, 1, 1}},
+                     {{"FAST", true}, {"OFF", false}, {"S", 2.0}, {"T", std::string("float4")}}},
           .origin = {"aa", "cc"},
           .date = "2026",
-          .recipe = Recipe{                           {"a.cl", "b.cl"},
+          .recipe = Recipe{{"a.cl", "b.cl"},
                            "-DN=60 -DT=float4",
                            {{"first", {64}, {{16, 1, 1}}}, {"second", {4, 6}, {{2, 3, 1}}}},
                            {{"partial", 4}},
-{{"FAST", 0}, {"OFF", 1}, {"S", 1}, {"T", 2}},
+                           {{"FAST", 0}, {"OFF", 1}, {"S", 1}, {"T", 2}},
                            kId}};
 }
 
@@ -278,9 +281,8 @@ TEST_F(Application, TheShortCallsGiveValues) {
 TEST_F(Application, AVariantThatIsNamedAfterItsKernelIsNoPlainKernel) {
   Entry entry{.config = {"first", {{"V", 4}}, {{16, 1, 1}}}, .origin = {"", "cc"}};
   for (const bool is_derived : {false, true}) {
-    entry.recipe = Recipe{
-        {"a.cl"}, "-DN=60 -DV=4", {{"first", {64}, {{16, 1, 1}}}}, {}, {}, kId,
-        is_derived};
+    entry.recipe =
+        Recipe{{"a.cl"}, "-DN=60 -DV=4", {{"first", {64}, {{16, 1, 1}}}}, {}, {}, kId, is_derived};
     store(document_with(entry, cl.device.id));
     std::array<char, 64> options{};
     lwstune_lookup(db, cl.device.handle, kId, nullptr, nullptr, options.data(), options.size());

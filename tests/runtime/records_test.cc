@@ -80,7 +80,8 @@ TEST(Update, KeepsEveryWinnerAndTheLatestSearches) {
   std::vector<Update> updates{tuned(99, "plain")};
   for (size_t form = 1; form <= 17; ++form) {
     updates.push_back(with_search(tuned(form, std::to_string(form).c_str(), Mode::kNormal,
-                                        std::to_string(2030 + form).c_str()), "cc"));
+                                        std::to_string(2030 + form).c_str()),
+                                  "cc"));
   }
   const Json document = document_of(updates);
   EXPECT_EQ(answer(document), "exact 17");

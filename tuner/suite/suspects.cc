@@ -18,7 +18,8 @@ uint64_t group_of(const LaunchConfig& config) {
 
 void Suspects::note(const std::string& family, const LaunchConfig& config, Fault fault) {
   if (!Trial{fault}.gave_bad_output()) return;
-  uint64_t& least = least_unstable_group_.try_emplace({family, setting_of(config)}, kNoGroup).first->second;
+  uint64_t& least =
+      least_unstable_group_.try_emplace({family, setting_of(config)}, kNoGroup).first->second;
   if (fault == Fault::kUnstable) least = std::min(least, group_of(config));
 }
 
@@ -27,7 +28,8 @@ void Suspects::note(const std::string& family, const LaunchConfig& config, Fault
 Suspicion Suspects::of(const std::string& family, const LaunchConfig& config) const {
   const auto found = least_unstable_group_.find({family, setting_of(config)});
   if (found == least_unstable_group_.end()) return Suspicion::kNone;
-  return group_of(config) >= found->second ? Suspicion::kUnstableElsewhere : Suspicion::kWrongElsewhere;
+  return group_of(config) >= found->second ? Suspicion::kUnstableElsewhere
+                                           : Suspicion::kWrongElsewhere;
 }
 
 }  // namespace lwstune::internal::inline tuner

@@ -109,7 +109,8 @@ class ElementMatcher {
     const bool is_numpys_usual = element_size(type_) == 8 && given_.file().offset > 0;
     if (arg_.has_fields || element_size(type_) == 1 || !(arg_.is_array || is_numpys_usual)) return;
     if (arg_.is_array) refuse_type();
-    reject(other_type("; convert the array, or give the type in 'fields' if the kernel takes its bytes"));
+    reject(other_type(
+        "; convert the array, or give the type in 'fields' if the kernel takes its bytes"));
   }
 
   void match_numbers() {
@@ -175,7 +176,9 @@ class ElementMatcher {
         if (given != nullptr && is_same_number(wanted.type, given->type) &&
             (at - given->offset) % size == 0)
           continue;
-        refuse_layout(fmt::format("a {} at byte {}", opencl_name(wanted.type), at), fmt::format("{} there", given == nullptr ? "padding" : traits(given->type).name));
+        refuse_layout(
+            fmt::format("a {} at byte {}", opencl_name(wanted.type), at),
+            fmt::format("{} there", given == nullptr ? "padding" : traits(given->type).name));
       }
     }
   }
@@ -199,10 +202,12 @@ class ElementMatcher {
 
   [[noreturn]] void refuse_layout(const std::string& wanted, const std::string& given) const {
     const std::string layout = kernels_layout();
-    reject({.text = fmt::format("it is a {}, which has {}, but what the suite gives has {}{}", name_, wanted, given, layout),
-            .advice = layout.empty() ? "" : ". A vector is aligned to its size, so give it a 'width'",
-            .cause = layout.empty() ? "wrong_size" : "wrong_layout",
-            .facts = {{"declared", name_}, {"wanted", wanted}, {"given", given + layout}}});
+    reject(
+        {.text = fmt::format("it is a {}, which has {}, but what the suite gives has {}{}", name_,
+                             wanted, given, layout),
+         .advice = layout.empty() ? "" : ". A vector is aligned to its size, so give it a 'width'",
+         .cause = layout.empty() ? "wrong_size" : "wrong_layout",
+         .facts = {{"declared", name_}, {"wanted", wanted}, {"given", given + layout}}});
   }
 
   std::string name_;

@@ -54,9 +54,9 @@ void KernelBinder::choose_baseline() {
   size_t usable = 0;
   const auto takes = [&](const LaunchConfig& other) {
     if (!status_of(other).ok() || usable++ < case_.skipped_baselines) return false;
-    why_not_first_ =
-        fmt::format("the first setting ({}) cannot run, so the baseline is {}: {}", to_string(first),
-                    to_string(other), why.ok() ? case_.why_skipped : why.message());
+    why_not_first_ = fmt::format("the first setting ({}) cannot run, so the baseline is {}: {}",
+                                 to_string(first), to_string(other),
+                                 why.ok() ? case_.why_skipped : why.message());
     baseline_ = other;
     return true;
   };

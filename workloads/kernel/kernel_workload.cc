@@ -115,9 +115,9 @@ class KernelWorkload final : public Workload {
  private:
   void learn_outputs() {
     const KernelDescription& description = binder_.description();
-    const std::string name =
-        description.reference ? "the reference kernel"
-                              : fmt::format("the baseline ({})", to_string(binder_.baseline()));
+    const std::string name = description.reference
+                                 ? "the reference kernel"
+                                 : fmt::format("the baseline ({})", to_string(binder_.baseline()));
     const BufferLaunch reference = in_context(name, [&] { return binder_.bind_reference(); });
     const std::string& text =
         (description.reference ? *description.reference

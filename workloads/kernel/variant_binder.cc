@@ -23,7 +23,8 @@ std::vector<LaunchConfig> other_settings(const KernelSpace& space, const LaunchC
   std::vector<LaunchConfig> settings;
   const auto add = [&](const Point& point) {
     LaunchConfig config = space.config_of(point);
-    if (setting_of(config) != setting_of(first) && std::ranges::count(settings, setting_of(config), setting_of) == 0)
+    if (setting_of(config) != setting_of(first) &&
+        std::ranges::count(settings, setting_of(config), setting_of) == 0)
       settings.push_back(std::move(config));
     return settings.size() < kNextSettings;
   };
@@ -58,7 +59,7 @@ VariantBinder::VariantBinder(KernelVariant variant, ClRunner& runner)
   if (space_options().required_size &&
       KernelSpace(variant_, {.ignores_launch = true}).size().candidates > kMostBuildsToList) {
     reject_field("local", "with reqd_work_group_size and more than {} settings, the case needs it",
-           kMostBuildsToList);
+                 kMostBuildsToList);
   }
   first_ = first_space().first();
   for (size_t i = 0; i < variant_.stages.size(); ++i) {
@@ -99,7 +100,8 @@ void VariantBinder::require_images(const Params& values, bool fixed_only) const 
 LaunchConfig VariantBinder::first_that_builds() const {
   const KernelSpace settings(variant_, {.ignores_launch = true});
   LaunchConfig first = settings.first();
-  const std::optional<Error> failure = failure_of([&] { variant_.within_stage(0, [&] { build(first, 0); }); });
+  const std::optional<Error> failure =
+      failure_of([&] { variant_.within_stage(0, [&] { build(first, 0); }); });
   if (!failure) return first;
   if (failure->code() == StatusCode::kBuildFailed) {
     for (const LaunchConfig& other : other_settings(settings, first)) {
@@ -154,15 +156,18 @@ std::vector<Diagnostic> VariantBinder::check_typedefs() const {
       for (size_t at = 0; at < declared.size(); ++at) {
         const ArgDeclaration& arg = declared[at];
         if (arg.space == 0) {
-          warnings.push_back({
-              "the driver does not describe the kernel's arguments, so their types are not "
-              "checked"});
+          warnings.push_back(
+              {"the driver does not describe the kernel's arguments, so their types are not "
+               "checked"});
           break;
         }
         if (!arg.is_struct_or_typedef() || arg.layout.bytes > 0 ||
             variant_.args[variant_.stages[i].args[at]].kind == KernelArg::Kind::kNull)
           continue;
-        warnings.push_back({fmt::format("the compiler does not say what {} stands for, so its type is not checked", arg.type_without_star()), path_to_argument(arg.label + " of " + variant_.stages[i].kernel)});
+        warnings.push_back(
+            {fmt::format("the compiler does not say what {} stands for, so its type is not checked",
+                         arg.type_without_star()),
+             path_to_argument(arg.label + " of " + variant_.stages[i].kernel)});
       }
     });
   }
@@ -282,8 +287,9 @@ void VariantBinder::check_padding(const LaunchConfig& config, size_t stage,
   if (range_of(variant_, stage, config, limits.required).global ==
       range_of(variant_, stage, config).global)
     return;
-  reject_field("local", "it is needed, since the global size must be padded to the kernel's "
-      "reqd_work_group_size");
+  reject_field("local",
+               "it is needed, since the global size must be padded to the kernel's "
+               "reqd_work_group_size");
 }
 
 VariantBinder::BoundStage VariantBinder::bind_stage(const LaunchConfig& config,

@@ -9,7 +9,8 @@ Landscape landscape_of(const SearchProgress& search, RecordedCase about) {
   landscape.about.candidates = search.candidates;
   std::map<std::string, std::map<std::string, int64_t>> numbers;
   for (const auto& [tried, trial] : search.trials_in_order()) {
-    LaunchConfig& config = landscape.candidates.emplace_back(LaunchConfig{tried.variant, {}, tried.lws});
+    LaunchConfig& config =
+        landscape.candidates.emplace_back(LaunchConfig{tried.variant, {}, tried.lws});
     for (const auto& [name, value] : shown_params(tried)) {
       std::map<std::string, int64_t>& known = numbers[name];
       const auto [text, number] = *known.try_emplace(value_text(value), known.size()).first;
