@@ -17,6 +17,7 @@ Json launch_args(const KernelVariant& variant, const std::vector<size_t>& places
     const KernelArg& arg = variant.args[place];
     if (has_own_count(arg)) {
       std::vector<std::string> factors;
+      factors.reserve(arg.extents.size() + 1);
       for (const Expression& extent : arg.extents) factors.push_back("(" + extent.text() + ")");
       if (arg.kind == KernelArg::Kind::kImage)
         factors.push_back(std::to_string(arg.image.channels));

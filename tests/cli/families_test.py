@@ -23,7 +23,7 @@ class FamiliesTest(KernelTest):
 
     def test_every_size_gets_its_winner_with_one_compiler_or_several(self):
         self.family()
-        for jobs in (1, 3):
+        for jobs in (1, 2):
             (self.folder / "db.json").unlink(missing_ok=True)
             self.tune("--jobs", jobs)
             self.assertEqual(self.winners("SLOW"), {f"k_N={size}": 0 for size in SIZES})

@@ -26,7 +26,7 @@ constexpr double kStressFactorForSuspects = 10;
 // What a family's search has built for all its sizes. A case's search then builds nothing else.
 struct SharedBuilds {
   std::vector<LaunchConfig> settings{};
-  bool is_last_turn = false;   // until then a case tries nothing new
+  bool is_last_turn = false;   // until then a case gets only its default as an answer
   bool has_converged = false;  // more builds would gain little
 
   bool has(const LaunchConfig& config) const {

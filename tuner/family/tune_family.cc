@@ -9,7 +9,7 @@
 namespace lwstune::internal::inline tuner {
 namespace {
 
-// For the race of each size's first answer.
+// For the first answer of each size, which is its default.
 constexpr double kFirstAnswerSeconds = 0.02;
 // The last turn of a size is given this much beyond what its first answer or a visit took, or the
 // share of the time below if that is more. Its local sizes are searched there too.
@@ -147,13 +147,12 @@ class FamilyTuner {
     return workload;
   }
 
-  // From the builds that have ended by then, since a large size may not get another turn.
   void give_first_answer(size_t member) {
     unless_it_fails(member, [&] {
       const Stopwatch watch;
-      const auto turns = static_cast<double>(members_.size() - member);
-      visit(member, Deadline(options_.deadline.left() / turns));
-      workload_.settle(member, builds_,
+      open(member);
+      supply_compilers();
+      workload_.settle(member, {},
                        Deadline(std::min(kFirstAnswerSeconds, options_.deadline.left())));
       visits_[member].turn_seconds = watch.seconds();
       visits_[member].has_had_a_turn = true;
@@ -306,7 +305,7 @@ class FamilyTuner {
     });
   }
 
-  void visit(size_t member, const Deadline& deadline) {
+  void visit(size_t member) {
     Visits& visits = visits_[member];
     const Stopwatch watch;
     Workload& workload = open(member);
@@ -319,7 +318,7 @@ class FamilyTuner {
     });
     visits.builds_seen = built_.size();
     CaseOptions options = workload_.options_for(member);
-    options.deadline = deadline;
+    options.deadline = search_deadline();
     SearchProgress& search = members_[member].search;
     search.seconds = visits.earlier_seconds + age_.seconds();
     if (!probe_case(workload, *members_[member].space, options, fresh, search)) leave_out(member);
@@ -345,7 +344,7 @@ class FamilyTuner {
           (members_[i].space && visits_[i].builds_seen == built_.size()))
         continue;
       if (!std::exchange(has_visited, true)) visits_seconds_ = 0;
-      unless_it_fails(i, [&] { visit(i, search_deadline()); });
+      unless_it_fails(i, [&] { visit(i); });
     }
     if (has_visited) return true;
     if (std::ranges::none_of(visits_, &Visits::can_be_timed)) return false;

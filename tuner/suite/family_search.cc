@@ -8,7 +8,8 @@ namespace lwstune::internal::inline tuner {
 namespace {
 
 // With no more settings, each size's own search soon builds them all.
-constexpr double kFewSettings = 16;
+constexpr size_t kFewSettings = 16;
+constexpr size_t kFewSettingsForACompiler = 8;
 // All of a family's searches are saved at once, so less often than one.
 constexpr double kFamilyCheckpointSeconds = 10;
 constexpr double kRestForACheckpoint = 30;
@@ -133,12 +134,14 @@ std::vector<std::vector<size_t>> families_among(const TuneRun& run,
     return {};
   std::map<std::string, std::vector<size_t>> by_family;
   for (const size_t i : pending) by_family[cases[i]->family_hash].push_back(i);
+  const auto few = static_cast<double>(
+      std::max(kFewSettings, kFewSettingsForACompiler * run.workload.background_compilers()));
   std::map<std::string, std::vector<size_t>> by_builds;
   for (const auto& [family, members] : by_family) {
     for (size_t at = 0; at < members.size() && members.size() > 1; ++at) {
       const BuildSummary builds =
           cases[members[at]]->rules()->builds(run.workload.worker().limits());
-      if (builds.settings > kFewSettings) by_builds[family + builds.key].push_back(members[at]);
+      if (builds.settings > few) by_builds[family + builds.key].push_back(members[at]);
     }
   }
   std::vector<std::vector<size_t>> families;

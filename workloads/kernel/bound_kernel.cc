@@ -109,19 +109,17 @@ std::optional<std::set<std::string>> written_by_source(const BuiltKernel& built)
   std::set<std::string> names;
   bool is_known = false;
   std::ignore = to_status([&] {
+    const auto add_written = [&](const LiveCode& code) {
+      const Outline outline = outline_of(code);
+      bool has_body = false;
+      for (auto [one, end] = outline.functions.equal_range(built.name()); one != end; ++one) {
+        has_body = has_body || one->second.has_body;
+        if (one->second.has_body) names.merge(written_arguments(code, one->second));
+      }
+      return has_body;
+    };
     is_known = built.program().has_source() &&
-               all_readings(built.program().source_set(), Excess::kReadEveryArm,
-                            [&](const LiveCode& code) {
-                              const Outline outline = outline_of(code);
-                              bool has_body = false;
-                              for (auto [one, end] = outline.functions.equal_range(built.name());
-                                   one != end; ++one) {
-                                has_body = has_body || one->second.has_body;
-                                if (one->second.has_body)
-                                  names.merge(written_arguments(code, one->second));
-                              }
-                              return has_body;
-                            });
+               all_readings(built.program().source_set(), Excess::kReadEveryArm, add_written);
   });
   return is_known ? std::optional(names) : std::nullopt;
 }
