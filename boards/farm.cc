@@ -172,13 +172,15 @@ class Farm {
     }
     // Under a budget a shard that had to wait for a board would have no time left.
     const bool one_each = std::isfinite(job_.suite.budget.left()) || kind.boards.size() == 1;
-    const size_t count =
-        std::min(job_.cases.size(), kind.boards.size() * (one_each ? 1 : kShardsForABoard));
+    const auto is_whole = [this](const Case& one) {
+      return job_.kind == Job::Kind::kTune && is_tuned_whole(one, job_.suite.max_builds);
+    };
+    const auto shards =
+        deal_cases(job_.cases, kind.boards.size() * (one_each ? 1 : kShardsForABoard), is_whole);
     std::vector<std::string> tasks;
-    for (size_t shard = 0; shard < count; ++shard) {
+    for (size_t shard = 0; shard < shards.size(); ++shard) {
       Job part = job_;
-      part.cases.clear();
-      for (size_t i = shard; i < job_.cases.size(); i += count) part.cases.push_back(job_.cases[i]);
+      part.cases = shards[shard];
       assignment["job"] = job_to_json(part);
       write_message(folder_.path(), tasks.emplace_back(fmt::format("{}.{}", kind.name, shard)),
                     assignment);

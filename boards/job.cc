@@ -15,7 +15,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HostOptions, cores, max_temperature, sysfs)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunOptions, worker, host, environment)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RecordingFolders, folders)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SuiteOptions, database, mode, seed, force, recordings,
-                                   budget_seconds)
+                                   budget_seconds, max_builds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BenchPlan, repetitions, processes, min_time, warm_up, cold,
                                    wanted, done)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RoleTiming, ns, launches, launch, source, failure)
@@ -65,6 +65,8 @@ Json outcome_to_json(const CaseOutcome& outcome) {
           {"entry", outcome.entry ? to_json(*outcome.entry, DeviceId{}) : Json()},
           {"reason", outcome.reason},
           {"seconds", outcome.seconds},
+          {"summary", outcome.family_summary},
+          {"selector", {outcome.selector_failure.code(), outcome.selector_failure.message()}},
           {"search",
            {outcome.count_is_exact, outcome.evaluations_at_gain, outcome.seconds_at_gain,
             outcome.can_go_on}}};
@@ -80,7 +82,9 @@ CaseOutcome outcome_from_json(const Json& value) {
           .count_is_exact = search.at(0),
           .evaluations_at_gain = search.at(1),
           .seconds_at_gain = search.at(2),
-          .can_go_on = search.at(3)};
+          .can_go_on = search.at(3),
+          .family_summary = value.at("summary"),
+          .selector_failure = {value.at("selector").at(0), value.at("selector").at(1)}};
 }
 
 Json timing_to_json(const CaseTiming& timing) { return timing; }

@@ -269,6 +269,8 @@ void add_bench(Command& root) {
                  "write Google Benchmark's JSON here; with --farm, a folder");
   command.integer("--processes", flags.processes, 1, 1000,
                   "fresh processes to repeat each case in (5)");
+  command.integer("--draw", flags.work.selection.draws, 1, 10000,
+                  "add this many covered sizes that were not tuned, the same in every run");
   command.flag("--cold", flags.cold, "empty the caches before each launch");
   command.option("--commit", flags.commit, "TEXT",
                  "the commit to record (that of the checkout you are in)");

@@ -44,6 +44,10 @@ class CheckCommand {
 
  private:
   void check(const Case& one, RemoteWorkload& worker) {
+    if (covers_of(one) != nullptr && covered_.insert(one.family_hash).second) {
+      const Status fits = to_status([&] { worker.validate(one, Case::Scope::kCovers); });
+      if (!fits.ok()) add_error(fits.message());
+    }
     const Status status = to_status([&] { add_size(one, worker.check_case(one)); });
     if (status.code() == StatusCode::kOutOfMemory) {
       skipped_.push_back({{"config_id", one.config_id}, {"reason", status.message()}});
@@ -69,6 +73,7 @@ class CheckCommand {
 
   const CheckFlags& flags_;
   Table table_{{"case", ">candidates", "note"}};
+  std::set<std::string> covered_;  // the families whose ranges have been checked
   Json passed_ = Json::array();
   Json skipped_ = Json::array();
   Json errors_ = Json::array();

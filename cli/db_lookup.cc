@@ -13,9 +13,11 @@
 #include "runtime/database/cluster.h"
 #include "runtime/database/json_fields.h"
 #include "runtime/database/lookup_access.h"
+#include "runtime/database/record.h"
 #include "runtime/database/similarity.h"
 #include "runtime/database/store.h"
 #include "runtime/database/stored_recipe.h"
+#include "spec/kernel/family.h"
 #include "spec/kernel/kernel_program.h"
 #include "spec/source/fingerprint.h"
 #include "workloads/devices.h"
@@ -34,6 +36,15 @@ struct LookupFlags {
   bool nearest = false;
 };
 
+// Null unless the record has one for the case's family.
+const Json& selector_for(const Json& document, const Json& record, const std::string& config_id) {
+  static const Json missing;
+  for (const Json& selector : member(record, kSelectors)) {
+    if (sizes_in_id(family_of(document, selector), config_id)) return selector;
+  }
+  return missing;
+}
+
 // The recorded devices that fit --device, those with the newest entry for the case first. If any
 // has the case, the ones that lack it are left out.
 std::vector<DeviceId> recorded_devices(const Json& document, const LookupFlags& options) {
@@ -44,7 +55,9 @@ std::vector<DeviceId> recorded_devices(const Json& document, const LookupFlags& 
     const bool fits = wanted == "cpu" ? device.backend == "cpu"
                                       : lowercase(device.name).find(wanted) != std::string::npos;
     const Json& entry = member(record["entries"], options.config_id);
-    if (fits) ranked.emplace_back(entry.is_null() ? "" : "+" + text_of(entry, "date"), device);
+    const Json& answer =
+        entry.is_null() ? selector_for(document, record, options.config_id) : entry;
+    if (fits) ranked.emplace_back(answer.is_null() ? "" : "+" + text_of(answer, "date"), device);
   }
   std::ranges::sort(ranked, std::greater());
   std::vector<DeviceId> devices;
@@ -70,7 +83,9 @@ std::optional<DeviceId> device_to_ask(const Json& document, const LookupFlags& o
     if (std::ranges::any_of(recorded, is_present)) return present.id;
   }
   const DeviceId& first = recorded.front();
-  const bool has_case = find_record(document, first)["entries"].contains(options.config_id);
+  const Json& record = find_record(document, first);
+  const bool has_case = record["entries"].contains(options.config_id) ||
+                        !selector_for(document, record, options.config_id).is_null();
   for (const DeviceId& other : recorded) {
     if (same_hardware(other, first) || !(has_case || options.nearest)) continue;
     reject("{}: both {} and {} could answer; choose with --device", options.file,
@@ -85,6 +100,10 @@ CasePtr case_in_suite(const LookupFlags& options) {
   const std::vector<CasePtr> cases = select_cases({{options.suite}});
   const auto found = std::ranges::find(cases, options.config_id, &Case::config_id);
   if (found != cases.end()) return *found;
+  for (const CasePtr& one : cases) {
+    if (covers_of(*one) != nullptr && sizes_in_id(one->rules()->family(), options.config_id))
+      return one;
+  }
   reject("--suite: {} has no case {}; its first is {}", options.suite, options.config_id,
          cases.front()->config_id);
 }
@@ -103,7 +122,7 @@ std::string op_hash(const std::string& config_id, const DeviceId& device) {
 Json answer_json(const Answer& answer, const LookupFlags& options,
                  const std::optional<DeviceId>& device) {
   Json json = answer ? to_json(*answer.config) : Json::object();
-  constexpr std::array kMatches{"exact", "stale", "nearest", "default"};
+  constexpr std::array kMatches{"exact", "stale", "nearest", "default", "selected"};
   json["config_id"] = options.config_id;
   json["match"] = kMatches.at(static_cast<size_t>(answer.match));
   json["driver_changed"] = answer.driver_changed;
@@ -134,14 +153,32 @@ void check_nearby_source(const AnswerDetails& entry, const std::string& file, An
   if (answer.source_changed && answer.match == Match::kExact) answer.match = Match::kStale;
 }
 
+// Nothing has checked a selector's builds for another source or form of the case.
+Answer checked_selection(const AnswerDetails& entry, const Answer& answer, const Case* one,
+                         const std::string& config_id) {
+  const bool has_changed = one != nullptr && *entry.family != one->rules()->family();
+  if (answer.source_changed || has_changed) {
+    say("The selector is for another form of the kernel; `tune` makes a new one.");
+    return {.source_changed = answer.source_changed, .case_changed = has_changed};
+  }
+  if (one == nullptr) return answer;
+  const Covers* covers = covers_of(*one);
+  const std::optional<SizeValues> sizes =
+      covers != nullptr
+          ? covers->values_of(sizes_in_id(*entry.family, config_id).value_or(Params{}))
+          : std::nullopt;
+  return sizes && covers->contains(*sizes) ? answer : Answer{.case_changed = true};
+}
+
 // As far as it can be told whether the entry still fits. A winner that the suite no longer allows
 // is a miss.
-Answer checked_answer(const Database& database, Answer answer, const Case* one,
-                      const std::string& file) {
+Answer checked_answer(const Database& database, const AnswerDetails& entry, const Case* one,
+                      const LookupFlags& options) {
+  Answer answer = entry.answer;
   if (!answer) return answer;
-  const AnswerDetails entry = LookupAccess::details_of(database, answer);
-  if (one == nullptr && entry.family != nullptr) check_nearby_source(entry, file, answer);
-  if (one == nullptr) return answer;
+  if (one == nullptr && entry.family != nullptr) check_nearby_source(entry, options.file, answer);
+  if (entry.selected) return checked_selection(entry, answer, one, options.config_id);
+  if (one == nullptr || one->config_id != options.config_id) return answer;
   answer = LookupAccess::for_case(database, answer, one->case_hash);
   const bool has_changed = answer.case_changed || answer.source_changed;
   if (!has_changed || one->rules() == nullptr ||
@@ -172,20 +209,18 @@ int look_up(const LookupFlags& options) {
   const CasePtr one = case_in_suite(options);
   const std::optional<DeviceId> device = device_to_ask(document, options);
   const Database database = LookupAccess::from_document(document);
-  Answer answer;
+  AnswerDetails found;
   if (device) {
     const std::string hash =
         one ? one->source_hash(device->backend) : op_hash(options.config_id, *device);
-    answer = options.nearest ? database.find_usable(*device, options.config_id, hash,
-                                                    [](const LaunchConfig&) { return true; })
-                             : database.find(*device, options.config_id, hash);
+    found = LookupAccess::best_for(database, *device, options.config_id, hash, options.nearest);
     say("Device: " + device_line(*device));
   }
-  answer = checked_answer(database, answer, one.get(), options.file);
-  const Recipe* recipe = LookupAccess::details_of(database, answer).recipe;
+  const Answer answer = checked_answer(database, found, one.get(), options);
+  const Recipe* recipe = answer ? found.recipe : nullptr;
   // Its sizes hold neither for another case nor for other source.
   const bool can_be_followed =
-      recipe != nullptr && answer.config_id == options.config_id && !answer.source_changed;
+      recipe != nullptr && recipe->config_id == options.config_id && !answer.source_changed;
   if (options.json) {
     Json json = answer_json(answer, options, device);
     if (recipe != nullptr) {

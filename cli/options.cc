@@ -110,6 +110,7 @@ std::vector<std::string> WorkOptions::as_arguments() const {
                                     {"--shard=", selection.shard}}) {
     if (!value.empty()) arguments.push_back(flag + value);
   }
+  if (selection.draws > 0) arguments.push_back(fmt::format("--draw={}", selection.draws));
   for (const std::string& suite : selection.suites)
     arguments.push_back((suite.starts_with('-') ? "./" : "") + suite);
   return arguments;

@@ -83,7 +83,10 @@ class EventSender final : public TuneObserver {
                                                           {CaseState::kNoneRan, "none ran"}};
     Json result{{"config_id", one.config_id},
                 {"state", kStates.at(outcome.state)},
-                {"reason", outcome.reason}};
+                {"reason", outcome.reason},
+                {"summary", outcome.family_summary},
+                {"selector_failure", outcome.selector_failure.message()},
+                {"selector_is_wrong", outcome.selector_failure.code() == StatusCode::kWrongOutput}};
     if (entry && entry->recipe) {
       result.update({{"launch", launch_json(entry->config, *entry->recipe)},
                      {"sizes", one.sizes},
@@ -119,10 +122,13 @@ int look_up_for_python(const Json& request) {
     require(
         kernel_sources_hash(request["source"], request.at("options"), request.at("include"), hash));
   }
-  const Answer answer = database.find(requested_device(request.at("device")), config_id, hash);
-  const Recipe* recipe = LookupAccess::details_of(database, answer).recipe;
-  if (recipe != nullptr && !answer.source_changed)
-    send_event("launch", launch_json(*answer.config, *recipe));
+  const AnswerDetails found =
+      LookupAccess::best_for(database, requested_device(request.at("device")), config_id, hash);
+  if (found.recipe != nullptr && !found.answer.source_changed) {
+    Json launch = launch_json(*found.answer.config, *found.recipe);
+    launch["selected"] = found.answer.match == Match::kSelected;
+    send_event("launch", launch);
+  }
   return kDone;
 }
 

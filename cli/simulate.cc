@@ -11,6 +11,7 @@
 #include "cli/output.h"
 #include "formats/suite/suite.h"
 #include "formats/tuners/landscape_file.h"
+#include "runtime/database/store.h"
 #include "tuner/simulate/simulate_family.h"
 
 namespace lwstune::cli {
@@ -21,6 +22,8 @@ using namespace internal;
 struct SimulateFlags {
   std::string file;
   std::optional<std::string> suite;
+  std::string database;
+  int64_t max_builds = 0;
   std::string mode = "normal";
   int64_t jobs = 1;
   std::optional<std::string> budget;
@@ -55,23 +58,46 @@ int simulate_sizes(const SimulateFlags& options, const std::string& suite,
                    const SimulationOptions& how) {
   if (options.trace || how.evaluations || how.mode == Mode::kExhaustive)
     reject("--suite does not go with --trace, --evaluations or --mode exhaustive");
-  const std::vector<Params> sizes = parse_suite_sizes(read_text(suite, kMaxSuiteBytes), suite);
+  const std::vector<CasePtr> cases = parse_recorded_suite(read_text(suite, kMaxSuiteBytes), suite);
+  if (!options.database.empty()) open_for_writing(options.database);
   const Landscape landscape = load_landscape(options.file, warn);
-  const FamilySimulation result =
-      in_context(options.file, [&] { return simulate_family(landscape, sizes, how); });
+  const FamilySimulation result = in_context(
+      options.file, [&] { return simulate_family(landscape, cases, how, options.max_builds); });
+  if (!options.database.empty()) store_simulation(options.database, result, cases, landscape.about);
+  const SelectorQuality& selected = result.selected;
   if (options.json) {
-    print(compact_json({{"of_optimum", result.of_optimum},
-                        {"default_of_optimum", result.default_of_optimum},
-                        {"seconds", result.seconds},
-                        {"builds", result.builds}}));
+    Json answer{{"of_optimum", result.of_optimum},
+                {"default_of_optimum", result.default_of_optimum},
+                {"seconds", result.seconds},
+                {"builds", result.builds},
+                {"builds_in_use", result.builds_in_use}};
+    if (selected.sizes > 0) {
+      answer["untuned"] = {{"sizes", selected.sizes},
+                           {"of_optimum", selected.share},
+                           {"fifth_percentile", selected.low_share},
+                           {"default_of_optimum", selected.default_share},
+                           {"misses", result.misses},
+                           {"failures", result.failures}};
+    }
+    print(compact_json(answer));
     return kDone;
   }
   note_missing_build_times(landscape);
   print(
       fmt::format("{:.0f} builds for {} sizes in {}, {} seeds: {:.3f} of the optimum (the "
-                  "default {:.3f})",
-                  result.builds, sizes.size(), format_seconds(result.seconds), options.seeds,
-                  result.of_optimum, result.default_of_optimum));
+                  "default {:.3f}), with {:.0f} in use",
+                  result.builds, cases.size(), format_seconds(result.seconds), options.seeds,
+                  result.of_optimum, result.default_of_optimum, result.builds_in_use));
+  if (selected.sizes == 0) return kDone;
+  print(
+      fmt::format("the selector at {} untuned sizes: {:.3f} of the optimum, {:.3f} at the 5th "
+                  "percentile (the default {:.3f})",
+                  selected.sizes, selected.share, selected.low_share, selected.default_share));
+  if (result.misses + result.failures > 0) {
+    print(fmt::format(
+        "{:g} were misses, and {:g} got a launch with no time; those count as the default",
+        result.misses, result.failures));
+  }
   return kDone;
 }
 
@@ -82,6 +108,8 @@ int run_simulation(const SimulateFlags& options) {
   if (options.budget) how.budget_seconds = parse_seconds(*options.budget, "--budget");
   if (options.evaluations > 0) how.evaluations = options.evaluations;
   if (options.suite) return simulate_sizes(options, *options.suite, how);
+  if (!options.database.empty() || options.max_builds > 0)
+    reject("--db and --max-builds go with --suite");
   const Landscape landscape = load_landscape(options.file, warn);
   const Simulation result = simulate(landscape, how);
   const Json trace = options.trace ? trace_of(result, landscape) : Json();
@@ -118,6 +146,9 @@ void add_simulate(Command& root) {
                  "a CSV landscape, T4 results or a Kernel Tuner cache, plain or gzipped");
   command.option("--suite", options.suite, "FILE",
                  "tune its sizes together; the landscape has a column for each size");
+  command.integer("--max-builds", options.max_builds, 1, 1000,
+                  "serve the suite's sizes with this many builds");
+  command.option("--db", options.database, "FILE", "store the first seed's result for the suite");
   command.option("--mode", options.mode, "MODE", "rapid, normal or exhaustive (normal)");
   command.integer("--jobs", options.jobs, 1, 64, "programs to compile at once (1)");
   command.option("--budget", options.budget, "TIME", "search for this long, such as 90s or 2h");

@@ -88,6 +88,15 @@ int report_tuning(const std::vector<CaseOutcome>& outcomes, const Job& job, bool
     unfinished += outcome.state == CaseState::kNotReached || !entry.finished ? 1 : 0;
   }
   board.print();
+  int code = kDone;
+  for (const CaseOutcome& outcome : outcomes) {
+    for (const std::string& line : outcome.family_summary) print(one_line(line));
+    const Status& failure = outcome.selector_failure;
+    if (failure.ok()) continue;
+    say("error: " + failure.message());
+    code =
+        worse_exit(code, failure.code() == StatusCode::kWrongOutput ? kWrongOutput : kDeviceFailed);
+  }
   if (const size_t kept = counts[CaseState::kKept]; kept > 0) {
     say(fmt::format("{} of {} cases were tuned already; --force tunes them again.", kept,
                     outcomes.size()));
@@ -105,7 +114,7 @@ int report_tuning(const std::vector<CaseOutcome>& outcomes, const Job& job, bool
   if (counts[CaseState::kOnlyWrong] > 0) return kWrongOutput;
   if (!outcomes.empty() && counts[CaseState::kSkipped] == outcomes.size())
     warn("every case was skipped, so nothing was tuned");
-  return counts[CaseState::kNoneRan] > 0 || boards_failed ? kDeviceFailed : kDone;
+  return worse_exit(code, counts[CaseState::kNoneRan] > 0 || boards_failed ? kDeviceFailed : kDone);
 }
 
 int tune_on_farm(const Job& job, const WorkOptions& work) {
@@ -187,7 +196,9 @@ int tune(const TuneFlags& options, const std::function<int(Job&)>& run) {
     job.run.worker.build_timeout = parse_seconds(*options.build_timeout, "--build-timeout");
   job.run.worker.jobs = static_cast<int>(options.jobs);
   job.run.worker.stop = [&suite] { return caught_signal != 0 || suite.budget.passed(); };
-  job.cases = select_cases(options.work.selection);
+  Selection selection = options.work.selection;
+  selection.is_whole = [&](const Case& one) { return is_tuned_whole(one, suite.max_builds); };
+  job.cases = select_cases(selection);
   if (options.work.farm) {
     options.work.hosts();
     for (const RecordedFormat& one : recorded_formats(suite))
@@ -223,6 +234,8 @@ void add_flags(Command& command, TuneFlags& options) {
   command.integer("--seed", options.seed, 0, INT64_MAX, "for the search (0)");
   command.integer("--jobs", options.jobs, 1, 64,
                   "programs to compile at once (for a GPU, as cores and memory allow)");
+  command.integer("--max-builds", options.suite.max_builds, 1, 1000,
+                  "serve all sizes of each of your kernels with this many builds");
   command.flag("--force", options.force, "tune cases that the database has already");
   command.option("--record", options.suite.recordings.folders[RecordingFolders::kCsv], "DIR",
                  "write each case's times as a CSV file");

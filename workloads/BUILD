@@ -15,6 +15,7 @@ library(
         "//include:headers",
         "//kernels/cpu",
         "//runtime/database",
+        "//spec/kernel",
         "//spec/values",
     ],
 )

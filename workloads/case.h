@@ -40,7 +40,8 @@ class Case {
 
   // Fails for a mistake that only the device's compiler finds, in the default or in any candidate,
   // and warns of likely ones. It launches nothing. Only a case with rules() can have any.
-  enum class Scope { kDefault, kAllCandidates };
+  // kCovers builds nothing: it fails if the ends of the covered ranges do not fit the device.
+  enum class Scope { kDefault, kAllCandidates, kCovers };
   virtual void validate(Target& /*target*/, Scope /*scope*/) const {}
   // Builds each variant's default, finds all the mistakes that validate() does, and counts the
   // candidates. Fails with kOutOfMemory for a case that this device must skip.
@@ -65,8 +66,17 @@ class Case {
   // Its case hash leaves out the data, so a stored winner may have been found on other.
   bool has_sample_data = false;
   Work work;
+  double weight = 1;  // among its family's sizes
   SpeedBound speed_bound = SpeedBound::kNone;
 };
+
+inline const Covers* covers_of(const Case& one) {
+  return one.rules() != nullptr ? one.rules()->covers() : nullptr;
+}
+
+// Deals the cases out in turn. The sizes of a family stay together where `is_whole` says so.
+std::vector<std::vector<CasePtr>> deal_cases(const std::vector<CasePtr>& cases, size_t hands,
+                                             const std::function<bool(const Case&)>& is_whole);
 
 inline std::vector<std::string> paths_of(const Case& one) {
   return one.files() != nullptr ? one.files()->paths() : std::vector<std::string>();

@@ -8,6 +8,7 @@
 
 #include "backends/program_source.h"
 #include "base/json.h"
+#include "spec/kernel/size_draws.h"
 #include "spec/values/launch_geometry.h"
 #include "spec/values/recipe.h"
 #include "workloads/initial_design.h"
@@ -51,6 +52,15 @@ class LaunchRules {
   // Puts values in place of their indices in the suite's lists.
   virtual void look_up_indices(std::vector<LaunchConfig>& configs,
                                const DeviceLimits& limits) const = 0;
+
+  // Null unless the family is to have a selector. The next two need it.
+  virtual const Covers* covers() const = 0;
+  // Of the sizes that its constraints allow.
+  virtual SizeDraws draws(const DeviceLimits& limits, uint64_t seed) const = 0;
+  // A hash of all that a selector is made for, but the source.
+  virtual std::string selector_hash() const = 0;
+  // The family's case at other sizes, to run but not to store. Null where it has no candidate.
+  virtual CasePtr at(const Params& sizes, const DeviceLimits& limits) const = 0;
 };
 
 // The programs that a search begins with, where those are known before its case is opened.

@@ -16,6 +16,13 @@ ListedSpace::ListedSpace(std::span<const LaunchConfig> candidates) {
       firsts.push_back(&config);
     }
     for (const auto& [name, value] : config.params) names.insert(name);
+    for (const auto& [name, value] : config.values) {
+      names.insert(name);
+      // Apart from any whole number that the same parameter may have.
+      std::map<int64_t, ParamValue>& known = choices_[{config.variant, name}];
+      if (std::ranges::none_of(known, [&value = value](auto& one) { return one.second == value; }))
+        known.emplace(-1000 - std::ssize(known), value);
+    }
   }
   params_.assign(names.begin(), names.end());
   for (const LaunchConfig* config : firsts)

@@ -59,6 +59,23 @@ std::optional<Point> Space::point_of(const LaunchConfig& config) const {
   return point;
 }
 
+std::optional<Point> Space::point_like(const LaunchConfig& config, const Point& like) const {
+  std::optional<Point> point = point_of(config);
+  if (point && !like.empty()) std::ranges::copy(local_size_of(like), point->end() - 3);
+  return point ? nearest_with_setting(*point) : std::nullopt;
+}
+
+std::optional<LaunchConfig> Space::candidate_like(const LaunchConfig& config) const {
+  const std::optional<Point> point = point_like(config);
+  return point ? std::optional(config_of(*point)) : std::nullopt;
+}
+
+bool Space::has_other_local_sizes(const Point& point) const {
+  return std::ranges::any_of(neighbours(point), [&](const Point& other) {
+    return std::ranges::equal(program_of(point), program_of(other));
+  });
+}
+
 std::vector<Point> Space::sample(size_t count, std::mt19937_64& random) const {
   // Draws from a space that is at least this many times the count seldom repeat.
   constexpr size_t kSparseFactor = 2;

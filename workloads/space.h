@@ -65,6 +65,11 @@ class Space {
   // Until `visit` returns false. Where the size is not exact, it may leave candidates out.
   virtual void for_each(const std::function<bool(const Point&)>& visit) const = 0;
 
+  // nearest_with_setting() for a config, with the local size of `like` if that is not empty.
+  std::optional<Point> point_like(const LaunchConfig& config, const Point& like = {}) const;
+  std::optional<LaunchConfig> candidate_like(const LaunchConfig& config) const;
+  bool has_other_local_sizes(const Point& point) const;
+
   // Up to `count` different candidates, in random order.
   std::vector<Point> sample(size_t count, std::mt19937_64& random) const;
 

@@ -29,7 +29,7 @@ constexpr std::string_view kPermuteSuite =
     ;
 
 std::vector<CasePtr> load_suite(const std::string& name, const OnMistake& on_mistake,
-                                const SuiteWarnings& warn) {
+                                const Selection& selection) {
   for (const BuiltInSuite& suite : built_in_suites()) {
     if (suite.name == name) return parse_suite(suite.text, name);
   }
@@ -39,7 +39,8 @@ std::vector<CasePtr> load_suite(const std::string& name, const OnMistake& on_mis
         "awkward and permute",
         name);
   }
-  return parse_suite(read_text(name, kMaxSuiteBytes), name, on_mistake, warn);
+  return parse_suite(read_text(name, kMaxSuiteBytes), name, on_mistake, selection.warn,
+                     selection.draws);
 }
 
 std::vector<CasePtr> distinct_cases(const Selection& selection, const OnMistake& on_mistake) {
@@ -47,7 +48,7 @@ std::vector<CasePtr> distinct_cases(const Selection& selection, const OnMistake&
   std::unordered_map<std::string, size_t> places;
   for (const std::string& suite : selection.suites) {
     std::vector<CasePtr> loaded;
-    reporting_to(on_mistake, [&] { loaded = load_suite(suite, on_mistake, selection.warn); });
+    reporting_to(on_mistake, [&] { loaded = load_suite(suite, on_mistake, selection); });
     for (CasePtr& one : loaded) {
       const auto [place, fresh] = places.emplace(one->config_id, cases.size());
       if (fresh) {
@@ -67,17 +68,32 @@ std::vector<CasePtr> distinct_cases(const Selection& selection, const OnMistake&
   return cases;
 }
 
-std::vector<CasePtr> shard_of(std::vector<CasePtr> cases, const std::string& shard) {
+// A lookup finds a selector by its name.
+void require_one_selector_for_a_name(const std::vector<CasePtr>& cases) {
+  std::map<std::string, std::pair<const Case*, const Covers*>> firsts;
+  for (const CasePtr& one : cases) {
+    if (covers_of(*one) == nullptr) continue;
+    auto& [first, last_seen] =
+        firsts.try_emplace(one->name, one.get(), covers_of(*one)).first->second;
+    if (std::exchange(last_seen, covers_of(*one)) != covers_of(*one) &&
+        first->rules()->selector_hash() != one->rules()->selector_hash()) {
+      reject(
+          "{}: field 'covers': {} has the same name and covers sizes too; join them, or give one a "
+          "name of its own",
+          one->origin, first->origin);
+    }
+  }
+}
+
+std::vector<CasePtr> shard_of(const std::vector<CasePtr>& cases, const Selection& selection) {
+  const std::string& shard = selection.shard;
   const std::vector<std::string_view> parts = split(shard, "/");
   if (parts.size() != 2) reject("'{}' is not of the form I/N", shard);
   const int64_t index = parse_integer(parts[0]);
   const int64_t count = parse_integer(parts[1]);
   if (index < 1 || index > count) reject("in I/N, I must be from 1 to N");
-  std::vector<CasePtr> own;
-  for (int64_t i = 0; i < std::ssize(cases); ++i) {
-    if (i % count == index - 1) own.push_back(std::move(cases[i]));
-  }
-  return own;
+  auto dealt = deal_cases(cases, count, selection.is_whole);
+  return index <= std::ssize(dealt) ? std::move(dealt[index - 1]) : std::vector<CasePtr>();
 }
 
 }  // namespace
@@ -96,6 +112,9 @@ std::vector<CasePtr> select_cases(const Selection& selection, const OnMistake& o
   if (!filter.ok()) reject("--filter: {}", filter.error());
   std::vector<CasePtr> cases = distinct_cases(selection, on_mistake);
   if (cases.empty() && on_mistake) return cases;
+  reporting_to(on_mistake, [&] { require_one_selector_for_a_name(cases); });
+  if (selection.draws > 0 && std::ranges::none_of(cases, [](auto& one) { return covers_of(*one); }))
+    reject("--draw: no case has 'covers'");
   const std::string example = cases.empty() ? "" : cases.front()->config_id;
   std::erase_if(cases,
                 [&](const CasePtr& one) { return !RE2::PartialMatch(one->config_id, filter); });
@@ -105,7 +124,7 @@ std::vector<CasePtr> select_cases(const Selection& selection, const OnMistake& o
     });
   }
   if (selection.shard.empty()) return cases;
-  return in_context("--shard", [&] { return shard_of(std::move(cases), selection.shard); });
+  return in_context("--shard", [&] { return shard_of(cases, selection); });
 }
 
 }  // namespace lwstune::internal::inline bench

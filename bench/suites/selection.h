@@ -17,6 +17,8 @@ struct Selection {
   std::string filter;               // a regular expression, to be found in the config_id
   std::string shard;                // "I/N"
   SuiteWarnings warn{};
+  int64_t draws = 0;                            // covered sizes to add to each family
+  std::function<bool(const Case&)> is_whole{};  // its family then goes into one shard
 };
 
 // A case that appears twice counts once. Fails if the filter leaves none.

@@ -1,6 +1,7 @@
 #include "bench/timing/case_bench.h"
 
 #include <fmt/format.h>
+#include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <numeric>
@@ -45,31 +46,38 @@ void CaseBench::choose(const CasePtr& one, const Database& database, const Warn&
   fallback.trial = workload_.check(fallback.config);
   // As at run time, a stored launch is passed over only if it cannot be configured.
   const DeviceId& device = workload_.device();
-  const Answer answer = database.find_usable(
-      device, one->config_id, one->source_hash(device.backend),
-      [&](const LaunchConfig& stored) {
-        const std::optional<LaunchConfig> config =
-            one->rules() != nullptr ? one->rules()->as_candidate(stored, workload_.limits())
-                                    : stored;
-        tuned.trial = {Fault::kIllegal, "the suite no longer allows it"};
-        if (config) {
-          tuned.config = *config;
-          tuned.trial = config == fallback.config ? fallback.trial : workload_.check(*config);
-        }
-        const bool is_usable =
-            tuned.trial.fault != Fault::kIllegal && tuned.trial.fault != Fault::kBuild;
-        if (!is_usable && one->rules() != nullptr) {
-          warn(fmt::format("{}: its stored winner, {}, is not timed: {}", one->config_id,
-                           to_string(stored), split(tuned.trial.reason(), "\n").front()));
-        }
-        return is_usable;
-      },
-      [&](const LaunchConfig& config) { return one->is_worth_borrowing(config); });
+  const auto is_usable = [&](const LaunchConfig& stored) {
+    const std::optional<LaunchConfig> config =
+        one->rules() != nullptr ? one->rules()->as_candidate(stored, workload_.limits()) : stored;
+    tuned.trial = {Fault::kIllegal, "the suite no longer allows it"};
+    if (config) {
+      tuned.config = *config;
+      tuned.trial = config == fallback.config ? fallback.trial : workload_.check(*config);
+    }
+    const bool runs = tuned.trial.fault != Fault::kIllegal && tuned.trial.fault != Fault::kBuild;
+    if (!runs && one->rules() != nullptr) {
+      warn(fmt::format("{}: its stored winner, {}, is not timed: {}", one->config_id,
+                       to_string(stored), split(tuned.trial.reason(), "\n").front()));
+    }
+    return runs;
+  };
+  const std::string hash = one->source_hash(device.backend);
+  const AnswerDetails best = LookupAccess::best_for(database, device, one->config_id, hash);
+  Answer answer;
+  if (!best.selected) {
+    answer = database.find_usable(
+        device, one->config_id, hash, is_usable,
+        [&](const LaunchConfig& config) { return one->is_worth_borrowing(config); });
+    answer = LookupAccess::for_case(database, answer, one->case_hash);
+  } else if (is_usable(*best.answer.config)) {
+    answer = best.answer;
+    answer.case_changed = *best.family != one->rules()->family();
+  }
   if (!answer) {
     tuned.trial = fallback.trial;
     tuned.config = fallback.config;
   }
-  tuned.source = to_string(LookupAccess::for_case(database, answer, one->case_hash));
+  tuned.source = to_string(answer);
 }
 
 // In each process anew: one unlucky choice for all would look like a slower machine.

@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "base/text.h"
+#include "formats/suite/covered_case.h"
 #include "formats/t1/t1.h"
 #include "spec/kernel/kernel_description.h"
 #include "workloads/kernel/kernel_case.h"
@@ -95,15 +96,22 @@ std::vector<CaseFields> swept_sizes(const Json& item) {
   return swept;
 }
 
-void add_kernel_cases(const Json& item, const std::string& file, const std::string& origin,
-                      std::vector<CasePtr>& cases) {
-  const std::string folder = std::filesystem::path(file).parent_path();
-  Json one = item;
-  for (const CaseFields& values : swept_sizes(item)) {
-    one["sizes"] = values;
-    cases.push_back(std::make_shared<KernelCase>(one, folder, origin));
+void add_kernel_cases(Json item, const ReadOptions& options, const std::string& origin,
+                      size_t draws, std::vector<CasePtr>& cases) {
+  std::vector<CaseFields> all = swept_sizes(item);
+  std::shared_ptr<const Covers> covers;
+  if (item.contains("covers")) {
+    const CoveredCase covered(item, all);
+    covers = std::make_shared<Covers>(covered.covers());
+    all = covered.sizes(draws);
+  }
+  for (const CaseFields& values : all) {
+    item["sizes"] = values;
+    cases.push_back(std::make_shared<KernelCase>(item, options, origin, covers));
   }
 }
+
+ReadOptions beside(const std::string& file) { return {std::filesystem::path(file).parent_path()}; }
 
 const Json& listed_cases(const Json& suite) {
   const Json& cases = member(suite, "cases");
@@ -135,7 +143,7 @@ Json translated_case(const Json& problem, const std::string& file, const SuiteWa
 std::vector<CasePtr> t1_cases(const Json& item, const std::string& file) {
   std::vector<CasePtr> cases;
   try {
-    add_kernel_cases(item, file, file, cases);
+    add_kernel_cases(item, beside(file), file, 0, cases);
   } catch (const Error& error) {
     throw Error(error.code(), in_terms_of_t1(error.diagnostic()).within({file}));
   }
@@ -158,26 +166,34 @@ Json suite_from_t1(std::string_view text, const std::string& file, const SuiteWa
   return {{"cases", Json::array({item})}};
 }
 
-std::vector<Params> parse_suite_sizes(std::string_view text, const std::string& file) {
+std::vector<CasePtr> parse_recorded_suite(std::string_view text, const std::string& file) {
   const Json suite = parse_json(text, file);
   return in_context(file, [&] {
     const Json& items = listed_cases(suite);
     if (items.size() > 1) reject("it has {} cases, and a recording is of one", items.size());
     if (!items[0].contains("sizes")) reject_field("sizes", "it is needed, to choose the rows");
-    std::vector<Params> all;
-    std::set<Params> seen;
-    for (const CaseFields& fields : swept_sizes(items[0])) {
-      Params sizes = in_context(field_step("sizes"), [&] { return parse_sizes(fields); });
-      if (!all.empty() && !std::ranges::equal(std::views::keys(sizes), std::views::keys(all[0])))
-        reject_field("sizes", "each must have the same names");
-      if (seen.insert(sizes).second) all.push_back(std::move(sizes));
+    Json item = items[0];
+    item.emplace("source", "kernel.cl");
+    item.emplace("args", Json::array({{{"type", "u8"}, {"count", 1}, {"role", "out"}}}));
+    if (!item.contains("stages")) {
+      item.emplace("kernel", "kernel");
+      item.emplace("global", 1);
     }
-    return all;
+    std::vector<CasePtr> cases;
+    add_kernel_cases(item, {.reads_files = false}, file, 0, cases);
+    std::set<Params> seen;
+    std::erase_if(cases, [&](const CasePtr& one) { return !seen.insert(one->sizes).second; });
+    for (const CasePtr& one : cases) {
+      if (!std::ranges::equal(std::views::keys(one->sizes), std::views::keys(cases[0]->sizes)))
+        reject_field("sizes", "each must have the same names");
+    }
+    return cases;
   });
 }
 
 std::vector<CasePtr> parse_suite(std::string_view text, const std::string& file,
-                                 const OnMistake& on_mistake, const SuiteWarnings& warn) {
+                                 const OnMistake& on_mistake, const SuiteWarnings& warn,
+                                 size_t draws) {
   const Json suite = parse_json(text, file);
   if (is_t1_problem(suite)) return t1_cases(translated_case(suite, file, warn), file);
   const Json* items = in_context(file, [&] { return &listed_cases(suite); });
@@ -187,7 +203,7 @@ std::vector<CasePtr> parse_suite(std::string_view text, const std::string& file,
     const std::string origin = fmt::format("{}: case {}", file, i + 1);
     const auto add = [&] {
       if (!item.is_object()) reject("a case must be an object, not {}", item.type_name());
-      if (is_kernel_case(item)) return add_kernel_cases(item, file, origin, cases);
+      if (is_kernel_case(item)) return add_kernel_cases(item, beside(file), origin, draws, cases);
       add_op_cases(item, origin, cases);
     };
     reporting_to(on_mistake, [&] { in_context(origin, add); });

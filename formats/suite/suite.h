@@ -21,12 +21,13 @@ void reporting_to(const OnMistake& on_mistake, const std::function<void()>& acti
 using SuiteWarnings = std::function<void(const std::string&)>;
 
 // Expands the lists in each case. It also takes a T1 problem. A failure names `file`, the case and
-// the field.
+// the field. A case with `covers` gets `draws` more sizes, which are the same every time.
 std::vector<CasePtr> parse_suite(std::string_view text, const std::string& file,
-                                 const OnMistake& on_mistake = {}, const SuiteWarnings& warn = {});
+                                 const OnMistake& on_mistake = {}, const SuiteWarnings& warn = {},
+                                 size_t draws = 0);
 
-// The sizes of its one case, each once. Nothing else of the case is read.
-std::vector<Params> parse_suite_sizes(std::string_view text, const std::string& file);
+// Of the suite of a recording: its one case at each size, which cannot run. It needs no source.
+std::vector<CasePtr> parse_recorded_suite(std::string_view text, const std::string& file);
 
 // The suite that parse_suite() reads a T1 problem as.
 Json suite_from_t1(std::string_view text, const std::string& file, const SuiteWarnings& warn);

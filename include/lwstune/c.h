@@ -3,6 +3,7 @@
 #define LWSTUNE_C_H_
 
 #include "lwstune/cl_handles.h"
+#include "lwstune/kernel_launch.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -16,7 +17,8 @@ typedef enum {
   LWSTUNE_ERROR = -1,
   LWSTUNE_MISS = 0,
   LWSTUNE_EXACT = 1,
-  LWSTUNE_STALE = 2
+  LWSTUNE_STALE = 2,
+  LWSTUNE_SELECTED = 3
 } lwstune_match;
 /* NOLINTEND(modernize-use-using) */
 
@@ -26,6 +28,17 @@ const char* lwstune_error(void);
 /* Returns NULL on failure. Any thread may use the database. */
 lwstune_db* lwstune_open(const char* path);
 void lwstune_close(lwstune_db* db);
+
+/* Fills in `launch` for a kernel's tuned sizes, or any that it covers. `sizes` may be in any order,
+ * and `source_hash` may be NULL. */
+lwstune_match lwstune_select(const lwstune_db* db, cl_device_id device, const char* name,
+                             const lwstune_value* sizes, size_t size_count, const char* source_hash,
+                             lwstune_kernel_launch* launch);
+
+/* Enqueues one of its stages. `event` may be NULL. Returns 0, or LWSTUNE_ERROR with nothing
+ * enqueued. */
+int lwstune_enqueue(const lwstune_kernel_launch* launch, size_t stage, cl_command_queue queue,
+                    cl_kernel kernel, cl_event* event);
 
 /* Writes the local size, which is 0, 0, 0 for the driver's own choice or a miss, and the build
  * options for the winner's parameters, such as "-DVEC=4". For a case with names, floats or flags as

@@ -22,13 +22,13 @@ struct LaunchOptions {
   std::string_view source_hash{};
 };
 
-// Enqueues `kernel`, whose arguments are set. It uses the case's own entry if the kernel was built
-// from the tuned source with the winner's parameters, and the local size is legal. Otherwise it
-// takes the kernel's required size, or the one that the suite's rules give for this build, or the
-// driver's choice where the suite allows any. If none of those is known to be right, it fails with
-// kIllegalLaunch and enqueues nothing.
-// It never borrows from another case, since nothing has checked that output. In a case with
-// variants or stages, the entry counts only for a kernel that the winner runs once.
+// Enqueues `kernel`, whose arguments are set. It uses the case's own entry, or its selector's
+// choice, if the kernel was built from the tuned source with the winner's parameters, and the local
+// size is legal. Otherwise it takes the kernel's required size, or the one that the suite's rules
+// give for this build, or the driver's choice where the suite allows any. If none of those is known
+// to be right, it fails with kIllegalLaunch and enqueues nothing. It never borrows from another
+// case, since nothing has checked that output. In a case with variants or stages, the entry counts
+// only for a kernel that the winner runs once.
 Status launch_tuned(const Database& database, cl_command_queue queue, cl_kernel kernel,
                     std::string_view config_id, const std::vector<size_t>& global,
                     const LaunchOptions& options = {});
@@ -37,6 +37,8 @@ Status launch_tuned(const Database& database, cl_command_queue queue, cl_kernel 
 // arguments are set. If it is another kernel, was built otherwise, or does not allow those sizes,
 // nothing is enqueued: the arguments' counts may suit no other size. The caller releases `event`.
 Status launch_stage(const TunedKernel& tuned, size_t stage, cl_command_queue queue,
+                    cl_kernel kernel, cl_event* event = nullptr);
+Status launch_stage(const KernelLaunch& launch, size_t stage, cl_command_queue queue,
                     cl_kernel kernel, cl_event* event = nullptr);
 
 }  // namespace lwstune

@@ -54,7 +54,11 @@ class Case:
     @property
     def has_several_sizes(self) -> bool:
         sizes = self.fields.get("sizes", {})
-        return isinstance(sizes, list) or any(isinstance(one, list) for one in sizes.values())
+        if isinstance(sizes, list) or any(
+            name not in sizes for name in self.fields.get("covers", {})
+        ):
+            return True
+        return any(isinstance(one, list) for one in sizes.values())
 
     def _convert(self, given: dict[str, Any], owner: str, is_stage: bool) -> dict[str, Any]:
         """The fields of the case, a variant, a stage or the reference."""

@@ -32,6 +32,7 @@ def lookup(
 ) -> Launch | None:
     """The winner that `db` holds for the case `name` at these `sizes`, or None. It tunes nothing.
 
+    At sizes that the case covers but that were not tuned, it is the selector's choice.
     `device` is a `pyopencl.Device`, or as for `tune_kernel`. With `source`, and the `options` and
     `include` that it was tuned with, a winner for other source is a miss too.
     """

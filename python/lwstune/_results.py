@@ -23,7 +23,7 @@ class Launch:
 
     Build the source with `options`, and enqueue `kernel` at `global_size` and `lws`. Those three
     are the first of `stages`. `counts` has the elements of each named argument whose length
-    follows the winner.
+    follows the winner. `selected` is True for a covered size that was not tuned.
     """
 
     config_id: str
@@ -36,6 +36,7 @@ class Launch:
     lws: tuple[int, ...] | None
     stages: tuple[Stage, ...] = field(repr=False)
     counts: dict[str, int] = field(repr=False)
+    selected: bool = field(repr=False)
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,7 @@ def launch_from(recipe: dict[str, Any], sizes: dict[str, int]) -> Launch:
         lws=stages[0].lws,
         stages=stages,
         counts=recipe.get("counts", {}),
+        selected=recipe.get("selected", False),
     )
 
 

@@ -73,6 +73,7 @@ def tune_kernel(
     timeout: SupportsFloat | str | None = None,
     build_timeout: SupportsFloat | str | None = None,
     jobs: SupportsIndex | None = None,
+    max_builds: SupportsIndex | None = None,
     seed: SupportsIndex = 0,
     force: bool = False,
     progress: bool = True,
@@ -90,10 +91,10 @@ def tune_kernel(
     db: the database. A call that it holds returns at once, and an interrupted one goes on.
     keep: a folder in which to keep the suite and its files, for `lwstune tune`.
     device: "cl:N", part of a device's name, or a `pyopencl.Device`; the first GPU by default.
-    mode, budget, timeout, build_timeout, jobs, seed, force: as the options of `lwstune tune`.
-        A time is in seconds, or text such as "5m".
+    mode, budget, timeout, build_timeout, jobs, max_builds, seed, force: as the options of
+        `lwstune tune`. A time is in seconds, or text such as "5m".
     progress: False shows only warnings.
-    Other keywords are the fields of a suite's case, such as constraints, tolerance and variants.
+    Other keywords are the fields of a suite's case, such as constraints, tolerance and covers.
 
     Raises ArgumentError, WrongOutputError or DeviceError.
     """
@@ -105,6 +106,7 @@ def tune_kernel(
         device=device_selector(device),
         mode=mode,
         jobs=jobs,
+        max_builds=max_builds,
         seed=seed,
         budget=_time(budget, "budget"),
         timeout=_time(timeout, "timeout"),
@@ -150,6 +152,12 @@ class _Call:
         for answer in self._answers.values():
             self._require_winner(answer)
             self._display.say(summary(answer))
+        for answer in self._answers.values():
+            for line in answer["summary"]:
+                self._display.say(line)
+            if answer["selector_failure"]:
+                error = WrongOutputError if answer["selector_is_wrong"] else DeviceError
+                raise error(self.reword(answer["selector_failure"]))
         return list(self._answers.values())
 
     def reword(self, message: str | Diagnostic) -> str:

@@ -13,6 +13,7 @@ library(
         "//base:cores",
         "//base:io",
         "//include:headers",
+        "//spec/kernel",
         "//spec/values",
     ],
 )

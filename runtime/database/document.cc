@@ -38,7 +38,8 @@ void check_document(const Json& document) {
           "compute_units",
           number);
     }
-    for (const char* key : {"entries", "searches", kOtherEntries, kOtherSearches}) {
+    for (const char* key :
+         {"entries", "searches", kOtherEntries, kOtherSearches, kSelectors, kOtherSelectors}) {
       if (!is_object_or_absent(member(record, key))) {
         reject("\"{}\" of device {} is not an object", key, number);
       }
@@ -130,13 +131,16 @@ std::string format_document(Json document) {
   // So that each of a search's trials takes one line.
   constexpr size_t kIndentedLevels = 6;
   Json used = Json::object();
-  for (const Json& record : document["devices"]) {
-    for (const auto& item : record["entries"].items()) {
-      for (const Json* entry : entries_of(record, item.key())) {
-        const Json& family = family_of(document, *entry);
-        if (!family.is_null()) used.emplace(text_of(*entry, "family"), family);
-      }
+  const auto use = [&](const std::vector<const Json*>& members) {
+    for (const Json* one : members) {
+      const Json& family = family_of(document, *one);
+      if (!family.is_null()) used.emplace(text_of(*one, "family"), family);
     }
+  };
+  for (const Json& record : document["devices"]) {
+    for (const auto& item : record["entries"].items()) use(entries_of(record, item.key()));
+    for (const auto& item : member(record, kSelectors).items())
+      use(selectors_of(record, item.key()));
   }
   document.erase("families");
   if (!used.empty()) document["families"] = std::move(used);
@@ -180,8 +184,15 @@ Json amendment(const DeviceId& device, const std::string& config_id, const Json&
   const Json fresh = to_json(renewed, device);
   for (const char* key : {"variant", "params", "lws", "source_hash", "case_hash"})
     update["amend"]["winner"][key] = member(stored, key);
-  for (const char* key : {"params", "by_index", "recipe", "family", "sizes", "flops", "bytes"})
+  for (const char* key : {"params", "by_index", "recipe", "family", "sizes", "flops", "bytes",
+                          "weight", "max_builds"})
     update["amend"]["fields"][key] = member(fresh, key);
+  return update;
+}
+
+Json selector_update(const DeviceId& device, const Json& family, const Json& selector) {
+  Json update = update_for(device, text_of(family, "name"), family);
+  update["selector"] = selector;
   return update;
 }
 
@@ -198,6 +209,10 @@ bool apply_update(Json& document, const Json& update) {
   if (const Json& family = member(update, "family"); family.is_object())
     document["families"][family_key(family)] = family;
   Json& record = record_for(document, *device);
+  if (update.contains("selector")) {
+    put_selector(record, id, text_of(member(update, "family"), "source_hash"), update["selector"]);
+    return true;
+  }
   if (update.contains("promote")) {
     promote_entry(record, id, update["promote"]);
     return true;

@@ -15,7 +15,7 @@ Json empty_document();
 // Refuses what is not a database of a version that this release reads, migrates an older one, and
 // joins records of the same device. `version` gets the text's own.
 Json parse_document(std::string_view text, const std::string& name, int* version = nullptr);
-// Leaves out the families that no entry belongs to.
+// Leaves out the families that no entry or selector belongs to.
 std::string format_document(Json document);
 
 // Its key in a database's `families`.
@@ -46,6 +46,8 @@ Json promotion(const DeviceId& device, const std::string& config_id, const Json&
 // needs no search, and changes no other field.
 Json amendment(const DeviceId& device, const std::string& config_id, const Json& stored,
                const Entry& renewed, const Json& family);
+// The update that stores a family's selector, or with a null one erases it.
+Json selector_update(const DeviceId& device, const Json& family, const Json& selector);
 // One without a `version` is of version 1. Applying one twice changes nothing more. Returns false,
 // and ignores it, if it is not well-formed.
 bool apply_update(Json& document, const Json& update);

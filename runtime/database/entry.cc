@@ -1,5 +1,6 @@
 #include "runtime/database/entry.h"
 
+#include <fmt/chrono.h>
 #include <nlohmann/json.hpp>
 
 #include "runtime/database/json_fields.h"
@@ -9,14 +10,6 @@ namespace lwstune::internal::inline runtime {
 namespace {
 
 bool is_finished(const Json& entry) { return member(entry, "finished") != false; }
-
-std::map<std::string, std::string> reasons_of(const Json& object) {
-  std::map<std::string, std::string> reasons;
-  for (const auto& [name, reason] : member(object, "rejected").items()) {
-    if (reason.is_string()) reasons[name] = reason;
-  }
-  return reasons;
-}
 
 Json time_json(double ns) { return ns > 0 ? Json(std::max(1LL, std::llround(ns))) : Json(); }
 
@@ -47,6 +40,10 @@ void put_origin(Json& value, const Origin& origin) {
   value["source_hash"] = origin.source_hash;
   if (!origin.case_hash.empty()) value["case_hash"] = origin.case_hash;
   if (!origin.device_version.empty()) value["device_version"] = origin.device_version;
+}
+
+std::string date_now() {
+  return fmt::format("{:%Y-%m-%dT%H:%M:%S}Z", fmt::gmtime(std::time(nullptr)));
 }
 
 std::string text_of(const Json& object, std::string_view key) {
@@ -93,6 +90,8 @@ Json to_json(const Entry& entry, const DeviceId& device) {
   if (!entry.sizes.empty()) value["sizes"] = entry.sizes;
   if (entry.flops > 0) value["flops"] = entry.flops;
   if (entry.bytes > 0) value["bytes"] = entry.bytes;
+  if (entry.weight != 1) value["weight"] = entry.weight;
+  if (entry.max_builds > 0) value["max_builds"] = entry.max_builds;
   if (!entry.files_hash.empty()) value["files_hash"] = entry.files_hash;
   if (entry.by_index) value["by_index"] = true;
   if (entry.recipe) put_recipe(value, *entry.recipe);
@@ -148,7 +147,7 @@ std::optional<Entry> entry_from(const Json& value) {
                .host_clock = text_of(value, "clock") == "host",
                .candidates = count_of(value, "candidates"),
                .evaluated = count_of(value, "evaluated"),
-               .rejected = reasons_of(value),
+               .rejected = texts_of(value, "rejected"),
                .cores = text_of(value, "cores"),
                .throttled = member(value, "throttled") == true,
                .recipe = std::move(recipe),
@@ -156,6 +155,8 @@ std::optional<Entry> entry_from(const Json& value) {
                .sizes = integers_of(value, "sizes"),
                .flops = amount_of(value, "flops"),
                .bytes = amount_of(value, "bytes"),
+               .weight = value.contains("weight") ? amount_of(value, "weight") : 1,
+               .max_builds = count_of(value, "max_builds"),
                .files_hash = text_of(value, "files_hash"),
                .by_index = member(value, "by_index") == true};
 }
@@ -175,10 +176,10 @@ bool outranks(const Json& a, const Json& b) {
 void keep_unknown_fields(const Json& old, Json& fresh) {
   if (!old.is_object()) return;
   for (const auto& [key, value] : old.items()) {
-    constexpr std::array<std::string_view, 16> kOptional{
-        "by_index", "bytes",    "case_hash",  "clock",    "cores", "device_version",
-        "drift",    "family",   "files_hash", "findings", "flops", "lws",
-        "recipe",   "rejected", "sizes",      "throttled"};
+    constexpr std::array<std::string_view, 18> kOptional{
+        "by_index", "bytes",    "case_hash",  "clock",     "cores",  "device_version",
+        "drift",    "family",   "files_hash", "findings",  "flops",  "lws",
+        "recipe",   "rejected", "sizes",      "throttled", "weight", "max_builds"};
     if (std::ranges::count(kOptional, key) == 0) fresh.emplace(key, value);
   }
 }

@@ -57,6 +57,8 @@ struct Entry {
   Params sizes{};
   double flops = 0;  // of one launch, where the case states them
   double bytes = 0;
+  double weight = 1;
+  int64_t max_builds = 0;    // if its winner is one of so many that serve its family best
   std::string files_hash{};  // of the sample data that the winner was found on
   // The winner holds indices for names and floats, as in an edited entry of version 1.
   bool by_index = false;
@@ -71,6 +73,9 @@ Json to_json(const Entry& entry, const DeviceId& device);
 std::optional<LaunchConfig> config_from(const Json& value);
 std::optional<DeviceId> device_from(const Json& value);
 std::optional<Entry> entry_from(const Json& value);
+
+// As entries have it.
+std::string date_now();
 
 // Empty where the member is not a string.
 std::string text_of(const Json& object, std::string_view key);

@@ -38,6 +38,14 @@ inline Params integers_of(const Json& object, std::string_view key) {
   return integers;
 }
 
+inline std::map<std::string, std::string> texts_of(const Json& object, std::string_view key) {
+  std::map<std::string, std::string> texts;
+  for (const auto& [name, value] : member(object, key).items()) {
+    if (value.is_string()) texts[name] = value;
+  }
+  return texts;
+}
+
 inline std::optional<ParamValue> param_value_from(const Json& value) {
   if (is_int64(value)) return value.get<int64_t>();
   if (value.is_boolean()) return value.get<bool>();

@@ -5,6 +5,7 @@
 #include <xxhash.h>
 
 #include <atomic>
+#include <ranges>
 #include <unordered_map>
 
 #include "backends/device_version.h"
@@ -17,6 +18,8 @@
 #include "runtime/database/similarity.h"
 #include "runtime/database/store.h"
 #include "runtime/database/stored_recipe.h"
+#include "runtime/database/stored_selector.h"
+#include "spec/kernel/family.h"
 
 namespace lwstune {
 namespace internal::inline runtime {
@@ -46,6 +49,7 @@ struct DeviceTable {
   std::optional<Cluster> cluster;
   size_t depth;
   Winners winners{};
+  std::vector<std::unique_ptr<const StoredSelector>> selectors{};  // in the table of first entries
   const std::atomic<size_t>* present_version = nullptr;  // null if no winner has a version
 
   bool serves(const DeviceId& asked) const {
@@ -53,11 +57,11 @@ struct DeviceTable {
            (cluster && same_hardware(cluster->device, asked) && is_pinned_within(cluster->cores));
   }
 
-  bool driver_changed(const DeviceId& asked, const Winner& winner) const {
+  bool driver_changed(const DeviceId& asked, size_t version_hash) const {
     if (device.driver != asked.driver) return true;
-    if (winner.version_hash == 0) return false;
+    if (version_hash == 0) return false;
     const size_t present = present_version->load(std::memory_order_relaxed);
-    return present != 0 && present != winner.version_hash;
+    return present != 0 && present != version_hash;
   }
 
   // Null if there is none. A caller that gives no hash is taken to have the first entry's source.
@@ -98,7 +102,7 @@ class AnswerCounts {
  private:
   static constexpr size_t kRows = 64;
   struct alignas(64) Row {
-    std::array<std::atomic<uint64_t>, 4> by_match{};
+    std::array<std::atomic<uint64_t>, 5> by_match{};
   };
   std::array<Row, kRows> rows_;
 };
@@ -111,6 +115,7 @@ struct LookupTables {
   std::map<const Json*, const Json*> displaced;
   // By kernel, for entries without a family: whether each has a local size.
   std::map<std::string, bool> undescribed;
+  bool has_selectors = false;
   uint64_t serial = 0;
   mutable AnswerCounts counts;
 
@@ -156,7 +161,7 @@ struct RankedAnswer {
 
 RankedAnswer ranked_answer(const DeviceTable& table, const Winners::value_type& entry,
                            const DeviceId& device, std::string_view hash) {
-  const bool driver_changed = table.driver_changed(device, entry.second);
+  const bool driver_changed = table.driver_changed(device, entry.second.version_hash);
   const bool source_changed = !hash.empty() && hash != entry.second.source_hash;
   return {{driver_changed || source_changed ? Match::kStale : Match::kExact, &entry.second.config,
            entry.first, driver_changed, source_changed, !hash.empty()},
@@ -171,16 +176,6 @@ bool is_near_default(const Json& entry) {
   const Json& fallback = member(entry, "default_time_ns");
   return tuned.is_number() && fallback.is_number() &&
          fallback < kLeastTuningGain * tuned.get<double>();
-}
-
-// As applications are given it.
-void add_what_follows(LaunchConfig& config, const Recipe& recipe) {
-  if (!recipe.indices.empty() || !recipe.is_plain(config)) config.options = recipe.options;
-  for (const auto& [name, index] : recipe.indices) {
-    if (const std::optional<ParamValue> value = param_of(config, name))
-      config.values[name] = *value;
-    config.params[name] = index;
-  }
 }
 
 void note_local_sizes(const LaunchConfig& config, const std::optional<Recipe>& recipe,
@@ -239,12 +234,103 @@ void add_record(LookupTables& tables, const Json& record) {
       add_winner(tables, own[depth], entry.key(), other, *entry);
     }
   }
+  own[0].selectors = load_selectors(record, tables.described);
+  if (!own[0].selectors.empty()) own[0].present_version = &device_version_hash(device);
+  tables.has_selectors = tables.has_selectors || !own[0].selectors.empty();
   std::ranges::move(own, std::back_inserter(tables.devices));
 }
 
 AnswerDetails details_of_winner(const Winner& winner, const Answer& answer) {
   return {answer, winner.source_hash, winner.kernel ? &winner.kernel->recipe : nullptr,
           winner.family};
+}
+
+struct OwnAnswer {
+  Answer answer{};
+  const Winner* winner = nullptr;
+};
+
+OwnAnswer best_own_answer(const LookupTables& tables, const DeviceId& device,
+                          std::string_view config_id, std::string_view hash) {
+  RankedAnswer best;
+  const Winner* winner = nullptr;
+  for (const DeviceTable& table : tables.devices) {
+    const auto* entry = table.find(device, config_id, hash);
+    if (entry == nullptr) continue;
+    if (!table.driver_changed(device, entry->second.version_hash) &&
+        (hash.empty() || hash == entry->second.source_hash)) {
+      return {{Match::kExact, &entry->second.config, entry->first, false, false, !hash.empty()},
+              &entry->second};
+    }
+    const RankedAnswer ranked = ranked_answer(table, *entry, device, hash);
+    if (winner != nullptr && !(ranked < best)) continue;
+    best = ranked;
+    winner = &entry->second;
+  }
+  return {best.answer, winner};
+}
+
+struct SelectedAnswer {
+  Answer answer{};
+  const StoredSelector* selector = nullptr;  // also where it does not cover these sizes
+  const StoredSelector::LoadedChoice* choice = nullptr;
+};
+
+// This driver's selector comes before any other's.
+SelectedAnswer selected_answer(const LookupTables& tables, const DeviceId& device,
+                               std::string_view config_id, std::string_view hash,
+                               KernelLaunch& launch) {
+  SelectedAnswer found;
+  StoredSelector::Sizes sizes;
+  for (const DeviceTable& table : tables.devices) {
+    if (table.selectors.empty() || !table.serves(device)) continue;
+    for (const auto& selector : table.selectors) {
+      const bool driver_changed = table.driver_changed(device, selector->version_hash());
+      if ((found.choice != nullptr && driver_changed) || !selector->read_sizes(config_id, sizes))
+        continue;
+      if (!selector->is_for(hash)) {
+        found.answer.source_changed = found.choice == nullptr;
+        continue;
+      }
+      found = {{}, selector.get(), selector->choose(sizes, launch)};
+      if (found.choice != nullptr) {
+        found.answer = {
+            Match::kSelected, &found.choice->config, selector->name(), driver_changed, false,
+            !hash.empty()};
+      }
+      if (!driver_changed) return found;
+    }
+  }
+  return found;
+}
+
+// As kernel_config_id() does, for sizes in any order.
+void write_config_id(std::string_view name, std::span<const lwstune_value> sizes,
+                     fmt::memory_buffer& id) {
+  id.append(name);
+  std::string_view last;
+  for (size_t written = 0; written < sizes.size(); ++written) {
+    const lwstune_value* next = nullptr;
+    for (const lwstune_value& size : sizes) {
+      if (size.name > last && (next == nullptr || std::string_view(size.name) < next->name))
+        next = &size;
+    }
+    // A name that is given twice makes an id that no case has.
+    id.push_back('_');
+    if (next == nullptr) return;
+    id.append(last = next->name);
+    id.push_back('=');
+    const fmt::format_int digits(next->value);
+    id.append(digits.data(), digits.data() + digits.size());
+  }
+}
+
+// As find() gives it.
+Answer whole_selected_answer(const LookupTables& tables, const DeviceId& device,
+                             std::string_view config_id, std::string_view hash) {
+  KernelLaunch launch;
+  const SelectedAnswer found = selected_answer(tables, device, config_id, hash, launch);
+  return found.choice != nullptr && found.choice->is_whole ? found.answer : Answer{};
 }
 
 std::vector<RankedAnswer> own_answers(const LookupTables& tables, const DeviceId& device,
@@ -258,14 +344,45 @@ std::vector<RankedAnswer> own_answers(const LookupTables& tables, const DeviceId
   return answers;
 }
 
+// A user's kernel says which winners another size allows. Empty where that one is not allowed.
+std::optional<double> distance_within_family(const Winners::value_type& entry,
+                                             std::string_view config_id) {
+  const Json& family = *entry.second.family;
+  const std::optional<Params> from = sizes_in_id(family, entry.first);
+  const std::optional<Params> to = sizes_in_id(family, config_id);
+  if (!from || !to) return std::nullopt;
+  const auto values_of = [](const Params& sizes) {
+    const auto values = std::views::values(sizes);
+    return SizeValues(values.begin(), values.end());
+  };
+  bool is_allowed = false;
+  std::ignore = to_status([&] {
+    DeviceLimits any = ReadOptions().limits();
+    any.max_item_sizes.fill(any.max_group_size = 1 << 20);
+    is_allowed = LaunchFormula(family, *from, any, entry.second.config)
+                     .candidate_at(values_of(*to))
+                     .has_value();
+  });
+  return is_allowed ? std::optional(shape_distance(values_of(*from), values_of(*to)))
+                    : std::nullopt;
+}
+
 std::vector<RankedAnswer> borrowed_answers(const LookupTables& tables, const DeviceId& device,
                                            std::string_view config_id, std::string_view hash) {
+  KernelLaunch launch;
+  if (const SelectedAnswer found = selected_answer(tables, device, config_id, hash, launch);
+      found.selector != nullptr) {
+    if (found.choice == nullptr || !found.choice->is_whole) return {};
+    return {{found.answer}};
+  }
   const CaseProfile profile(config_id);
   std::vector<RankedAnswer> answers;
   for (const DeviceTable& table : tables.devices) {
     if (table.depth > 0 || !table.serves(device)) continue;
     for (const auto& entry : table.winners) {
-      const std::optional<double> distance = profile.distance_to(entry.first);
+      const std::optional<double> distance = entry.second.family != nullptr
+                                                 ? distance_within_family(entry, config_id)
+                                                 : profile.distance_to(entry.first);
       if (!distance || entry.first == config_id) continue;
       RankedAnswer& ranked = answers.emplace_back(ranked_answer(table, entry, device, hash));
       ranked.answer.match = Match::kNearest;
@@ -310,6 +427,38 @@ AnswerDetails LookupAccess::details_of(const Database& database, const Answer& a
   return winner != nullptr ? details_of_winner(*winner, answer) : AnswerDetails{answer};
 }
 
+AnswerDetails LookupAccess::selected_for(const Database& database, const DeviceId& device,
+                                         std::string_view config_id, std::string_view source_hash) {
+  KernelLaunch launch;
+  const SelectedAnswer found =
+      selected_answer(*database.tables_, device, config_id, source_hash, launch);
+  if (found.choice == nullptr) return {found.answer};
+  const auto made = std::make_shared<std::pair<LaunchConfig, Recipe>>(
+      found.choice->formula.choice(), found.choice->formula.recipe_of(launch));
+  auto& [config, recipe] = *made;
+  config.lws = recipe.stages.front().local;
+  recipe.config_id = config_id;
+  add_what_follows(config, recipe);
+  AnswerDetails details{found.answer, found.selector->origin().source_hash,
+                        &recipe,      &found.selector->family(),
+                        made,         found.answer.config};
+  details.answer.config = &config;
+  return details;
+}
+
+AnswerDetails LookupAccess::best_for(const Database& database, const DeviceId& device,
+                                     std::string_view config_id, std::string_view source_hash,
+                                     bool borrows) {
+  const OwnAnswer own = best_own_answer(*database.tables_, device, config_id, source_hash);
+  if (own.winner == nullptr || own.answer.source_changed) {
+    AnswerDetails selected = selected_for(database, device, config_id, source_hash);
+    if (selected.answer || (own.winner == nullptr && !borrows)) return selected;
+  }
+  if (own.winner != nullptr) return details_of_winner(*own.winner, own.answer);
+  return details_of(database, database.find_usable(device, config_id, source_hash,
+                                                   [](const LaunchConfig&) { return true; }));
+}
+
 Answer LookupAccess::for_case(const Database& database, Answer answer, std::string_view case_hash) {
   const Winner* winner = database.tables_->winner_of(answer);
   // A new source gives a case with variants another hash too.
@@ -333,6 +482,15 @@ std::vector<AnswerDetails> LookupAccess::entries_for(const Database& database,
   std::vector<AnswerDetails> entries;
   entries.reserve(answers.size());
   for (const RankedAnswer& one : answers) entries.push_back(details_of(database, one.answer));
+  for (const DeviceTable& table : database.tables_->devices) {
+    for (const auto& selector : table.selectors) {
+      StoredSelector::Sizes sizes;
+      if (!table.serves(device) || !selector->read_sizes(config_id, sizes)) continue;
+      AnswerDetails one = selected_for(database, device, config_id, selector->origin().source_hash);
+      one.answer.source_changed = !selector->is_for("");
+      if (one.answer) entries.push_back(std::move(one));
+    }
+  }
   return entries;
 }
 
@@ -367,11 +525,15 @@ std::string to_string(const Answer& answer) {
   if (answer.match == Match::kExact) return "exact";
   if (answer.match == Match::kNearest) return fmt::format("nearest ({})", answer.config_id);
   if (answer.match == Match::kDefault) return "default";
+  if (answer.match == Match::kSelected && !answer.driver_changed && !answer.source_changed &&
+      !answer.case_changed)
+    return "selected";
   std::vector<std::string> changed;
   if (answer.driver_changed) changed.emplace_back("driver");
   if (answer.source_changed) changed.emplace_back("source");
   if (answer.case_changed) changed.emplace_back("case");
-  return fmt::format("stale ({} changed)", join(changed, " and "));
+  return fmt::format("{} ({} changed)", answer.match == Match::kSelected ? "selected" : "stale",
+                     join(changed, " and "));
 }
 
 Database::Database() : tables_(std::make_shared<LookupTables>()) {}
@@ -382,27 +544,37 @@ Status Database::load(const std::string& path) {
 
 Answer Database::find(const DeviceId& device, std::string_view config_id,
                       std::string_view source_hash) const {
-  RankedAnswer best;
-  for (const DeviceTable& table : tables_->devices) {
-    const auto* entry = table.find(device, config_id, source_hash);
-    if (entry == nullptr) continue;
-    if (!table.driver_changed(device, entry->second) &&
-        (source_hash.empty() || source_hash == entry->second.source_hash)) {
-      return tables_->counted(
-          {Match::kExact, &entry->second.config, entry->first, false, false, !source_hash.empty()});
-    }
-    const RankedAnswer ranked = ranked_answer(table, *entry, device, source_hash);
-    if (!best.answer || ranked < best) best = ranked;
+  const OwnAnswer own = best_own_answer(*tables_, device, config_id, source_hash);
+  if (tables_->has_selectors && (own.winner == nullptr || own.answer.source_changed)) {
+    if (const Answer selected = whole_selected_answer(*tables_, device, config_id, source_hash))
+      return tables_->counted(selected);
   }
-  return tables_->counted(best.answer);
+  return tables_->counted(own.answer);
+}
+
+Answer Database::select(const DeviceId& device, std::string_view name, const lwstune_value* sizes,
+                        size_t size_count, KernelLaunch& launch,
+                        std::string_view source_hash) const {
+  fmt::memory_buffer id;
+  write_config_id(name, {sizes, size_count}, id);
+  const std::string_view config_id(id.data(), id.size());
+  const OwnAnswer own = best_own_answer(*tables_, device, config_id, source_hash);
+  if (own.winner != nullptr && !own.answer.source_changed && own.winner->kernel &&
+      own.winner->kernel->describe(launch))
+    return tables_->counted(own.answer);
+  Answer answer = selected_answer(*tables_, device, config_id, source_hash, launch).answer;
+  if (answer) return tables_->counted(answer);
+  answer.source_changed = answer.source_changed || own.answer.source_changed;
+  launch.stage_count = 0;
+  return tables_->counted(answer);
 }
 
 const TunedKernel* Database::find_kernel(const DeviceId& device, std::string_view config_id,
                                          std::string_view source_hash, Answer* answer) const {
-  const Answer found = find(device, config_id, source_hash);
-  if (answer != nullptr) *answer = found;
-  const Winner* winner = tables_->winner_of(found);
-  return winner == nullptr || found.source_changed ? nullptr : winner->kernel.get();
+  const OwnAnswer own = best_own_answer(*tables_, device, config_id, source_hash);
+  tables_->counted(own.answer);
+  if (answer != nullptr) *answer = own.answer;
+  return own.winner == nullptr || own.answer.source_changed ? nullptr : own.winner->kernel.get();
 }
 
 Answer Database::find_usable(const DeviceId& device, std::string_view config_id,
@@ -429,7 +601,7 @@ Answer Database::find_usable(
 LookupCounts Database::counts() const {
   const auto& counts = tables_->counts;
   return {counts.total(Match::kExact), counts.total(Match::kStale), counts.total(Match::kNearest),
-          counts.total(Match::kDefault)};
+          counts.total(Match::kDefault), counts.total(Match::kSelected)};
 }
 
 }  // namespace lwstune

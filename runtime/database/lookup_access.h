@@ -12,6 +12,9 @@ struct AnswerDetails {
   std::string_view source_hash{};
   const Recipe* recipe = nullptr;
   const Json* family = nullptr;
+  // A selected answer's config and recipe, which are made for its sizes.
+  std::shared_ptr<const std::pair<LaunchConfig, Recipe>> selected{};
+  const LaunchConfig* lasting_config = nullptr;  // the database's, without what follows the sizes
 };
 
 struct LookupAccess {
@@ -20,9 +23,17 @@ struct LookupAccess {
 
   // For an answer that the database gave. All is empty for a miss.
   static AnswerDetails details_of(const Database& database, const Answer& answer);
+  // The selector's answer, if there is one. It counts none.
+  static AnswerDetails selected_for(const Database& database, const DeviceId& device,
+                                    std::string_view config_id, std::string_view source_hash);
+  // What Database::select() would give, or with `borrows` what find_usable() would, for any case.
+  static AnswerDetails best_for(const Database& database, const DeviceId& device,
+                                std::string_view config_id, std::string_view source_hash,
+                                bool borrows = false);
   // The same answer, but stale if its entry has another case hash.
   static Answer for_case(const Database& database, Answer answer, std::string_view case_hash);
-  // The case's entries on that device for every source, the best first. It counts none.
+  // The case's entries on that device for every source, the best first, and then its selectors'
+  // answers. It counts none.
   static std::vector<AnswerDetails> entries_for(const Database& database, const DeviceId& device,
                                                 std::string_view config_id);
   static void count(const Database& database, Match match);

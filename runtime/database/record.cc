@@ -15,6 +15,7 @@ struct TablePair {
 // Searches are far larger than winners, which all stay.
 constexpr size_t kMostEarlierSearches = 15;
 constexpr TablePair kEntryTables{"entries", kOtherEntries};
+constexpr TablePair kSelectorTables{kSelectors, kOtherSelectors};
 constexpr TablePair kSearchTables{"searches", kOtherSearches};
 
 std::vector<const Json*> values_of(const Json& record, TablePair tables, const std::string& id) {
@@ -39,7 +40,8 @@ std::vector<Json> take_values(Json& record, TablePair tables, const std::string&
 }
 
 void drop_empty_tables(Json& record) {
-  for (const char* table : {kEntryTables.others, kSearchTables.first, kSearchTables.others}) {
+  for (const char* table : {kEntryTables.others, kSearchTables.first, kSearchTables.others,
+                            kSelectors, kOtherSelectors}) {
     if (member(record, table).empty()) record.erase(table);
   }
 }
@@ -95,6 +97,16 @@ std::vector<Json> merged_searches(std::vector<Json> all) {
     if (seen.insert(origin_of(search)).second) kept.push_back(std::move(search));
   }
   return kept;
+}
+
+std::vector<Json> merged_selectors(std::vector<Json> all) {
+  std::ranges::sort(all, std::greater(), [](const Json& selector) {
+    return std::pair(text_of(selector, "date"), compact_json(selector));
+  });
+  std::set<std::string> seen;
+  std::erase_if(all,
+                [&](const Json& one) { return !seen.insert(text_of(one, "source_hash")).second; });
+  return all;
 }
 
 // An editor may have erased a case and left its other values.
@@ -227,9 +239,23 @@ void put_search(Json& record, const std::string& config_id, const Origin& origin
   put_values(record, kSearchTables, config_id, std::move(searches));
 }
 
+std::vector<const Json*> selectors_of(const Json& record, const std::string& name) {
+  return values_of(record, kSelectorTables, name);
+}
+
+void put_selector(Json& record, const std::string& name, const std::string& source_hash,
+                  const Json& selector) {
+  std::vector<Json> selectors = take_values(record, kSelectorTables, name);
+  std::erase_if(selectors,
+                [&](const Json& old) { return text_of(old, "source_hash") == source_hash; });
+  if (selector.is_object()) selectors.insert(selectors.begin(), selector);
+  put_values(record, kSelectorTables, name, std::move(selectors));
+}
+
 void merge_cases(Json& into, std::vector<Json>& records) {
   merge_tables(into, records, kEntryTables, merged_entries);
   merge_tables(into, records, kSearchTables, merged_searches);
+  merge_tables(into, records, kSelectorTables, merged_selectors);
 }
 
 }  // namespace lwstune::internal::inline runtime

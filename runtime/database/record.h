@@ -2,6 +2,7 @@
 //
 // A merge cannot know which source is today's, or which driver a board has. So a case has one entry
 // in `entries`, and may have more in `other_entries`; likewise `searches` and `other_searches`.
+// Selectors are kept so too, by their family's name.
 #pragma once
 
 #include <vector>
@@ -12,6 +13,8 @@ namespace lwstune::internal::inline runtime {
 
 constexpr const char* kOtherEntries = "other_entries";
 constexpr const char* kOtherSearches = "other_searches";
+constexpr const char* kSelectors = "selectors";
+constexpr const char* kOtherSelectors = "other_selectors";
 
 // The one in `entries` first, and then the better founded.
 std::vector<const Json*> entries_of(const Json& record, const std::string& config_id);
@@ -37,7 +40,13 @@ void erase_entry(Json& record, const std::string& config_id, const Origin& origi
 void put_search(Json& record, const std::string& config_id, const Origin& origin,
                 const Json& search);
 
-// Takes the four tables out of each of `records`.
+// One for each source, the newest first.
+std::vector<const Json*> selectors_of(const Json& record, const std::string& name);
+// A null one only erases that of `source_hash`.
+void put_selector(Json& record, const std::string& name, const std::string& source_hash,
+                  const Json& selector);
+
+// Takes all those tables out of each of `records`.
 void merge_cases(Json& into, std::vector<Json>& records);
 
 }  // namespace lwstune::internal::inline runtime

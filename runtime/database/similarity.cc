@@ -16,6 +16,8 @@ constexpr double kFarthestSize = 5;
 // A lost power of two in an extent counts as this much of a doubling.
 constexpr double kAlignmentWeight = 0.25;
 
+double doublings(int64_t size) { return std::log2(std::max(1.0, static_cast<double>(size))); }
+
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 }  // namespace
@@ -56,24 +58,25 @@ std::optional<double> CaseProfile::distance_to(std::string_view config_id) const
   return other.family_ == family_ ? distance_between(sizes_, other.sizes_) : std::nullopt;
 }
 
-std::optional<double> distance_between(std::span<const int64_t> a, std::span<const int64_t> b) {
-  if (a.size() != b.size()) return std::nullopt;
-  const auto log_of = [](int64_t size) {
-    return std::log2(std::max(1.0, static_cast<double>(size)));
-  };
+double shape_distance(std::span<const int64_t> a, std::span<const int64_t> b) {
   // Which vector widths apply depends on the powers of two in the extents.
   const auto alignment = [](int64_t size) {
     return std::countr_zero(static_cast<uint64_t>(size) | 16);
   };
-  double size = 0;
-  double shape = 0;
+  double distance = 0;
   for (size_t i = 0; i < a.size(); ++i) {
-    size += log_of(a[i]) - log_of(b[i]);
-    shape += std::abs(log_of(a[i]) - log_of(b[i])) +
-             kAlignmentWeight * std::abs(alignment(a[i]) - alignment(b[i]));
+    distance += std::abs(doublings(a[i]) - doublings(b[i])) +
+                kAlignmentWeight * std::abs(alignment(a[i]) - alignment(b[i]));
   }
+  return distance;
+}
+
+std::optional<double> distance_between(std::span<const int64_t> a, std::span<const int64_t> b) {
+  if (a.size() != b.size()) return std::nullopt;
+  double size = 0;
+  for (size_t i = 0; i < a.size(); ++i) size += doublings(a[i]) - doublings(b[i]);
   if (std::abs(size) > kFarthestSize) return std::nullopt;
-  return shape + std::abs(size);
+  return shape_distance(a, b) + std::abs(size);
 }
 
 }  // namespace lwstune::internal::inline runtime

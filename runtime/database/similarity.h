@@ -35,4 +35,7 @@ class CaseProfile {
   std::vector<int64_t> sizes_;
 };
 
+// The part of that which the axes make one by one. Both have the same length.
+double shape_distance(std::span<const int64_t> a, std::span<const int64_t> b);
+
 }  // namespace lwstune::internal::inline runtime

@@ -28,6 +28,7 @@ lwstune_match guarded(Action action) {
   last_error = status.message();
   if (!status.ok()) return LWSTUNE_ERROR;
   if (!answer) return LWSTUNE_MISS;
+  if (answer.match == lwstune::Match::kSelected) return LWSTUNE_SELECTED;
   return answer.match == lwstune::Match::kExact ? LWSTUNE_EXACT : LWSTUNE_STALE;
 }
 
@@ -67,6 +68,28 @@ lwstune_db* lwstune_open(const char* path) {
 }
 
 void lwstune_close(lwstune_db* db) { delete db; }
+
+lwstune_match lwstune_select(const lwstune_db* db, cl_device_id device, const char* name,
+                             const lwstune_value* sizes, size_t size_count, const char* source_hash,
+                             lwstune_kernel_launch* launch) {
+  if (launch != nullptr) launch->stage_count = 0;
+  return guarded([&] {
+    if (name == nullptr || launch == nullptr || (sizes == nullptr && size_count > 0) ||
+        std::any_of(sizes, sizes + size_count, [](auto& size) { return size.name == nullptr; }))
+      reject("a name, the sizes or the output is NULL");
+    return database_of(db).select(lwstune::internal::described(device).id, name, sizes, size_count,
+                                  *launch, source_hash != nullptr ? source_hash : "");
+  });
+}
+
+int lwstune_enqueue(const lwstune_kernel_launch* launch, size_t stage, cl_command_queue queue,
+                    cl_kernel kernel, cl_event* event) {
+  return guarded([&] {
+    if (launch == nullptr) reject("the launch is NULL");
+    require(lwstune::launch_stage(*launch, stage, queue, kernel, event));
+    return Answer{};
+  });
+}
 
 lwstune_match lwstune_lookup(const lwstune_db* db, cl_device_id device, const char* config_id,
                              const char* source_hash, size_t lws[3], char* options,

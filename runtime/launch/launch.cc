@@ -61,6 +61,26 @@ bool enqueue_if_legal(cl_command_queue queue, cl_kernel kernel, const NdRange& r
          to_status([&] { enqueue(queue, kernel, range, event); }).ok();
 }
 
+void require_stage(size_t stage, size_t count) {
+  if (count == 0) reject("there is no launch: the lookup missed");
+  if (stage >= count) reject("there is no stage {}: the winner's last is {}", stage, count - 1);
+}
+
+void enqueue_stage(const LoadedKernel& tuned, std::string_view options, size_t stage,
+                   std::span<const size_t> global, const std::optional<LocalSize>& local,
+                   cl_command_queue queue, cl_kernel kernel, cl_event* event) {
+  const BuiltKernel built(kernel, device_of(queue));
+  if (built.name() != tuned.kernel_name(stage))
+    reject("stage {} runs the kernel {}, not {}", stage, tuned.kernel_name(stage), built.name());
+  require(remembered<Status>(fmt::format("{} {} {}", tuned.serial, built.key(), options), [&] {
+    return to_status([&] { require_built_as_tuned(built, tuned, std::string(options)); });
+  }));
+  const KernelLimits limits = kernel_limits(kernel, device_of(queue));
+  const NdRange range = make_range(global, local ? local : limits.required, false);
+  require_legal(range, with_device_group_limit(limits, device_of(queue)));
+  enqueue_any_group(queue, kernel, range, limits, event);
+}
+
 }  // namespace
 }  // namespace internal::inline runtime
 
@@ -103,20 +123,22 @@ Status launch_stage(const TunedKernel& tuned, size_t stage, cl_command_queue que
                     cl_kernel kernel, cl_event* event) {
   using namespace internal;
   return to_status([&] {
-    if (stage >= tuned.stage_count())
-      reject("there is no stage {}: the winner's last is {}", stage, tuned.stage_count() - 1);
-    const BuiltKernel built(kernel, device_of(queue));
-    if (built.name() != tuned.kernel_name(stage))
-      reject("stage {} runs the kernel {}, not {}", stage, tuned.kernel_name(stage), built.name());
-    require(remembered<Status>(
-        fmt::format("{} {}", static_cast<const LoadedKernel&>(tuned).serial, built.key()),
-        [&] { return to_status([&] { require_built_as_tuned(built, tuned); }); }));
-    const KernelLimits limits = kernel_limits(kernel, device_of(queue));
-    const std::optional<LocalSize> local = tuned.local_size(stage);
-    const NdRange range =
-        make_range(tuned.global_size(stage), local ? local : limits.required, false);
-    require_legal(range, with_device_group_limit(limits, device_of(queue)));
-    enqueue_any_group(queue, kernel, range, limits, event);
+    require_stage(stage, tuned.stage_count());
+    enqueue_stage(static_cast<const LoadedKernel&>(tuned), tuned.build_options(), stage,
+                  tuned.global_size(stage), tuned.local_size(stage), queue, kernel, event);
+  });
+}
+
+Status launch_stage(const KernelLaunch& launch, size_t stage, cl_command_queue queue,
+                    cl_kernel kernel, cl_event* event) {
+  using namespace internal;
+  return to_status([&] {
+    require_stage(stage, launch.stage_count);
+    const lwstune_stage& sizes = launch.stages[stage];
+    enqueue_stage(*static_cast<const LoadedKernel*>(launch.internal), launch.options, stage,
+                  {sizes.global, sizes.dimensions},
+                  sizes.local[0] != 0 ? std::optional(std::to_array(sizes.local)) : std::nullopt,
+                  queue, kernel, event);
   });
 }
 

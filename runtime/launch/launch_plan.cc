@@ -138,7 +138,12 @@ class Planner {
     plan_.answer = entry.answer;
     plan_.answer.source_changed = false;
     plan_.answer.source_checked = code.match == SourceMatch::kSame && code.has_all_headers;
-    plan_.answer.match = entry.answer.driver_changed ? Match::kStale : Match::kExact;
+    if (entry.selected) {
+      // The plan outlives this launch's own config.
+      plan_.answer.config = entry.lasting_config;
+    } else {
+      plan_.answer.match = entry.answer.driver_changed ? Match::kStale : Match::kExact;
+    }
     return true;
   }
 
@@ -244,21 +249,21 @@ LaunchPlan plan_launch(const Database& database, const ClDevice& device, const B
   return Planner(database, device, kernel, limits, config_id, global, options).plan();
 }
 
-void require_built_as_tuned(const BuiltKernel& kernel, const TunedKernel& tuned) {
-  const auto& loaded = static_cast<const LoadedKernel&>(tuned);
+void require_built_as_tuned(const BuiltKernel& kernel, const LoadedKernel& tuned,
+                            const std::string& options) {
   const TunedCode code =
-      tuned_code(kernel.program(), described_variant(loaded.family, tuned.variant()),
-                 &loaded.recipe, loaded.source_hash);
+      tuned_code(kernel.program(), described_variant(tuned.family, tuned.variant()), &tuned.recipe,
+                 tuned.source_hash);
   if (code.match == SourceMatch::kChanged) {
     fail(StatusCode::kIllegalLaunch,
          "{} was built from other source or options than were tuned; tune it again", kernel.name());
   }
   const std::string name =
-      other_macro(code, tuned.build_options(), {tuned.params().begin(), tuned.params().end()});
+      other_macro(code, options, {tuned.params().begin(), tuned.params().end()});
   if (!name.empty()) {
     fail(StatusCode::kIllegalLaunch,
          "{} was built with another {} than the winner's options give: {}", kernel.name(), name,
-         tuned.build_options());
+         options);
   }
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "lwstune/launch.h"
+#include "runtime/database/loaded_kernel.h"
 #include "runtime/launch/built_kernel.h"
 
 namespace lwstune::internal::inline runtime {
@@ -20,7 +21,8 @@ LaunchPlan plan_launch(const Database& database, const ClDevice& device, const B
                        const KernelLimits& limits, std::string_view config_id,
                        const std::vector<size_t>& global, const LaunchOptions& options);
 
-// Fails if the kernel was built from other code, or with other parameters, than `tuned` says.
-void require_built_as_tuned(const BuiltKernel& kernel, const TunedKernel& tuned);
+// Fails if the kernel was built from other code, or with other `options`, than were tuned.
+void require_built_as_tuned(const BuiltKernel& kernel, const LoadedKernel& tuned,
+                            const std::string& options);
 
 }  // namespace lwstune::internal::inline runtime

@@ -103,4 +103,22 @@ double evaluate_tree(const Node& node, std::span<const int64_t> variables) {
   return node.kind == ValueKind::kWhole && std::abs(result) > kLargestWhole ? INFINITY : result;
 }
 
+Tree substituted(const Tree& tree, std::span<const Tree> by_place) {
+  const auto is_constant = [](const Tree& one) { return one->operation == Operation::kConstant; };
+  if (is_constant(tree)) return tree;
+  if (tree->operation == Operation::kVariable) {
+    const Tree& meaning = by_place[tree->place];
+    if (!meaning || tree->choices.empty()) return meaning ? meaning : tree;
+    return constant_node(tree->choices.at(static_cast<size_t>(meaning->constant)), tree->kind);
+  }
+  Node node = *tree;
+  for (Tree& operand : node.operands) operand = substituted(operand, by_place);
+  if (std::ranges::all_of(node.operands, is_constant))
+    return constant_node(evaluate_tree(node, {}), node.kind);
+  const Tree& first = node.operands[0];
+  if (node.operation == Operation::kChoose && is_constant(first) && std::isfinite(first->constant))
+    return node.operands[first->constant != 0 ? 1 : 2];
+  return std::make_shared<Node>(std::move(node));
+}
+
 }  // namespace lwstune::internal::inline spec

@@ -62,4 +62,8 @@ Tree constant_node(double value, ValueKind kind = ValueKind::kWhole);
 // from an operand that is not chosen.
 double evaluate_tree(const Node& node, std::span<const int64_t> variables);
 
+// With `by_place[place]` for each variable where that is not null, and all that is then constant
+// worked out.
+Tree substituted(const Tree& tree, std::span<const Tree> by_place);
+
 }  // namespace lwstune::internal::inline spec

@@ -48,7 +48,7 @@ class CaseParser {
 
   KernelDescription parse() {
     check_fields(item_, variant_fields({"sizes", "variants", "reference", "tolerance", "flops",
-                                        "bytes", "captured", "sample_data"}));
+                                        "bytes", "covers", "weight", "captured", "sample_data"}));
     with_field(item_, "sample_data", [](const Json& value) { as_flag(value); });
     with_field(item_, "sizes", [&](const Json& sizes) { sizes_ = parse_sizes(sizes); });
     if (item_.contains("variants")) {
@@ -170,6 +170,10 @@ class CaseParser {
     };
     with_field(item_, "flops", [&](const Json& value) { case_.flops = amount(value); });
     with_field(item_, "bytes", [&](const Json& value) { case_.bytes = amount(value); });
+    with_field(item_, "weight", [&](const Json& value) {
+      case_.weight = as_expression(value, scope, Arithmetic::kFloating).value(sizes_);
+      if (case_.weight < 0) reject("it must not be negative");
+    });
     std::string& name = case_.name = case_.variants.front().stages.front().kernel;
     with_field(item_, "kernel", [&](const Json& value) { name = as_name(value); });
     with_field(item_, "name", [&](const Json& value) { name = as_name(value); });

@@ -18,6 +18,7 @@ struct KernelDescription {
   double tolerance = 0;
   double flops = 0;
   double bytes = 0;
+  double weight = 1;
   size_t skipped_baselines = 0;  // settings that build, but whose launch has failed
   std::string why_skipped{};
 

@@ -170,20 +170,29 @@ std::vector<std::string> shared_names(const KernelProgram& program) {
   return names;
 }
 
-Recipe recipe_of(const KernelVariant& variant, const LaunchConfig& config) {
+std::string options_of(const KernelVariant& variant, const Params& indices) {
+  return std::string(trimmed(split_header_folders(variant.program.options).other_options + " " +
+                             define_options(variant, indices)));
+}
+
+Recipe outline_of_recipe(const KernelVariant& variant, const LaunchConfig& config) {
   Recipe recipe{shared_names(variant.program), "", {}};
   const Params indices = indices_of(variant, config);
   for (const auto& [name, index] : indices) {
     if (param_of(config, name) != ParamValue(index)) recipe.indices[name] = index;
   }
-  recipe.options = trimmed(split_header_folders(variant.program.options).other_options + " " +
-                           define_options(variant, indices));
   recipe.is_derived =
       !variant.context.empty() || std::ranges::any_of(variant.macros, [&](const Macro& macro) {
         // An application has always defined the sizes itself.
         return !macro.expression || macro.expression->text() != macro.name ||
                !variant.sizes.contains(macro.name);
       });
+  return recipe;
+}
+
+Recipe recipe_of(const KernelVariant& variant, const LaunchConfig& config) {
+  Recipe recipe = outline_of_recipe(variant, config);
+  recipe.options = options_of(variant, indices_of(variant, config));
   for (size_t i = 0; i < variant.stages.size(); ++i) {
     const NdRange range = range_of(variant, i, config);
     recipe.stages.push_back({variant.stages[i].kernel,

@@ -40,6 +40,11 @@ bool has_own_count(const KernelArg& arg);
 // A database is shared, and a folder on this machine means nothing on another.
 std::vector<std::string> shared_names(const KernelProgram& program);
 
+// All but the folders of headers.
+std::string options_of(const KernelVariant& variant, const Params& indices);
+
+// Without the options, the stages and the counts, which may follow the sizes.
+Recipe outline_of_recipe(const KernelVariant& variant, const LaunchConfig& config);
 Recipe recipe_of(const KernelVariant& variant, const LaunchConfig& config);
 
 }  // namespace lwstune::internal::inline spec

@@ -15,8 +15,10 @@ struct ReadOptions {
 
   // Without a device they are generous, so that no range of values is empty.
   DeviceLimits limits() const {
-    return device.value_or(
-        DeviceLimits{.compute_units = 16, .max_group_size = 1024, .local_bytes = 65536});
+    return device.value_or(DeviceLimits{.compute_units = 16,
+                                        .max_group_size = 1024,
+                                        .max_item_sizes = {1024, 1024, 1024},
+                                        .local_bytes = 65536});
   }
 };
 

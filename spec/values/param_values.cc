@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "base/text.h"
 #include "lwstune/lookup.h"
 #include "spec/source/source_text.h"
@@ -9,12 +11,18 @@
 namespace lwstune {
 namespace internal::inline spec {
 
-std::string value_text(const ParamValue& value) {
-  std::string text = std::visit([](const auto& one) { return fmt::format("{}", one); }, value);
+char* write_fraction(double value, char* to) {
+  char* end = fmt::format_to(to, "{}", value);
   // In a kernel, 2 is an integer.
-  if (std::holds_alternative<double>(value) && text.find_first_of(".e") == std::string::npos)
-    text += ".0";
-  return text;
+  const bool is_marked = std::any_of(to, end, [](char c) { return c == '.' || c == 'e'; });
+  return is_marked ? end : fmt::format_to(end, ".0");
+}
+
+std::string value_text(const ParamValue& value) {
+  std::array<char, 32> text{};
+  if (const auto* fraction = std::get_if<double>(&value))
+    return {text.data(), write_fraction(*fraction, text.data())};
+  return std::visit([](const auto& one) { return fmt::format("{}", one); }, value);
 }
 
 std::string define_option(const std::string& name, const ParamValue& value) {
@@ -60,10 +68,16 @@ std::vector<int64_t> searched_local_size(size_t stage, const Params& params) {
   return sizes;
 }
 
+LaunchConfig build_of(LaunchConfig config) {
+  std::erase_if(config.params,
+                [](const auto& param) { return param.first.find('.') != std::string::npos; });
+  return setting_of(std::move(config));
+}
+
 ParamValues shown_params(const LaunchConfig& config) {
-  ParamValues shown = all_params(config);
-  const auto is_axis = [](const auto& param) { return param.first.find('.') != std::string::npos; };
-  if (std::erase_if(shown, is_axis) == 0) return shown;
+  const LaunchConfig build = build_of(config);
+  ParamValues shown = all_params(build);
+  if (build.params.size() == config.params.size()) return shown;
   for (size_t stage = 1; stage < kMaxStages; ++stage) {
     if (const std::vector<int64_t> sizes = searched_local_size(stage, config.params);
         !sizes.empty())

@@ -3,12 +3,15 @@
 
 #include <vector>
 
+#include "lwstune/kernel_launch.h"
 #include "lwstune/launch_config.h"
 
 namespace lwstune::internal::inline spec {
 
 // "16", "0.5", "true" or "float4".
 std::string value_text(const ParamValue& value);
+// The same for a fraction, without allocating. Returns its end.
+char* write_fraction(double value, char* to);
 // "-DNAME=VALUE", as one word.
 std::string define_option(const std::string& name, const ParamValue& value);
 
@@ -30,6 +33,9 @@ inline LaunchConfig setting_of(LaunchConfig config) {
   return config;
 }
 
-constexpr size_t kMaxStages = 16;
+// Without any later stage's either: all that the compiler sees.
+LaunchConfig build_of(LaunchConfig config);
+
+constexpr size_t kMaxStages = LWSTUNE_MAX_STAGES;
 
 }  // namespace lwstune::internal::inline spec

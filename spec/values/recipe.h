@@ -31,6 +31,10 @@ struct Recipe {
   bool is_plain(const LaunchConfig& winner) const {
     return !is_derived && stages.size() == 1 && stages.front().kernel == winner.variant;
   }
+  // Whether an application cannot form the options from the winner's parameters and its sizes.
+  bool needs_options(const LaunchConfig& winner) const {
+    return !indices.empty() || !is_plain(winner);
+  }
   bool operator==(const Recipe&) const = default;
 };
 

@@ -33,14 +33,27 @@ class Probe {
     best_ = history_.ranking().front();
   }
 
+  std::optional<Point> untried_point(const LaunchConfig& setting) const {
+    const std::optional<Point> point = space_.point_like(setting, best_);
+    return point && !history_.has_tried_setting(*point) ? point : std::nullopt;
+  }
+
+  // Side by side, where they are not built yet.
+  void queue_builds(std::span<const LaunchConfig> settings) {
+    for (const LaunchConfig& setting : programs_.compilers() > 1 ? settings : settings.first(0)) {
+      if (const std::optional<Point> point = untried_point(setting)) programs_.queue(*point);
+    }
+  }
+  void cancel_builds() { programs_.cancel(); }
+
   void try_setting(const LaunchConfig& setting) {
-    std::optional<Point> point = space_.point_of(setting);
+    const std::optional<Point> point = untried_point(setting);
     if (!point) return;
-    std::ranges::copy(local_size_of(best_), point->end() - 3);
-    point = space_.nearest_with_setting(*point);
-    if (!point || history_.has_tried_setting(*point)) return;
     programs_.queue(*point);
-    if (const auto built = programs_.next({})) history_.set_build_seconds(*point, built->seconds);
+    while (!programs_.has_been_built(*point)) {
+      if (const auto built = programs_.next({}))
+        history_.set_build_seconds(built->point, built->seconds);
+    }
     if (const Trial failure = programs_.failure_of(*point); !failure.ok())
       return history_.rule_out(*point, failure);
     try {
@@ -85,15 +98,18 @@ bool probe_case(Workload& workload, const Space& space, const CaseOptions& optio
   const std::optional<Point> control = space.point_of(workload.default_candidate());
   if (!control) return false;
   Probe probe(workload, space, options, progress);
+  bool is_timed = true;
   try {
     probe.time_control(*control);
+    probe.queue_builds(settings);
     for (const LaunchConfig& setting : settings) {
       if (!options.deadline.passed()) probe.try_setting(setting);
     }
   } catch (const CandidateFailed&) {
-    return false;
+    is_timed = false;
   }
-  return true;
+  probe.cancel_builds();
+  return is_timed;
 }
 
 }  // namespace lwstune::internal::inline tuner

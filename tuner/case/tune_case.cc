@@ -1,7 +1,5 @@
 #include "tuner/case/tune_case.h"
 
-#include <fmt/chrono.h>
-
 #include <algorithm>
 #include <cmath>
 
@@ -113,16 +111,34 @@ class CaseTuner {
     }
   }
 
+  bool is_restricted() const {
+    return options_.shared_builds != nullptr && options_.shared_builds->max_builds > 0;
+  }
+  bool may_win(const Point& point) const {
+    return !is_restricted() || options_.shared_builds->has(space_->config_of(point));
+  }
+
+  // All, if none may win: a size must have an answer.
+  std::vector<Point> allowed_ranking() const {
+    std::vector<Point> ranking = history_.ranking();
+    const auto others =
+        std::ranges::stable_partition(ranking, [this](auto& one) { return may_win(one); });
+    if (others.begin() != ranking.begin()) ranking.erase(others.begin(), others.end());
+    return ranking;
+  }
+
   // Those that may be finalists, and those that this size has not seen.
   void load_shared_builds(const SharedBuilds& shared) {
     constexpr size_t kMostLoaded = 12;
-    const std::vector<Point> ranking = history_.ranking();
+    const std::vector<Point> ranking = allowed_ranking();
     for (const Point& point : std::span(ranking).first(std::min(ranking.size(), kMostLoaded))) {
-      if (shared.has(space_->config_of(point))) wait_for_build(point);
+      if (shared.has(space_->config_of(point))) programs_.queue(point);
+    }
+    for (const Point& point : std::span(ranking).first(std::min(ranking.size(), kMostLoaded))) {
+      if (programs_.state(point) == Programs::State::kPending) wait_for_build(point);
     }
     for (const LaunchConfig& setting : shared.settings) {
-      std::optional<Point> point = space_->point_of(setting);
-      if (point) point = space_->nearest_with_setting(*point);
+      const std::optional<Point> point = space_->point_like(setting);
       if (point && !history_.has_tried_setting(*point)) queued_.push_back(*point);
     }
   }
@@ -243,7 +259,8 @@ class CaseTuner {
     // sizes untried.
     if (const SharedBuilds* shared = options_.shared_builds)
       progress_.converged =
-          shared->has_converged && (progress_.converged || !progress_.searches_local_size);
+          shared->has_converged &&
+          (progress_.converged || !progress_.searches_local_size || is_restricted());
     return exploration.is_tied();
   }
 
@@ -254,7 +271,7 @@ class CaseTuner {
             .origin = options_.origin,
             .mode = options_.mode,
             .finished = false,
-            .date = fmt::format("{:%Y-%m-%dT%H:%M:%S}Z", fmt::gmtime(std::time(nullptr))),
+            .date = date_now(),
             .drift = drift.drift(),
             .host_clock = clock_ == Clock::kHost,
             .candidates =
@@ -269,7 +286,7 @@ class CaseTuner {
   }
 
   void report_best(const Point& best, const Point& control, const DriftTracker& drift) {
-    if (!options_.on_best || !std::isfinite(options_.deadline.left())) return;
+    if (!options_.on_best || is_restricted() || !std::isfinite(options_.deadline.left())) return;
     if (review_.is_outvoted ||
         std::exchange(reviewed_rejections_, history_.rejections()) != history_.rejections())
       review_ = workload_.review();
@@ -318,6 +335,7 @@ class CaseTuner {
                                   drift.noise(), test_deadline, random_);
     if (copy && is_copy_apart) test.copy_ns = typical_ns(sampler, *copy);
     drift.note(std::log(test.incumbent_ns));
+    if (!may_win(control) && may_win(points[place])) test.challenger_wins = true;
     if (!test.challenger_wins) checks_.confirm(control);
 
     Entry entry = entry_for(test.challenger_wins ? fastest : incumbent, drift);
@@ -325,6 +343,8 @@ class CaseTuner {
     entry.default_time_ns = control == design_.front() ? test.incumbent_ns : 0;
     entry.copy_time_ns = test.copy_ns;
     entry.finished = progress_.exhausted || progress_.converged;
+    if (is_restricted() && may_win(test.challenger_wins ? points[place] : control))
+      entry.max_builds = static_cast<int64_t>(options_.shared_builds->max_builds);
     entry.samples = test.samples;
     entry.spread = test.spread;
     return entry;
@@ -332,13 +352,12 @@ class CaseTuner {
 
   // All that could be the fastest, given the noise, the most likely first.
   std::vector<Point> finalists(const DriftTracker& drift) const {
-    std::vector<Point> ranked = history_.ranking();
-    // The control is always among those that stay.
-    if (std::isfinite(options_.deadline.left())) {
-      std::erase_if(ranked, [&](const Point& point) {
-        return !programs_.has_been_built(point) && !history_[point].is_verified;
-      });
-    }
+    std::vector<Point> ranked = allowed_ranking();
+    const auto is_ready = [&](const Point& point) {
+      return programs_.has_been_built(point) || history_[point].is_verified;
+    };
+    if (std::isfinite(options_.deadline.left()) && std::ranges::any_of(ranked, is_ready))
+      std::erase_if(ranked, std::not_fn(is_ready));
     const double best = history_[ranked.front()].ratio.value_or(1);
     // A finalist is within this many standard errors of the best, and this share more.
     constexpr double kStandardErrors = 4;
@@ -369,10 +388,7 @@ class CaseTuner {
     progress_.baseline = space_->config_of(first);
     progress_.has_variants = space_->best_guesses().size() > 1;
     progress_.searches_local_size =
-        progress_.searches_local_size ||
-        std::ranges::any_of(space_->neighbours(first), [&](const Point& other) {
-          return std::ranges::equal(program_of(first), program_of(other));
-        });
+        progress_.searches_local_size || space_->has_other_local_sizes(first);
   }
 
   Workload& workload_;

@@ -28,9 +28,10 @@ struct SharedBuilds {
   std::vector<LaunchConfig> settings{};
   bool is_last_turn = false;   // until then a case gets only its default as an answer
   bool has_converged = false;  // more builds would gain little
+  size_t max_builds = 0;  // unless 0, the winner must be one of them, though the default be faster
 
   bool has(const LaunchConfig& config) const {
-    return std::ranges::count(settings, setting_of(config)) > 0;
+    return std::ranges::count(settings, build_of(config), build_of) > 0;
   }
 };
 

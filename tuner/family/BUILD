@@ -10,7 +10,9 @@ library(
         "//base",
         "//runtime/database",
         "//tuner/case",
+        "//tuner/findings",
         "//tuner/search",
+        "//tuner/selector",
         "//workloads",
     ],
 )

@@ -29,15 +29,6 @@ Features FamilyModel::features_at(size_t member, const Point& point) const {
   return features_of(whole);
 }
 
-std::optional<Point> FamilyModel::point_at(size_t member, const LaunchConfig& setting) const {
-  const Space& space = *members_[member].space;
-  std::optional<Point> point = space.point_of(setting);
-  if (!point) return std::nullopt;
-  if (member < best_.size() && !best_[member].empty())
-    std::ranges::copy(local_size_of(best_[member]), point->end() - 3);
-  return space.nearest_with_setting(*point);
-}
-
 void FamilyModel::fit() {
   std::deque<Features> features;
   std::vector<Forest::Example> examples;
@@ -81,7 +72,8 @@ FamilyModel::Proposal FamilyModel::scored(LaunchConfig setting) const {
   Proposal proposal{std::move(setting)};
   for (const size_t member : scored_) {
     Forest::Prediction& speed = proposal.speeds.emplace_back();
-    if (const std::optional<Point> point = point_at(member, proposal.setting)) {
+    if (const std::optional<Point> point =
+            members_[member].space->point_like(proposal.setting, best_[member])) {
       speed = forest_.predict(features_at(member, *point));
       speed.variance += kLeastSpread * kLeastSpread;
     }

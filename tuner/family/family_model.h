@@ -19,6 +19,11 @@ struct FamilyMember {
   std::optional<LaunchConfig> winner{};  // that is stored for it
   std::vector<LaunchConfig> hints{};     // the winners of similar cases
   SpacePtr space{};                      // null until it has been opened, and once it has failed
+  double weight = 1;
+  bool is_drawn = false;  // it only guides the search, and gets no winner
+  // Of its winner.
+  bool is_finished = false;
+  bool is_restricted = false;  // to a few builds
 };
 
 class FamilyModel {
@@ -42,7 +47,6 @@ class FamilyModel {
   };
 
   Features features_at(size_t member, const Point& point) const;
-  std::optional<Point> point_at(size_t member, const LaunchConfig& setting) const;
   void fit();
   void gather_proposals();
   Proposal scored(LaunchConfig setting) const;

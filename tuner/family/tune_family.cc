@@ -55,7 +55,7 @@ class FamilyTuner {
   void run() {
     recall_earlier_runs();
     for (size_t i = 0; i < members_.size(); ++i) {
-      if (!members_[i].winner) give_first_answer(i);
+      if (!members_[i].winner && !members_[i].is_drawn) give_first_answer(i);
     }
     while (!search_deadline().passed() && make_a_round()) {
       note_gain();
@@ -159,6 +159,12 @@ class FamilyTuner {
     });
   }
 
+  // A drawn size has only its local sizes left to search.
+  static bool needs_last_turn(const FamilyMember& member) {
+    return !member.is_drawn || (member.space && member.space->has_other_local_sizes(
+                                                    member.space->best_guesses().front()));
+  }
+
   // Each gets what its last turn took, and an equal share of the rest.
   void give_last_turns() {
     builds_.is_last_turn = true;
@@ -168,6 +174,7 @@ class FamilyTuner {
       const double left = options_.deadline.left();
       const double spare = std::max(0.0, left - needed) / static_cast<double>(members_.size() - i);
       needed -= visits_[i].turn_seconds;
+      if (!needs_last_turn(members_[i])) continue;
       // A stored winner that there was no time to build could not defend its place.
       const std::optional<LaunchConfig>& winner = members_[i].winner;
       if (winner && !builds_.has(*winner) && has_deadline()) continue;
@@ -204,10 +211,7 @@ class FamilyTuner {
   }
 
   std::optional<LaunchConfig> candidate_at(size_t member, const LaunchConfig& setting) const {
-    const Space& space = *members_[member].space;
-    std::optional<Point> point = space.point_of(setting);
-    if (point) point = space.nearest_with_setting(*point);
-    return point ? std::optional(space.config_of(*point)) : std::nullopt;
+    return members_[member].space->candidate_like(setting);
   }
 
   bool may_be_of_use(const LaunchConfig& setting) const {

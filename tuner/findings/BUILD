@@ -11,6 +11,7 @@ library(
         "//base",
         "//base:io",
         "//formats/landscape",
+        "//runtime/database",
         "//workloads/replay",
     ],
 )

@@ -10,6 +10,7 @@ library(
         "//kernels/cpu",
         "//tuner/case",
         "//tuner/family",
+        "//tuner/suite",
         "//workloads/replay",
     ],
 )

@@ -18,6 +18,7 @@ library(
         "//third_party:fmt",
         "//tuner/case",
         "//tuner/family",
+        "//tuner/findings",
         "//workloads",
         "//workloads/replay",
         "//workloads/worker",

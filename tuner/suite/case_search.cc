@@ -70,7 +70,9 @@ class CaseSearch {
   CaseOptions case_options() {
     CaseOptions options = options_for_trials(run_, *case_, shown_, outcome_);
     // A search that goes on does not become a shallower one.
-    if (progress_.converged) options.mode = std::max(options.mode, progress_.mode);
+    if (progress_.converged ||
+        (turn_.shared_builds != nullptr && turn_.shared_builds->max_builds > 0))
+      options.mode = std::max(options.mode, progress_.mode);
     options.start = turn_.start;
     options.stop_at = turn_.stop_at;
     options.deadline = turn_.deadline;

@@ -99,21 +99,54 @@ std::vector<LaunchConfig> SuiteDatabase::hints_for(const Case& one) const {
   return warm_start_for(document_, device_, one.config_id, one.name, one.sizes);
 }
 
-void SuiteDatabase::describe(const Case& one, Entry& entry) const {
+void describe(const Case& one, Origin origin, Selector& selector) {
+  selector.origin = std::move(origin);
+  selector.origin.case_hash = one.rules()->selector_hash();
+  selector.family = family_key(one.rules()->family());
+  selector.date = date_now();
+}
+
+std::optional<Selector> SuiteDatabase::current_selector(const Case& one) const {
+  Origin origin = origin_of(one);
+  origin.case_hash = one.rules()->selector_hash();
+  for (const Json* stored : selectors_of(find_record(document_, device_), one.name)) {
+    std::optional<Selector> selector = selector_from(*stored);
+    if (selector && selector->origin.matches(origin) &&
+        family_of(document_, *stored) == one.rules()->family())
+      return selector;
+  }
+  return std::nullopt;
+}
+
+void SuiteDatabase::save_selector(const Case& one, std::optional<Selector> selector) {
+  if (selector) describe(one, origin_of(one), *selector);
+  apply(selector_update(device_, one.rules()->family(), selector ? to_json(*selector) : Json()));
+}
+
+void SuiteDatabase::note_max_builds(const Case& one, int64_t count) {
+  std::optional<Entry> entry = current_entry(one);
+  if (!entry || (entry->max_builds == count && entry->weight == one.weight)) return;
+  entry->max_builds = count;
+  entry->weight = one.weight;
+  apply(amendment(device_, one.config_id, stored_entry(one), *entry, family_for(one)));
+}
+
+void describe(const Case& one, const DeviceLimits& limits, Entry& entry) {
   if (one.rules() == nullptr) return;
   // A winner that was edited by hand may be no candidate.
   std::ignore = to_status([&] {
-    if (auto recipe = one.rules()->recipe_of(entry.config, limits_))
+    if (auto recipe = one.rules()->recipe_of(entry.config, limits))
       entry.recipe = std::move(recipe);
   });
   entry.family = family_key(one.rules()->family());
   entry.sizes = one.sizes;
+  entry.weight = one.weight;
   entry.flops = one.work.flops;
   entry.bytes = one.work.bytes;
 }
 
 void SuiteDatabase::complete(const Case& one, Entry& entry) const {
-  describe(one, entry);
+  describe(one, limits_, entry);
   entry.cores = cores_;
   entry.files_hash = hash_sample_files(one);
 }
@@ -139,7 +172,10 @@ void SuiteDatabase::renew(const Case& one) {
   const std::vector<const Json*> all = entries_of(find_record(document_, device_), one.config_id);
   if (all.size() > 1 && stored != *all.front()) apply(promotion(device_, one.config_id, stored));
   if (one.rules() == nullptr) return;
-  describe(one, *entry);
+  const double weight = entry->weight;
+  describe(one, limits_, *entry);
+  // It says what the family's builds were chosen by.
+  if (entry->max_builds > 0) entry->weight = weight;
   const Json update = amendment(device_, one.config_id, stored, *entry, family_for(one));
   const bool is_current = std::ranges::all_of(update["amend"]["fields"].items(), [&](auto& field) {
     return member(stored, field.key()) == field.value();

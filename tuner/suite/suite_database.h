@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "runtime/database/document.h"
+#include "runtime/database/selector.h"
 #include "tuner/suite/tune_suite.h"
 
 namespace lwstune::internal::inline tuner {
@@ -23,6 +24,7 @@ class SuiteDatabase {
   std::optional<Entry> current_entry(const Case& one) const;
   SearchProgress current_search(const Case& one) const;
   bool has_search(const Case& one) const { return !stored_search(one).is_null(); }
+  std::optional<Selector> current_selector(const Case& one) const;
   std::vector<LaunchConfig> hints_for(const Case& one) const;
 
   // Adds what follows from the case, and from where it ran.
@@ -30,6 +32,10 @@ class SuiteDatabase {
   // One that would only clear the case's search.
   Update update_for(const Case& one) const;
   void save(const Case& one, const Update& update);
+  // Without one, it erases that of the case's family.
+  void save_selector(const Case& one, std::optional<Selector> selector);
+  // Notes that the current winner is one of its family's best `count` builds.
+  void note_max_builds(const Case& one, int64_t count);
   // Makes the current entry the case's first, and brings all in it up to date that needs no search:
   // a source may have been renamed, or the entry be older than recipes and families.
   void renew(const Case& one);
@@ -37,7 +43,6 @@ class SuiteDatabase {
  private:
   const Json& stored_entry(const Case& one) const;
   const Json& stored_search(const Case& one) const;
-  void describe(const Case& one, Entry& entry) const;
   void apply(const Json& update);
 
   std::string path_;
@@ -47,6 +52,10 @@ class SuiteDatabase {
   TuneObserver& observer_;
   Json document_;
 };
+
+// Adds to an entry, or a selector, what follows from its case.
+void describe(const Case& one, const DeviceLimits& limits, Entry& entry);
+void describe(const Case& one, Origin origin, Selector& selector);
 
 // Of the contents of the case's sources and sample data, wherever they lie. Empty for a case whose
 // own hash covers its data.

@@ -5,7 +5,8 @@
 #include "base/text.h"
 #include "runtime/database/cluster.h"
 #include "runtime/database/store.h"
-#include "tuner/suite/family_search.h"
+#include "tuner/family/choose_builds.h"
+#include "tuner/suite/family_needs.h"
 
 namespace lwstune::internal::inline tuner {
 namespace {
@@ -14,6 +15,7 @@ namespace {
 constexpr double kLeastShareForAnotherPass = 0.08;
 // Of a case's part of the progress bar; the rest is for the race.
 constexpr double kExplorationShareOfBar = 0.9;
+constexpr double kSearchShareBeforeALateChoice = 0.5;
 
 // Decides which cases need a search, and shares the budget among their turns.
 class SuiteTuner {
@@ -37,13 +39,19 @@ class SuiteTuner {
     find_pending();
     try {
       // A mistake in any user's kernel ends the run before the database is touched.
+      for (const std::vector<size_t>& kernel : kernels_) {
+        if (covers_of(*cases_[kernel.front()]) != nullptr && is_to_be_chosen(kernel))
+          workload_.validate_covers(*cases_[kernel.front()]);
+      }
       for (const size_t i : pending_) workload_.validate(*cases_[i]);
       review_stored_winners();
-      tune_families();
-      tune_pending();
+      serve_kernels();
+      search_pending(options_.budget, {});
     } catch (const Stopped&) {  // NOLINT(bugprone-empty-catch): the search has saved itself
     }
     for (size_t i = 0; i < cases_.size(); ++i) winners_.drop_if_unstable(*cases_[i], outcomes_[i]);
+    for (const std::vector<size_t>& kernel : kernels_)
+      outcomes_[kernel.front()].family_summary = summarise_family(run_, members_of(kernel));
     settle_database(options_.database);
     for (size_t i = 0; i < cases_.size() && observer_.wants_answers(); ++i) {
       observer_.answered(*cases_[i], outcomes_[i], database_.current_entry(*cases_[i]),
@@ -55,10 +63,10 @@ class SuiteTuner {
  private:
   bool has_budget() const { return std::isfinite(options_.budget.left()); }
 
-  SearchStart start_of(const Case& one) const {
-    return {database_.hints_for(one),
-            options_.seed ^ std::stoull(hash_text(one.config_id), nullptr, 16)};
+  uint64_t seed_of(const Case& one) const {
+    return options_.seed ^ std::stoull(hash_text(one.config_id), nullptr, 16);
   }
+  SearchStart start_of(const Case& one) const { return {database_.hints_for(one), seed_of(one)}; }
 
   void find_pending() {
     for (const CasePtr& one : cases_) {
@@ -116,24 +124,99 @@ class SuiteTuner {
     }
   }
 
-  // Each gets the share of the budget that its cases would.
-  void tune_families() {
-    for (const std::vector<size_t>& family : families_among(run_, cases_, pending_)) {
-      std::vector<FamilyCase> members;
-      members.reserve(family.size());
-      for (const size_t i : family)
-        members.push_back({cases_[i], start_of(*cases_[i]), forces_[i], &outcomes_[i]});
-      const double share =
-          static_cast<double>(family.size()) / static_cast<double>(pending_.size());
-      search_family(run_, members, Deadline(share * usable_seconds(options_.budget.left())),
-                    [&](const std::string& config_id, double done) {
-                      observer_.progress(config_id, static_cast<double>(done_) + done,
-                                         done_ + pending_.size());
-                    });
-      std::erase_if(pending_, [&](size_t i) { return std::ranges::count(family, i) > 0; });
-      total_ = done_ += family.size();
+  FamilyCases members_of(const std::vector<size_t>& places) {
+    FamilyCases members;
+    members.reserve(places.size());
+    for (const size_t i : places) {
+      members.push_back({cases_[i], {{}, seed_of(*cases_[i])}, forces_[i], &outcomes_[i]});
+    }
+    return members;
+  }
+
+  std::vector<size_t> pending_among(const std::vector<size_t>& kernel) const {
+    std::vector<size_t> own;
+    std::ranges::copy_if(pending_, std::back_inserter(own), [&](size_t i) {
+      return cases_[i]->family_hash == cases_[kernel.front()]->family_hash;
+    });
+    return own;
+  }
+
+  // Whether this run makes its selector, or chooses its builds.
+  bool is_to_be_chosen(const std::vector<size_t>& kernel) {
+    return (options_.max_builds > 0 || covers_of(*cases_[kernel.front()]) != nullptr) &&
+           (!pending_among(kernel).empty() || needs_choice(run_, members_of(kernel)));
+  }
+
+  // Such kernels come first, each with the share of the budget that its cases would get.
+  void serve_kernels() {
+    std::vector<std::vector<size_t>> kernels;
+    std::ranges::copy_if(kernels_, std::back_inserter(kernels),
+                         [this](auto& one) { return is_to_be_chosen(one); });
+    size_t waiting = pending_.size();
+    for (const std::vector<size_t>& kernel : kernels)
+      waiting += kernel.size() - pending_among(kernel).size();
+    for (const std::vector<size_t>& kernel : kernels) {
+      const double share = static_cast<double>(kernel.size()) / static_cast<double>(waiting);
+      waiting -= kernel.size();
+      std::vector<size_t> others = std::exchange(pending_, pending_among(kernel));
+      std::erase_if(others, [&](size_t i) { return std::ranges::count(pending_, i) > 0; });
+      serve_kernel(kernel, Deadline(share * usable_seconds(options_.budget.left())));
+      pending_ = std::move(others);
+      add_cases_of_wrong_winners();
+    }
+  }
+
+  void serve_kernel(const std::vector<size_t>& kernel, const Deadline& deadline) {
+    const bool is_covered = covers_of(*cases_[kernel.front()]) != nullptr;
+    double share = search_share(is_covered, options_.max_builds);
+    // The last run may have had too little time left for the selector.
+    if (std::ranges::all_of(kernel, [&](size_t i) { return outcomes_[i].entry.has_value(); }) &&
+        options_.force == Force::kNo && needs_choice(run_, members_of(kernel)))
+      share *= kSearchShareBeforeALateChoice;
+    FamilyCases drawn;
+    for (const CasePtr& one : sizes_to_visit(run_, members_of(kernel), pending_.size()))
+      drawn.push_back({one, start_of(*one)});
+    std::vector<FamilyMember> visited = search_pending(Deadline(share * deadline.left()), drawn);
+    if (std::ranges::none_of(kernel, [&](size_t i) { return outcomes_[i].entry.has_value(); }))
+      return;
+    const std::optional<Error> failure = choose_family_builds(
+        run_, members_of(kernel), std::move(visited), deadline,
+        [&](const std::string& config_id, double) {
+          const size_t total = std::max<size_t>(1, total_);
+          observer_.progress(config_id, kExplorationShareOfBar * static_cast<double>(total), total);
+        });
+    if (!failure) return;
+    outcomes_[kernel.front()].selector_failure = {
+        failure->code(),
+        fmt::format("{}: no selector was made: {}", cases_[kernel.front()]->name, failure->what())};
+  }
+
+  // Returns what was learned at the `drawn` sizes.
+  std::vector<FamilyMember> search_pending(const Deadline& deadline, const FamilyCases& drawn) {
+    FamilyCases all = members_of(pending_);
+    all.insert(all.end(), drawn.begin(), drawn.end());
+    std::vector<FamilyMember> visited;
+    size_t waiting = all.size();
+    for (FamilyCases& family : families_among(run_, all)) {
+      // Each gets the share of the time that its cases would.
+      const double share = static_cast<double>(family.size()) / static_cast<double>(waiting);
+      waiting -= family.size();
+      for (FamilyCase& one : family) one.start = start_of(*one.one);
+      const auto on_progress = [&](const std::string& config_id, double done) {
+        observer_.progress(config_id, static_cast<double>(done_) + done,
+                           std::max<size_t>(1, done_ + pending_.size()));
+      };
+      std::ranges::move(
+          search_family(run_, family, Deadline(share * usable_seconds(deadline.left())),
+                        on_progress),
+          std::back_inserter(visited));
+      total_ = done_ += std::erase_if(pending_, [&](size_t i) {
+        return std::ranges::count(family, cases_[i], &FamilyCase::one) > 0;
+      });
     }
     add_cases_of_wrong_winners();
+    tune_one_by_one(deadline);
+    return visited;
   }
 
   int64_t evaluated() const {
@@ -145,11 +228,11 @@ class SuiteTuner {
 
   // Time that some cases did not need goes to those with candidates left: first to those that have
   // not converged, and at last also to those that are at their speed bound.
-  void tune_pending() {
+  void tune_one_by_one(const Deadline& deadline) {
     StopAt stop_at = has_budget() ? StopAt::kSpeedBound : StopAt::kConvergence;
     bool is_later_pass = false;
-    for (double enough = 0; !pending_.empty() && options_.budget.left() > enough;) {
-      if (has_budget()) enough = kLeastShareForAnotherPass * options_.budget.left();
+    for (double enough = 0; !pending_.empty() && deadline.left() > enough;) {
+      if (has_budget()) enough = kLeastShareForAnotherPass * deadline.left();
       std::vector<size_t> turns = pending_;
       if (std::exchange(is_later_pass, true))
         std::erase_if(turns,
@@ -157,7 +240,7 @@ class SuiteTuner {
       if (turns.empty() || (has_budget() && pending_.size() == 1)) stop_at = StopAt::kDeadline;
       const int64_t before = evaluated();
       const bool is_for_all = turns.empty() || turns.size() == pending_.size();
-      give_turns(turns.empty() ? pending_ : turns, stop_at);
+      give_turns(turns.empty() ? pending_ : turns, stop_at, deadline);
       // What is left takes longer to build than the budget allows.
       const bool is_stuck = is_for_all && stop_at == StopAt::kDeadline && evaluated() == before;
       std::erase_if(pending_, [&](size_t i) {
@@ -168,16 +251,16 @@ class SuiteTuner {
     }
   }
 
-  void give_turns(const std::vector<size_t>& turns, StopAt stop_at) {
+  void give_turns(const std::vector<size_t>& turns, StopAt stop_at, const Deadline& deadline) {
     total_ += turns.size();
     std::vector<CasePtr> queue;
     queue.reserve(turns.size());
     for (const size_t i : turns) queue.push_back(cases_[i]);
-    for (size_t turn = 0; turn < turns.size() && !options_.budget.passed(); ++turn) {
+    for (size_t turn = 0; turn < turns.size() && !deadline.passed(); ++turn) {
       const CasePtr& one = queue[turn];
       CaseOutcome& outcome = outcomes_[turns[turn]];
       // A turn that is mostly spent on opening the case gains little, so then fewer cases get one.
-      const double usable = usable_seconds(options_.budget.left());
+      const double usable = usable_seconds(deadline.left());
       const double share =
           std::max(usable / static_cast<double>(turns.size() - turn), outcome.seconds);
       if (outcome.seconds > 0 && turn > 0 && share > usable) break;
@@ -204,6 +287,7 @@ class SuiteTuner {
   SuiteDatabase database_;
   StoredWinners winners_;
   TuneRun run_;
+  std::vector<std::vector<size_t>> kernels_ = kernels_among(cases_);
   // By case.
   std::vector<Force> forces_;
   std::vector<CaseOutcome> outcomes_;

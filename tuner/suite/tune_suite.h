@@ -23,6 +23,7 @@ struct SuiteOptions {
   Force force = Force::kNo;
   RecordingFolders recordings{};
   double budget_seconds = 0;  // as it was given; 0 for none
+  int64_t max_builds = 0;     // for each family; 0 for any number
   // Optional: whether a stored search should rest, though it could go on.
   std::function<bool(const SearchProgress&)> has_had_enough{};
 };
@@ -50,6 +51,10 @@ struct CaseOutcome {
   int64_t evaluations_at_gain = 0;  // when the best last improved
   double seconds_at_gain = 0;
   bool can_go_on = false;  // it has untried candidates, and a budget would continue it
+
+  // In one outcome of each family.
+  std::vector<std::string> family_summary{};
+  Status selector_failure{};
 };
 
 class TuneObserver : public RunObserver {
@@ -70,6 +75,11 @@ class TuneObserver : public RunObserver {
   virtual void answered(const Case& /*one*/, const CaseOutcome& /*outcome*/,
                         const std::optional<Entry>& /*entry*/, const SearchProgress& /*search*/) {}
 };
+
+// Whether its family's sizes must all be in one run.
+inline bool is_tuned_whole(const Case& one, int64_t max_builds) {
+  return max_builds > 0 || covers_of(one) != nullptr;
+}
 
 // One outcome for each case, in their order. When the worker is stopped, the current search is
 // saved to be continued, and the rest are not reached.

@@ -6,12 +6,15 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "lwstune/lookup.h"
 #include "spec/kernel/family.h"
 #include "spec/kernel/fields.h"
 #include "spec/kernel/kernel_description.h"
+#include "spec/kernel/launch_formula.h"
 #include "spec/kernel/launch_rules.h"
 #include "spec/kernel/macro_uses.h"
 #include "workloads/kernel/kernel_binder.h"
+#include "workloads/kernel/kernel_space.h"
 #include "workloads/kernel/kernel_workload.h"
 #include "workloads/kernel/variants_space.h"
 #include "workloads/target.h"
@@ -63,7 +66,8 @@ bool tests_a_false_flag(const KernelVariant& variant) {
 
 // Where the sources lie is no part of the work, and their text has a hash of its own.
 Json work_in(Json item) {
-  for (const char* name : {"source", "include", "flops", "bytes"}) item.erase(name);
+  for (const char* name : {"source", "include", "flops", "bytes", "covers", "weight"})
+    item.erase(name);
   // A captured case's name holds a hash of its work.
   if (item.erase("captured") > 0) item.erase("name");
   // It only has a type checked.
@@ -119,15 +123,17 @@ void warn_of(const KernelBinder& binder, const std::string& origin, Target& targ
 
 }  // namespace
 
-KernelCase::KernelCase(const Json& item, std::string folder, std::string place)
-    : item_(compact_json(item)), folder_(std::move(folder)) {
-  const KernelDescription parsed = parse_kernel_description(item, {folder_});
+KernelCase::KernelCase(const Json& item, const ReadOptions& options, std::string place,
+                       std::shared_ptr<const Covers> covers)
+    : item_(compact_json(item)), folder_(options.folder), covers_(std::move(covers)) {
+  const KernelDescription parsed = parse_kernel_description(item, options);
   config_id = parsed.config_id;
   origin = std::move(place);
   name = parsed.name;
   sizes = parsed.variants.front().sizes;
   has_sample_data = item.contains("sample_data") && as_flag(item["sample_data"]);
   work = {parsed.flops, parsed.bytes};
+  weight = parsed.weight;
   source_hash_ = parsed.source_hash;
   source_facts_ = compact_json(facts_of_sources(parsed));
   Json hashed = work_in(item);
@@ -148,7 +154,7 @@ KernelCase::KernelCase(const Json& item, std::string folder, std::string place)
   }
   for (const KernelBuffer& buffer : parsed.buffers) {
     for (const DataFile& file : {buffer.element.file(), buffer.expected}) {
-      if (file.path.empty()) continue;
+      if (file.path.empty() || !options.reads_files) continue;
       add_file(file.path);
       if (!has_sample_data) rest += hash_text(read_file(file.path, file.offset + file.bytes));
     }
@@ -175,6 +181,9 @@ KernelCase::KernelCase(const Json& value)
   family_hash = value.at("family_hash");
   has_sample_data = value.at("has_sample_data");
   work = {value.at("flops"), value.at("bytes")};
+  weight = value.at("weight");
+  if (!value.at("covers").is_null())
+    covers_ = std::make_shared<Covers>(Covers::from_json(value["covers"]));
 }
 
 CasePtr KernelCase::from_json(const Json& value) { return std::make_shared<KernelCase>(value); }
@@ -190,6 +199,8 @@ Json KernelCase::to_json() const {
           {"has_sample_data", has_sample_data},
           {"flops", work.flops},
           {"bytes", work.bytes},
+          {"weight", weight},
+          {"covers", covers_ ? covers_->to_json() : Json()},
           {"item", item_},
           {"source_facts", source_facts_},
           {"folder", folder_},
@@ -243,6 +254,7 @@ CasePtr KernelCase::with_next_default(const std::string& why) const {
 
 void KernelCase::validate(Target& target, Scope scope) const {
   ClRunner& runner = runner_of(target);
+  if (scope == Scope::kCovers) return require_covers_fit(target);
   const std::optional<Error> failure = failure_of([&] {
     const KernelBinder binder(description(runner.device().limits), runner);
     // Counting the candidates evaluates their expressions.
@@ -251,6 +263,26 @@ void KernelCase::validate(Target& target, Scope scope) const {
   });
   // It will be skipped when its turn comes.
   if (failure && failure->code() != StatusCode::kOutOfMemory) throw Error(*failure);
+}
+
+void KernelCase::require_covers_fit(Target& target) const {
+  ClRunner& runner = runner_of(target);
+  const DeviceLimits& limits = runner.device().limits;
+  std::vector<SizeValues> ends = draws(limits, 0).ends();
+  std::ranges::stable_sort(ends, std::greater(), volume_of);
+  for (const SizeValues& end : ends) {
+    const Params named = covers_->named(end);
+    const std::optional<Error> failure = failure_of([&] {
+      require_room(with_sizes(named).description(limits), runner);
+      at(named, limits);
+    });
+    if (failure) {
+      reject_field(
+          "covers", "at {}{}: {}", sizes_text(named),
+          failure->code() == StatusCode::kOutOfMemory ? ", the case does not fit the device" : "",
+          failure->what());
+    }
+  }
 }
 
 Space::Size KernelCase::check(Target& target) const {
@@ -324,6 +356,51 @@ void KernelCase::look_up_indices(std::vector<LaunchConfig>& configs,
     if (const KernelVariant* variant = parsed.find_variant(config.variant))
       config = config_at(*variant, config.params, config.lws);
   }
+}
+
+SizeDraws KernelCase::draws(const DeviceLimits& limits, uint64_t seed) const {
+  return {*covers_, size_conditions_of(outline(limits).variants), seed};
+}
+
+std::string KernelCase::selector_hash() const {
+  return hash_text(family_hash + compact_json(covers_->to_json()) +
+                   compact_json(member(parse_json(item_, origin), "weight")));
+}
+
+KernelCase KernelCase::with_sizes(const Params& other) const {
+  KernelCase moved = *this;
+  Json item = parse_json(item_, origin);
+  item["sizes"] = moved.sizes = other;
+  moved.item_ = compact_json(item);
+  moved.config_id = kernel_config_id(name, other);
+  return moved;
+}
+
+CasePtr KernelCase::at(const Params& other, const DeviceLimits& limits) const {
+  const auto moved = std::make_shared<KernelCase>(with_sizes(other));
+  // The suite's `default` may be meant for its own sizes alone.
+  if (!to_status([&] { has_candidate(moved->outline(limits)); }).ok()) {
+    Json item = parse_json(moved->item_, origin);
+    item.erase("default");
+    for (size_t i = 0; i < member(item, "variants").size(); ++i)
+      item["variants"][i].erase("default");
+    moved->item_ = compact_json(item);
+  }
+  const KernelDescription parsed = moved->outline(limits);
+  moved->work = {parsed.flops, parsed.bytes};
+  moved->weight = parsed.weight;
+  return has_candidate(parsed) ? moved : nullptr;
+}
+
+bool has_candidate(const KernelDescription& description) {
+  const KernelSpace::Options options{
+      .device = {static_cast<size_t>(description.device.max_group_size),
+                 description.device.max_item_sizes}};
+  return std::ranges::any_of(description.variants, [&](const KernelVariant& variant) {
+    const std::optional<Error> failure = failure_of([&] { KernelSpace(variant, options).first(); });
+    if (failure && failure->code() != StatusCode::kIllegalLaunch) throw Error(*failure);
+    return !failure;
+  });
 }
 
 SpacePtr KernelCase::space_from_json(const Json& value) const {

@@ -1,6 +1,7 @@
 // A case of a user's kernel.
 #pragma once
 
+#include "spec/kernel/parse_context.h"
 #include "workloads/case.h"
 
 namespace lwstune::internal::inline spec {
@@ -13,8 +14,10 @@ class KernelCase final : public Case, CaseFiles, LaunchRules {
  public:
   static constexpr const char* kKind = "kernel";
 
-  // `item` is a suite's case with one value for each size. Its files are relative to `folder`.
-  KernelCase(const Json& item, std::string folder, std::string place);
+  // `item` is a suite's case with one value for each size. Its files are relative to the folder in
+  // `options`; if they are not read, it can be described and stored but not run.
+  KernelCase(const Json& item, const ReadOptions& options, std::string place,
+             std::shared_ptr<const Covers> covers = {});
   // Reads no file, since on a board they arrive later and at other paths. So the hashes travel too.
   explicit KernelCase(const Json& value);
   static CasePtr from_json(const Json& value);
@@ -45,7 +48,13 @@ class KernelCase final : public Case, CaseFiles, LaunchRules {
                                            const DeviceLimits& limits) const override;
   void look_up_indices(std::vector<LaunchConfig>& configs,
                        const DeviceLimits& limits) const override;
+  const Covers* covers() const override { return covers_.get(); }
+  SizeDraws draws(const DeviceLimits& limits, uint64_t seed) const override;
+  std::string selector_hash() const override;
+  CasePtr at(const Params& other, const DeviceLimits& limits) const override;
 
+  KernelCase with_sizes(const Params& other) const;
+  void require_covers_fit(Target& target) const;
   KernelDescription description(const DeviceLimits& device) const;
   // All that can be known without the files.
   KernelDescription outline(const std::optional<DeviceLimits>& device) const;
@@ -57,8 +66,13 @@ class KernelCase final : public Case, CaseFiles, LaunchRules {
   std::string root_;  // stands for "/"
   std::string source_hash_;
   std::vector<std::string> paths_;
+  std::shared_ptr<const Covers> covers_;
   size_t skipped_baselines_ = 0;
   std::string why_skipped_;
 };
+
+// Whether any variant has a legal launch, as far as that is known without a compiler. Fails for an
+// expression that does, and for a `default` that is not allowed.
+bool has_candidate(const KernelDescription& description);
 
 }  // namespace lwstune::internal::inline workloads

@@ -17,6 +17,24 @@ constexpr size_t kSettingsToConfirm = 8;
 constexpr size_t kSettingsInDoubt = 32;
 constexpr int64_t kClearLead = 4;
 
+struct MemoryNeeds {
+  std::vector<int64_t> buffers;
+  int64_t host_bytes = 0;
+};
+
+MemoryNeeds memory_for(const KernelDescription& description,
+                       const std::function<bool(size_t slot)>& is_used) {
+  MemoryNeeds needs;
+  for (size_t slot = 0; slot < description.buffers.size(); ++slot) {
+    const KernelBuffer& buffer = description.buffers[slot];
+    if (!is_used(slot)) continue;
+    needs.buffers.push_back(buffer.bytes + 2 * kGuardBytes);
+    if (buffer.is_restored() && !buffer.is_poisoned()) needs.buffers.push_back(buffer.bytes);
+    needs.host_bytes += buffer.bytes * (buffer.role == KernelBuffer::Role::kInOut ? 4 : 2);
+  }
+  return needs;
+}
+
 class KernelWorkload final : public Workload {
  public:
   KernelWorkload(const KernelDescription& description, ClRunner& runner, WarnOf warn)
@@ -172,15 +190,8 @@ class KernelWorkload final : public Workload {
 
   void reserve_memory() {
     const KernelDescription& description = binder_.description();
-    std::vector<int64_t> sizes;
-    int64_t host_bytes = 0;
-    for (size_t slot = 0; slot < description.buffers.size(); ++slot) {
-      const KernelBuffer& buffer = description.buffers[slot];
-      if (!binder_.uses_buffer(slot)) continue;
-      sizes.push_back(buffer.bytes + 2 * kGuardBytes);
-      if (buffer.is_restored() && !buffer.is_poisoned()) sizes.push_back(buffer.bytes);
-      host_bytes += buffer.bytes * (buffer.role == KernelBuffer::Role::kInOut ? 4 : 2);
-    }
+    auto [sizes, host_bytes] =
+        memory_for(description, [this](size_t slot) { return binder_.uses_buffer(slot); });
     int64_t traffic = 0;
     for (const KernelArg& arg : description.find_variant(binder_.baseline().variant)->args) {
       if (arg.kind == KernelArg::Kind::kImage) sizes.push_back(arg.buffer.bytes);
@@ -247,6 +258,11 @@ class KernelWorkload final : public Workload {
 };
 
 }  // namespace
+
+void require_room(const KernelDescription& description, const ClRunner& runner) {
+  const MemoryNeeds needs = memory_for(description, [](size_t) { return true; });
+  runner.require_memory(needs.buffers, needs.host_bytes);
+}
 
 std::unique_ptr<Workload> make_kernel_workload(const KernelDescription& description,
                                                ClRunner& runner, const WarnOf& warn) {

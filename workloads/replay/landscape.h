@@ -36,7 +36,7 @@ struct Landscape {
   std::string text_of(const std::string& param, int64_t value) const;
 };
 
-// For each of `sizes`, its rows without the sizes' columns. Fails for one that has no time.
-std::vector<Landscape> split_by_size(const Landscape& landscape, const std::vector<Params>& sizes);
+// The rows of each size, without the sizes' columns. Those have the names of `any`.
+std::map<Params, Landscape> split_by_size(const Landscape& landscape, const Params& any);
 
 }  // namespace lwstune::internal::inline workloads

@@ -7,7 +7,6 @@
 #include "workloads/listed_space.h"
 
 namespace lwstune::internal::inline workloads {
-namespace {
 
 LaunchConfig with_local_size(LaunchConfig config) {
   constexpr std::array kColumns{"lws_x", "lws_y", "lws_z"};
@@ -25,8 +24,6 @@ LaunchConfig with_local_size(LaunchConfig config) {
   if (zeros == 0) config.lws = size;
   return config;
 }
-
-}  // namespace
 
 IndexedLandscape::IndexedLandscape(const Landscape& landscape) : landscape_(landscape) {
   std::vector<LaunchConfig> candidates;

@@ -8,6 +8,9 @@
 
 namespace lwstune::internal::inline workloads {
 
+// With the columns lws_x, lws_y and lws_z as its local size, if it has them.
+LaunchConfig with_local_size(LaunchConfig config);
+
 // What the replays of one landscape share. The first row is the default. Rows that differ only in
 // lws_x, lws_y and lws_z share a build.
 class IndexedLandscape {

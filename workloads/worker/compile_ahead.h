@@ -22,6 +22,7 @@ class CompileAhead final : public Workload {
 
   // Fails, naming the case, for a user's kernel that does not compile or does not fit its case.
   void validate(const Case& one);
+  void validate_covers(const Case& one) { worker_.validate(one, Case::Scope::kCovers); }
   // `later` are the cases that come after it, in their order.
   void open(const CasePtr& one, std::span<const CasePtr> later);
 

@@ -102,7 +102,8 @@ Json RemoteWorkload::ask_compiler(const Json& request) {
 void RemoteWorkload::validate(const Case& one, Case::Scope scope) {
   if (one.rules() == nullptr) return;
   const std::optional<Error> failure = failure_of([&] {
-    in_context(fmt::format("{} ({})", one.origin, one.config_id), [&] {
+    const std::string& label = scope == Case::Scope::kCovers ? one.name : one.config_id;
+    in_context(fmt::format("{} ({})", one.origin, label), [&] {
       ask_compiler({{"do", "validate"}, {"case", one.to_json()}, {"scope", scope}});
     });
   });

@@ -1,0 +1,98 @@
+#include "runtime/database/score_network.h"
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <bit>
+
+#include "base/error.h"
+
+namespace lwstune::internal::inline runtime {
+namespace {
+
+constexpr std::array<std::string_view, 3> kInputNames{"log", "alignment", "waste"};
+
+// Within 0.012. The parabola bends the line between two powers.
+int fixed_log2(uint64_t size) {
+  const int power = static_cast<int>(std::bit_width(size)) - 1;
+  const int rest = static_cast<int>(size << (63 - power) >> 55) & 255;
+  return power * 256 + rest + (rest * (256 - rest) * 88 >> 16);
+}
+
+template <size_t kLength>
+int32_t dot(const std::array<int16_t, kLength>& a, const std::array<int16_t, kLength>& b) {
+  int32_t sum = 0;
+  for (size_t i = 0; i < kLength; ++i) sum += a[i] * b[i];
+  return sum;
+}
+
+// A stored row has only the weights that are used, and then the bias.
+template <size_t kLength>
+Json stored_row(const std::array<int16_t, kLength>& row, size_t used) {
+  Json stored = std::vector<int16_t>(row.begin(), row.begin() + used);
+  stored.push_back(row.back());
+  return stored;
+}
+
+template <size_t kLength>
+void read_row(const Json& stored, size_t used, std::array<int16_t, kLength>& row) {
+  for (size_t i = 0; i <= used; ++i) {
+    const int64_t weight = stored.at(i);
+    if (weight !=
+        std::clamp<int64_t>(weight, -ScoreNetwork::kLargestWeight, ScoreNetwork::kLargestWeight))
+      reject("a weight is too large");
+    row[i == used ? kLength - 1 : i] = static_cast<int16_t>(weight);
+  }
+}
+
+}  // namespace
+
+int16_t SizeInput::of(std::span<const int64_t> sizes) const {
+  const auto size = static_cast<uint64_t>(std::max<int64_t>(1, sizes[axis]));
+  if (kind == Kind::kLog) return static_cast<int16_t>(fixed_log2(size));
+  if (kind == Kind::kAlignment) return static_cast<int16_t>(std::countr_zero(size | 32) * 256);
+  const auto step = static_cast<uint64_t>(tile);
+  const uint64_t whole =
+      std::has_single_bit(step) ? (size + step - 1) & -step : (size + step - 1) / step * step;
+  return static_cast<int16_t>(fixed_log2(whole) - fixed_log2(size));
+}
+
+void ScoreNetwork::score(std::span<const int64_t> sizes, Scores& scores) const {
+  std::array<int16_t, kMaxInputs + 1> values{};
+  for (size_t i = 0; i < inputs.size(); ++i) values[i] = inputs[i].of(sizes);
+  values.back() = kBiasInput;
+  std::array<int16_t, kUnits + 1> units{};
+  for (size_t i = 0; i < kUnits; ++i)
+    units[i] = static_cast<int16_t>(std::clamp(dot(hidden[i], values) >> 8, 0, kLargestUnit));
+  units.back() = kBiasInput;
+  for (size_t i = 0; i < output.size(); ++i) scores[i] = dot(output[i], units);
+}
+
+Json ScoreNetwork::to_json() const {
+  Json value{{"inputs", Json::array()}, {"hidden", Json::array()}, {"output", Json::array()}};
+  for (const SizeInput& input : inputs)
+    value["inputs"].push_back(
+        {kInputNames.at(static_cast<size_t>(input.kind)), input.axis, input.tile});
+  for (const auto& row : hidden) value["hidden"].push_back(stored_row(row, inputs.size()));
+  for (const auto& row : output) value["output"].push_back(stored_row(row, kUnits));
+  return value;
+}
+
+ScoreNetwork ScoreNetwork::from_json(const Json& value, size_t axes) {
+  ScoreNetwork network;
+  for (const Json& input : value.at("inputs")) {
+    const auto* name = std::ranges::find(kInputNames, input.at(0).get<std::string>());
+    const SizeInput& added = network.inputs.emplace_back(SizeInput{
+        static_cast<SizeInput::Kind>(name - kInputNames.begin()), input.at(1), input.at(2)});
+    if (name == kInputNames.end() || added.axis >= axes || added.tile < 1 || added.tile > INT32_MAX)
+      reject("an input is not known");
+  }
+  if (network.inputs.size() > kMaxInputs || value.at("output").size() > kMaxChoices)
+    reject("the network is too large");
+  for (size_t i = 0; i < kUnits; ++i)
+    read_row(value.at("hidden").at(i), network.inputs.size(), network.hidden[i]);
+  for (const Json& row : value.at("output")) read_row(row, kUnits, network.output.emplace_back());
+  return network;
+}
+
+}  // namespace lwstune::internal::inline runtime

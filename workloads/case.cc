@@ -1,0 +1,21 @@
+#include "workloads/case.h"
+
+namespace lwstune::internal::inline workloads {
+
+std::vector<std::vector<CasePtr>> deal_cases(const std::vector<CasePtr>& cases, size_t hands,
+                                             const std::function<bool(const Case&)>& is_whole) {
+  std::vector<std::vector<CasePtr>> dealt(std::min(hands, cases.size()));
+  std::map<std::string, size_t> hand_of_family;
+  size_t turn = 0;
+  for (const CasePtr& one : cases) {
+    size_t hand = turn;
+    if (one->rules() != nullptr && is_whole && is_whole(*one))
+      hand = hand_of_family.emplace(one->family_hash, turn).first->second;
+    if (hand == turn) ++turn;
+    dealt[hand % hands].push_back(one);
+  }
+  dealt.resize(std::min(hands, turn));
+  return dealt;
+}
+
+}  // namespace lwstune::internal::inline workloads
