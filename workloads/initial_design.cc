@@ -7,7 +7,7 @@ namespace lwstune::internal::inline workloads {
 
 std::vector<Point> initial_design(const Space& space, const SearchStart& start) {
   // Each may cost a build, and the more distant ones seldom win.
-  constexpr size_t kMostHints = 3;
+  const size_t most_hints = start.is_of_one_family ? 8 : 3;
   const std::vector<Point> guesses = space.best_guesses();
   if (guesses.empty()) return {};
   std::vector<Point> design{guesses.front()};
@@ -15,8 +15,10 @@ std::vector<Point> initial_design(const Space& space, const SearchStart& start) 
     if (std::ranges::count(design, point) == 0) design.push_back(point);
   };
   for (const LaunchConfig& hint : start.hints) {
-    const std::optional<Point> point = space.point_of(hint);
-    if (design.size() <= kMostHints && point && space.contains(*point)) add(*point);
+    // Another size's local size may not divide this one.
+    const std::optional<Point> point =
+        start.is_of_one_family ? space.point_like(hint) : space.point_of(hint);
+    if (design.size() <= most_hints && point && space.contains(*point)) add(*point);
   }
   std::ranges::for_each(guesses, add);
   return design;

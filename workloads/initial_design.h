@@ -11,6 +11,7 @@ namespace lwstune::internal::inline workloads {
 struct SearchStart {
   std::vector<LaunchConfig> hints{};  // winners of similar cases, the most similar first
   uint64_t seed = 0;
+  bool is_of_one_family = false;  // the hints are from other sizes of this very kernel
 };
 
 // The default, the winners of similar cases and each variant's best guess.

@@ -38,6 +38,15 @@ def bench(*args: object) -> dict[str, dict[str, float]]:
     return times_in(json.loads(lwstune("bench", *args, "--benchmark_format=json")))
 
 
+def case_in(suite: Path) -> dict[str, Any]:
+    """A suite's one case, with a list of the full paths of its sources."""
+    case: dict[str, Any]
+    (case,) = json.loads(suite.read_text())["cases"]
+    names = case.get("source", [])
+    names = names if isinstance(names, list) else [names]
+    return case | {"source": [str(suite.resolve().parent / name) for name in names]}
+
+
 def op_cases(name: str) -> list[dict[str, Any]]:
     """The cases of a built-in suite or a suite file, with their lists expanded."""
     built_in = {file.stem: file for file in (ROOT / "bench/suites").glob("*.json")}

@@ -23,7 +23,7 @@ from typing import Any
 import kernel_tuner
 import numpy
 
-from lwstune_cli import bench, lwstune
+from lwstune_cli import bench, case_in, lwstune
 
 Case = dict[str, Any]
 # The winner's parameters, the candidates tried, and the seconds that it all took.
@@ -66,7 +66,7 @@ def with_kernel_tuner(case: Case, seconds: float, seed: int, strategy: str) -> R
     start = time.monotonic()
     results, _ = kernel_tuner.tune_kernel(
         case["kernel"],
-        Path(case["source"]).read_text(),
+        "\n".join(Path(source).read_text() for source in case["source"]),
         groups,
         arguments,
         case["params"],
@@ -74,7 +74,8 @@ def with_kernel_tuner(case: Case, seconds: float, seed: int, strategy: str) -> R
         block_size_names=list(case["local"]),
         grid_div_x=[],
         grid_div_y=[],
-        compiler_options=case.get("options", "").split(),
+        compiler_options=case.get("options", "").split()
+        + [f"-D{name}={value}" for name, value in case.get("define", {}).items()],
         lang="OpenCL",
         strategy=strategy,
         strategy_options={"time_limit": seconds},
@@ -95,8 +96,7 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--tuners", default="lwstune,genetic_algorithm")
     options = parser.parse_args()
-    (case,) = json.loads(options.suite.read_text())["cases"]
-    case["source"] = str(options.suite.resolve().parent / case["source"])
+    case = case_in(options.suite)
 
     runs: dict[str, Run] = {}
     for seed in range(options.seeds):

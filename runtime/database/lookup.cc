@@ -5,7 +5,6 @@
 #include <xxhash.h>
 
 #include <atomic>
-#include <ranges>
 #include <unordered_map>
 
 #include "backends/device_version.h"
@@ -351,20 +350,16 @@ std::optional<double> distance_within_family(const Winners::value_type& entry,
   const std::optional<Params> from = sizes_in_id(family, entry.first);
   const std::optional<Params> to = sizes_in_id(family, config_id);
   if (!from || !to) return std::nullopt;
-  const auto values_of = [](const Params& sizes) {
-    const auto values = std::views::values(sizes);
-    return SizeValues(values.begin(), values.end());
-  };
+  SizeValues sizes;
+  for (const auto& [name, size] : *to) sizes.push_back(size);
   bool is_allowed = false;
   std::ignore = to_status([&] {
     DeviceLimits any = ReadOptions().limits();
     any.max_item_sizes.fill(any.max_group_size = 1 << 20);
-    is_allowed = LaunchFormula(family, *from, any, entry.second.config)
-                     .candidate_at(values_of(*to))
-                     .has_value();
+    is_allowed =
+        LaunchFormula(family, *from, any, entry.second.config).candidate_at(sizes).has_value();
   });
-  return is_allowed ? std::optional(shape_distance(values_of(*from), values_of(*to)))
-                    : std::nullopt;
+  return is_allowed ? std::optional(shape_distance(*from, *to)) : std::nullopt;
 }
 
 std::vector<RankedAnswer> borrowed_answers(const LookupTables& tables, const DeviceId& device,

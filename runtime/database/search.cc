@@ -65,6 +65,23 @@ std::vector<std::pair<LaunchConfig, TrialRecord>> SearchProgress::trials_in_orde
   return all;
 }
 
+std::vector<LaunchConfig> SearchProgress::fastest(size_t count) const {
+  std::vector<std::pair<double, const LaunchConfig*>> timed;
+  for (const auto& [config, trial] : trials) {
+    if (trial.ok()) timed.emplace_back(trial.ratio, &config);
+  }
+  std::ranges::stable_sort(timed, {}, [](const auto& one) { return one.first; });
+  std::vector<LaunchConfig> configs;
+  for (size_t i = 0; i < std::min(count, timed.size()); ++i) configs.push_back(*timed[i].second);
+  return configs;
+}
+
+double SearchProgress::best_ratio() const {
+  double best = 1;
+  for (const auto& [config, trial] : trials) best = trial.ok() ? std::min(best, trial.ratio) : best;
+  return best;
+}
+
 std::optional<double> SearchProgress::time_ns_of(const TrialRecord& trial) const {
   return trial.ok() ? std::optional(trial.ratio * control_ns) : std::nullopt;
 }

@@ -48,6 +48,9 @@ struct SearchProgress {
   int64_t evaluations() const { return std::ssize(trials); }
   // The baseline first, and the rest as they were tried.
   std::vector<std::pair<LaunchConfig, TrialRecord>> trials_in_order() const;
+  std::vector<LaunchConfig> fastest(size_t count) const;
+  // At most 1, which is the control's.
+  double best_ratio() const;
   // Empty after a fault.
   std::optional<double> time_ns_of(const TrialRecord& trial) const;
   // Empty where nothing needed building.

@@ -20,6 +20,27 @@ double doublings(int64_t size) { return std::log2(std::max(1.0, static_cast<doub
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
+double axis_distance(int64_t a, int64_t b) {
+  // Which vector widths apply depends on the powers of two in the extents.
+  const auto alignment = [](int64_t size) {
+    return std::countr_zero(static_cast<uint64_t>(size) | 16);
+  };
+  return std::abs(doublings(a) - doublings(b)) +
+         kAlignmentWeight * std::abs(alignment(a) - alignment(b));
+}
+
+std::optional<double> distance_between(std::span<const int64_t> a, std::span<const int64_t> b) {
+  if (a.size() != b.size()) return std::nullopt;
+  double size = 0;
+  double shape = 0;
+  for (size_t i = 0; i < a.size(); ++i) {
+    size += doublings(a[i]) - doublings(b[i]);
+    shape += axis_distance(a[i], b[i]);
+  }
+  if (std::abs(size) > kFarthestSize) return std::nullopt;
+  return shape + std::abs(size);
+}
+
 }  // namespace
 
 CaseProfile::CaseProfile(std::string_view config_id) {
@@ -58,25 +79,11 @@ std::optional<double> CaseProfile::distance_to(std::string_view config_id) const
   return other.family_ == family_ ? distance_between(sizes_, other.sizes_) : std::nullopt;
 }
 
-double shape_distance(std::span<const int64_t> a, std::span<const int64_t> b) {
-  // Which vector widths apply depends on the powers of two in the extents.
-  const auto alignment = [](int64_t size) {
-    return std::countr_zero(static_cast<uint64_t>(size) | 16);
-  };
+double shape_distance(const Params& a, const Params& b) {
   double distance = 0;
-  for (size_t i = 0; i < a.size(); ++i) {
-    distance += std::abs(doublings(a[i]) - doublings(b[i])) +
-                kAlignmentWeight * std::abs(alignment(a[i]) - alignment(b[i]));
-  }
+  for (const auto& [name, size] : a)
+    distance += b.contains(name) ? axis_distance(size, b.at(name)) : 0;
   return distance;
-}
-
-std::optional<double> distance_between(std::span<const int64_t> a, std::span<const int64_t> b) {
-  if (a.size() != b.size()) return std::nullopt;
-  double size = 0;
-  for (size_t i = 0; i < a.size(); ++i) size += doublings(a[i]) - doublings(b[i]);
-  if (std::abs(size) > kFarthestSize) return std::nullopt;
-  return shape_distance(a, b) + std::abs(size);
 }
 
 }  // namespace lwstune::internal::inline runtime

@@ -17,10 +17,6 @@ inline bool same_hardware(const DeviceId& a, const DeviceId& b) {
          a.vendor == b.vendor;
 }
 
-// Between two cases whose sizes mean the same. Empty if they are too far apart for a winner to
-// carry over.
-std::optional<double> distance_between(std::span<const int64_t> a, std::span<const int64_t> b);
-
 // For a case that is known only by the id that a caller has asked for, as an op's is.
 class CaseProfile {
  public:
@@ -35,7 +31,7 @@ class CaseProfile {
   std::vector<int64_t> sizes_;
 };
 
-// The part of that which the axes make one by one. Both have the same length.
-double shape_distance(std::span<const int64_t> a, std::span<const int64_t> b);
+// Between two sizes of a user's kernel: in doublings, summed over the names that both have.
+double shape_distance(const Params& a, const Params& b);
 
 }  // namespace lwstune::internal::inline runtime

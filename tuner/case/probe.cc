@@ -15,13 +15,30 @@ constexpr std::array kWorthAnotherSample{3.0, 1.3};
 class Probe {
  public:
   Probe(Workload& workload, const Space& space, const CaseOptions& options,
-        SearchProgress& progress)
+        SearchProgress& progress, Clock clock)
       : space_(space),
         programs_(workload, space),
         history_(workload, space, options, progress),
-        sampler_(workload, Clock::kDevice) {}
+        sampler_(workload, clock) {}
 
-  // Throws CandidateFailed if it fails.
+  // Returns the fault of the control, or of the clock.
+  std::optional<Fault> run(const Point& control, std::span<const LaunchConfig> settings,
+                           const Deadline& deadline) {
+    std::optional<Fault> fault;
+    try {
+      time_control(control);
+      queue_builds(settings);
+      for (const LaunchConfig& setting : settings) {
+        if (!deadline.passed()) try_setting(setting);
+      }
+    } catch (const CandidateFailed& failure) {
+      fault = failure.trial.fault;
+    }
+    programs_.cancel();
+    return fault;
+  }
+
+ private:
   void time_control(const Point& control) {
     const LaunchConfig config = space_.config_of(control);
     if (history_.is_ruled_out(control)) throw CandidateFailed(config, {});
@@ -44,7 +61,6 @@ class Probe {
       if (const std::optional<Point> point = untried_point(setting)) programs_.queue(*point);
     }
   }
-  void cancel_builds() { programs_.cancel(); }
 
   void try_setting(const LaunchConfig& setting) {
     const std::optional<Point> point = untried_point(setting);
@@ -73,7 +89,6 @@ class Probe {
     }
   }
 
- private:
   double least_ns(const LaunchConfig& config, double best_ns) {
     double ns = std::exp(sampler_.sample(config));
     for (const double margin : kWorthAnotherSample) {
@@ -97,19 +112,12 @@ bool probe_case(Workload& workload, const Space& space, const CaseOptions& optio
   continue_or_restart(options, progress);
   const std::optional<Point> control = space.point_of(workload.default_candidate());
   if (!control) return false;
-  Probe probe(workload, space, options, progress);
-  bool is_timed = true;
-  try {
-    probe.time_control(*control);
-    probe.queue_builds(settings);
-    for (const LaunchConfig& setting : settings) {
-      if (!options.deadline.passed()) probe.try_setting(setting);
-    }
-  } catch (const CandidateFailed&) {
-    is_timed = false;
+  for (const Clock clock : {Clock::kDevice, Clock::kHost}) {
+    Probe probe(workload, space, options, progress, clock);
+    const std::optional<Fault> fault = probe.run(*control, settings, options.deadline);
+    if (fault != Fault::kBadClock) return !fault;
   }
-  probe.cancel_builds();
-  return is_timed;
+  return false;
 }
 
 }  // namespace lwstune::internal::inline tuner

@@ -2,23 +2,45 @@
 
 #include "lwstune/lookup.h"
 #include "runtime/database/json_fields.h"
+#include "runtime/database/search.h"
 #include "runtime/database/similarity.h"
 
 namespace lwstune::internal::inline tuner {
 namespace {
 
-std::vector<int64_t> values_in(const Params& sizes) {
-  std::vector<int64_t> values;
-  values.reserve(sizes.size());
-  for (const auto& [name, size] : sizes) values.push_back(size);
-  return values;
+constexpr size_t kSearchesToLearnFrom = 4;
+
+// A size's winner alone says little. These were fast at all the nearest sizes, or best at the
+// nearest. One that a size has not tried counts there as the default does.
+std::vector<LaunchConfig> fastest_nearby(
+    const std::vector<std::pair<double, const Json*>>& searches, size_t count) {
+  std::map<LaunchConfig, std::pair<double, LaunchConfig>> by_setting;
+  for (const auto& [distance, stored] : searches) {
+    const SearchProgress search = progress_from(*stored);
+    const double best = search.best_ratio();
+    std::set<LaunchConfig> seen;
+    for (const LaunchConfig& config : search.fastest(search.by_index ? 0 : SIZE_MAX)) {
+      if (!seen.insert(setting_of(config)).second) continue;
+      const double gain = best / search.trials.at(config).ratio - best;
+      by_setting.try_emplace(setting_of(config), 0, config).first->second.first +=
+          gain / (1 + distance);
+    }
+  }
+  std::multimap<double, LaunchConfig, std::greater<>> ranked;
+  for (auto& [setting, found] : by_setting) {
+    if (found.first > 0) ranked.insert(std::move(found));
+  }
+  std::vector<LaunchConfig> fastest;
+  for (auto at = ranked.begin(); at != ranked.end() && fastest.size() < count; ++at)
+    fastest.push_back(at->second);
+  return fastest;
 }
 
 }  // namespace
 
 std::vector<LaunchConfig> warm_start_for(const Json& document, const DeviceId& device,
                                          const std::string& config_id, const std::string& name,
-                                         const Params& sizes) {
+                                         const Params& sizes, bool learns_from_searches) {
   // More than a search tries, since some will not be candidates of this case.
   constexpr size_t kMost = 12;
   // Ids sort by op, layout and type, so the similar ones are near. This bounds the cost for each
@@ -32,9 +54,10 @@ std::vector<LaunchConfig> warm_start_for(const Json& document, const DeviceId& d
     const auto have_one_name = [](auto& a, auto& b) { return a.first == b.first; };
     if (!std::ranges::equal(others, sizes, have_one_name) || kernel_config_id(name, others) != id)
       return std::nullopt;
-    return distance_between(values_in(sizes), values_in(others));
+    return shape_distance(sizes, others);
   };
   std::vector<std::pair<double, LaunchConfig>> near;
+  std::vector<std::pair<double, const Json*>> searches;
   for (const Json& record : document["devices"]) {
     if (!same_hardware(device_from(record).value_or(DeviceId{}), device)) continue;
     const auto& entries = record["entries"].get_ref<const Json::object_t&>();
@@ -44,11 +67,19 @@ std::vector<LaunchConfig> warm_start_for(const Json& document, const DeviceId& d
       const std::optional<double> distance = distance_to(at->first, at->second);
       std::optional<LaunchConfig> config = distance ? config_from(at->second) : std::nullopt;
       if (distance && config) near.emplace_back(*distance, *std::move(config));
+      const Json& search = member(member(record, "searches"), at->first);
+      if (distance && at->first != config_id && learns_from_searches && search.is_object())
+        searches.emplace_back(*distance, &search);
     }
   }
   std::ranges::sort(near);
   std::vector<LaunchConfig> hints;
   for (size_t i = 0; i < std::min(near.size(), kMost); ++i) hints.push_back(near[i].second);
+  std::ranges::stable_sort(searches, {}, [](const auto& one) { return one.first; });
+  searches.resize(std::min(searches.size(), kSearchesToLearnFrom));
+  const std::vector<LaunchConfig> fast = fastest_nearby(searches, kMost);
+  // After the two nearest winners.
+  hints.insert(hints.begin() + std::min<ptrdiff_t>(2, std::ssize(hints)), fast.begin(), fast.end());
   return hints;
 }
 

@@ -19,6 +19,7 @@ struct FamilyMember {
   std::optional<LaunchConfig> winner{};  // that is stored for it
   std::vector<LaunchConfig> hints{};     // the winners of similar cases
   SpacePtr space{};                      // null until it has been opened, and once it has failed
+  bool can_be_timed = true;
   double weight = 1;
   bool is_drawn = false;  // it only guides the search, and gets no winner
   // Of its winner.

@@ -96,7 +96,9 @@ SearchProgress SuiteDatabase::current_search(const Case& one) const {
 }
 
 std::vector<LaunchConfig> SuiteDatabase::hints_for(const Case& one) const {
-  return warm_start_for(document_, device_, one.config_id, one.name, one.sizes);
+  // Where builds are shared, so is the search.
+  const bool is_compiled_in = one.rules() != nullptr && !one.rules()->builds(limits_).key.empty();
+  return warm_start_for(document_, device_, one.config_id, one.name, one.sizes, is_compiled_in);
 }
 
 void describe(const Case& one, Origin origin, Selector& selector) {

@@ -66,7 +66,9 @@ class SuiteTuner {
   uint64_t seed_of(const Case& one) const {
     return options_.seed ^ std::stoull(hash_text(one.config_id), nullptr, 16);
   }
-  SearchStart start_of(const Case& one) const { return {database_.hints_for(one), seed_of(one)}; }
+  SearchStart start_of(const Case& one) const {
+    return {database_.hints_for(one), seed_of(one), one.rules() != nullptr};
+  }
 
   void find_pending() {
     for (const CasePtr& one : cases_) {
