@@ -32,6 +32,8 @@ struct Launch {
 
   std::vector<Command> commands{};
   int64_t local_bytes = 0;  // the most that one of them uses
+  // Whether a batch should wait until all of it is queued, so that the host's pace does not count.
+  bool is_queued_ahead = false;
 };
 
 // It needs less of the device than a Backend does, so that many processes can have one.

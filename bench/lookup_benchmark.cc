@@ -10,7 +10,8 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "lwstune/lookup.h"
-#include "runtime/database/document.h"
+#include "runtime/database/selector.h"
+#include "runtime/database/store.h"
 
 namespace lwstune::internal::inline bench {
 namespace {
@@ -78,6 +79,33 @@ void nlohmann_parse(benchmark::State& state) {
   while (state.KeepRunning()) benchmark::DoNotOptimize(Json::parse(text));
 }
 
+// At random sizes that were never tuned, with the selector of the file in LWSTUNE_DATABASE.
+void selected_launch(benchmark::State& state) {
+  const char* path = std::getenv("LWSTUNE_DATABASE");
+  if (path == nullptr)
+    return state.SkipWithError("set LWSTUNE_DATABASE to a database with a selector");
+  const Json record = load_document(path)["devices"].at(0);
+  const std::string name = record.at("selectors").begin().key();
+  const std::optional<Selector> selector = selector_from(record["selectors"][name]);
+  if (!selector) return state.SkipWithError("its selector was edited");
+  const DeviceId device = device_from(record).value_or(DeviceId{});
+  Database database;
+  require(database.load(path));
+  SizeDraws draws(selector->covers, {}, 0);
+  std::vector<std::vector<lwstune_value>> all(4096);
+  for (std::vector<lwstune_value>& sizes : all) {
+    for (const int64_t size : draws.random().value_or(SizeValues{}))
+      sizes.push_back({selector->covers.axes()[sizes.size()].name.c_str(), size});
+  }
+  KernelLaunch launch;
+  while (state.KeepRunningBatch(std::ssize(all))) {
+    for (const std::vector<lwstune_value>& sizes : all)
+      benchmark::DoNotOptimize(database.select(device, name, sizes.data(), sizes.size(), launch));
+  }
+  state.counters["misses"] = static_cast<double>(database.counts().misses);
+}
+
+BENCHMARK(selected_launch);
 BENCHMARK(exact_hit)->Arg(300)->Arg(100000);
 BENCHMARK(unordered_map_hit)->Arg(300)->Arg(100000);
 BENCHMARK(load)->Arg(100000)->Unit(benchmark::kMillisecond);

@@ -25,6 +25,7 @@ library(
         "//formats/tuners",
         "//kernels",
         "//runtime/database",
+        "//spec/kernel",
         "//third_party:fmt",
         "//tuner/findings",
         "//workloads",

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "analysis/history/dates.h"
+#include "analysis/report/families.h"
 #include "base/text.h"
 #include "kernels/problem.h"
 #include "runtime/database/record.h"
@@ -51,6 +52,7 @@ void CaseCollector::add_database(const Json& document) {
     const std::string device =
         device_title(id.backend, id.name, static_cast<double>(id.compute_units));
     for (const auto& item : record["entries"].items()) add_entry(device, item.key(), record);
+    for (Json& family : families_in(document, record, device)) families_.insert(std::move(family));
     for (const auto& item : member(record, "searches").items()) {
       KnownCase& known = cases_[{device, item.key()}];
       if (known.stored) continue;

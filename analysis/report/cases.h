@@ -29,6 +29,7 @@ class CaseCollector {
   void add_results(const Results& results, const std::string& series, double when);
   void add_landscape(const Landscape& landscape, const std::string& path);
 
+  Json families() const { return families_; }
   // A list, by device and name.
   Json finish(const std::function<void(const std::string&)>& warn) &&;
 
@@ -49,6 +50,7 @@ class CaseCollector {
   static Json to_json(KnownCase& known);
 
   std::map<std::pair<std::string, std::string>, KnownCase> cases_;
+  std::set<Json> families_;
   std::vector<RecordedSearch> recordings_;
   std::map<std::string, std::set<std::string>> series_of_device_;
   std::map<std::string, double> newest_of_series_;

@@ -20,6 +20,7 @@ constexpr std::string_view kScript = "'use strict';\n"
 #include "analysis/report/page/heat_map.js.inc"
 #include "analysis/report/page/search.js.inc"
 #include "analysis/report/page/case_card.js.inc"
+#include "analysis/report/page/families.js.inc"
 #include "analysis/report/page/history.js.inc"
 #include "analysis/report/page/main.js.inc"
     ;

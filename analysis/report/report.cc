@@ -58,8 +58,9 @@ class ReportBuilder {
     if (files_ == 0) reject("there is no database, result or landscape to show");
     const std::vector<DeviceHistory> histories = std::move(history_).finish();
     for (const DeviceHistory& history : histories) take_last_run(history);
-    return fill_page(
-        {{"cases", std::move(cases_).finish(warn_)}, {"histories", histories_json(histories)}});
+    return fill_page({{"families", cases_.families()},
+                      {"cases", std::move(cases_).finish(warn_)},
+                      {"histories", histories_json(histories)}});
   }
 
  private:

@@ -84,7 +84,8 @@ def with_kernel_tuner(case: Case, seconds: float) -> Winners:
         if left <= 0:
             break
         one = case | {"sizes": case["sizes"][place]}
-        share = left / (len(case["sizes"]) - place)
+        # With less, it refuses to start.
+        share = max(2.0, left / (len(case["sizes"]) - place))
         params, _, _ = search_live.with_kernel_tuner(one, share, place, "genetic_algorithm")
         winners[sizes] = tuple(params.values())
     print(f"{len(winners)} sizes reached in {time.monotonic() - start:.0f} s")

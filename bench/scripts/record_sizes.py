@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
 """Times every candidate of a suite's one case at each of its sizes, for `simulate --suite`.
 
-    bench/scripts/record_sizes.py SUITE.json recording.csv.gz
+    bench/scripts/record_sizes.py SUITE.json recording.csv.gz BUDGET
 
-The case's `local` must fix the local size. Start with an empty compiler cache.
+The case's `local` must fix the local size. Start with an empty compiler cache. The times are those
+of `tune`'s search, so BUDGET must be enough for it to try every candidate.
 """
 
 import csv
@@ -17,11 +18,11 @@ from lwstune_cli import lwstune
 
 
 def main() -> None:
-    if len(sys.argv) != 3:
+    if len(sys.argv) != 4:
         raise SystemExit(__doc__)
     with tempfile.TemporaryDirectory() as folder:
         database = Path(folder) / "db.json"
-        lwstune("tune", sys.argv[1], "--db", database, "--mode", "exhaustive")
+        lwstune("tune", sys.argv[1], "--db", database, "--budget", sys.argv[3])
         (record,) = json.loads(database.read_text())["devices"]
 
     # Only a setting's first build is not from the driver's cache.
@@ -35,6 +36,8 @@ def main() -> None:
         rows = csv.writer(file, lineterminator="\n")
         for place, (config_id, search) in enumerate(record["searches"].items()):
             sizes = record["entries"][config_id]["sizes"]
+            if len(search["trials"]) < search["candidates"]:
+                print(f"{config_id}: only {len(search['trials'])} were tried", file=sys.stderr)
             if place == 0:
                 rows.writerow([*sizes, *search["parameters"], "time_us", "compile_ms"])
             for trial in search["trials"]:

@@ -76,6 +76,15 @@ std::vector<LaunchConfig> SearchProgress::fastest(size_t count) const {
   return configs;
 }
 
+bool SearchProgress::has_tried(const LaunchConfig& setting) const {
+  // A map is ordered by the variant and the integers first.
+  for (auto at = trials.lower_bound({setting.variant, setting.params});
+       at != trials.end() && at->first.params == setting.params; ++at) {
+    if (setting_of(at->first) == setting) return true;
+  }
+  return false;
+}
+
 double SearchProgress::best_ratio() const {
   double best = 1;
   for (const auto& [config, trial] : trials) best = trial.ok() ? std::min(best, trial.ratio) : best;

@@ -48,6 +48,7 @@ struct SearchProgress {
   int64_t evaluations() const { return std::ssize(trials); }
   // The baseline first, and the rest as they were tried.
   std::vector<std::pair<LaunchConfig, TrialRecord>> trials_in_order() const;
+  bool has_tried(const LaunchConfig& setting) const;  // at any local size
   std::vector<LaunchConfig> fastest(size_t count) const;
   // At most 1, which is the control's.
   double best_ratio() const;

@@ -16,6 +16,7 @@ test(
     srcs = ["family_test.cc"],
     deps = [
         "//formats/landscape",
+        "//formats/suite",
         "//tests:cases",
         "//tuner/simulate",
     ],

@@ -1,16 +1,19 @@
 // The search of many sizes at once, on made-up times and a simulated clock.
 #include <gmock/gmock.h>
+#include <nlohmann/json.hpp>
 
 #include <cmath>
 
 #include "base/error.h"
 #include "formats/landscape/landscape.h"
+#include "formats/suite/suite.h"
 #include "tuner/simulate/simulate_family.h"
 
 namespace lwstune::testing {
 namespace {
 
 using namespace internal;
+using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::ThrowsMessage;
 
@@ -22,6 +25,11 @@ std::vector<Params> sizes_up_to_4096(int count) {
   for (int i = 0; i < count; ++i)
     sizes.push_back({{"N", i + std::llround(64 * std::pow(64.0, i / (count - 1.0)))}});
   return sizes;
+}
+
+std::vector<CasePtr> cases_at(const std::vector<Params>& sizes, Json fields = Json::object()) {
+  fields["sizes"] = sizes;
+  return parse_recorded_suite(compact_json({{"cases", {fields}}}), "suite.json");
 }
 
 // 512 settings. The best tile grows with the size, no tile may be larger, and a corner fails.
@@ -47,7 +55,7 @@ Landscape tiled(const std::vector<Params>& sizes) {
 
 FamilySimulation tune(int count, const SimulationOptions& options) {
   const std::vector<Params> sizes = sizes_up_to_4096(count);
-  return simulate_family(tiled(sizes), sizes, options);
+  return simulate_family(tiled(sizes), cases_at(sizes), options);
 }
 
 TEST(Family, FewerBuildsThanSettingsServeEverySize) {
@@ -88,7 +96,8 @@ TEST(Family, ASmallSpaceIsBuiltOnceAndEachSizeGetsItsBest) {
       "2,1,40,1000\n2,2,30,1000\n2,4,20,1000\n2,8,10,1000\n3,16,1,1000\n",
       "f.csv");
   EXPECT_EQ(landscape.times_ms[0], 0.04);
-  const FamilySimulation result = simulate_family(landscape, {{{"N", 1}}, {{"N", 2}}}, {});
+  const FamilySimulation result =
+      simulate_family(landscape, cases_at({{{"N", 1}}, {{"N", 2}}}), {});
   EXPECT_EQ(result.of_optimum, 1);
   EXPECT_DOUBLE_EQ(result.default_of_optimum, 0.25);
   EXPECT_EQ(result.builds, 4);
@@ -97,11 +106,71 @@ TEST(Family, ASmallSpaceIsBuiltOnceAndEachSizeGetsItsBest) {
 TEST(Family, ASizeThatWasNotRecordedIsNamed) {
   const Landscape landscape = parse_landscape("N,T,time_ms\n1,1,4\n2,1,failed\n", "f.csv");
   const auto with = [&](const Params& size) {
-    return [&landscape, size] { simulate_family(landscape, {size}, {}); };
+    return [&landscape, size] { simulate_family(landscape, cases_at({size}), {}); };
   };
   EXPECT_THAT(with({{"N", 2}}), ThrowsMessage<Error>(HasSubstr("N=2")));
   EXPECT_THAT(with({{"N", 3}}), ThrowsMessage<Error>(HasSubstr("N=3")));
   EXPECT_THAT(with({{"M", 1}}), ThrowsMessage<Error>(HasSubstr("no column for the size 'M'")));
+}
+
+// T=1 is the best single build, and the best two are T=2 and T=3.
+constexpr const char* kSpecialists =
+    "N,T,time_ms\n1,1,1.2\n1,2,1\n1,3,9\n2,1,1.2\n2,2,9\n2,3,1\n3,1,1.2\n3,2,1\n3,3,9\n";
+
+TEST(Family, FewBuildsAreChosenTogetherAndByWeight) {
+  const Landscape landscape = parse_landscape(kSpecialists, "f.csv");
+  const std::vector<Params> sizes{{{"N", 1}}, {{"N", 2}}, {{"N", 3}}};
+  const auto winners = [&](size_t max_builds, const Json& fields) {
+    std::vector<int64_t> found;
+    for (const Update& update :
+         simulate_family(landscape, cases_at(sizes, fields), {}, max_builds).updates)
+      found.push_back(update.entry.value_or(Entry{}).config.params["T"]);
+    return found;
+  };
+  EXPECT_THAT(winners(1, {}), ElementsAre(1, 1, 1));
+  EXPECT_THAT(winners(2, {}), ElementsAre(2, 3, 2));
+  // Though the default is far faster at the other sizes.
+  EXPECT_THAT(winners(1, {{"weight", "N == 2 ? 100 : 1"}}), ElementsAre(3, 3, 3));
+  EXPECT_THAT(winners(1, {{"weight", "N != 2"}}), ElementsAre(2, 2, 2));
+}
+
+// A group takes a tile's time whether it is full or not, and 32 run at once.
+Landscape waves(const std::vector<Params>& sizes) {
+  Landscape landscape;
+  for (const Params& size : sizes) {
+    for (const int64_t tile : {4, 8, 16, 32, 48, 64}) {
+      for (const int64_t width : {1, 2, 4}) {
+        const int64_t m = size.at("M");
+        const int64_t n = size.at("N");
+        if (n % width != 0) continue;
+        const auto groups = static_cast<double>((m + tile - 1) / tile * ((n + tile - 1) / tile));
+        const double for_a_group =
+            static_cast<double>(tile * tile + 200) * (1 + 0.5 / static_cast<double>(width));
+        landscape.candidates.push_back({"", {{"M", m}, {"N", n}, {"T", tile}, {"V", width}}});
+        landscape.times_ms.emplace_back(1e-5 * for_a_group * std::max(1.0, groups / 32));
+      }
+    }
+  }
+  return landscape;
+}
+
+TEST(Family, ASelectorIsNearTheBestAtSizesThatItNeverSawAndAlwaysLegal) {
+  std::mt19937_64 random(5);  // NOLINT(cert-msc51-cpp): the same sizes in every run
+  std::vector<Params> sizes;
+  const auto draw = [&] {
+    return std::llround(8 * std::exp2(static_cast<double>(random() % 8000) / 1000));
+  };
+  while (sizes.size() < 200) sizes.push_back({{"M", draw()}, {"N", draw()}});
+  const Json fields = Json::parse(R"({"covers": {"M": [8, 2048], "N": [8, 2048]},
+      "params": {"T": [4, 8, 16, 32, 48, 64], "V": [1, 2, 4]}, "constraints": "N % V == 0",
+      "global": ["ceil_div(M, T) * 4", "ceil_div(N, T) * 4"], "local": [4, 4]})");
+  const FamilySimulation result =
+      simulate_family(waves(sizes), cases_at({sizes.begin(), sizes.begin() + 50}, fields), {}, 12);
+  EXPECT_GT(result.selected.sizes, 140);
+  EXPECT_EQ(result.misses + result.failures, 0);
+  EXPECT_LT(result.selected.default_share, 0.4);
+  EXPECT_GT(result.selected.share, 0.93);
+  EXPECT_LE(result.builds_in_use, 12);
 }
 
 }  // namespace

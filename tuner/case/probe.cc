@@ -11,6 +11,7 @@ namespace {
 
 // Of the best's time. Noise only adds time, so a candidate within each gets one more sample.
 constexpr std::array kWorthAnotherSample{3.0, 1.3};
+constexpr size_t kLeastSettings = 3;
 
 class Probe {
  public:
@@ -28,9 +29,9 @@ class Probe {
     try {
       time_control(control);
       queue_builds(settings);
-      for (const LaunchConfig& setting : settings) {
-        if (!deadline.passed()) try_setting(setting);
-      }
+      // Opening the case may have used up the time, and should not be for nothing.
+      for (size_t i = 0; i < settings.size() && (i < kLeastSettings || !deadline.passed()); ++i)
+        try_setting(settings[i]);
     } catch (const CandidateFailed& failure) {
       fault = failure.trial.fault;
     }

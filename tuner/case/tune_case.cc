@@ -180,8 +180,8 @@ class CaseTuner {
   // A driver may compile at a kernel's first launch, so only a second shows what a check costs.
   bool verify_control(const Point& point) {
     if (!history_.verify(point)) return false;
-    return history_.checks_are_cheap() || workload_.speed_bound() != SpeedBound::kNone ||
-           history_.verify(point);
+    return history_.checks_are_cheap() || options_.shared_builds != nullptr ||
+           workload_.speed_bound() != SpeedBound::kNone || history_.verify(point);
   }
 
   void recover(const CandidateFailed& failure) {

@@ -1,9 +1,12 @@
 #include "tuner/family/choose_builds.h"
 
+#include <nlohmann/json.hpp>
+
 #include <algorithm>
 
 #include "base/text.h"
 #include "tuner/case/probe.h"
+#include "tuner/findings/family_times.h"
 
 namespace lwstune::internal::inline tuner {
 namespace {
@@ -45,7 +48,7 @@ class BuildChooser {
     }
     fill_in_times();
     std::optional<Error> failure;
-    if (choice_.covered != nullptr) {
+    if (covers_of(choice_.family) != nullptr) {
       failure = failure_of([this] { make_selector(); });
       if (!failure) return std::nullopt;
       if (failure->code() == StatusCode::kIoError) throw Error(*failure);
@@ -59,23 +62,29 @@ class BuildChooser {
     settings_.try_emplace(build_of(config), with_open_local_sizes(config));
   }
 
-  std::vector<SizeTimes> times_of(bool drawn_too) const {
-    std::vector<SizeTimes> sizes;
-    for (const FamilyMember& member : members_) {
-      if (drawn_too || member.winner) sizes.push_back(build_times_in(member.search, member.weight));
-    }
-    return sizes;
+  // At the drawn sizes too.
+  std::vector<SizeTimes> all_times() const {
+    std::vector<SearchedSize> searched;
+    searched.reserve(members_.size());
+    for (const FamilyMember& member : members_)
+      searched.push_back({member.sizes, member.weight, &member.search});
+    return estimated_times(choice_.family.rules()->family(), searched);
   }
 
-  // Those that must be served.
+  // Those that must be served, as they were timed.
   std::vector<SizeTimes> tuned_times() const {
-    return choice_.max_builds > 0 ? times_of(false) : std::vector<SizeTimes>();
+    std::vector<SizeTimes> sizes;
+    for (const FamilyMember& member : members_) {
+      if (member.winner && choice_.max_builds > 0)
+        sizes.push_back(build_times_in(member.search, member.weight));
+    }
+    return sizes;
   }
 
   // All that have been timed, by their speed summed over the sizes.
   std::vector<LaunchConfig> all_builds() const {
     std::map<LaunchConfig, double> speeds;
-    for (const SizeTimes& size : times_of(true)) {
+    for (const SizeTimes& size : all_times()) {
       double best = INFINITY;
       for (const auto& [build, time] : size.times) best = std::min(best, time);
       for (const auto& [build, time] : size.times) speeds[build] += best / time;
@@ -89,7 +98,7 @@ class BuildChooser {
 
   // The best few together, more for the sizes that those serve less well, and the best all-round.
   std::vector<LaunchConfig> shortlist() const {
-    const std::vector<SizeTimes> sizes = times_of(true);
+    const std::vector<SizeTimes> sizes = all_times();
     std::vector<LaunchConfig> builds = best_subset(sizes, count_).chosen;
     const size_t most = kShortlistFactor * std::max(count_, kUsualSelectorBuilds / 2);
     const auto add = [&](const LaunchConfig& build) {
@@ -157,7 +166,7 @@ class BuildChooser {
   }
 
   void make_selector() {
-    SelectorMaker maker(*choice_.covered, choice_.limits, choice_.drawn, options_.seed);
+    SelectorMaker maker(choice_.family, choice_.limits, choice_.drawn, options_.seed);
     maker.consider(candidates_of(shortlist()), settings_of(all_builds()));
     double search_seconds = kLeastDrawSeconds;
     for (const FamilyMember& member : members_) {

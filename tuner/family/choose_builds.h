@@ -8,8 +8,8 @@
 namespace lwstune::internal::inline tuner {
 
 struct BuildChoice {
-  size_t max_builds = 0;          // for the winners too; with 0 they stay as they are
-  const Case* covered = nullptr;  // any case of the family, if it is to have a selector
+  const Case& family;     // any of its cases
+  size_t max_builds = 0;  // for the winners too; with 0 they stay as they are
   DeviceLimits limits{};
   DrawnSizes* drawn = nullptr;
 

@@ -51,6 +51,10 @@ std::vector<LaunchConfig> worth_timing(const std::vector<FamilyMember>& members,
     for (const auto& witness : witnesses) {
       if (witness.contains(setting)) ratios.push_back(witness.at(setting));
     }
+    if (own.search.has_tried(setting)) {
+      ranked.emplace(INFINITY, setting);
+      continue;
+    }
     const double least = ratios.empty() ? kHopelessRatio : std::ranges::min(ratios);
     const bool is_hopeless = ratios.size() >= kLeastWitnessesAgainst && least > kHopelessRatio &&
                              least * best_ns > kCostlyLaunchNs;

@@ -21,7 +21,11 @@ constexpr double kLastTurnsShare = 0.15;
 constexpr double kLastTurnsShareForLocalSizes = 0.4;
 constexpr double kMostLastTurnsShare = 0.7;
 // A size that is slow to fill and check needs as much again for its winner.
-constexpr double kLastTurnFactor = 1.5;
+constexpr double kLastTurnFactor = 1.2;
+// Of equal shares of the time that is left.
+constexpr double kMostSharesForAVisit = 1.5;
+// Of a last turn, for the builds that the size has not seen.
+constexpr double kLastVisitShare = 0.5;
 // Without a deadline the search ends after this many builds, and two for each compiler, that have
 // not made the sizes this much faster on average.
 constexpr double kLeastMeanGain = 0.005;
@@ -129,6 +133,8 @@ class FamilyTuner {
 
   // The time that is left is shared by what each needs.
   void give_last_turns() {
+    is_ending_ = true;
+    supply_.collect(Deadline(0));
     std::vector<size_t> turns;
     std::ranges::copy_if(order_, std::back_inserter(turns),
                          [this](size_t i) { return needs_last_turn(i); });
@@ -137,11 +143,14 @@ class FamilyTuner {
     for (const size_t i : turns) {
       const double share = std::min(1.0, last_turn_seconds(i) / needed);
       needed -= last_turn_seconds(i);
+      const Deadline deadline(share * options_.deadline.left());
+      if (is_behind(i) && members_[i].space)
+        unless_it_fails(i, [&] { visit(i, Deadline(kLastVisitShare * deadline.left())); });
       const SharedBuilds builds{worth_timing(members_, i, supply_.kept()), true, has_converged_};
       // A stored winner that there was no time to build could not defend its place.
       const std::optional<LaunchConfig>& winner = members_[i].winner;
       if (winner && !builds.has(*winner) && has_deadline()) continue;
-      workload_.settle(i, builds, Deadline(share * options_.deadline.left()));
+      workload_.settle(i, builds, deadline);
     }
   }
 
@@ -165,6 +174,7 @@ class FamilyTuner {
   }
 
   bool wants_more_builds() const {
+    if (is_ending_) return false;
     if (is_full_) return supply_.has_chosen_any();
     if (!has_deadline()) return !has_converged_;
     return supply_.mean_build_seconds() < search_deadline().left();
@@ -202,22 +212,23 @@ class FamilyTuner {
     }
   }
 
-  void visit(size_t member) {
+  void visit(size_t member, const Deadline& deadline) {
     Visits& visits = visits_[member];
     const Stopwatch watch;
     Workload& workload = open(member);
     supply_compilers();
+    const size_t built = supply_.built().size();
     const std::vector<LaunchConfig> fresh =
-        worth_timing(members_, member,
-                     std::span(supply_.built())
-                         .subspan(std::exchange(visits.builds_seen, supply_.built().size())));
+        worth_timing(members_, member, std::span(supply_.built()).subspan(visits.builds_seen));
     CaseOptions options = workload_.options_for(member);
-    options.deadline = search_deadline();
+    options.deadline = deadline;
     SearchProgress& search = members_[member].search;
     search.seconds = visits.earlier_seconds + age_.seconds();
     if (!probe_case(workload, *members_[member].space, options, fresh, search)) leave_out(member);
+    if (!deadline.passed()) visits.builds_seen = built;
     supply_.note_visit(member, search);
     visits_seconds_ += watch.seconds();
+    if (is_ending_) return;
     if (!visits.has_had_a_turn) visits.turn_seconds = watch.seconds();
     workload_.on_step(
         has_deadline() ? 1 - options_.deadline.left() / whole_seconds_
@@ -233,11 +244,14 @@ class FamilyTuner {
   // Those that have builds to see. False if there are none.
   bool visit_all(bool resting_too) {
     bool has_visited = false;
+    size_t later = order_.size();
     for (const size_t i : order_) {
+      // Or the small sizes could leave the large ones no time.
+      const double share = std::min(1.0, kMostSharesForAVisit / static_cast<double>(later--));
       if (search_deadline().passed()) break;
       if (!is_behind(i) || !(resting_too || i == open_ || visits_[i].rest.passed())) continue;
       if (!std::exchange(has_visited, true)) visits_seconds_ = 0;
-      unless_it_fails(i, [&] { visit(i); });
+      unless_it_fails(i, [&] { visit(i, Deadline(share * search_deadline().left())); });
     }
     return has_visited;
   }
@@ -262,6 +276,7 @@ class FamilyTuner {
     if (supply_.built().size() == before && supply_.pending() > 0)
       supply_.collect(search_deadline());
     if (supply_.built().size() > before || supply_.pending() > 0) return true;
+    if (has_deadline() && is_worth_a_full_round() && visit_all(true)) return true;
     // It wanted more, so there are none. The last turns see the rest.
     has_converged_ = has_converged_ || wants_more_builds();
     return false;
@@ -302,6 +317,7 @@ class FamilyTuner {
   Stopwatch age_;
   std::optional<size_t> open_;
   double visits_seconds_ = 0;  // of the last round
+  bool is_ending_ = false;
   bool is_full_ = has_most_trials();
   bool has_converged_ =
       has_deadline() && std::ranges::all_of(members_, [this](const FamilyMember& one) {

@@ -12,6 +12,7 @@ library(
         "//base:io",
         "//formats/landscape",
         "//runtime/database",
+        "//spec/kernel",
         "//workloads/replay",
     ],
 )

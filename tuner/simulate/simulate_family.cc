@@ -60,8 +60,8 @@ class FamilyReplay final : public FamilyWorkload {
 
   void run(size_t max_builds) {
     const BuildChoice choice{
+        .family = family_,
         .max_builds = max_builds,
-        .covered = covers_of(family_) != nullptr ? &family_ : nullptr,
         .limits = ReadOptions().limits(),
         .on_kept =
             [&](size_t member) { entries_[member].max_builds = static_cast<int64_t>(max_builds); },
@@ -74,7 +74,7 @@ class FamilyReplay final : public FamilyWorkload {
       tune_family(*this,
                   {mode_, seed_, Deadline(search_share(false, max_builds) * deadline_.left())},
                   members_);
-      if (max_builds == 0 && choice.covered == nullptr) return;
+      if (max_builds == 0 && covers_of(family_) == nullptr) return;
       if (const std::optional<Error> failure =
               choose_builds(*this, {mode_, seed_, deadline_}, choice, members_))
         throw Error(*failure);
@@ -213,20 +213,22 @@ FamilySimulation simulate_family(const Landscape& landscape, const std::vector<C
       }
     });
   });
-  const auto add = [&](double& sum, double value) {
-    sum += value / static_cast<double>(runs.size());
-  };
-  for (size_t seed = 0; seed < runs.size(); ++seed) {
-    if (const std::optional<Error>& failure = failures[seed]) throw Error(*failure);
-    using Run = FamilySimulation;
-    for (const auto figure : {&Run::of_optimum, &Run::default_of_optimum, &Run::seconds,
-                              &Run::builds, &Run::builds_in_use, &Run::misses, &Run::failures})
-      add(mean.*figure, runs[seed].*figure);
-    for (const auto figure :
-         {&SelectorQuality::share, &SelectorQuality::low_share, &SelectorQuality::default_share})
-      add(mean.selected.*figure, runs[seed].selected.*figure);
-    mean.selected.sizes = runs[seed].selected.sizes;
+  for (const std::optional<Error>& failure : failures) {
+    if (failure) throw Error(*failure);
   }
+  const auto mean_of = [&](auto figure) {
+    double sum = 0;
+    for (const FamilySimulation& run : runs) sum += std::invoke(figure, run);
+    return sum / static_cast<double>(runs.size());
+  };
+  using Run = FamilySimulation;
+  for (const auto figure : {&Run::of_optimum, &Run::default_of_optimum, &Run::seconds, &Run::builds,
+                            &Run::builds_in_use, &Run::misses, &Run::failures})
+    mean.*figure = mean_of(figure);
+  mean.selected.sizes = runs.front().selected.sizes;
+  for (const auto figure :
+       {&SelectorQuality::share, &SelectorQuality::low_share, &SelectorQuality::default_share})
+    mean.selected.*figure = mean_of([&](const Run& run) { return run.selected.*figure; });
   return mean;
 }
 

@@ -84,7 +84,9 @@ class CaseSearch {
     options.on_bad_clock = [this](const Trial& trial) {
       warn(trial.reason() + "; timing this case by the host clock");
     };
-    options.on_best = [this](const std::optional<Entry>& entry) { best_so_far_ = entry; };
+    // Each costs a stress test, and a family's size has had its first answer.
+    if (turn_.shared_builds == nullptr || !outcome_.entry || turn_.force == Force::kReplace)
+      options.on_best = [this](const std::optional<Entry>& entry) { best_so_far_ = entry; };
     return options;
   }
 

@@ -1,7 +1,7 @@
 #include "tuner/suite/family_needs.h"
 
 #include "base/text.h"
-#include "tuner/findings/best_builds.h"
+#include "tuner/findings/family_times.h"
 
 namespace lwstune::internal::inline tuner {
 namespace {
@@ -20,14 +20,19 @@ std::set<LaunchConfig> builds_in_use(const FamilyCases& cases) {
 
 // Empty where there is nothing to choose.
 std::string describe_reach(const TuneRun& run, const FamilyCases& cases) {
-  std::vector<SizeTimes> sizes;
-  bool has_rivals = false;
+  if (cases.size() < 2) return "";
+  std::deque<SearchProgress> searches;
+  std::vector<SearchedSize> searched;
   for (const FamilyCase& one : cases) {
-    if (!one.outcome->entry) continue;
-    sizes.push_back(build_times_in(run.database.current_search(*one.one), one.one->weight));
-    has_rivals = has_rivals || sizes.back().times.size() > 1;
+    if (one.outcome->entry)
+      searched.push_back({one.one->sizes, one.one->weight,
+                          &searches.emplace_back(run.database.current_search(*one.one))});
   }
-  if (sizes.size() < 2 || !has_rivals) return "";
+  const std::vector<SizeTimes> sizes =
+      estimated_times(cases.front().one->rules()->family(), searched);
+  if (sizes.size() < 2 ||
+      std::ranges::none_of(sizes, [](auto& one) { return one.times.size() > 1; }))
+    return "";
   std::vector<std::string> shares;
   for (const size_t count : kShownBuildCounts) {
     const double share = best_subset(sizes, count).share;

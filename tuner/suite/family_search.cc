@@ -48,8 +48,8 @@ class LiveFamily final : public FamilyWorkload, DrawnSizes {
     const Case& family = *cases_.front().one;
     const int64_t most = run_.options.max_builds;
     const BuildChoice choice{
+        .family = family,
         .max_builds = static_cast<size_t>(most),
-        .covered = covers_of(family) != nullptr ? &family : nullptr,
         .limits = run_.workload.worker().limits(),
         .drawn = this,
         .on_kept = [&](size_t member) { run_.database.note_max_builds(*cases_[member].one, most); },

@@ -87,8 +87,9 @@ class KernelWorkload final : public Workload {
     }
     return as_trial([&] {
       if (!ClRunner::is_copy(config)) return buffers_.time(bound(config), launches, clock);
-      return runner_.time(runner_.copy(config, *copy_from_, *copy_to_, copy_bytes_), launches,
-                          clock);
+      Launch copy = runner_.copy(config, *copy_from_, *copy_to_, copy_bytes_);
+      copy.is_queued_ahead = true;
+      return runner_.time(copy, launches, clock);
     });
   }
 

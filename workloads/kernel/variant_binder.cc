@@ -324,6 +324,7 @@ BufferLaunch VariantBinder::bind(const LaunchConfig& config) const {
   const Params values = variables_of(variant_, config);
   require_images(values, false);
   BufferLaunch launch;
+  launch.launch.is_queued_ahead = true;
   std::vector<Target> targets;  // of each use
   for (size_t i = 0; i < variant_.stages.size(); ++i) {
     const auto stage = std::make_shared<BoundStage>(bind_stage(config, i));

@@ -1,6 +1,6 @@
 // The frame, scales and axes that the charts share.
 /* global html, svg, time */
-/* exported Chart, bar, extent */
+/* exported Chart, bar, extent, logTicks */
 
 // Math.min(...values) fails for a long list.
 const extent = (values) => values.reduce(

@@ -1,7 +1,7 @@
 // Chooses the sections that the data call for.
-/* global matches, drawSections, addSummary, addCaseTable, addDevices, tableAdvice, addCaseCards, addHistory */
+/* global matches, drawSections, addSummary, addCaseTable, addDevices, tableAdvice, addCaseCards, addFamilies, addHistory */
 
-const {cases, histories} = JSON.parse(document.getElementById('data').textContent);
+const {cases, families, histories} = JSON.parse(document.getElementById('data').textContent);
 const [kernels, ops, benchmarks] = ['kernel', 'op', 'benchmark'].map((kind) => cases.filter((row) => row.kind === kind));
 
 for (const row of cases) {
@@ -26,6 +26,7 @@ const FEW = 4;
 
 if (tuned.length > FEW) addSummary(tuned);
 if (kernels.length > 1) addCaseTable(kernels, tableAdvice(kernels));
+if (families.length > 0) addFamilies(families);
 const cardsLead = kernels.length > 0 && carded.length <= FEW;
 if (carded.length > 0 && cardsLead) addCaseCards(carded);
 if (ops.length > 0) addCaseTable(ops, tableAdvice(ops));

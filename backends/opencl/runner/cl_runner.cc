@@ -20,6 +20,11 @@ constexpr std::string_view kCopySource =
 constexpr std::string_view kClockProbeSource =
 #include "backends/opencl/runner/clock_probe.cl.inc"
     ;
+constexpr std::string_view kDelaySource =
+#include "backends/opencl/runner/delay.cl.inc"
+    ;
+// A smaller batch is of launches that take longer than it does to queue them.
+constexpr int kLeastDelayedLaunches = 8;
 // A driver that lists this extension models its times, and does not spend them.
 constexpr std::string_view kSimulatedTime = "cl_lwstune_simulated_time";
 // A space cannot be in a kernel's name, so no candidate has these.
@@ -49,7 +54,7 @@ ClRunner::ClRunner(cl_context context, cl_device_id device, RunnerHooks hooks)
       queue_(create_profiling_queue(context, device)),
       staging_(create_buffer(context, kStagingBytes, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR)),
       clock_check_(has_extension(device, kSimulatedTime)),
-      events_slow_batches_(lowercase(programs_.device().id.vendor).starts_with("nvidia")) {
+      is_nvidia_(lowercase(programs_.device().id.vendor).starts_with("nvidia")) {
   cl_int code = CL_SUCCESS;
   mapped_ = cl().EnqueueMapBuffer(queue(), staging_.get(), CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
                                   kStagingBytes, 0, nullptr, nullptr, &code);
@@ -111,8 +116,19 @@ void ClRunner::evict_caches() {
            bytes));
 }
 
+// The host takes 3 to 7 us to queue a launch, which is longer than a small one runs.
+void ClRunner::delay_queue(size_t commands) {
+  cl_kernel kernel = own_kernel(kDelaySource, "delay");
+  set_argument<cl_mem>(kernel, 0, nullptr);
+  set_argument(kernel, 1, static_cast<cl_uint>(commands));
+  enqueue(queue(), kernel, {}, nullptr);
+}
+
 Trial ClRunner::time(const Launch& launch, int launches, Clock clock) {
   if (hooks_.cold()) evict_caches();
+  if (launch.is_queued_ahead && is_nvidia_ && clock == Clock::kDevice &&
+      launches >= kLeastDelayedLaunches)
+    delay_queue(launches * launch.commands.size());
   const LaunchTimes times = watched(launch, launches);
   if (clock == Clock::kHost) return {.ns = times.host_ns / launches};
   Trial trial = by_device_clock(times);
@@ -140,7 +156,7 @@ LaunchTimes ClRunner::launch_and_wait(const Launch& launch, int launches) {
   for (int i = 0; i < launches; ++i) {
     // On NVIDIA's driver a launch with an event takes longer, which a batch is meant to avoid, and
     // one that is ended takes the later ones with it.
-    const bool has_event = !events_slow_batches_ || i == 0 || i == launches - 1;
+    const bool has_event = !is_nvidia_ || i == 0 || i == launches - 1;
     for (const Launch::Command& one : launch.commands) one(has_event);
   }
   finish();

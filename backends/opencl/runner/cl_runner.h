@@ -73,6 +73,7 @@ class ClRunner final : public Backend {
  private:
   cl_kernel copy_kernel(int64_t items);
   void evict_caches();
+  void delay_queue(size_t commands);
   LaunchTimes launch_and_wait(const Launch& launch, int launches);
   LaunchTimes watched(const Launch& launch, int launches);
   Trial by_device_clock(const LaunchTimes& times);
@@ -88,7 +89,7 @@ class ClRunner final : public Backend {
   std::vector<std::unique_ptr<DeviceMemory>> evictors_;
   std::vector<Owned<cl_event>> events_;  // of the launches that are under way
   ClockCheck clock_check_;
-  bool events_slow_batches_;
+  bool is_nvidia_;
 };
 
 }  // namespace lwstune::internal::inline backends
