@@ -58,7 +58,7 @@ bool internal::LoadedKernel::describe(KernelLaunch& launch) const {
   lwstune_value* count = launch.counts;
   for (const auto& [name, elements] : recipe.counts) *count++ = {name.c_str(), elements};
   *count = {};
-  *std::ranges::copy(recipe.options, launch.options).out = '\0';
+  launch.options[recipe.options.copy(launch.options, LWSTUNE_MAX_OPTIONS)] = '\0';
   return true;
 }
 

@@ -48,8 +48,8 @@ struct DeviceTable {
   std::optional<Cluster> cluster;
   size_t depth;
   Winners winners{};
-  std::vector<std::unique_ptr<const StoredSelector>> selectors{};  // in the table of first entries
-  const std::atomic<size_t>* present_version = nullptr;  // null if no winner has a version
+  std::vector<std::unique_ptr<StoredSelector>> selectors{};  // in the table of first entries
+  const std::atomic<size_t>* present_version = nullptr;      // null if no winner has a version
 
   bool serves(const DeviceId& asked) const {
     return same_hardware(device, asked) ||
@@ -275,17 +275,17 @@ struct SelectedAnswer {
   const StoredSelector::LoadedChoice* choice = nullptr;
 };
 
-// This driver's selector comes before any other's.
+// This driver's selector comes before any other's. `asked` is what read_sizes() takes.
+template <class Asked>
 SelectedAnswer selected_answer(const LookupTables& tables, const DeviceId& device,
-                               std::string_view config_id, std::string_view hash,
-                               KernelLaunch& launch) {
+                               const Asked& asked, std::string_view hash, KernelLaunch& launch) {
   SelectedAnswer found;
   StoredSelector::Sizes sizes;
   for (const DeviceTable& table : tables.devices) {
     if (table.selectors.empty() || !table.serves(device)) continue;
     for (const auto& selector : table.selectors) {
       const bool driver_changed = table.driver_changed(device, selector->version_hash());
-      if ((found.choice != nullptr && driver_changed) || !selector->read_sizes(config_id, sizes))
+      if ((found.choice != nullptr && driver_changed) || !selector->read_sizes(asked, sizes))
         continue;
       if (!selector->is_for(hash)) {
         found.answer.source_changed = found.choice == nullptr;
@@ -404,6 +404,14 @@ Database LookupAccess::from_document(const Json& document) {
   tables->serial = ++loads;
   tables->described = member(document, "families");
   for (const Json& record : document["devices"]) add_record(*tables, record);
+  for (const DeviceTable& table : tables->devices) {
+    for (const DeviceTable& other : tables->devices) {
+      if (table.selectors.empty() || !same_hardware(table.device, other.device)) continue;
+      for (const auto& [config_id, winner] : other.winners) {
+        for (const auto& selector : table.selectors) selector->note_tuned(config_id);
+      }
+    }
+  }
   // Its other entries are of sizes that the suite has dropped since.
   std::erase_if(tables->families, [&](const Json* family) {
     return tables->displaced.contains(family) &&
@@ -550,6 +558,13 @@ Answer Database::find(const DeviceId& device, std::string_view config_id,
 Answer Database::select(const DeviceId& device, std::string_view name, const lwstune_value* sizes,
                         size_t size_count, KernelLaunch& launch,
                         std::string_view source_hash) const {
+  // Forming the id would take as long as all the rest.
+  if (const Answer untuned =
+          selected_answer(*tables_, device, UntunedSizes{name, {sizes, size_count}}, source_hash,
+                          launch)
+              .answer;
+      untuned && !untuned.driver_changed)
+    return tables_->counted(untuned);
   fmt::memory_buffer id;
   write_config_id(name, {sizes, size_count}, id);
   const std::string_view config_id(id.data(), id.size());

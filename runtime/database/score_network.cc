@@ -45,21 +45,26 @@ void read_row(const Json& stored, size_t used, std::array<int16_t, kLength>& row
   }
 }
 
-}  // namespace
-
-int16_t SizeInput::of(std::span<const int64_t> sizes) const {
+[[gnu::always_inline]] inline int16_t input_at(const SizeInput& input,
+                                               std::span<const int64_t> sizes) {
+  using Kind = SizeInput::Kind;
+  const auto& [kind, axis, tile] = input;
   const auto size = static_cast<uint64_t>(std::max<int64_t>(1, sizes[axis]));
   if (kind == Kind::kLog) return static_cast<int16_t>(fixed_log2(size));
   if (kind == Kind::kAlignment) return static_cast<int16_t>(std::countr_zero(size | 32) * 256);
   const auto step = static_cast<uint64_t>(tile);
   const uint64_t whole =
-      std::has_single_bit(step) ? (size + step - 1) & -step : (size + step - 1) / step * step;
+      (step & (step - 1)) == 0 ? (size + step - 1) & -step : (size + step - 1) / step * step;
   return static_cast<int16_t>(fixed_log2(whole) - fixed_log2(size));
 }
 
+}  // namespace
+
+int16_t SizeInput::of(std::span<const int64_t> sizes) const { return input_at(*this, sizes); }
+
 void ScoreNetwork::score(std::span<const int64_t> sizes, Scores& scores) const {
   std::array<int16_t, kMaxInputs + 1> values{};
-  for (size_t i = 0; i < inputs.size(); ++i) values[i] = inputs[i].of(sizes);
+  for (size_t i = 0; i < inputs.size(); ++i) values[i] = input_at(inputs[i], sizes);
   values.back() = kBiasInput;
   std::array<int16_t, kUnits + 1> units{};
   for (size_t i = 0; i < kUnits; ++i)

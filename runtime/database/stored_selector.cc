@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include <charconv>
+#include <cstring>
 
 #include "backends/device_version.h"
 #include "base/error.h"
@@ -39,7 +40,8 @@ StoredSelector::StoredSelector(const Selector& selector, const Json& family,
     add_what_follows(config, outline);
     const bool is_whole = formula.has_fixed_local_size() &&
                           (formula.has_fixed_options() || !outline.needs_options(config));
-    choices_.emplace_back(formula, config, is_whole, &family, origin_.source_hash);
+    choices_.push_back(
+        std::make_unique<LoadedChoice>(formula, config, is_whole, &family, origin_.source_hash));
   }
 }
 
@@ -61,17 +63,43 @@ bool StoredSelector::read_sizes(std::string_view config_id, Sizes& sizes) const 
   return config_id.empty();
 }
 
+bool StoredSelector::read_sizes(const UntunedSizes& asked, Sizes& sizes) const {
+  const std::vector<Covers::Axis>& axes = selector_.covers().axes();
+  if (asked.sizes.size() != axes.size() || asked.name != name_) return false;
+  for (size_t i = 0; i < axes.size(); ++i) {
+    const char* name = axes[i].name.c_str();
+    const auto size = std::ranges::find_if(asked.sizes, [&](const lwstune_value& one) {
+      return *one.name == *name &&
+             (name[1] == '\0' ? one.name[1] == '\0' : std::strcmp(one.name, name) == 0);
+    });
+    if (size == asked.sizes.end()) return false;
+    sizes[i] = size->value;
+  }
+  return !may_be_tuned_[filter_place(sizes)];
+}
+
+size_t StoredSelector::filter_place(const Sizes& sizes) const {
+  uint64_t hash = 0;
+  for (size_t i = 0; i < selector_.covers().axes().size(); ++i)
+    hash = (hash ^ static_cast<uint64_t>(sizes[i])) * 0x9e3779b97f4a7c15;
+  return hash >> (64 - kFilterBits);
+}
+
+void StoredSelector::note_tuned(std::string_view config_id) {
+  if (Sizes sizes; read_sizes(config_id, sizes)) may_be_tuned_[filter_place(sizes)] = true;
+}
+
 const StoredSelector::LoadedChoice* StoredSelector::choose(const Sizes& sizes,
                                                            KernelLaunch& launch) const {
   const std::optional<size_t> place = selector_.choose(sizes, launch);
   if (!place) return nullptr;
-  choices_[*place].kernel.describe_build(launch);
-  return &choices_[*place];
+  choices_[*place]->kernel.describe_build(launch);
+  return choices_[*place].get();
 }
 
-std::vector<std::unique_ptr<const StoredSelector>> load_selectors(const Json& record,
-                                                                  const Json& families) {
-  std::vector<std::unique_ptr<const StoredSelector>> loaded;
+std::vector<std::unique_ptr<StoredSelector>> load_selectors(const Json& record,
+                                                            const Json& families) {
+  std::vector<std::unique_ptr<StoredSelector>> loaded;
   for (const auto& item : member(record, kSelectors).items()) {
     for (const Json* stored : selectors_of(record, item.key())) {
       const std::optional<Selector> selector = selector_from(*stored);

@@ -1,13 +1,18 @@
 // A selector in a loaded database, with what lookups give for each of its choices.
 #pragma once
 
-#include <deque>
+#include <bitset>
 
 #include "lwstune/lookup.h"
 #include "runtime/database/loaded_kernel.h"
 #include "runtime/database/selector.h"
 
 namespace lwstune::internal::inline runtime {
+
+struct UntunedSizes {
+  std::string_view name;
+  std::span<const lwstune_value> sizes;  // in any order
+};
 
 class StoredSelector {
  public:
@@ -26,6 +31,9 @@ class StoredSelector {
   using Sizes = std::array<int64_t, kMaxCoveredSizes>;
   // False unless it is an id of this family.
   bool read_sizes(std::string_view config_id, Sizes& sizes) const;
+  // Also false, and now and then by chance, for sizes that note_tuned() was given.
+  bool read_sizes(const UntunedSizes& asked, Sizes& sizes) const;
+  void note_tuned(std::string_view config_id);
 
   struct LoadedChoice {
     LoadedChoice(const LaunchFormula& formula, LaunchConfig given, bool is_whole,
@@ -45,17 +53,21 @@ class StoredSelector {
   const LoadedChoice* choose(const Sizes& sizes, KernelLaunch& launch) const;
 
  private:
+  static constexpr int kFilterBits = 13;
+  size_t filter_place(const Sizes& sizes) const;
+
   std::string name_;
   const Json& family_;
   Origin origin_;
   size_t version_hash_;
   bool is_of_other_source_;
   LoadedSelector selector_;
-  std::deque<LoadedChoice> choices_;
+  std::vector<std::unique_ptr<LoadedChoice>> choices_;
+  std::bitset<1 << kFilterBits> may_be_tuned_;
 };
 
 // Those of a device's record that still hold. `families` is the database's.
-std::vector<std::unique_ptr<const StoredSelector>> load_selectors(const Json& record,
-                                                                  const Json& families);
+std::vector<std::unique_ptr<StoredSelector>> load_selectors(const Json& record,
+                                                            const Json& families);
 
 }  // namespace lwstune::internal::inline runtime

@@ -23,7 +23,11 @@ double divide(Operation operation, double a, double b) {
     if (operation == kTruncatedDivide) return a / b;
     return operation == kFloorDivide ? std::floor(a / b) : std::ceil(a / b);
   }
-  const auto [quotient, rest] = std::div(static_cast<int64_t>(a), static_cast<int64_t>(b));
+  // Many processors divide 32 bits three times as fast.
+  const bool is_small = a >= 0 && b > 0 && std::max(a, b) <= UINT32_MAX;
+  const int64_t quotient = is_small ? static_cast<uint32_t>(a) / static_cast<uint32_t>(b)
+                                    : static_cast<int64_t>(a) / static_cast<int64_t>(b);
+  const int64_t rest = static_cast<int64_t>(a) - quotient * static_cast<int64_t>(b);
   if (operation == kRemainder) return static_cast<double>(rest);
   const bool is_negative = (a < 0) != (b < 0);
   if (rest != 0 && operation == kFloorDivide && is_negative)
@@ -74,6 +78,14 @@ double apply(Operation operation, double a, double b) {
   }
 }
 
+// Most are leaves, which are not worth a call.
+inline double operand_value(const Node& node, std::span<const int64_t> variables) {
+  if (node.operation == Operation::kConstant) return node.constant;
+  if (node.operation == Operation::kVariable && node.choices.empty())
+    return static_cast<double>(variables[node.place]);
+  return evaluate_tree(node, variables);
+}
+
 }  // namespace
 
 double text_code(std::string_view text) {
@@ -93,11 +105,11 @@ double evaluate_tree(const Node& node, std::span<const int64_t> variables) {
     if (node.choices.empty()) return static_cast<double>(value);
     return value >= 0 && value < std::ssize(node.choices) ? node.choices[value] : NAN;
   }
-  const double a = evaluate_tree(*node.operands[0], variables);
+  const double a = operand_value(*node.operands[0], variables);
   if (!std::isfinite(a)) return a;
   if (node.operation == Operation::kChoose)
     return evaluate_tree(*node.operands[a != 0 ? 1 : 2], variables);
-  const double b = node.operands.size() > 1 ? evaluate_tree(*node.operands[1], variables) : 0;
+  const double b = node.operands.size() > 1 ? operand_value(*node.operands[1], variables) : 0;
   if (!std::isfinite(b)) return b;
   const double result = apply(node.operation, a, b);
   return node.kind == ValueKind::kWhole && std::abs(result) > kLargestWhole ? INFINITY : result;

@@ -3,7 +3,6 @@
 #include <fmt/compile.h>
 
 #include <algorithm>
-#include <bit>
 
 #include "spec/kernel/family.h"
 #include "spec/kernel/fields.h"
@@ -185,7 +184,7 @@ bool LaunchFormula::evaluate_stage(size_t index, std::span<const int64_t> sizes,
     if (local == 0 || local > device_.max_item_sizes[i] ||
         std::cmp_greater(group *= local, device_.max_group_size))
       return false;
-    const size_t rest = std::has_single_bit(local) ? global & (local - 1) : global % local;
+    const size_t rest = (local & (local - 1)) == 0 ? global & (local - 1) : global % local;
     if (rest != 0 && !rule.pads) return false;
     if (rest != 0) global += local - rest;
   }
@@ -200,7 +199,7 @@ bool LaunchFormula::write_options(std::span<const int64_t> sizes, KernelLaunch& 
     if (std::ssize(piece.text) + (piece.value ? kLongestValue : 0) >
         launch.options + LWSTUNE_MAX_OPTIONS - end)
       return false;
-    end = std::ranges::copy(piece.text, end).out;
+    end += piece.text.copy(end, piece.text.size());
     if (!piece.value) break;
     const double value = evaluate_tree(*piece.value, sizes);
     if (!std::isfinite(value)) return false;
