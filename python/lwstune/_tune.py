@@ -24,6 +24,18 @@ _OUT_HINT = (
 
 
 @overload
+def tune_kernel(  # type: ignore[overload-overlap]
+    source: StrPath | Sequence[StrPath] | None = ...,
+    kernel: str | None = ...,
+    args: Sequence[object] | Mapping[str, object] | None = ...,
+    *,
+    covers: Mapping[str, Sequence[object]],
+    sizes: None = ...,
+    **keywords: Any,
+) -> list[Result]: ...
+
+
+@overload
 def tune_kernel(
     source: StrPath | Sequence[StrPath] | None = ...,
     kernel: str | None = ...,

@@ -92,6 +92,15 @@ class FamiliesTest(KernelTest):
         self.assertEqual({name: self.entries()[name] for name in before}, before)
         self.assertEqual(set(self.winners("SLOW").values()), {0})
 
+    def test_a_size_that_is_compiled_in_starts_with_what_was_fast_at_the_others(self):
+        self.family(sizes=[48], define=["N"])
+        self.tune()
+        self.family(sizes=[48, 64], define=["N"])
+        self.tune()
+        search = self.record()["searches"]["k_N=64"]
+        slow = search["parameters"].index("SLOW")
+        self.assertEqual([trial["values"][slow] for trial in search["trials"][:7]], [2] + 6 * [0])
+
 
 class SimulateTest(KernelTest):
     def simulate(self, case, *flags, code=0):
@@ -102,6 +111,25 @@ class SimulateTest(KernelTest):
         answer = json.loads(self.simulate({"sizes": {"N": [8, 16]}}, "--json").stdout)
         self.assertEqual((answer["of_optimum"], answer["builds"]), (1, 3))
         self.assertAlmostEqual(answer["default_of_optimum"], 0.25)
+
+    def test_the_selector_is_judged_on_the_other_sizes_and_stored(self):
+        rows = [
+            f"{size},{kind},{1 + 3 * ((size < 40) == (kind == 'float4'))}"
+            for size in range(8, 100)
+            for kind in ("float", "float4")
+        ]
+        self.write("many.csv", "\n".join(["N,T,time_us", *rows]))
+        case = {"name": "k", "sizes": {"N": [8, 12, 20, 31, 39, 40, 55, 70, 99]}, "global": "N"}
+        case |= {"covers": {"N": [8, 90]}, "params": {"T": ["float", "float4"]}}
+        flags = ["--suite", self.suite(case), "--db", "db.json", "--json", "--seeds", 2]
+        untuned = json.loads(self.lwstune("simulate", "many.csv", *flags).stdout)["untuned"]
+        self.assertEqual((untuned["sizes"], untuned["misses"]), (75, 0))
+        self.assertGreater(untuned["of_optimum"], 0.9)
+        for size, match, kind in ((12, "exact", "float"), (80, "selected", "float4")):
+            found = json.loads(
+                self.lwstune("db", "lookup", "db.json", f"k_N={size}", "--json").stdout
+            )
+            self.assertEqual((found["match"], found["params"]), (match, {"T": kind}))
 
     def test_mistakes_are_named(self):
         for case, words in (

@@ -30,6 +30,30 @@ class LookupTest(TuningTest):
             lwstune.lookup("tuning.json", "saxpy", {"N": N}, source=SAXPY + " ", options="-w")
         )
 
+    def test_a_covered_size_gets_a_selected_launch(self) -> None:
+        source = "kernel void fill(global float* y) { y[get_global_id(0)] = 1; }"
+        results = lwstune.tune_kernel(
+            source,
+            "fill",
+            [{"type": "f32", "count": "N", "role": "out"}],
+            global_size="N",
+            local_size="WG",
+            params={"WG": [1, 4]},
+            constraints="N % WG == 0",
+            covers={"N": (1, 200)},
+            max_builds=1,
+            mode="rapid",
+            db="tuning.json",
+            progress=False,
+        )
+        self.assertEqual({result.selected for result in results}, {False})
+        self.assertEqual({result.params["WG"] for result in results}, {1})
+        found = lwstune.lookup("tuning.json", "fill", {"N": 199}, source=source)
+        self.assertEqual(
+            found and (found.selected, found.global_size, found.lws), (True, (199,), (1,))
+        )
+        self.assertIsNone(lwstune.lookup("tuning.json", "fill", {"N": 201}))
+
     def test_a_pyopencl_device_gets_only_its_own_winner(self) -> None:
         device = cl.create_some_context(interactive=False).devices[0]
         source = """__attribute__((reqd_work_group_size(16, 1, 1)))

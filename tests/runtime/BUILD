@@ -53,6 +53,18 @@ test(
 )
 
 test(
+    name = "selector_test",
+    srcs = ["selector_test.cc"],
+    env = {"POCL_WORK_GROUP_SPECIALIZATION": "0"},
+    deps = [
+        "//formats/suite",
+        "//tests:allocations",
+        "//tests:cases",
+        "//tuner:launch",
+    ],
+)
+
+test(
     name = "records_test",
     srcs = ["records_test.cc"],
     deps = [

@@ -165,6 +165,17 @@ class OneBoard(BoardTest):
         self.assertIn("T=float2", row["launch"])
         self.assertAlmostEqual(row["bytes_per_second"] * row["real_time"] * 1e-9, 256, delta=1)
 
+    def test_a_selector_is_made_on_the_board_and_comes_back(self):
+        self.one.log_in_with("export POCL_WORK_GROUP_SPECIALIZATION=0")
+        self.write("k.cl", "kernel void k(global int* y) { y[get_global_id(0)] = 1; }")
+        case = {"source": "k.cl", "kernel": "k", "sizes": {"N": [8, 16]}, "covers": {"N": [1, 40]}}
+        case |= {"params": {"WG": [1, 2]}, "global": "N", "local": "WG"}
+        self.suite({**case, "args": [{"type": "s32", "count": "N", "role": "out"}]})
+        done = self.tune("--max-builds=1", "--mode=rapid", *self.on)
+        self.assertRegex(done.stdout, r"2 sizes use 1 build.*\nk: its selector has 1 build")
+        found = self.lwstune("db", "lookup", "db.json", "k_N=7")
+        self.assertIn("selected: k WG=1", found.stdout)
+
     def test_a_reboot_loses_no_finished_case_and_the_same_command_resumes(self):
         process = self.start_tuning()
         self.one.kill()

@@ -165,6 +165,28 @@ class Report(CliTest):
         for runs in in_band:
             self.assertIn(runs, range(85, 100))
 
+    def test_a_kernel_of_many_sizes_gets_a_map_of_its_builds(self):
+        kinds = ["float", "a <img src=x>"]
+        sizes = [{"M": m, "N": n} for m in (8, 30, 90) for n in (8, 90)]
+        rows = [
+            f"{one['M']},{one['N']},{kind},{1 + ((one['M'] < 50) == (kind != 'float'))}"
+            for one in sizes
+            for kind in kinds
+        ]
+        self.write("times.csv", "\n".join(["M,N,T,time_us", *rows]))
+        case = {"name": "k", "sizes": sizes, "covers": {"M": [8, 90], "N": [8, 90]}}
+        self.suite({**case, "params": {"T": kinds}})
+        self.lwstune("simulate", "times.csv", "--suite=suite.json", "--db=db.json", "--seeds=1")
+        self.show("db.json", width=360, height=740)
+        self.assertEqual(self.page.texts("#builds .figure b"), ["0.79", "1.00", "1.00", "1.00"])
+        self.assertEqual(
+            self.page.texts(".builds li"),
+            ["kernel T=float (4 sizes)", "kernel T=a <img src=x> (2 sizes)"],
+        )
+        self.assertEqual(len(self.page.texts(".tuned-size")), 6)
+        self.assertEqual(self.page.texts("img"), [])
+        self.assertEqual(self.page.run("document.documentElement.scrollWidth"), 360)
+
     def test_it_fits_a_phone(self):
         self.write_everything()
         write_kernel(self, name="a_very_long_name_" * 5 + "N=1")

@@ -18,6 +18,7 @@ test(
         "//formats/landscape",
         "//formats/suite",
         "//tests:cases",
+        "//tuner/family",
         "//tuner/simulate",
     ],
 )

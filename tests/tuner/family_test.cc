@@ -7,6 +7,8 @@
 #include "base/error.h"
 #include "formats/landscape/landscape.h"
 #include "formats/suite/suite.h"
+#include "tuner/case/probe.h"
+#include "tuner/family/prospects.h"
 #include "tuner/simulate/simulate_family.h"
 
 namespace lwstune::testing {
@@ -111,6 +113,46 @@ TEST(Family, ASizeThatWasNotRecordedIsNamed) {
   EXPECT_THAT(with({{"N", 2}}), ThrowsMessage<Error>(HasSubstr("N=2")));
   EXPECT_THAT(with({{"N", 3}}), ThrowsMessage<Error>(HasSubstr("N=3")));
   EXPECT_THAT(with({{"M", 1}}), ThrowsMessage<Error>(HasSubstr("no column for the size 'M'")));
+}
+
+// Only the host's clock works.
+class FalseClock final : public Workload {
+ public:
+  explicit FalseClock(const IndexedLandscape& index) : index_(index) {}
+  SpeedBound speed_bound() const override { return SpeedBound::kNone; }
+  SpacePtr space() override { return index_.space(); }
+  LaunchConfig default_candidate() override { return index_.default_candidate(); }
+  size_t compilers() const override { return 0; }
+  Trial time(const LaunchConfig& config, int /*launches*/, Clock clock) override {
+    return clock == Clock::kHost ? index_.trial_of(config) : Trial{Fault::kBadClock};
+  }
+  Trial check(const LaunchConfig& /*config*/) override { return {}; }
+
+ private:
+  const IndexedLandscape& index_;
+};
+
+TEST(Family, ASizeIsVisitedByTheHostsClockWhereTheDevicesIsFalse) {
+  const Landscape landscape = parse_landscape("T,time_ms\n1,4\n2,1\n", "f.csv");
+  const IndexedLandscape index(landscape);
+  FalseClock workload(index);
+  SearchProgress search;
+  EXPECT_TRUE(probe_case(workload, *index.space(), {}, landscape.candidates, search));
+  EXPECT_NEAR(search.best_ratio(), 0.25, 1e-9);
+}
+
+TEST(Family, ALongLaunchIsSparedWhereTheNearestSizesShowThatItCannotWin) {
+  const std::vector<LaunchConfig> settings{{"", {{"T", 1}}}, {"", {{"T", 2}}}, {"", {{"T", 3}}}};
+  std::vector<FamilyMember> members{{{{"N", 8}}}, {{{"N", 16}}}, {{{"N", 32}}}};
+  for (const size_t member : {0, 1}) {
+    members[member].search.trials = {
+        {settings[0], {.ratio = 1}}, {settings[1], {.ratio = 0.4}}, {settings[2], {.ratio = 0.3}}};
+  }
+  members[2].search.control_ns = 1e5;
+  EXPECT_THAT(worth_timing(members, 2, settings),
+              ElementsAre(settings[2], settings[1], settings[0]));
+  members[2].search.control_ns = 1e8;
+  EXPECT_THAT(worth_timing(members, 2, settings), ElementsAre(settings[2], settings[1]));
 }
 
 // T=1 is the best single build, and the best two are T=2 and T=3.
