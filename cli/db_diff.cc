@@ -7,6 +7,7 @@
 #include "cli/db_text.h"
 #include "cli/output.h"
 #include "formats/acl/acl_file.h"
+#include "runtime/database/record.h"
 #include "runtime/database/store.h"
 
 namespace lwstune::cli {
@@ -55,6 +56,9 @@ int diff(const std::string& first, const std::string& second) {
   for (const DeviceId& device : devices) {
     count += diff_tables(device_line(device), member(find_record(before, device), "entries"),
                          member(find_record(after, device), "entries"), entry_text);
+    count += diff_tables(device_line(device) + ", selectors",
+                         member(find_record(before, device), kSelectors),
+                         member(find_record(after, device), kSelectors), selector_text);
   }
   count += diff_tables(kImportedHeading, member(before, "imported"), member(after, "imported"),
                        acl_values);

@@ -28,6 +28,8 @@ void show_record(const Json& record) {
                entry->date.substr(0, 10), to_string(entry->config)});
   }
   table.print();
+  for (const auto& item : member(record, kSelectors).items())
+    print(fmt::format("{}: {}", item.key(), selector_text(item.value())));
   for (const auto& item : member(record, kOtherEntries).items()) {
     for (const Json* other : entries_of_other_origin(record, item.key())) {
       const std::optional<Entry> entry = entry_from(*other);

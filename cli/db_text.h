@@ -2,8 +2,9 @@
 #pragma once
 
 #include <fmt/format.h>
+#include <nlohmann/json.hpp>
 
-#include "runtime/database/entry.h"
+#include "runtime/database/selector.h"
 
 namespace lwstune::cli {
 
@@ -17,6 +18,16 @@ inline DeviceId device_of(const internal::Json& record) {
 }
 
 constexpr const char* kNotWellFormed = "not well-formed, so never used";
+
+inline std::string selector_text(const internal::Json& value) {
+  if (!internal::member(value, "removed").is_null()) return "its selector was removed";
+  const std::optional<internal::Selector> selector = internal::selector_from(value);
+  if (!selector) return std::string("its selector is ") + kNotWellFormed;
+  return fmt::format("a selector for {} ({}, checksum {})", to_string(*selector),
+                     selector->date.substr(0, 10),
+                     internal::text_of(value, "checksum").substr(0, 8));
+}
+
 constexpr const char* kImportedHeading =
     "Imported from Arm Compute Library (never used by lookups)";
 

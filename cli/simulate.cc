@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "base/read_text.h"
+#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/output.h"
@@ -84,10 +85,11 @@ int simulate_sizes(const SimulateFlags& options, const std::string& suite,
   }
   note_missing_build_times(landscape);
   print(
-      fmt::format("{:.0f} builds for {} sizes in {}, {} seeds: {:.3f} of the optimum (the "
+      fmt::format("{:.0f} builds for {} sizes in {}, {}: {:.3f} of the optimum (the "
                   "default {:.3f}), with {:.0f} in use",
-                  result.builds, cases.size(), format_seconds(result.seconds), options.seeds,
-                  result.of_optimum, result.default_of_optimum, result.builds_in_use));
+                  result.builds, cases.size(), format_seconds(result.seconds),
+                  counted(options.seeds, "seed", "seeds"), result.of_optimum,
+                  result.default_of_optimum, result.builds_in_use));
   if (selected.sizes == 0) return kDone;
   print(
       fmt::format("the selector at {} untuned sizes: {:.3f} of the optimum, {:.3f} at the 5th "

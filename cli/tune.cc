@@ -111,6 +111,7 @@ int report_tuning(const std::vector<CaseOutcome>& outcomes, const Job& job, bool
       say("Nothing was timed: compiling a baseline and counting candidates need a larger "
           "--budget.");
   }
+  if (unfinished == 0 && caught_signal != 0) say("Interrupted; " + how_to_continue(job));
   if (counts[CaseState::kOnlyWrong] > 0) return kWrongOutput;
   if (!outcomes.empty() && counts[CaseState::kSkipped] == outcomes.size())
     warn("every case was skipped, so nothing was tuned");

@@ -26,6 +26,7 @@ struct BaselineReview {
   size_t rejected_settings = 0;  // that this process has seen
   bool is_outvoted = false;
   std::string doubt{};  // empty if there is none
+  bool leaves_output_unwritten = false;
 };
 
 // The user or the budget has ended the run. It is no failure, so no handler of those catches it.

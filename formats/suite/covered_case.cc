@@ -62,7 +62,11 @@ CoveredCase::CoveredCase(Json item, std::vector<SizeTexts> listed)
     if (covers_.axes()[i].is_range) largest[i] = covers_.axes()[i].most;
   }
   if (complete > 0) largest = covers_.values_of(values_in(tuned_.front())).value_or(largest);
-  conditions_ = size_conditions_of(outline_of_case(at(largest)).variants);
+  const auto read = [&] {
+    conditions_ = size_conditions_of(outline_of_case(at(largest)).variants);
+  };
+  complete > 0 ? read()
+               : in_context("at the covered size " + sizes_text(covers_.named(largest)), read);
   if (SizeDraws(covers_, conditions_, kTuningSeed).ends().empty())
     reject_field("covers", "no size in these ranges was found that meets the constraints");
   if (complete > 0) return;

@@ -209,8 +209,8 @@ bool apply_update(Json& document, const Json& update) {
   if (const Json& family = member(update, "family"); family.is_object())
     document["families"][family_key(family)] = family;
   Json& record = record_for(document, *device);
-  if (update.contains("selector")) {
-    put_selector(record, id, text_of(member(update, "family"), "source_hash"), update["selector"]);
+  if (const Json& selector = member(update, "selector"); selector.is_object()) {
+    put_selector(record, id, selector);
     return true;
   }
   if (update.contains("promote")) {

@@ -46,7 +46,7 @@ Json promotion(const DeviceId& device, const std::string& config_id, const Json&
 // needs no search, and changes no other field.
 Json amendment(const DeviceId& device, const std::string& config_id, const Json& stored,
                const Entry& renewed, const Json& family);
-// The update that stores a family's selector, or with a null one erases it.
+// The update that stores a family's selector.
 Json selector_update(const DeviceId& device, const Json& family, const Json& selector);
 // One without a `version` is of version 1. Applying one twice changes nothing more. Returns false,
 // and ignores it, if it is not well-formed.

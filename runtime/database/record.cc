@@ -101,7 +101,8 @@ std::vector<Json> merged_searches(std::vector<Json> all) {
 
 std::vector<Json> merged_selectors(std::vector<Json> all) {
   std::ranges::sort(all, std::greater(), [](const Json& selector) {
-    return std::pair(text_of(selector, "date"), compact_json(selector));
+    return std::tuple(text_of(selector, "date"), selector.contains("removed"),
+                      compact_json(selector));
   });
   std::set<std::string> seen;
   std::erase_if(all,
@@ -243,12 +244,12 @@ std::vector<const Json*> selectors_of(const Json& record, const std::string& nam
   return values_of(record, kSelectorTables, name);
 }
 
-void put_selector(Json& record, const std::string& name, const std::string& source_hash,
-                  const Json& selector) {
+void put_selector(Json& record, const std::string& name, const Json& selector) {
+  const std::string source_hash = text_of(selector, "source_hash");
   std::vector<Json> selectors = take_values(record, kSelectorTables, name);
   std::erase_if(selectors,
                 [&](const Json& old) { return text_of(old, "source_hash") == source_hash; });
-  if (selector.is_object()) selectors.insert(selectors.begin(), selector);
+  selectors.insert(selectors.begin(), selector);
   put_values(record, kSelectorTables, name, std::move(selectors));
 }
 

@@ -42,9 +42,7 @@ void put_search(Json& record, const std::string& config_id, const Origin& origin
 
 // One for each source, the newest first.
 std::vector<const Json*> selectors_of(const Json& record, const std::string& name);
-// A null one only erases that of `source_hash`.
-void put_selector(Json& record, const std::string& name, const std::string& source_hash,
-                  const Json& selector);
+void put_selector(Json& record, const std::string& name, const Json& selector);
 
 // Takes all those tables out of each of `records`.
 void merge_cases(Json& into, std::vector<Json>& records);

@@ -14,13 +14,15 @@ constexpr std::array<std::string_view, 3> kInputNames{"log", "alignment", "waste
 
 // Within 0.012. The parabola bends the line between two powers.
 int fixed_log2(uint64_t size) {
-  const int power = static_cast<int>(std::bit_width(size)) - 1;
-  const int rest = static_cast<int>(size << (63 - power) >> 55) & 255;
-  return power * 256 + rest + (rest * (256 - rest) * 88 >> 16);
+  // A double holds the power, and then the bits below the leading one.
+  const auto bits = std::bit_cast<uint64_t>(static_cast<double>(static_cast<int64_t>(size)));
+  const int line = static_cast<int>(bits >> 44) - 1023 * 256;
+  const int rest = line & 255;
+  return line + (rest * (256 - rest) * 88 >> 16);
 }
 
 template <size_t kLength>
-int32_t dot(const std::array<int16_t, kLength>& a, const std::array<int16_t, kLength>& b) {
+int32_t dot(const int16_t* a, const int16_t* b) {
   int32_t sum = 0;
   for (size_t i = 0; i < kLength; ++i) sum += a[i] * b[i];
   return sum;
@@ -29,8 +31,8 @@ int32_t dot(const std::array<int16_t, kLength>& a, const std::array<int16_t, kLe
 // A stored row has only the weights that are used, and then the bias.
 template <size_t kLength>
 Json stored_row(const std::array<int16_t, kLength>& row, size_t used) {
-  Json stored = std::vector<int16_t>(row.begin(), row.begin() + used);
-  stored.push_back(row.back());
+  Json stored = std::vector<int16_t>(row.begin() + 1, row.begin() + 1 + used);
+  stored.push_back(row.front());
   return stored;
 }
 
@@ -41,7 +43,7 @@ void read_row(const Json& stored, size_t used, std::array<int16_t, kLength>& row
     if (weight !=
         std::clamp<int64_t>(weight, -ScoreNetwork::kLargestWeight, ScoreNetwork::kLargestWeight))
       reject("a weight is too large");
-    row[i == used ? kLength - 1 : i] = static_cast<int16_t>(weight);
+    row[i == used ? 0 : i + 1] = static_cast<int16_t>(weight);
   }
 }
 
@@ -63,14 +65,18 @@ void read_row(const Json& stored, size_t used, std::array<int16_t, kLength>& row
 int16_t SizeInput::of(std::span<const int64_t> sizes) const { return input_at(*this, sizes); }
 
 void ScoreNetwork::score(std::span<const int64_t> sizes, Scores& scores) const {
-  std::array<int16_t, kMaxInputs + 1> values{};
-  for (size_t i = 0; i < inputs.size(); ++i) values[i] = input_at(inputs[i], sizes);
-  values.back() = kBiasInput;
-  std::array<int16_t, kUnits + 1> units{};
-  for (size_t i = 0; i < kUnits; ++i)
-    units[i] = static_cast<int16_t>(std::clamp(dot(hidden[i], values) >> 8, 0, kLargestUnit));
-  units.back() = kBiasInput;
-  for (size_t i = 0; i < output.size(); ++i) scores[i] = dot(output[i], units);
+  std::array<int16_t, kMaxInputs + 1> values{kBiasInput};
+  for (size_t i = 0; i < inputs.size(); ++i) values[i + 1] = input_at(inputs[i], sizes);
+  constexpr size_t kHalf = (kMaxInputs + 1) / 2;
+  std::array<int32_t, kUnits + 1> sums{kBiasInput << 8};
+  for (size_t i = 0; i < kUnits; ++i) sums[i + 1] = dot<kHalf>(hidden[i].data(), values.data());
+  for (size_t i = 0; i < kUnits && inputs.size() >= kHalf; ++i)
+    sums[i + 1] += dot<kHalf>(&hidden[i][kHalf], &values[kHalf]);
+  std::array<int16_t, kUnits + 1> units;
+  for (size_t i = 0; i <= kUnits; ++i)
+    units[i] = static_cast<int16_t>(std::clamp(sums[i] >> 8, 0, kLargestUnit));
+  for (size_t i = 0; i < output.size(); ++i)
+    scores[i] = dot<kUnits + 1>(output[i].data(), units.data());
 }
 
 Json ScoreNetwork::to_json() const {

@@ -30,7 +30,7 @@ struct SizeInput {
 
 struct ScoreNetwork {
   static constexpr int kOne = 256;
-  // Both layers' last input is this constant, whose weight is the bias.
+  // Both layers' first input is this constant, whose weight is the bias.
   static constexpr int16_t kBiasInput = 8 * kOne;
   static constexpr size_t kMaxInputs = 31;
   static constexpr size_t kUnits = 15;

@@ -37,6 +37,7 @@ Selector checked_selector_from(const Json& value) {
                  .max_item_sizes = limits.at("item_sizes"),
                  .local_bytes = limits.at("local_bytes")},
       .origin = origin_of(value),
+      .family_hash = text_of(value, "family_hash"),
       .family = text_of(value, "family"),
       .date = text_of(value, "date"),
       .max_builds = count_of(value, "max_builds"),
@@ -88,6 +89,7 @@ Json to_json(const Selector& selector) {
              {"choices", Json::array()},
              {"network", selector.network.to_json()},
              {"family", selector.family},
+             {"family_hash", selector.family_hash},
              {"date", selector.date},
              {"timed_sizes", selector.timed_sizes},
              {"awkward_sizes", selector.awkward_sizes}};
@@ -115,6 +117,18 @@ std::optional<Selector> selector_from(const Json& value) {
   return selector;
 }
 
+Json removed_selector(const std::string& source_hash) {
+  return {{"source_hash", source_hash}, {"date", date_now()}, {"removed", true}};
+}
+
+std::string to_string(const Selector& selector) {
+  std::vector<std::string> ranges;
+  for (const Covers::Axis& axis : selector.covers.axes()) {
+    if (axis.is_range) ranges.push_back(fmt::format("{}={}..{}", axis.name, axis.least, axis.most));
+  }
+  return fmt::format("{}, {}", join(ranges, " "), counted(selector.builds(), "build", "builds"));
+}
+
 LoadedSelector::LoadedSelector(const Selector& selector, const Json& family)
     : covers_(selector.covers), network_(selector.network) {
   formulas_.reserve(selector.choices.size());
@@ -130,8 +144,11 @@ std::optional<size_t> LoadedSelector::choose(std::span<const int64_t> sizes,
   ScoreNetwork::Scores scores;
   network_.score(sizes, scores);
   for (size_t tried = 0; tried < formulas_.size(); ++tried) {
-    const size_t best =
-        std::min_element(scores.begin(), scores.begin() + formulas_.size()) - scores.begin();
+    // The place rides in the low bits, so that there is no branch to mispredict.
+    int64_t least = INT64_MAX;
+    for (size_t i = 0; i < formulas_.size(); ++i)
+      least = std::min(least, int64_t{scores[i]} * int64_t{kMaxChoices} + static_cast<int64_t>(i));
+    const size_t best = static_cast<size_t>(least) % kMaxChoices;
     if (formulas_[best].evaluate(sizes, launch)) return best;
     scores[best] = INT32_MAX;
   }

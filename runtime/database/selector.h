@@ -10,7 +10,7 @@ namespace lwstune::internal::inline runtime {
 // A build, with a local size where that is free.
 struct Choice {
   LaunchConfig config;
-  // Where the device has refused it at some size: the most that it has been seen to take.
+  // Where its groups or its local memory follow the sizes: the most that it has been seen to take.
   std::vector<int64_t> most_demands{};
 };
 
@@ -33,7 +33,8 @@ struct Selector {
 
   // Its case hash is of all that it was made for.
   Origin origin{};
-  std::string family{};  // its key in the database's `families`
+  std::string family_hash{};  // of its case, but for the sizes
+  std::string family{};       // its key in the database's `families`
   std::string date{};
   int64_t max_builds = 0;  // as it was given; 0 for none
   int64_t timed_sizes = 0;
@@ -48,6 +49,11 @@ struct Selector {
 Json to_json(const Selector& selector);
 // Its choices have been checked as they stand, so it is empty for one that was edited.
 std::optional<Selector> selector_from(const Json& value);
+
+// It stands in the place of one that no longer holds, so that a merge does not bring that back.
+Json removed_selector(const std::string& source_hash);
+// For example "M=16..4096 N=16..4096, 8 builds".
+std::string to_string(const Selector& selector);
 
 // Ready to answer.
 class LoadedSelector {

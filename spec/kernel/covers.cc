@@ -87,6 +87,16 @@ bool Covers::contains(std::span<const int64_t> sizes) const {
          });
 }
 
+bool Covers::includes(const Covers& other) const {
+  return std::ranges::equal(axes_, other.axes_,
+                            [](const Axis& own, const Axis& theirs) {
+                              return own.name == theirs.name && own.most >= theirs.most &&
+                                     (own.is_range || !theirs.is_range);
+                            }) &&
+         std::ranges::all_of(other.listed_,
+                             [this](const SizeValues& sizes) { return contains(sizes); });
+}
+
 Params Covers::named(std::span<const int64_t> sizes) const {
   Params params;
   for (size_t i = 0; i < axes_.size(); ++i) params[axes_[i].name] = sizes[i];

@@ -33,6 +33,7 @@ class Covers {
   const std::vector<SizeValues>& listed() const { return listed_; }
 
   bool contains(std::span<const int64_t> sizes) const;
+  bool includes(const Covers& other) const;
   Params named(std::span<const int64_t> sizes) const;
   // Empty unless they have exactly these names.
   std::optional<SizeValues> values_of(const Params& sizes) const;

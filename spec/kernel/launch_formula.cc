@@ -17,15 +17,6 @@ constexpr char kValueMark = '\1';
 
 bool is_constant(const Tree& tree) { return tree->operation == Operation::kConstant; }
 
-// 0 unless it is a positive whole number.
-size_t extent_of(const Tree& tree, std::span<const int64_t> sizes) {
-  const double value = is_constant(tree) ? tree->constant : evaluate_tree(*tree, sizes);
-  constexpr double kLargest = std::min(kLargestWhole, static_cast<double>(SIZE_MAX / 2));
-  if (!(value >= 1 && value <= kLargest)) return 0;
-  const auto whole = static_cast<int64_t>(value);
-  return static_cast<double>(whole) == value ? whole : 0;
-}
-
 std::string expression_text(const Json& value) {
   return "(" + (value.is_string() ? as_text(value) : compact_json(value)) + ")";
 }
@@ -109,7 +100,8 @@ LaunchFormula::LaunchFormula(const Json& family, const Params& example, const De
   for (const KernelArg& arg : variant.args) {
     if (!has_own_count(arg)) continue;
     const bool is_known = std::ranges::count(counts_, arg.name, &Count::name) > 0;
-    counts_.push_back({is_known ? "" : arg.name, of_sizes(arg.extents.front()), !arg.has_buffer()});
+    counts_.push_back(
+        {is_known ? "" : arg.name, Extent(of_sizes(arg.extents.front())), !arg.has_buffer()});
   }
   if (std::ranges::count_if(counts_, [](const Count& one) { return !one.name.empty(); }) >
       LWSTUNE_MAX_COUNTS)
@@ -122,17 +114,17 @@ void LaunchFormula::add_stage(const KernelVariant& variant, size_t stage, const 
   const KernelStage& launch = variant.stages[stage];
   Stage& added = stages_.emplace_back(Stage{.pads = launch.bounds_checked});
   outline_.stages.push_back({launch.kernel, {}, {}});
-  for (const Expression& one : launch.global) added.global.push_back(of_sizes(one));
+  for (const Expression& one : launch.global) added.global.emplace_back(of_sizes(one));
   if (stage == 0 || launch.shares_local_size) {
     if (choice_.lws || !variant.stages.front().local.empty())
-      added.local.assign(by_place_.end() - 3, by_place_.end());
+      added.local = std::vector<Extent>(by_place_.end() - 3, by_place_.end());
   } else if (!launch.local.empty()) {
-    for (const Expression& one : launch.local) added.local.push_back(of_sizes(one));
+    for (const Expression& one : launch.local) added.local.emplace_back(of_sizes(one));
   } else {
     for (const int64_t size : searched_local_size(stage, indices))
-      added.local.push_back(constant_node(static_cast<double>(size)));
+      added.local.emplace_back(constant_node(static_cast<double>(size)));
   }
-  if (!added.local.empty()) added.local.resize(3, constant_node(1));
+  if (!added.local.empty()) added.local.resize(3, Extent(constant_node(1)));
 }
 
 // The options are made as for one size, but with a mark for each value that follows the sizes.
@@ -176,9 +168,8 @@ bool LaunchFormula::evaluate_stage(size_t index, std::span<const int64_t> sizes,
   stage.dimensions = static_cast<uint32_t>(rule.global.size());
   size_t group = 1;
   for (size_t i = 0; i < 3; ++i) {
-    size_t& global = stage.global[i] =
-        i < rule.global.size() ? extent_of(rule.global[i], sizes) : 1;
-    const size_t local = stage.local[i] = rule.local.empty() ? 0 : extent_of(rule.local[i], sizes);
+    size_t& global = stage.global[i] = i < rule.global.size() ? rule.global[i].at(sizes) : 1;
+    const size_t local = stage.local[i] = rule.local.empty() ? 0 : rule.local[i].at(sizes);
     if (global == 0) return false;
     if (rule.local.empty() || local == 1) continue;
     if (local == 0 || local > device_.max_item_sizes[i] ||
@@ -224,7 +215,7 @@ bool LaunchFormula::evaluate(std::span<const int64_t> sizes, KernelLaunch& launc
   lwstune_value* told = launch.counts;
   size_t demand = stages_.size();
   for (const Count& count : counts_) {
-    const auto elements = static_cast<int64_t>(extent_of(count.elements, sizes));
+    const auto elements = static_cast<int64_t>(count.elements.at(sizes));
     if (elements == 0 ||
         (count.is_local && !most_demands_.empty() && elements > most_demands_[demand++]))
       return false;
@@ -258,13 +249,13 @@ std::optional<LaunchConfig> LaunchFormula::candidate_at(std::span<const int64_t>
 }
 
 bool LaunchFormula::has_fixed_local_size() const {
-  return std::ranges::all_of(stages_.front().local, is_constant);
+  return std::ranges::all_of(stages_.front().local, &Extent::is_constant);
 }
 
 std::optional<LocalSize> LaunchFormula::fixed_local_size() const {
-  const std::vector<Tree>& local = stages_.front().local;
+  const std::vector<Extent>& local = stages_.front().local;
   if (local.empty() || !has_fixed_local_size()) return std::nullopt;
-  return LocalSize{extent_of(local[0], {}), extent_of(local[1], {}), extent_of(local[2], {})};
+  return LocalSize{local[0].at({}), local[1].at({}), local[2].at({})};
 }
 
 Conditions LaunchFormula::conditions() const {
@@ -274,23 +265,34 @@ Conditions LaunchFormula::conditions() const {
   Conditions all = conditions_;
   for (const Stage& stage : stages_) {
     for (size_t i = 0; i < stage.global.size(); ++i) {
-      all.push_back(node(Operation::kLess, constant_node(0), stage.global[i]));
+      all.push_back(node(Operation::kLess, constant_node(0), stage.global[i].tree()));
       if (stage.pads || stage.local.empty()) continue;
-      all.push_back(node(Operation::kEqual, constant_node(0),
-                         node(Operation::kRemainder, stage.global[i], stage.local[i])));
+      all.push_back(
+          node(Operation::kEqual, constant_node(0),
+               node(Operation::kRemainder, stage.global[i].tree(), stage.local[i].tree())));
     }
   }
   return all;
 }
 
-std::vector<int64_t> LaunchFormula::demands(const KernelLaunch& launch,
-                                            std::span<const int64_t> sizes) const {
+bool LaunchFormula::has_fixed_demands() const {
+  return std::ranges::all_of(stages_,
+                             [](const Stage& stage) {
+                               return std::ranges::all_of(stage.local, &Extent::is_constant);
+                             }) &&
+         std::ranges::all_of(counts_, [](const Count& count) {
+           return !count.is_local || count.elements.is_constant();
+         });
+}
+
+std::vector<int64_t> LaunchFormula::demands(std::span<const int64_t> sizes) const {
   std::vector<int64_t> all;
-  for (const lwstune_stage& stage : std::span(launch.stages, launch.stage_count))
-    all.push_back(std::max<int64_t>(
-        1, static_cast<int64_t>(stage.local[0] * stage.local[1] * stage.local[2])));
+  for (const Stage& stage : stages_) {
+    int64_t& group = all.emplace_back(1);
+    for (const Extent& extent : stage.local) group *= static_cast<int64_t>(extent.at(sizes));
+  }
   for (const Count& count : counts_) {
-    if (count.is_local) all.push_back(static_cast<int64_t>(extent_of(count.elements, sizes)));
+    if (count.is_local) all.push_back(static_cast<int64_t>(count.elements.at(sizes)));
   }
   return all;
 }
@@ -304,14 +306,15 @@ void LaunchFormula::limit_demands(std::vector<int64_t> most) {
 
 LaunchFormula::Grid LaunchFormula::grid_at(std::span<const int64_t> sizes) const {
   const Stage& stage = stages_.front();
-  const auto at_least_one = [&](const Tree& tree) {
-    return static_cast<double>(std::max<size_t>(1, extent_of(tree, sizes)));
+  const auto at_least_one = [&](const Extent& extent) {
+    return static_cast<double>(std::max<size_t>(1, extent.at(sizes)));
   };
   Grid grid;
   for (size_t i = 0; i < stage.global.size(); ++i) {
     const double local = stage.local.empty() ? 1 : at_least_one(stage.local[i]);
     const double groups = std::ceil(at_least_one(stage.global[i]) / local);
-    grid = {grid.items * groups * local, grid.groups * groups};
+    grid = {grid.items * groups * local, grid.groups * groups,
+            grid.asked_items * at_least_one(stage.global[i])};
   }
   return grid;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "lwstune/kernel_launch.h"
+#include "spec/kernel/extent.h"
 #include "spec/kernel/kernel_variant.h"
 #include "spec/kernel/size_draws.h"
 
@@ -37,27 +38,29 @@ class LaunchFormula {
   // What must hold of the sizes, apart from the limits.
   Conditions conditions() const;
 
-  // What a launch asks of the device, and a built kernel may not allow: each stage's group size,
-  // and each local argument's count.
-  std::vector<int64_t> demands(const KernelLaunch& launch, std::span<const int64_t> sizes) const;
+  // What a legal launch asks of the device, and a built kernel may not allow: each stage's group
+  // size, and each local argument's count.
+  std::vector<int64_t> demands(std::span<const int64_t> sizes) const;
+  bool has_fixed_demands() const;
   void limit_demands(std::vector<int64_t> most);
 
   // Of the first stage, legal or not. The driver's groups count as one item each.
   struct Grid {
     double items = 1;
     double groups = 1;
+    double asked_items = 1;  // before padding
   };
   Grid grid_at(std::span<const int64_t> sizes) const;
 
  private:
   struct Stage {
-    std::vector<Tree> global;
-    std::vector<Tree> local;  // empty where it is left open
+    std::vector<Extent> global;
+    std::vector<Extent> local;  // empty where it is left open
     bool pads = false;
   };
   struct Count {
     std::string name;  // empty if the application is not told
-    Tree elements;
+    Extent elements;
     bool is_local = false;
   };
   // Text, and then a value, but for the last.

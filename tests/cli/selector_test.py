@@ -98,13 +98,47 @@ class SelectorTest(KernelTest):
         self.tune()
         self.assertEqual(self.lookup(37)["params"], {"V": 1})
 
-    def test_local_memory_that_grows_bars_a_build_only_where_it_does_not_fit(self):
-        room = {
-            "type": "u8",
-            "role": "local",
-            "name": "room",
-            "count": "V > 1 ? N * (LOCAL_MEM_BYTES / 200) : 1",
-        }
+    def test_nor_does_one_that_does_more_in_each_work_item_or_leaves_output_unwritten(self):
+        flag = {"params": {"WIDE": [True, False]}, "define": {"V": "WIDE ? 4 : 1"}}
+        in_place = [buffer("in"), buffer("inout"), ARGS[2]]
+        for body, fields, words in (
+            (
+                "for (int k = 0; k < V; ++k) y[i * V + k] += 1;",
+                {**flag, "args": in_place},
+                "may be the wrong one",
+            ),
+            (VECTORS, {"params": {"V": [4]}}, "leaves some of its output unwritten"),
+        ):
+            self.covered(body, **fields)
+            self.assertIn(words, self.tune(code=1).stderr)
+            self.lookup(37, code=4)
+
+    def test_one_that_the_suite_no_longer_vouches_for_is_gone_and_no_merge_brings_it_back(self):
+        self.covered(constraints=["N % V == 0"])
+        self.tune()
+        self.write("old.json", self.read("db.json"))
+        self.assertIn(
+            "k: a selector for N=4..400, 2 builds", self.lwstune("db", "show", "db.json").stdout
+        )
+        case = self.cases()[0]
+        del case["covers"]
+        self.suite(case)
+        self.assertIn("removed its selector", self.tune().stderr)
+        self.assertIn("was removed", self.lwstune("db", "diff", "old.json", "db.json").stdout)
+        self.lwstune("db", "merge", "old.json", "--out", "db.json")
+        self.lookup(37, code=4)
+        self.assertEqual(self.lookup(64)["match"], "exact")
+
+    def test_the_most_local_memory_need_not_be_at_a_corner(self):
+        count = "V > 1 ? (1 + min(N, 404 - N)) * (LOCAL_MEM_BYTES / 200) : 1"
+        self.with_local_memory(count)
+        self.tune()
+        self.assertEqual(
+            [self.lookup(size)["params"]["V"] for size in (20, 201, 203, 390)], [4, 1, 1, 4]
+        )
+
+    def with_local_memory(self, count):
+        room = {"type": "u8", "role": "local", "name": "room", "count": count}
         self.case(
             slow_if("V == 1") + "room[0] = 0; y[i] = x[i] + room[0];",
             SIGNATURE + ", local char* room",
@@ -113,6 +147,11 @@ class SelectorTest(KernelTest):
             args=[*ARGS, room],
             covers={"N": [4, 400]},
         )
+
+    def test_local_memory_that_grows_bars_a_build_only_where_it_does_not_fit(self):
+        self.with_local_memory("N * (LOCAL_MEM_BYTES / 200)")
+        self.assertIn("bytes of local memory", self.lwstune("check", "suite.json", code=2).stderr)
+        self.with_local_memory("V > 1 ? N * (LOCAL_MEM_BYTES / 200) : 1")
         self.tune()
         self.assertEqual([self.lookup(size)["params"]["V"] for size in (20, 201, 400)], [4, 1, 1])
         self.assertEqual(self.lookup(400)["counts"], {"room": 1})

@@ -39,7 +39,8 @@ class Selecting : public ::testing::Test {
     one = parse_suite(compact_json({{"cases", {item}}}), scratch("suite.json")).front();
     Selector selector{*covers_of(*one), one->sizes, cl.device.limits};
     for (const LaunchConfig& choice : choices) {
-      selector.network.output.emplace_back().back() = static_cast<int16_t>(selector.choices.size());
+      selector.network.output.emplace_back().front() =
+          static_cast<int16_t>(selector.choices.size());
       selector.choices.push_back({choice});
     }
     selector.origin = {one->source_hash("opencl")};

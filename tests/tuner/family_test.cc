@@ -213,6 +213,13 @@ TEST(Family, ASelectorIsNearTheBestAtSizesThatItNeverSawAndAlwaysLegal) {
   EXPECT_LT(result.selected.default_share, 0.4);
   EXPECT_GT(result.selected.share, 0.93);
   EXPECT_LE(result.builds_in_use, 12);
+
+  // No tuned size shows that the narrow builds are needed.
+  for (size_t i = 0; i < 50; ++i) sizes[i]["N"] -= sizes[i]["N"] % 4;
+  const FamilySimulation round =
+      simulate_family(waves(sizes), cases_at({sizes.begin(), sizes.begin() + 50}, fields), {}, 12);
+  EXPECT_EQ(round.misses + round.failures, 0);
+  EXPECT_GT(round.selected.share, 0.9);
 }
 
 }  // namespace

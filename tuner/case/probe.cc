@@ -12,6 +12,7 @@ namespace {
 // Of the best's time. Noise only adds time, so a candidate within each gets one more sample.
 constexpr std::array kWorthAnotherSample{3.0, 1.3};
 constexpr size_t kLeastSettings = 3;
+constexpr double kLongLaunchNs = 1e6;
 
 class Probe {
  public:
@@ -32,6 +33,7 @@ class Probe {
       // Opening the case may have used up the time, and should not be for nothing.
       for (size_t i = 0; i < settings.size() && (i < kLeastSettings || !deadline.passed()); ++i)
         try_setting(settings[i]);
+      time_control_again(control);
     } catch (const CandidateFailed& failure) {
       fault = failure.trial.fault;
     }
@@ -43,12 +45,25 @@ class Probe {
   void time_control(const Point& control) {
     const LaunchConfig config = space_.config_of(control);
     if (history_.is_ruled_out(control)) throw CandidateFailed(config, {});
-    sampler_.batch_for(sampler_.single_ns(config));
+    // The device has been idle, and the first launch on new buffers is slow.
+    if (sampler_.single_ns(config) < kLongLaunchNs) sampler_.warm_up(config);
     control_ns_ = least_ns(config, INFINITY);
     history_.rebase_on(control);
     history_.progress().control_ns = control_ns_;
     history_.progress().baseline = config;
     best_ = history_.ranking().front();
+  }
+
+  // If it was disturbed at first, all of this visit's candidates would seem better than they are.
+  void time_control_again(const Point& control) {
+    if (timed_.empty() || control_ns_ >= kLongLaunchNs) return;
+    const double factor = control_ns_ / least_ns(space_.config_of(control), INFINITY);
+    if (factor <= 1) return;
+    history_.progress().control_ns /= factor;
+    for (const Point& point : timed_) {
+      if (const std::optional<double> ratio = history_[point].ratio)
+        history_.set_ratio(point, *ratio * factor);
+    }
   }
 
   std::optional<Point> untried_point(const LaunchConfig& setting) const {
@@ -77,7 +92,7 @@ class Probe {
       const double best_ratio = history_[best_].ratio.value_or(1);
       const double ratio =
           least_ns(space_.config_of(*point), best_ratio * control_ns_) / control_ns_;
-      history_.set_ratio(*point, ratio);
+      history_.set_ratio(timed_.emplace_back(*point), ratio);
       // Wrong candidates are often fast, and would lead the search astray.
       if (ratio >= best_ratio || !history_.verify(*point)) return;
       best_ = *point;
@@ -104,6 +119,7 @@ class Probe {
   Sampler sampler_;
   double control_ns_ = 0;
   Point best_;
+  std::vector<Point> timed_;
 };
 
 }  // namespace

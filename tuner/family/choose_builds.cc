@@ -11,7 +11,6 @@
 namespace lwstune::internal::inline tuner {
 namespace {
 
-constexpr size_t kUsualSelectorBuilds = 8;
 // The shortlist has this many for each that will be chosen. Rough times at a few sizes are no sure
 // guide to other sizes.
 constexpr size_t kShortlistFactor = 3;
@@ -178,7 +177,7 @@ class BuildChooser {
       if (has_deadline) return kMoreDrawsForABudget * usual;
       return options_.mode == Mode::kRapid ? usual / kFewerDrawsIfRapid : usual;
     };
-    const auto choose = [&] { return maker.choose(count_, tuned_times()); };
+    const auto choose = [&] { return maker.choose(choice_.max_builds, tuned_times()); };
     const auto report = [&] { choice_.on_selector(maker.fit()); };
 
     maker.time_shortlist(
@@ -245,9 +244,8 @@ class BuildChooser {
     }
     for (const FamilyMember& member : members_) {
       if (choice_.max_builds == 0 || is_served(member, builds) || !choice_.warn) continue;
-      choice_.warn(
-          fmt::format("no {} were found that serve every size, so {} keeps a build of its own",
-                      counted(count_, "build", "builds"), sizes_text(member.sizes)));
+      choice_.warn(fmt::format("{} cannot serve every size, so {} keeps a build of its own",
+                               counted(count_, "build", "builds"), sizes_text(member.sizes)));
     }
   }
 

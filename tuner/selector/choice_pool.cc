@@ -6,15 +6,27 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "runtime/database/similarity.h"
 #include "workloads/redaction.h"
 
 namespace lwstune::internal::inline tuner {
 namespace {
 
-// Of the best's time there.
+constexpr double kEstimateMargin = 1.05;
 constexpr double kUntimedRatio = 2;
 // They are there to be served, and are not what applications mostly ask for.
 constexpr double kAwkwardWeight = 0.1;
+
+// To the best's time: at this sample, or else a little worse than at the nearest that has timed it.
+double ratio_of(const LaunchConfig& choice, const SizeSample& sample,
+                const std::multimap<double, const SizeSample*>& nearest) {
+  if (sample.times.contains(choice)) return sample.times.at(choice) / sample.best_time();
+  for (const auto& [distance, other] : nearest) {
+    if (other->times.contains(choice))
+      return kEstimateMargin * other->times.at(choice) / other->best_time();
+  }
+  return kUntimedRatio;
+}
 
 }  // namespace
 
@@ -45,22 +57,38 @@ const LaunchFormula* ChoicePool::add(const LaunchConfig& candidate) {
   return std::ranges::count(usable_, &at->second) > 0 ? &at->second : nullptr;
 }
 
-// Too large a group, or too much local memory, rules out only the sizes that ask for as much.
-bool ChoicePool::is_past_its_limits(const LaunchConfig& choice) {
-  const LaunchFormula unlimited = formula_for(choice);
+std::vector<int64_t> ChoicePool::most_taken(const LaunchFormula& formula) const {
   std::vector<int64_t> most;
-  KernelLaunch launch;
-  for (const SizeSample& other : samples_) {
-    if (!other.times.contains(choice) || !unlimited.evaluate(other.sizes, launch)) continue;
-    const std::vector<int64_t> asked = unlimited.demands(launch, other.sizes);
+  for (const SizeSample& sample : samples_) {
+    if (formula.has_fixed_demands() || !sample.times.contains(formula.choice())) continue;
+    const std::vector<int64_t> asked = formula.demands(sample.sizes);
     most.resize(asked.size());
     std::ranges::transform(most, asked, most.begin(), std::ranges::max);
   }
+  return most;
+}
+
+// Too large a group, or too much local memory, rules out only the sizes that ask for as much.
+bool ChoicePool::is_past_its_limits(const LaunchConfig& choice) {
   LaunchFormula& formula = formulas_.at(choice);
-  formula.limit_demands(most_demands_[choice] = most);
+  formula.limit_demands(most_taken(formula));
+  KernelLaunch launch;
   return std::ranges::none_of(samples_, [&](const SizeSample& sample) {
     return sample.faults.contains(choice) && formula.evaluate(sample.sizes, launch);
   });
+}
+
+bool ChoicePool::is_builds_fault(const LaunchConfig& choice, const SizeSample& sample) const {
+  const Fault fault = sample.faults.at(choice).fault;
+  if (fault == Fault::kIllegal || fault == Fault::kRefused) return false;
+  if (fault == Fault::kUnstable || fault == Fault::kBuild) return true;
+  const auto is_of_build = [&](const auto& tried) {
+    return build_of(tried.first) == build_of(choice);
+  };
+  const auto choices = std::ranges::count_if(formulas_, is_of_build);
+  // A fault at one local size says little of the others.
+  return std::ranges::none_of(sample.times, is_of_build) &&
+         std::ranges::count_if(sample.faults, is_of_build) >= std::min<ptrdiff_t>(2, choices);
 }
 
 std::vector<std::string> ChoicePool::weed_out(const SizeSample& sample) {
@@ -71,31 +99,21 @@ std::vector<std::string> ChoicePool::weed_out(const SizeSample& sample) {
     if (std::ranges::none_of(usable_, is_it)) continue;
     const bool is_refused = trial.fault == Fault::kIllegal || trial.fault == Fault::kRefused;
     if (is_refused && is_past_its_limits(choice)) continue;
-    // Where it is right at another local size, the build is not to blame.
     const LaunchConfig build = build_of(choice);
-    const bool is_builds_fault =
-        !is_refused && (trial.fault == Fault::kUnstable ||
-                        std::ranges::none_of(sample.times, [&](const auto& right) {
-                          return build_of(right.first) == build;
-                        }));
-    if (is_builds_fault) failed_builds_.insert(build);
+    if (is_builds_fault(choice, sample)) failed_builds_.insert(build);
     std::erase_if(usable_, [&](const LaunchFormula* one) {
       return is_it(one) || has_failed(build_of(one->choice()));
     });
     // The search would not have told of it either.
     if (trial.fault == Fault::kIllegal && choice != with_open_local_sizes(choice)) continue;
-    const std::string label = to_string(is_builds_fault ? build : choice);
+    const std::string label =
+        has_failed(build) ? to_string(build) : to_string(choice) + (choice.lws ? "" : " lws=auto");
     const std::string place = "at " + sizes_text(covers_.named(sample.sizes));
     left_out_[label] = place + ": " + redacted(trial.reason());
     messages.push_back(fmt::format("the selector leaves out {}, which fails {}: {}", label, place,
                                    split(trial.reason(), "\n").front()));
   }
   return messages;
-}
-
-Choice ChoicePool::as_stored(const LaunchFormula& formula) const {
-  const auto most = most_demands_.find(formula.choice());
-  return {formula.choice(), most == most_demands_.end() ? std::vector<int64_t>() : most->second};
 }
 
 std::vector<SizeTimes> ChoicePool::times_of(const Formulas& formulas) const {
@@ -106,11 +124,15 @@ std::vector<SizeTimes> ChoicePool::times_of(const Formulas& formulas) const {
     const bool is_awkward = sample.role == SizeSample::Role::kAwkward;
     SizeTimes& size =
         all.emplace_back(SizeTimes{{}, sample.weight * (is_awkward ? kAwkwardWeight : 1), false});
-    const double untimed = sample.times.empty() ? 1 : kUntimedRatio * sample.best_time();
+    std::multimap<double, const SizeSample*> nearest;
+    for (const SizeSample& other : samples_) {
+      if (other.role != SizeSample::Role::kHeldOut && !other.times.empty())
+        nearest.emplace(shape_distance(covers_.named(sample.sizes), covers_.named(other.sizes)),
+                        &other);
+    }
     for (const LaunchFormula* formula : formulas) {
-      if (!formula->evaluate(sample.sizes, launch)) continue;
-      const auto time = sample.times.find(formula->choice());
-      size.times[formula->choice()] = time == sample.times.end() ? untimed : time->second;
+      if (formula->evaluate(sample.sizes, launch))
+        size.times[formula->choice()] = ratio_of(formula->choice(), sample, nearest);
     }
   }
   return all;

@@ -31,13 +31,15 @@ class ChoicePool {
   std::vector<std::string> weed_out(const SizeSample& sample);
   const std::map<std::string, std::string>& left_out() const { return left_out_; }
   bool has_failed(const LaunchConfig& build) const { return failed_builds_.contains(build); }
-  Choice as_stored(const LaunchFormula& formula) const;
+  // Of its demands(), at the sizes where it has run. Empty if they are the same at all.
+  std::vector<int64_t> most_taken(const LaunchFormula& formula) const;
 
-  // For each size that is not held out. A choice that is legal but was not timed counts as slow.
+  // For each size that is not held out. A choice that is legal but was not timed is estimated.
   std::vector<SizeTimes> times_of(const Formulas& formulas) const;
 
  private:
   bool is_past_its_limits(const LaunchConfig& choice);
+  bool is_builds_fault(const LaunchConfig& choice, const SizeSample& sample) const;
 
   const Covers& covers_;
   std::string described_;  // as JSON
@@ -45,7 +47,6 @@ class ChoicePool {
   DeviceLimits limits_;
   std::map<LaunchConfig, LaunchFormula> formulas_;
   Formulas usable_;
-  std::map<LaunchConfig, std::vector<int64_t>> most_demands_;
   std::set<LaunchConfig> failed_builds_;
   std::map<std::string, std::string> left_out_;
   std::deque<SizeSample> samples_;

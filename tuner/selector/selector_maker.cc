@@ -18,7 +18,9 @@ constexpr size_t kMostAwkwardTiles = 8;
 constexpr int64_t kLargestAwkwardTile = 4096;
 // For a choice whose constraints bar the usual ones.
 constexpr size_t kOwnAwkwardSizes = 5;
+constexpr int kClimbingSteps = 500;
 constexpr size_t kFallbacksForASize = 3;
+constexpr size_t kUntimedSizes = 48;
 constexpr int kDrawsForOne = 64;
 // Of every four further sizes, one is held out, one is random, and two are in doubt.
 constexpr size_t kDrawCycle = 4;
@@ -55,6 +57,8 @@ void SelectorMaker::consider(std::span<const LaunchConfig> shortlist,
                              std::vector<LaunchConfig> reserves) {
   for (const LaunchConfig& candidate : shortlist) pool_.add(candidate);
   reserves_ = std::move(reserves);
+  // Another build costs nothing where none is run.
+  for (size_t i = 0; drawn_ == nullptr && i < reserves_.size(); ++i) pool_.add(reserves_[i]);
 }
 
 void SelectorMaker::learn_from(const Params& sizes, double weight, const SearchProgress& search) {
@@ -96,7 +100,9 @@ std::optional<SizeValues> SelectorMaker::draw(const Deadline& deadline) {
   }
   for (int tries = 0; tries < kDrawsForOne; ++tries) {
     std::optional<SizeValues> sizes = tries % 2 == 0 ? draws_.random() : draws_.round();
-    if (!sizes || !any_allows(pool_.all(), *sizes)) continue;
+    if (!sizes || !any_allows(pool_.all(), *sizes) ||
+        std::ranges::count(pool_.samples(), *sizes, &SizeSample::sizes) > 0)
+      continue;
     const double seconds =
         largest == nullptr
             ? 0
@@ -138,11 +144,18 @@ bool SelectorMaker::try_at(SizeSample& sample, const Formulas& formulas) {
   const Stopwatch watch;
   in_context("at " + sizes_text(sizes), [&] {
     Workload& workload = drawn_->open_drawn(family_.rules()->at(sizes, limits_));
+    if (workload.review().leaves_output_unwritten && writes_all_at_tuned_size_) {
+      fail(StatusCode::kWrongOutput,
+           "the baseline ({}) leaves some of its output unwritten, unlike at {}, so it cannot "
+           "judge. "
+           "Add a constraint, or give a 'reference'",
+           to_string(workload.default_candidate()), sizes_text(family_.sizes));
+    }
     if (needs_fallback) {
       add_fallbacks(sample, workload.default_candidate());
       untried = pool_.all();
     }
-    try_at_size(workload, untried, clock_, sample);
+    try_at_size(workload, pool_.formula_for(workload.default_candidate()), untried, clock_, sample);
   });
   sample.seconds += watch.seconds();
   for (const auto& [choice, trial] : sample.faults) drawn_->on_failure(choice, trial.fault);
@@ -153,10 +166,33 @@ bool SelectorMaker::try_at(SizeSample& sample, const Formulas& formulas) {
 }
 
 void SelectorMaker::time_shortlist(size_t count, const Deadline& deadline) {
+  // One that the device must skip says nothing.
+  std::ignore = to_status([&] {
+    const CasePtr tuned = drawn_ != nullptr ? family_.rules()->at(family_.sizes, limits_) : nullptr;
+    if (tuned)
+      writes_all_at_tuned_size_ = !drawn_->open_drawn(tuned).review().leaves_output_unwritten;
+  });
   for (size_t i = 0; i < count && drawn_ != nullptr && pool_.all().size() > 1; ++i) {
     const std::optional<SizeValues> sizes = draw(deadline);
     if (!sizes || deadline.passed()) break;
     if (SizeSample* sample = add_sample(*sizes, Role::kDrawn)) try_at(*sample, pool_.all());
+  }
+}
+
+// Without a device, these have no times. They stand for the sizes that bar what won at a tuned one.
+void SelectorMaker::add_unserved_sizes() {
+  std::set<LaunchConfig> winners;
+  for (const SizeSample& sample : pool_.samples()) {
+    for (const auto& [choice, time] : sample.times) {
+      if (time == sample.best_time()) winners.insert(choice);
+    }
+  }
+  for (size_t i = 0; i < kUntimedSizes; ++i) {
+    const std::optional<SizeValues> sizes = draws_.random();
+    const auto is_barred = [&](const LaunchFormula* one) {
+      return winners.contains(one->choice()) && !allows(*one, *sizes);
+    };
+    if (sizes && std::ranges::any_of(pool_.all(), is_barred)) add_sample(*sizes, Role::kDrawn);
   }
 }
 
@@ -178,6 +214,30 @@ void SelectorMaker::add_awkward_sizes() {
   for (const SizeValues& sizes : awkward_) add_sample(sizes, Role::kAwkward);
 }
 
+// It is kept only for sizes that ask no more than it has taken, and the most need not be at a
+// corner.
+void SelectorMaker::add_most_demanding_sizes(const LaunchFormula& formula) {
+  std::vector<SizeValues> legal;
+  for (const SizeSample& sample : pool_.samples()) {
+    if (allows(formula, sample.sizes)) legal.push_back(sample.sizes);
+  }
+  if (legal.empty() || formula.has_fixed_demands()) return;
+  const size_t count = formula.demands(legal.front()).size();
+  // Each demand, and then all together.
+  for (size_t place = 0; place <= count; ++place) {
+    const auto demand = [&](const SizeValues& sizes) {
+      const std::vector<int64_t> all = formula.demands(sizes);
+      return place < count ? static_cast<double>(all[place]) : volume_of(all);
+    };
+    SizeValues most = std::ranges::max(legal, {}, demand);
+    for (int step = 0; step < kClimbingSteps; ++step) {
+      const std::optional<SizeValues> near = draws_.near(most);
+      if (near && allows(formula, *near) && demand(*near) > demand(most)) most = *near;
+    }
+    add_sample(most, Role::kAwkward);
+  }
+}
+
 void SelectorMaker::add_awkward_sizes_for(const LaunchFormula& formula) {
   const Conditions conditions = formula.conditions();
   size_t added = 0;
@@ -189,14 +249,19 @@ void SelectorMaker::add_awkward_sizes_for(const LaunchFormula& formula) {
   }
 }
 
-std::vector<LaunchConfig> SelectorMaker::pick(size_t most_builds, std::vector<SizeTimes> tuned) {
+std::vector<LaunchConfig> SelectorMaker::pick(size_t max_builds, std::vector<SizeTimes> tuned) {
   for (SizeTimes& size : tuned) {
     std::erase_if(size.times, [&](const auto& one) { return pool_.has_failed(one.first); });
     // The pool has them again, with the same weight.
     if (drawn_ == nullptr) size.weight *= 1e-3;
   }
   std::ranges::transform(pool_.times_of(pool_.all()), std::back_inserter(tuned), by_build);
-  std::vector<LaunchConfig> builds = best_subset(tuned, most_builds, kLeastBuildGain).chosen;
+  size_t count = max_builds > 0 ? max_builds : kUsualSelectorBuilds;
+  Subset best = best_subset(tuned, count, kLeastBuildGain);
+  // Constraints may need more, to serve every size.
+  while (max_builds == 0 && best.share == 0 && best.chosen.size() == count && count < kMaxChoices)
+    best = best_subset(tuned, ++count, kLeastBuildGain);
+  const std::vector<LaunchConfig>& builds = best.chosen;
 
   Formulas of_builds = pool_.all();
   std::erase_if(of_builds, [&](const LaunchFormula* one) {
@@ -214,7 +279,9 @@ bool SelectorMaker::check_chosen() {
   if (drawn_ == nullptr) return true;
   const size_t known = pool_.samples().size();
   for (const LaunchFormula* formula : chosen_) {
-    if (has_own_sizes_.insert(formula->choice()).second) add_awkward_sizes_for(*formula);
+    if (!has_own_sizes_.insert(formula->choice()).second) continue;
+    add_awkward_sizes_for(*formula);
+    add_most_demanding_sizes(*formula);
   }
   std::vector<SizeSample*> awkward;
   for (SizeSample& sample : pool_.samples()) {
@@ -227,18 +294,20 @@ bool SelectorMaker::check_chosen() {
           std::ranges::all_of(awkward, [&](auto* one) { return any_allows(chosen_, one->sizes); }));
 }
 
-std::vector<LaunchConfig> SelectorMaker::choose(size_t most_builds, std::vector<SizeTimes> tuned) {
+std::vector<LaunchConfig> SelectorMaker::choose(size_t max_builds, std::vector<SizeTimes> tuned) {
+  if (drawn_ == nullptr) add_unserved_sizes();
   if (drawn_ != nullptr && has_own_sizes_.empty()) add_awkward_sizes();
   while (true) {
-    std::vector<LaunchConfig> builds = pick(most_builds, tuned);
+    std::vector<LaunchConfig> builds = pick(max_builds, tuned);
     if (!check_chosen()) continue;
     if (chosen_.empty())
       fail(StatusCode::kWrongOutput, "no build is right at every size that it allows");
     for (const SizeSample& sample : pool_.samples()) {
       if (drawn_ == nullptr || any_allows(chosen_, sample.sizes)) continue;
       drawn_->warn(
-          fmt::format("none of the selector's builds allows sizes such as {}, so they are misses",
-                      sizes_text(covers_.named(sample.sizes))));
+          fmt::format("none of the selector's builds allows sizes such as {}, so they are misses{}",
+                      sizes_text(covers_.named(sample.sizes)),
+                      builds.size() == max_builds ? "; a larger --max-builds may mend that" : ""));
       break;
     }
     return builds;
@@ -284,7 +353,10 @@ SelectorQuality SelectorMaker::judge(const Selector& selector) const {
     const std::optional<size_t> place = loaded.choose(sample.sizes, launch);
     const auto time =
         place ? sample.times.find(selector.choices[*place].config) : sample.times.end();
-    const double best = std::min(sample.best_time(), sample.default_time);
+    // The default may be a build that was left out, and then it is no rival.
+    const double best = pool_.left_out().empty() || sample.times.empty()
+                            ? std::min(sample.best_time(), sample.default_time)
+                            : sample.best_time();
     shares.push_back(best / (time == sample.times.end() ? sample.default_time : time->second));
     default_shares.push_back(best / sample.default_time);
   }
@@ -308,7 +380,8 @@ Selector SelectorMaker::fit() {
   }
   Selector selector{covers_, family_.sizes, limits_};
   for (const LaunchFormula* formula : chosen_)
-    selector.choices.push_back(pool_.as_stored(*formula));
+    selector.choices.push_back({formula->choice(), drawn_ != nullptr ? pool_.most_taken(*formula)
+                                                                     : std::vector<int64_t>()});
   selector.network = train_network(model.inputs(), chosen_.size(), lessons, random_());
   selector.left_out = pool_.left_out();
   selector.awkward_sizes = std::ranges::count(pool_.samples(), Role::kAwkward, &SizeSample::role);

@@ -8,6 +8,9 @@
 
 namespace lwstune::internal::inline tuner {
 
+// Unless it is told otherwise, or constraints need more.
+constexpr size_t kUsualSelectorBuilds = 8;
+
 // Where it runs its builds at other sizes.
 class DrawnSizes {
  public:
@@ -31,7 +34,7 @@ class SelectorMaker {
   // Each of these three fails, naming the size, where nothing can be judged.
   void time_shortlist(size_t count, const Deadline& deadline);
   // The builds that serve the drawn sizes best, and all of `tuned`. Each has passed its checks.
-  std::vector<LaunchConfig> choose(size_t most_builds, std::vector<SizeTimes> tuned);
+  std::vector<LaunchConfig> choose(size_t max_builds, std::vector<SizeTimes> tuned);
   // Returns false if a choice has failed, so that choose() is needed again.
   bool time_choices(size_t count, const Deadline& deadline);
 
@@ -47,9 +50,11 @@ class SelectorMaker {
   // Those that are legal and untried there. Returns false if the pool has changed.
   bool try_at(SizeSample& sample, const Formulas& formulas);
   void add_fallbacks(const SizeSample& sample, const LaunchConfig& baseline);
+  void add_unserved_sizes();
   void add_awkward_sizes();
+  void add_most_demanding_sizes(const LaunchFormula& formula);
   void add_awkward_sizes_for(const LaunchFormula& formula);
-  std::vector<LaunchConfig> pick(size_t most_builds, std::vector<SizeTimes> tuned);
+  std::vector<LaunchConfig> pick(size_t max_builds, std::vector<SizeTimes> tuned);
   bool check_chosen();
   std::vector<const SizeSample*> training_samples() const;
   SelectorQuality judge(const Selector& selector) const;
@@ -66,6 +71,7 @@ class SelectorMaker {
   std::vector<SizeValues> awkward_;       // for all choices
   std::set<LaunchConfig> has_own_sizes_;  // those that awkward sizes have been added for
   std::set<SizeValues> opened_;
+  bool writes_all_at_tuned_size_ = false;
   Clock clock_ = Clock::kDevice;
 };
 

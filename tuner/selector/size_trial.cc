@@ -34,26 +34,29 @@ std::vector<std::string> misfits(const LaunchConfig& a, const LaunchConfig& b,
 
 class SizeTrial {
  public:
-  SizeTrial(Workload& workload, Clock& clock, SizeSample& sample)
+  SizeTrial(Workload& workload, const LaunchFormula& baseline, Clock& clock, SizeSample& sample)
       : workload_(workload),
         clock_(clock),
         sample_(sample),
-        baseline_(workload.default_candidate()) {}
+        baseline_(workload.default_candidate()),
+        baseline_items_(baseline.grid_at(sample.sizes).asked_items) {}
 
   void run(const Formulas& formulas) {
     for (const LaunchFormula* formula : formulas) {
       if (std::optional<LaunchConfig> config = formula->candidate_at(sample_.sizes))
-        entrants_.push_back({formula->choice(), *std::move(config)});
+        entrants_.push_back(
+            {formula->choice(), *std::move(config), formula->grid_at(sample_.sizes).asked_items});
     }
     build_all();
     for (Entrant& one : entrants_) check(one);
     if (const BaselineReview review = workload_.review(); review.is_judge) doubt_baseline(review);
     const size_t choices = entrants_.size();
-    if (sample_.role == SizeSample::Role::kHeldOut && std::ranges::count(entrants_, baseline_, &Entrant::config) == 0)
+    if (sample_.role == SizeSample::Role::kHeldOut &&
+        std::ranges::count(entrants_, baseline_, &Entrant::config) == 0)
       entrants_.push_back({{}, baseline_});
     if (!time_all()) {
       clock_ = Clock::kHost;
-      for (Entrant& one : entrants_) one = {one.choice, one.config, one.trial};
+      for (Entrant& one : entrants_) one = {one.choice, one.config, one.items, one.trial};
       time_all();
     }
     for (const Entrant& one : entrants_) {
@@ -72,6 +75,7 @@ class SizeTrial {
   struct Entrant {
     LaunchConfig choice;
     LaunchConfig config;
+    double items = 0;
     Trial trial{};
     std::vector<double> samples{};
     double ns = INFINITY;  // their median
@@ -98,6 +102,20 @@ class SizeTrial {
       one.trial = workload_.stress_test(one.config, 0);
   }
 
+  // A variant, a name or a flag says nothing of what it divides. But the one whose work items do
+  // more each, or that has a flag set, is the likelier to need a constraint.
+  bool may_be_the_plainer(const Entrant& one, const BaselineReview& review) const {
+    if (one.config.variant == baseline_.variant && one.config.values == baseline_.values)
+      return false;
+    if (one.items != baseline_items_) return one.items > baseline_items_;
+    const auto is_set_only_there = [&](const auto& value) {
+      const std::optional<ParamValue> own = param_of(baseline_, value.first);
+      return own == value.second || (own == ParamValue(false) && value.second == ParamValue(true));
+    };
+    return !review.doubt.empty() && (one.config.variant != baseline_.variant ||
+                                     !std::ranges::all_of(one.config.values, is_set_only_there));
+  }
+
   // A forgotten constraint mostly says that a parameter divides a size. Where two settings differ,
   // it is therefore the one that does not divide which is wrong, however many agree with it.
   void doubt_baseline(const BaselineReview& review) {
@@ -114,6 +132,12 @@ class SizeTrial {
              "be the wrong one. Add a constraint, or give a 'reference'",
              to_string(baseline_), name, fitting.params[name]);
       }
+      if (may_be_the_plainer(one, review)) {
+        fail(StatusCode::kWrongOutput,
+             "the baseline ({}) gives another output than {}, and may be the wrong one. Add a "
+             "constraint, or give a 'reference'",
+             to_string(baseline_), to_string(one.config));
+      }
       if (review.is_outvoted && misfits(one.config, baseline_, sample_.sizes).empty())
         throw Error(StatusCode::kWrongOutput, review.doubt);
     }
@@ -129,7 +153,8 @@ class SizeTrial {
       double best = INFINITY;
       for (const Entrant& one : entrants_) best = one.trial.ok() ? std::min(best, one.ns) : best;
       for (Entrant* one : order) {
-        const bool is_known = std::isfinite(one->ns) && (one->ns >= kLongLaunchNs || one->ns > margin * best);
+        const bool is_known =
+            std::isfinite(one->ns) && (one->ns >= kLongLaunchNs || one->ns > margin * best);
         if (one->trial.ok() && !is_known && !time(*one)) return false;
       }
     }
@@ -159,6 +184,7 @@ class SizeTrial {
   Clock& clock_;
   SizeSample& sample_;
   LaunchConfig baseline_;
+  double baseline_items_;
   std::vector<Entrant> entrants_;
   std::optional<Sampler> sampler_;
   std::mt19937_64 random_{static_cast<uint64_t>(sample_.sizes.front())};
@@ -166,8 +192,9 @@ class SizeTrial {
 
 }  // namespace
 
-void try_at_size(Workload& workload, const Formulas& formulas, Clock& clock, SizeSample& sample) {
-  SizeTrial(workload, clock, sample).run(formulas);
+void try_at_size(Workload& workload, const LaunchFormula& baseline, const Formulas& formulas,
+                 Clock& clock, SizeSample& sample) {
+  SizeTrial(workload, baseline, clock, sample).run(formulas);
 }
 
 }  // namespace lwstune::internal::inline tuner

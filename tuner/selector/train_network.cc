@@ -139,15 +139,16 @@ class Trainer {
     for (size_t unit = 0; unit < kUnits; ++unit) {
       double bias = hidden_.weights[unit].back();
       for (size_t i = 0; i < inputs_.size(); ++i) {
-        network.hidden[unit][i] = rounded_weight(hidden_.weights[unit][i] / spreads_[i]);
-        bias -= means_[i] * network.hidden[unit][i] / ScoreNetwork::kOne;
+        network.hidden[unit][i + 1] = rounded_weight(hidden_.weights[unit][i] / spreads_[i]);
+        bias -= means_[i] * network.hidden[unit][i + 1] / ScoreNetwork::kOne;
       }
-      network.hidden[unit].back() = rounded_weight(bias / kBias);
+      network.hidden[unit].front() = rounded_weight(bias / kBias);
     }
     for (const std::vector<float>& weights : output_.weights) {
       auto& row = network.output.emplace_back();
       for (size_t i = 0; i <= kUnits; ++i)
-        row[i] = rounded_weight(kScoreScale * weights[i] / (i == kUnits ? kBias : 1));
+        row[i == kUnits ? 0 : i + 1] =
+            rounded_weight(kScoreScale * weights[i] / (i == kUnits ? kBias : 1));
     }
     return network;
   }

@@ -9,6 +9,7 @@ namespace {
 constexpr size_t kUsualVisitedSizes = 24;
 constexpr size_t kLeastDrawnSizes = 8;
 constexpr size_t kDrawsForAVisitedSize = 16;
+constexpr int64_t kSizesForAPercentile = 20;
 
 std::set<LaunchConfig> builds_in_use(const FamilyCases& cases) {
   std::set<LaunchConfig> builds;
@@ -16,6 +17,13 @@ std::set<LaunchConfig> builds_in_use(const FamilyCases& cases) {
     if (one.outcome->entry) builds.insert(build_of(one.outcome->entry->config));
   }
   return builds;
+}
+
+// A run was stopped after its search, and before its selector.
+bool is_behind(const Selector& selector, const FamilyCases& cases) {
+  return std::ranges::any_of(cases, [&](const FamilyCase& one) {
+    return one.outcome->entry && one.outcome->entry->date > selector.date;
+  });
 }
 
 // Empty where there is nothing to choose.
@@ -49,12 +57,14 @@ std::string describe_selector(const Selector& selector) {
       counted(selector.builds(), "build", "builds"), selector.timed_sizes, selector.awkward_sizes);
   const SelectorQuality& quality = selector.quality;
   if (quality.sizes == 0) return text + " It has not been timed at any other size.";
-  return text +
-         fmt::format(
-             " At {} that it did not learn from, it has {:.2f} of the best speed, and {:.2f} at "
-             "the 5th percentile; the default has {:.2f}.",
-             counted(quality.sizes, "size", "sizes"), quality.share, quality.low_share,
-             quality.default_share);
+  text += fmt::format(" At {} that it did not learn from, it has {:.2f} of the best speed",
+                      counted(quality.sizes, "size", "sizes"), quality.share);
+  if (quality.sizes >= kSizesForAPercentile)
+    text += fmt::format(", and {:.2f} at the 5th percentile", quality.low_share);
+  // One that is faster than the best has been left out.
+  if (quality.default_share <= 1)
+    text += fmt::format("; the default has {:.2f}", quality.default_share);
+  return text + ".";
 }
 
 }  // namespace
@@ -75,11 +85,26 @@ std::vector<std::vector<size_t>> kernels_among(const std::vector<CasePtr>& cases
   return kernels;
 }
 
+void remove_outdated_selectors(const TuneRun& run, const std::vector<CasePtr>& kernels) {
+  for (const CasePtr& one : kernels) {
+    const std::optional<Selector> selector = run.database.selector_for_source(*one);
+    const auto vouches = [&](const CasePtr& other) {
+      return covers_of(*other) != nullptr && other->family_hash == selector->family_hash &&
+             covers_of(*other)->includes(selector->covers);
+    };
+    if (!selector || std::ranges::any_of(kernels, vouches)) continue;
+    run.database.save_selector(*one, std::nullopt);
+    if (covers_of(*one) == nullptr)
+      run.observer.warn(one->name + ": removed its selector, since the case has no 'covers'");
+  }
+}
+
 bool needs_choice(const TuneRun& run, const FamilyCases& cases) {
   const int64_t most = run.options.max_builds;
   if (covers_of(*cases.front().one) != nullptr) {
     const std::optional<Selector> selector = run.database.current_selector(*cases.front().one);
-    if (!selector || (most > 0 && selector->max_builds != most)) return true;
+    if (!selector || (most > 0 && selector->max_builds != most) || is_behind(*selector, cases))
+      return true;
   }
   const auto is_unchosen = [&](const FamilyCase& one) {
     const std::optional<Entry>& entry = one.outcome->entry;
@@ -125,8 +150,13 @@ std::vector<std::string> summarise_family(const TuneRun& run, const FamilyCases&
   std::vector<std::string> lines{describe_reach(run, cases)};
   if (covers_of(family) != nullptr && cases.front().outcome->selector_failure.ok()) {
     const std::optional<Selector> selector = run.database.current_selector(family);
-    lines.push_back(selector ? describe_selector(*selector)
-                             : "it has no selector yet. Run it again, or with a larger --budget.");
+    const char* advice = run.options.budget_seconds > 0
+                             ? "Run it again, best with a larger --budget."
+                             : "Run it again.";
+    lines.push_back(!selector ? fmt::format("it has no selector yet. {}", advice)
+                    : is_behind(*selector, cases)
+                        ? fmt::format("its selector is older than its winners. {}", advice)
+                        : describe_selector(*selector));
   }
   std::erase(lines, "");
   for (std::string& line : lines) line = fmt::format("{}: {}", family.name, line);

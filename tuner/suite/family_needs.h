@@ -8,6 +8,10 @@ namespace lwstune::internal::inline tuner {
 // The places of each kernel's cases.
 std::vector<std::vector<size_t>> kernels_among(const std::vector<CasePtr>& cases);
 
+// Removes each selector that could give a launch which the suite no longer allows, or has not had
+// checked. `kernels` has one case of each.
+void remove_outdated_selectors(const TuneRun& run, const std::vector<CasePtr>& kernels);
+
 // Whether its selector, or its winners' builds, are not yet what the suite and the options ask for.
 bool needs_choice(const TuneRun& run, const FamilyCases& cases);
 

@@ -104,6 +104,7 @@ std::vector<LaunchConfig> SuiteDatabase::hints_for(const Case& one) const {
 void describe(const Case& one, Origin origin, Selector& selector) {
   selector.origin = std::move(origin);
   selector.origin.case_hash = one.rules()->selector_hash();
+  selector.family_hash = one.family_hash;
   selector.family = family_key(one.rules()->family());
   selector.date = date_now();
 }
@@ -111,18 +112,25 @@ void describe(const Case& one, Origin origin, Selector& selector) {
 std::optional<Selector> SuiteDatabase::current_selector(const Case& one) const {
   Origin origin = origin_of(one);
   origin.case_hash = one.rules()->selector_hash();
-  for (const Json* stored : selectors_of(find_record(document_, device_), one.name)) {
-    std::optional<Selector> selector = selector_from(*stored);
-    if (selector && selector->origin.matches(origin) &&
-        family_of(document_, *stored) == one.rules()->family())
-      return selector;
-  }
-  return std::nullopt;
+  std::optional<Selector> selector = selector_for_source(one);
+  const bool holds = selector && selector->origin.matches(origin) &&
+                     selector->family == family_key(one.rules()->family());
+  return holds ? selector : std::nullopt;
 }
 
 void SuiteDatabase::save_selector(const Case& one, std::optional<Selector> selector) {
   if (selector) describe(one, origin_of(one), *selector);
-  apply(selector_update(device_, one.rules()->family(), selector ? to_json(*selector) : Json()));
+  apply(selector_update(
+      device_, one.rules()->family(),
+      selector ? to_json(*selector) : removed_selector(origin_of(one).source_hash)));
+}
+
+std::optional<Selector> SuiteDatabase::selector_for_source(const Case& one) const {
+  for (const Json* stored : selectors_of(find_record(document_, device_), one.name)) {
+    if (text_of(*stored, "source_hash") == origin_of(one).source_hash)
+      return selector_from(*stored);
+  }
+  return std::nullopt;
 }
 
 void SuiteDatabase::note_max_builds(const Case& one, int64_t count) {

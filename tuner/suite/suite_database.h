@@ -25,6 +25,8 @@ class SuiteDatabase {
   SearchProgress current_search(const Case& one) const;
   bool has_search(const Case& one) const { return !stored_search(one).is_null(); }
   std::optional<Selector> current_selector(const Case& one) const;
+  // Whatever form of the case it was made for.
+  std::optional<Selector> selector_for_source(const Case& one) const;
   std::vector<LaunchConfig> hints_for(const Case& one) const;
 
   // Adds what follows from the case, and from where it ran.

@@ -45,6 +45,11 @@ class SuiteTuner {
       }
       for (const size_t i : pending_) workload_.validate(*cases_[i]);
       review_stored_winners();
+      std::vector<CasePtr> one_of_each;
+      one_of_each.reserve(kernels_.size());
+      for (const std::vector<size_t>& kernel : kernels_)
+        one_of_each.push_back(cases_[kernel.front()]);
+      remove_outdated_selectors(run_, one_of_each);
       serve_kernels();
       search_pending(options_.budget, {});
     } catch (const Stopped&) {  // NOLINT(bugprone-empty-catch): the search has saved itself

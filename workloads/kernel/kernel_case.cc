@@ -182,6 +182,7 @@ KernelCase::KernelCase(const Json& value)
   has_sample_data = value.at("has_sample_data");
   work = {value.at("flops"), value.at("bytes")};
   weight = value.at("weight");
+  is_drawn_ = value.at("is_drawn");
   if (!value.at("covers").is_null())
     covers_ = std::make_shared<Covers>(Covers::from_json(value["covers"]));
 }
@@ -200,6 +201,7 @@ Json KernelCase::to_json() const {
           {"flops", work.flops},
           {"bytes", work.bytes},
           {"weight", weight},
+          {"is_drawn", is_drawn_},
           {"covers", covers_ ? covers_->to_json() : Json()},
           {"item", item_},
           {"source_facts", source_facts_},
@@ -373,6 +375,7 @@ KernelCase KernelCase::with_sizes(const Params& other) const {
   item["sizes"] = moved.sizes = other;
   moved.item_ = compact_json(item);
   moved.config_id = kernel_config_id(name, other);
+  moved.is_drawn_ = true;
   return moved;
 }
 
@@ -409,7 +412,9 @@ SpacePtr KernelCase::space_from_json(const Json& value) const {
 
 std::unique_ptr<Workload> KernelCase::open(Target& target) const {
   ClRunner& runner = runner_of(target);
-  return make_kernel_workload(description(runner.device().limits), runner, target.hooks().warn);
+  // Each of hundreds of drawn sizes would repeat the tuned ones' warnings.
+  const WarnOf warn = is_drawn_ ? [](const Diagnostic&) {} : target.hooks().warn;
+  return make_kernel_workload(description(runner.device().limits), runner, warn);
 }
 
 }  // namespace lwstune::internal::inline workloads

@@ -67,6 +67,7 @@ class KernelCase final : public Case, CaseFiles, LaunchRules {
   std::string source_hash_;
   std::vector<std::string> paths_;
   std::shared_ptr<const Covers> covers_;
+  bool is_drawn_ = false;
   size_t skipped_baselines_ = 0;
   std::string why_skipped_;
 };

@@ -128,7 +128,9 @@ class KernelWorkload final : public Workload {
 
   BaselineReview review() override {
     if (!votes_) return {};
-    return votes_->review();
+    BaselineReview review = votes_->review();
+    review.leaves_output_unwritten = outputs_.leaves_elements_unwritten();
+    return review;
   }
 
  private:
@@ -263,6 +265,25 @@ class KernelWorkload final : public Workload {
 void require_room(const KernelDescription& description, const ClRunner& runner) {
   const MemoryNeeds needs = memory_for(description, [](size_t) { return true; });
   runner.require_memory(needs.buffers, needs.host_bytes);
+  int64_t least = INT64_MAX;
+  for (const KernelVariant& variant : description.variants) {
+    // An argument that follows the candidate may be small for some.
+    const ParseContext on_sizes = context_of(variant.sizes, {});
+    int64_t most = 0;
+    for (const KernelStage& stage : variant.stages) {
+      int64_t bytes = 0;
+      for (const size_t place : stage.args) {
+        const KernelArg& arg = variant.args[place];
+        if (arg.kind == KernelArg::Kind::kLocal && on_sizes.is_fixed(arg.extents.front()))
+          bytes += arg.bytes(variant.sizes);
+      }
+      most = std::max(most, bytes);
+    }
+    least = std::min(least, most);
+  }
+  if (const int64_t room = runner.device().limits.local_bytes; least > room)
+    fail(StatusCode::kOutOfMemory, "it needs {} bytes of local memory, and there are {}", least,
+         room);
 }
 
 std::unique_ptr<Workload> make_kernel_workload(const KernelDescription& description,

@@ -11,7 +11,7 @@ namespace lwstune::internal::inline workloads {
 std::unique_ptr<Workload> make_kernel_workload(const KernelDescription& description,
                                                ClRunner& runner, const WarnOf& warn);
 
-// Fails with kOutOfMemory unless its buffers fit. It builds nothing.
+// Fails with kOutOfMemory unless its buffers and its local memory fit. It builds nothing.
 void require_room(const KernelDescription& description, const ClRunner& runner);
 
 }  // namespace lwstune::internal::inline workloads

@@ -14,7 +14,8 @@ namespace lwstune::internal::inline workloads {
 using runtime::to_json;
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProgramSource, text, options, folder)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BaselineReview, is_judge, rejected_settings, is_outvoted, doubt)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BaselineReview, is_judge, rejected_settings, is_outvoted, doubt,
+                                   leaves_output_unwritten)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceLimits, gpu, compute_units, max_group_size, max_item_sizes,
                                    local_bytes, has_int64)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ClDevice, limits, memory_bytes, max_buffer_bytes,
