@@ -1,138 +1,16 @@
 #include "lwstune/lookup.h"
 
-#define XXH_INLINE_ALL
 #include <nlohmann/json.hpp>
-#include <xxhash.h>
 
-#include <atomic>
-#include <unordered_map>
-
-#include "backends/device_version.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "runtime/database/cluster.h"
-#include "runtime/database/loaded_kernel.h"
 #include "runtime/database/lookup_access.h"
-#include "runtime/database/record.h"
-#include "runtime/database/similarity.h"
+#include "runtime/database/lookup_tables.h"
 #include "runtime/database/store.h"
-#include "runtime/database/stored_recipe.h"
-#include "runtime/database/stored_selector.h"
 #include "spec/kernel/family.h"
 
 namespace lwstune {
 namespace internal::inline runtime {
-
-struct Winner {
-  LaunchConfig config;
-  std::string source_hash;
-  std::string case_hash;
-  std::string date;
-  bool near_default;  // tuning gained little here
-  size_t version_hash;
-  bool is_of_other_source;  // than its case's first entry
-  const Json* family;
-  std::unique_ptr<const LoadedKernel> kernel;  // null without a recipe
-};
-
-struct IdHash {
-  using is_transparent = void;
-  size_t operator()(std::string_view id) const { return XXH3_64bits(id.data(), id.size()); }
-};
-
-using Winners = std::unordered_map<std::string, Winner, IdHash, std::equal_to<>>;
-
-// A record gives a table of its cases' first entries, one of their second entries, and so on.
-struct DeviceTable {
-  DeviceId device;
-  std::optional<Cluster> cluster;
-  size_t depth;
-  Winners winners{};
-  std::vector<std::unique_ptr<StoredSelector>> selectors{};  // in the table of first entries
-  const std::atomic<size_t>* present_version = nullptr;      // null if no winner has a version
-
-  bool serves(const DeviceId& asked) const {
-    return same_hardware(device, asked) ||
-           (cluster && same_hardware(cluster->device, asked) && is_pinned_within(cluster->cores));
-  }
-
-  bool driver_changed(const DeviceId& asked, size_t version_hash) const {
-    if (device.driver != asked.driver) return true;
-    if (version_hash == 0) return false;
-    const size_t present = present_version->load(std::memory_order_relaxed);
-    return present != 0 && present != version_hash;
-  }
-
-  // Null if there is none. A caller that gives no hash is taken to have the first entry's source.
-  const Winners::value_type* find(const DeviceId& asked, std::string_view config_id,
-                                  std::string_view hash) const {
-    if (!serves(asked)) return nullptr;
-    const auto entry = winners.find(config_id);
-    if (entry == winners.end() || (hash.empty() && entry->second.is_of_other_source))
-      return nullptr;
-    return &*entry;
-  }
-
-  // The lower comes first, where answers are otherwise as good.
-  std::pair<bool, size_t> rank() const { return {!cluster, depth}; }
-};
-
-// An atomic increment would double the cost of a hit. So each of a program's first threads counts
-// in a row of its own, and only the last row is shared.
-class AnswerCounts {
- public:
-  void add(Match match) {
-    static std::atomic<size_t> threads = 0;
-    static thread_local const size_t row = std::min(threads++, kRows - 1);
-    std::atomic<uint64_t>& count = rows_[row].by_match[static_cast<size_t>(match)];
-    if (row == kRows - 1) {
-      count.fetch_add(1, std::memory_order_relaxed);
-    } else {
-      count.store(count.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
-    }
-  }
-
-  uint64_t total(Match match) const {
-    uint64_t sum = 0;
-    for (const Row& row : rows_) sum += row.by_match[static_cast<size_t>(match)];
-    return sum;
-  }
-
- private:
-  static constexpr size_t kRows = 64;
-  struct alignas(64) Row {
-    std::array<std::atomic<uint64_t>, 5> by_match{};
-  };
-  std::array<Row, kRows> rows_;
-};
-
-struct LookupTables {
-  std::vector<DeviceTable> devices;
-  Json described;  // the document's `families`
-  std::vector<const Json*> families;
-  // Each family that some case's entry for the same source has displaced, and that entry's.
-  std::map<const Json*, const Json*> displaced;
-  // By kernel, for entries without a family: whether each has a local size.
-  std::map<std::string, bool> undescribed;
-  bool has_selectors = false;
-  uint64_t serial = 0;
-  mutable AnswerCounts counts;
-
-  Answer counted(Answer answer) const {
-    counts.add(answer.match);
-    return answer;
-  }
-
-  // Null for a miss.
-  const Winner* winner_of(const Answer& answer) const {
-    for (const DeviceTable& table : devices) {
-      const auto entry = table.winners.find(answer.config_id);
-      if (entry != table.winners.end() && &entry->second.config == answer.config)
-        return &entry->second;
-    }
-    return nullptr;
-  }
-};
 
 namespace {
 
@@ -140,8 +18,6 @@ namespace {
 constexpr size_t kMostBorrowed = 16;
 // About two extents that have doubled, and a third that has lost its alignment.
 constexpr double kDistant = 5;
-// The default's time over the winner's, below which a distant winner is no better bet.
-constexpr double kLeastTuningGain = 1.1;
 
 struct RankedAnswer {
   Answer answer;
@@ -168,75 +44,6 @@ RankedAnswer ranked_answer(const DeviceTable& table, const Winners::value_type& 
           0,
           entry.second.near_default,
           table.rank()};
-}
-
-bool is_near_default(const Json& entry) {
-  const Json& tuned = member(entry, "time_ns");
-  const Json& fallback = member(entry, "default_time_ns");
-  return tuned.is_number() && fallback.is_number() &&
-         fallback < kLeastTuningGain * tuned.get<double>();
-}
-
-void note_local_sizes(const LaunchConfig& config, const std::optional<Recipe>& recipe,
-                      std::map<std::string, bool>& undescribed) {
-  const std::vector<Recipe::Stage> only{{config.variant, {}, config.lws}};
-  for (const Recipe::Stage& stage : recipe ? recipe->stages : only)
-    undescribed.try_emplace(stage.kernel, true).first->second &= stage.local.has_value();
-}
-
-void add_winner(LookupTables& tables, DeviceTable& table, const std::string& config_id,
-                const Json& entry, const Json& first_entry) {
-  std::optional<LaunchConfig> config = config_from(entry);
-  if (!config) return;
-  Origin origin = origin_of(entry);
-  std::optional<Recipe> recipe = recipe_in(entry, *config);
-  if (recipe && recipe->config_id != config_id) recipe.reset();
-  const Json& described = member(tables.described, text_of(entry, "family"));
-  const Json* family = described.is_object() ? &described : nullptr;
-  if (table.depth == 0 && family != nullptr) tables.families.push_back(family);
-  if (const Json& newer = member(tables.described, text_of(first_entry, "family"));
-      family != nullptr && &newer != family && newer.is_object() &&
-      origin.source_hash == text_of(first_entry, "source_hash"))
-    tables.displaced[family] = &newer;
-  if (table.depth == 0 && family == nullptr && !origin.case_hash.empty())
-    note_local_sizes(*config, recipe, tables.undescribed);
-  if (!recipe && needs_recipe(entry)) return;
-
-  const size_t version = hash_device_version(origin.device_version);
-  if (version != 0 && table.present_version == nullptr)
-    table.present_version = &device_version_hash(table.device);
-  const bool is_of_other_source =
-      table.depth > 0 && origin.source_hash != text_of(first_entry, "source_hash");
-  std::unique_ptr<const LoadedKernel> kernel;
-  if (recipe) {
-    add_what_follows(*config, *recipe);
-    kernel =
-        std::make_unique<LoadedKernel>(*config, *std::move(recipe), family, origin.source_hash);
-  }
-  table.winners.emplace(
-      config_id, Winner{*std::move(config), std::move(origin.source_hash),
-                        std::move(origin.case_hash), text_of(entry, "date"), is_near_default(entry),
-                        version, is_of_other_source, family, std::move(kernel)});
-}
-
-void add_record(LookupTables& tables, const Json& record) {
-  const DeviceId device = device_from(record).value_or(DeviceId{});
-  std::vector<DeviceTable> own;
-  own.push_back({device, cluster_of(device), 0});
-  const Json& entries = record["entries"];
-  own[0].winners.reserve(entries.size());
-  for (auto entry = entries.begin(); entry != entries.end(); ++entry) {
-    add_winner(tables, own[0], entry.key(), *entry, *entry);
-    size_t depth = 0;
-    for (const Json& other : member(member(record, kOtherEntries), entry.key())) {
-      if (++depth == own.size()) own.push_back({device, own[0].cluster, depth});
-      add_winner(tables, own[depth], entry.key(), other, *entry);
-    }
-  }
-  own[0].selectors = load_selectors(record, tables.described);
-  if (!own[0].selectors.empty()) own[0].present_version = &device_version_hash(device);
-  tables.has_selectors = tables.has_selectors || !own[0].selectors.empty();
-  std::ranges::move(own, std::back_inserter(tables.devices));
 }
 
 AnswerDetails details_of_winner(const Winner& winner, const Answer& answer) {
@@ -300,6 +107,12 @@ SelectedAnswer selected_answer(const LookupTables& tables, const DeviceId& devic
       if (!driver_changed) return found;
     }
   }
+  // This driver's own has been found wrong, or outdated.
+  const auto has_removed_it = [&](const DeviceTable& table) {
+    return table.device == device && table.removed_selectors.contains(found.selector->name());
+  };
+  if (found.choice != nullptr && std::ranges::any_of(tables.devices, has_removed_it))
+    return {{}, found.selector};
   return found;
 }
 
@@ -397,33 +210,6 @@ std::vector<RankedAnswer> borrowed_answers(const LookupTables& tables, const Dev
 }
 
 }  // namespace
-
-Database LookupAccess::from_document(const Json& document) {
-  auto tables = std::make_shared<LookupTables>();
-  static std::atomic<uint64_t> loads = 0;
-  tables->serial = ++loads;
-  tables->described = member(document, "families");
-  for (const Json& record : document["devices"]) add_record(*tables, record);
-  for (const DeviceTable& table : tables->devices) {
-    for (const DeviceTable& other : tables->devices) {
-      if (table.selectors.empty() || !same_hardware(table.device, other.device)) continue;
-      for (const auto& [config_id, winner] : other.winners) {
-        for (const auto& selector : table.selectors) selector->note_tuned(config_id);
-      }
-    }
-  }
-  // Its other entries are of sizes that the suite has dropped since.
-  std::erase_if(tables->families, [&](const Json* family) {
-    return tables->displaced.contains(family) &&
-           !tables->displaced.contains(tables->displaced.at(family));
-  });
-  std::ranges::sort(tables->families);
-  tables->families.erase(std::ranges::unique(tables->families).begin(), tables->families.end());
-  std::ranges::stable_sort(tables->devices, {}, &DeviceTable::rank);
-  Database database;
-  database.tables_ = std::move(tables);
-  return database;
-}
 
 AnswerDetails LookupAccess::details_of(const Database& database, const Answer& answer) {
   const Winner* winner = database.tables_->winner_of(answer);

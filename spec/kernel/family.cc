@@ -65,7 +65,9 @@ Json facts_of_sources(const KernelDescription& description) {
   Json facts = Json::object();
   for (const KernelVariant& variant : description.variants) {
     const KernelProgram& program = variant.program;
-    const std::vector<std::string> headers(program.files.begin() + std::min(std::ssize(program.paths), std::ssize(program.files)), program.files.end());
+    // A recording's suite has no files.
+    const ptrdiff_t sources = std::min(std::ssize(program.paths), std::ssize(program.files));
+    const std::vector<std::string> headers(program.files.begin() + sources, program.files.end());
     facts[variant.name] = {{"fingerprint", fingerprint_of(program.text, headers)},
                            {"zero_when_false", variant.zero_when_false}};
   }

@@ -172,8 +172,9 @@ bool LaunchFormula::evaluate_stage(size_t index, std::span<const int64_t> sizes,
     const size_t local = stage.local[i] = rule.local.empty() ? 0 : rule.local[i].at(sizes);
     if (global == 0) return false;
     if (rule.local.empty() || local == 1) continue;
+    group *= local;
     if (local == 0 || local > device_.max_item_sizes[i] ||
-        std::cmp_greater(group *= local, device_.max_group_size))
+        std::cmp_greater(group, device_.max_group_size))
       return false;
     const size_t rest = (local & (local - 1)) == 0 ? global & (local - 1) : global % local;
     if (rest != 0 && !rule.pads) return false;

@@ -183,6 +183,9 @@ TEST_F(Selecting, ATunedSizeGetsItsEntryAndAnyOtherRequestMisses) {
   DeviceId upgraded = cl.device.id;
   upgraded.driver += ".1";
   EXPECT_EQ(to_string(database.find(upgraded, "k_M=1_N=4")), "selected (driver changed)");
+  apply_update(document, selector_update(upgraded, one->rules()->family(), removed_selector("")));
+  load();
+  EXPECT_FALSE(database.find(upgraded, "k_M=1_N=4"));
   const auto any = [](const LaunchConfig&) { return true; };
   EXPECT_EQ(to_string(database.find_usable(cl.device.id, "k_M=33_N=32", "", any)), "selected");
   EXPECT_FALSE(database.find_usable(cl.device.id, "k_M=6000_N=32", "", any));

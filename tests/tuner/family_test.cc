@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "base/error.h"
+#include "base/numbers.h"
 #include "formats/landscape/landscape.h"
 #include "formats/suite/suite.h"
 #include "tuner/case/probe.h"
@@ -185,11 +186,12 @@ Landscape waves(const std::vector<Params>& sizes) {
         const int64_t m = size.at("M");
         const int64_t n = size.at("N");
         if (n % width != 0) continue;
-        const auto groups = static_cast<double>((m + tile - 1) / tile * ((n + tile - 1) / tile));
+        const int64_t groups = ceil_div(m, tile) * ceil_div(n, tile);
         const double for_a_group =
             static_cast<double>(tile * tile + 200) * (1 + 0.5 / static_cast<double>(width));
         landscape.candidates.push_back({"", {{"M", m}, {"N", n}, {"T", tile}, {"V", width}}});
-        landscape.times_ms.emplace_back(1e-5 * for_a_group * std::max(1.0, groups / 32));
+        landscape.times_ms.emplace_back(1e-5 * for_a_group *
+                                        std::max(1.0, static_cast<double>(groups) / 32));
       }
     }
   }

@@ -294,7 +294,8 @@ bool SelectorMaker::check_chosen() {
           std::ranges::all_of(awkward, [&](auto* one) { return any_allows(chosen_, one->sizes); }));
 }
 
-std::vector<LaunchConfig> SelectorMaker::choose(size_t max_builds, std::vector<SizeTimes> tuned) {
+std::vector<LaunchConfig> SelectorMaker::choose(size_t max_builds,
+                                                const std::vector<SizeTimes>& tuned) {
   if (drawn_ == nullptr) add_unserved_sizes();
   if (drawn_ != nullptr && has_own_sizes_.empty()) add_awkward_sizes();
   while (true) {

@@ -34,7 +34,7 @@ class SelectorMaker {
   // Each of these three fails, naming the size, where nothing can be judged.
   void time_shortlist(size_t count, const Deadline& deadline);
   // The builds that serve the drawn sizes best, and all of `tuned`. Each has passed its checks.
-  std::vector<LaunchConfig> choose(size_t max_builds, std::vector<SizeTimes> tuned);
+  std::vector<LaunchConfig> choose(size_t max_builds, const std::vector<SizeTimes>& tuned);
   // Returns false if a choice has failed, so that choose() is needed again.
   bool time_choices(size_t count, const Deadline& deadline);
 
