@@ -5,8 +5,10 @@
 namespace lwstune::internal::inline tuner {
 namespace {
 
-// The model is fitted again after this many times as long as a fit takes.
+// The model is fitted again after this many times as long as a fit takes, and no sooner than this
+// share of a build, in which little is learned.
 constexpr double kRestForAFit = 6;
+constexpr double kLeastRestOfABuild = 0.15;
 // Past this many builds, those that are not among any size's best are freed.
 constexpr size_t kUsualKeptBuilds = 256;
 constexpr size_t kKeptForASize = 24;
@@ -92,7 +94,9 @@ std::optional<LaunchConfig> BuildSupply::propose() {
     std::vector<LaunchConfig> chosen = pending_;
     chosen.insert(chosen.end(), wanted_.begin(), wanted_.end());
     model_.refit(chosen);
-    next_fit_ = Deadline(workload_.compilers() > 0 ? kRestForAFit * watch.seconds() : 0);
+    const double rest =
+        std::max(kRestForAFit * watch.seconds(), kLeastRestOfABuild * mean_build_seconds());
+    next_fit_ = Deadline(workload_.compilers() > 0 ? rest : 0);
     has_news_ = false;
   }
   return model_.propose();
