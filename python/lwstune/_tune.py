@@ -24,7 +24,7 @@ _OUT_HINT = (
 
 
 @overload
-def tune_kernel(  # type: ignore[overload-overlap]
+def tune_kernel(
     source: StrPath | Sequence[StrPath] | None = ...,
     kernel: str | None = ...,
     args: Sequence[object] | Mapping[str, object] | None = ...,

@@ -202,6 +202,12 @@ class SelectorTest(KernelTest):
         self.tune("--budget", "1m")
         self.assertEqual(self.lookup(37)["match"], "selected")
 
+    def test_every_listed_size_is_answered_before_any_time_goes_to_the_selector(self):
+        self.covered(sizes={"N": list(range(8, 200, 8))}, define=["N"], constraints=["N % V == 0"])
+        self.use_simulated_clock(request_ms=10)
+        self.tune("--budget", "32s")
+        self.assertEqual(len(self.entries()), 24)
+
     def test_without_a_selector_only_a_winner_that_is_legal_is_borrowed(self):
         self.case(
             slow_if("SLOW") + "y[i] = x[i];",

@@ -16,6 +16,8 @@ constexpr double kLeastShareForAnotherPass = 0.08;
 // Of a case's part of the progress bar; the rest is for the race.
 constexpr double kExplorationShareOfBar = 0.9;
 constexpr double kSearchShareBeforeALateChoice = 0.5;
+// Enough for its default alone.
+constexpr double kLateAnswerSeconds = 0.02;
 
 // Decides which cases need a search, and shares the budget among their turns.
 class SuiteTuner {
@@ -184,6 +186,7 @@ class SuiteTuner {
     for (const CasePtr& one : sizes_to_visit(run_, members_of(kernel), pending_.size()))
       drawn.push_back({one, start_of(*one)});
     std::vector<FamilyMember> visited = search_pending(Deadline(share * deadline.left()), drawn);
+    answer_the_rest(kernel, deadline);
     if (std::ranges::none_of(kernel, [&](size_t i) { return outcomes_[i].entry.has_value(); }))
       return;
     const std::optional<Error> failure = choose_family_builds(
@@ -196,6 +199,14 @@ class SuiteTuner {
     outcomes_[kernel.front()].selector_failure = {
         failure->code(),
         fmt::format("{}: no selector was made: {}", cases_[kernel.front()]->name, failure->what())};
+  }
+
+  // Slow builds may have used up the search's share. A listed size comes before a selector.
+  void answer_the_rest(const std::vector<size_t>& kernel, const Deadline& deadline) {
+    for (const size_t i : kernel) {
+      if (!outcomes_[i].entry && outcomes_[i].state == CaseState::kNotReached && !deadline.passed())
+        give_turns({i}, StopAt::kSpeedBound, Deadline(kLateAnswerSeconds));
+    }
   }
 
   // Returns what was learned at the `drawn` sizes.
