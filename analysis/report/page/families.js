@@ -6,11 +6,15 @@
 const BUILD_COLOURS = ['#0072b2', '#e69f00', '#009e73', '#cc79a7', '#56b4e9', '#d55e00', '#c9bc1f', '#7f4fc9'];
 const OTHER_BUILDS = '#999';
 
+function selectedPoints(family) {
+  return family.selector ? family.selector.points : [];
+}
+
 // The selector's builds first, and then those that win most.
 function colouredBuilds(family) {
   const wins = family.builds.map(() => 0);
   for (const [build] of family.tuned) ++wins[build];
-  const selected = new Set((family.selector?.points || []).map(([build]) => build));
+  const selected = new Set(selectedPoints(family).map(([build]) => build));
   const order = family.builds.map((_, build) => build)
                     .sort((a, b) => selected.has(b) - selected.has(a) || wins[b] - wins[a]);
   return order.map((build, rank) => ({build, wins: wins[build], colour: BUILD_COLOURS[rank] || OTHER_BUILDS}));
@@ -25,7 +29,7 @@ function sizeScale(points, axis) {
 
 // With one size that varies, each build has a row.
 function winMap(family, builds, across, down) {
-  const selected = family.selector?.points || [];
+  const selected = selectedPoints(family);
   const all = [...family.tuned, ...selected];
   const ranks = new Map(builds.map(({build}, rank) => [build, rank]));
   const chart = new Chart(`Which build wins where, for ${family.name}`, down === undefined ? 160 : 340);
@@ -34,7 +38,7 @@ function winMap(family, builds, across, down) {
   const up = (part) => chart.bottom - (chart.bottom - chart.top) * part;
   const y = (point) => up(ys ? ys.part(point[down + 1]) : 1 - (ranks.get(point[0]) + 0.5) / builds.length);
   for (const size of xs.ticks) chart.tick(chart.across(xs.part(size)), whole(size));
-  for (const size of ys?.ticks || []) {
+  for (const size of ys ? ys.ticks : []) {
     chart.add('line', {class: 'grid', x1: chart.left, x2: chart.right, y1: up(ys.part(size)), y2: up(ys.part(size))});
     chart.text(chart.left - 6, up(ys.part(size)) + 3.5, 'end', whole(size), 'tick');
   }
@@ -49,7 +53,7 @@ function winMap(family, builds, across, down) {
 }
 
 function mapPanel(family, builds) {
-  const all = [...family.tuned, ...family.selector?.points || []];
+  const all = [...family.tuned, ...selectedPoints(family)];
   const varied = family.sizes.map((_, axis) => axis).filter((axis) => new Set(all.map((point) => point[axis + 1])).size > 1);
   const pairs = varied.length < 2 ? [[varied[0] || 0]] : varied.flatMap((a) => varied.filter((b) => b > a).map((b) => [a, b]));
   const titles = pairs.map(([a, b]) => `${family.sizes[a]} across` + (b === undefined ? '' : `, ${family.sizes[b]} up`));
