@@ -45,6 +45,7 @@ library(
         "//capture",
         "//capture/suite",
         "//formats/acl",
+        "//formats/c_header",
         "//formats/suite",
         "//formats/tuners",
         "//spec/source",

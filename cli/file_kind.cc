@@ -11,6 +11,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "formats/acl/acl_file.h"
+#include "formats/c_header/c_header.h"
 #include "formats/tuners/landscape_file.h"
 
 namespace lwstune::cli {
@@ -79,6 +80,7 @@ bool has_marks_of_database(std::string text) {
 FileKind kind_of_file(const std::string& path) {
   const int64_t size = file_size(path);
   const std::string start = sample_at(path, 0);
+  if (start.starts_with(kCHeaderMark)) return FileKind::kCHeader;
   if (start == kNoResults) return FileKind::kResults;
   const std::string lines = size > kSampleBytes ? start.substr(0, start.rfind('\n') + 1) : start;
   for (const auto& [kind, pattern] : kBeginnings) {
@@ -110,6 +112,8 @@ const char* kind_text(FileKind kind) {
       return "a report of lwstune's";
     case FileKind::kAclRows:
       return "a tuning file as Arm Compute Library writes it";
+    case FileKind::kCHeader:
+      return "a header that lwstune wrote";
     case FileKind::kOther:
       break;
   }

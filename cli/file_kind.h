@@ -15,6 +15,7 @@ enum class FileKind {
   kT4,
   kReport,
   kAclRows,
+  kCHeader,
 };
 
 // The results of a run with no cases.

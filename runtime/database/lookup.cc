@@ -82,6 +82,14 @@ struct SelectedAnswer {
   const StoredSelector::LoadedChoice* choice = nullptr;
 };
 
+// Whether this driver's own has been found wrong, or outdated.
+bool is_removed(const LookupTables& tables, const DeviceId& device,
+                const StoredSelector& selector) {
+  return std::ranges::any_of(tables.devices, [&](const DeviceTable& table) {
+    return table.device == device && table.removed_selectors.contains(selector.name());
+  });
+}
+
 // This driver's selector comes before any other's. `asked` is what read_sizes() takes.
 template <class Asked>
 SelectedAnswer selected_answer(const LookupTables& tables, const DeviceId& device,
@@ -107,11 +115,7 @@ SelectedAnswer selected_answer(const LookupTables& tables, const DeviceId& devic
       if (!driver_changed) return found;
     }
   }
-  // This driver's own has been found wrong, or outdated.
-  const auto has_removed_it = [&](const DeviceTable& table) {
-    return table.device == device && table.removed_selectors.contains(found.selector->name());
-  };
-  if (found.choice != nullptr && std::ranges::any_of(tables.devices, has_removed_it))
+  if (found.answer.driver_changed && is_removed(tables, device, *found.selector))
     return {{}, found.selector};
   return found;
 }
@@ -233,6 +237,15 @@ AnswerDetails LookupAccess::selected_for(const Database& database, const DeviceI
                         made,         found.answer.config};
   details.answer.config = &config;
   return details;
+}
+
+const LoadedSelector* LookupAccess::selector_for(const Database& database, const DeviceId& device,
+                                                 std::string_view config_id) {
+  KernelLaunch launch;
+  const SelectedAnswer found = selected_answer(*database.tables_, device, config_id, "", launch);
+  if (found.selector == nullptr || is_removed(*database.tables_, device, *found.selector))
+    return nullptr;
+  return &found.selector->loaded();
 }
 
 AnswerDetails LookupAccess::best_for(const Database& database, const DeviceId& device,

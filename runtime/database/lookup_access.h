@@ -6,6 +6,8 @@
 
 namespace lwstune::internal::inline runtime {
 
+class LoadedSelector;
+
 // What is known of the entry behind an answer.
 struct AnswerDetails {
   Answer answer;
@@ -26,6 +28,9 @@ struct LookupAccess {
   // The selector's answer, if there is one. It counts none.
   static AnswerDetails selected_for(const Database& database, const DeviceId& device,
                                     std::string_view config_id, std::string_view source_hash);
+  // The one that answers for the family of this case, if any does.
+  static const LoadedSelector* selector_for(const Database& database, const DeviceId& device,
+                                            std::string_view config_id);
   // What Database::select() would give, or with `borrows` what find_usable() would, for any case.
   static AnswerDetails best_for(const Database& database, const DeviceId& device,
                                 std::string_view config_id, std::string_view source_hash,

@@ -62,6 +62,7 @@ class LoadedSelector {
   LoadedSelector(const Selector& selector, const Json& family);
 
   const Covers& covers() const { return covers_; }
+  const ScoreNetwork& network() const { return network_; }
   const std::vector<LaunchFormula>& formulas() const { return formulas_; }
 
   // The place of the best choice that is legal, whose stages, counts and options it writes. Empty

@@ -20,6 +20,7 @@ class StoredSelector {
   StoredSelector(const Selector& selector, const Json& family, bool is_of_other_source);
 
   const std::string& name() const { return name_; }
+  const LoadedSelector& loaded() const { return selector_; }
   const Json& family() const { return family_; }
   const Origin& origin() const { return origin_; }
   size_t version_hash() const { return version_hash_; }

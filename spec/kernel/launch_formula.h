@@ -52,7 +52,7 @@ class LaunchFormula {
   };
   Grid grid_at(std::span<const int64_t> sizes) const;
 
- private:
+  // Its parts, for a header that does the same in C.
   struct Stage {
     std::vector<Extent> global;
     std::vector<Extent> local;  // empty where it is left open
@@ -68,7 +68,14 @@ class LaunchFormula {
     std::string text;
     Tree value{};
   };
+  const Conditions& constraints() const { return conditions_; }
+  const std::vector<Stage>& stages() const { return stages_; }
+  const std::vector<Count>& counts() const { return counts_; }
+  const std::vector<OptionPiece>& option_pieces() const { return options_; }
+  const std::vector<int64_t>& most_demands() const { return most_demands_; }
+  const DeviceLimits& device() const { return device_; }
 
+ private:
   Tree of_sizes(const Expression& expression) const {
     return substituted(expression.tree(), by_place_);
   }

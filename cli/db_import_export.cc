@@ -3,11 +3,13 @@
 #include "base/csv.h"
 #include "base/error.h"
 #include "base/read_text.h"
+#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/output.h"
 #include "cli/overwrite_guard.h"
 #include "formats/acl/acl_file.h"
+#include "formats/c_header/c_header.h"
 #include "runtime/database/store.h"
 
 namespace lwstune::cli {
@@ -45,6 +47,14 @@ int export_rows(const std::string& database, const std::string& csv) {
   return kDone;
 }
 
+int export_header(const std::string& database, const std::string& header) {
+  const Json document = load_with_warnings(database, warn);
+  check_output(header, FileKind::kCHeader, {database});
+  replace_file(header, in_context(database, [&] { return format_c_header(document, warn); }));
+  say("Wrote " + header);
+  return kDone;
+}
+
 }  // namespace
 
 void add_db_import_export(Command& db) {
@@ -56,12 +66,19 @@ void add_db_import_export(Command& db) {
   in.option("--db", database, "FILE", "the database to add to", true);
   in.action([] { return import_rows(csv, database); });
 
-  Command out =
-      db.subcommand("export", "Write the imported rows as an Arm Compute Library tuning file",
-                    "lwstune db export tuning.json --out acl_tuner.csv");
+  static std::string format = "acl";
+  static std::string output;
+  Command out = db.subcommand("export", "Write a C header, or the rows that were imported",
+                              "lwstune db export tuning.json --format c --out tuned.h");
   out.option("file", database, "FILE", "the database");
-  out.option("--out", csv, "CSV", "the tuning file", true);
-  out.action([] { return export_rows(database, csv); });
+  out.option("--format", format, "FORMAT",
+             "c, or acl for an Arm Compute Library tuning file (acl)");
+  out.option("--out", output, "FILE", "the file to write", true);
+  out.action([] {
+    if (lowercase(format) == "c") return export_header(database, output);
+    if (lowercase(format) != "acl") reject("--format: '{}' is not one of c, acl", format);
+    return export_rows(database, output);
+  });
 }
 
 }  // namespace lwstune::cli

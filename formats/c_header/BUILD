@@ -1,0 +1,21 @@
+load("//tools/rules:rules.bzl", "embedded", "library")
+
+package(default_visibility = ["//:formats_and_above"])
+
+embedded(
+    name = "common",
+    srcs = ["common.c.in"],
+)
+
+library(
+    name = "c_header",
+    srcs = glob(["*.cc"]),
+    hdrs = glob(["*.h"]),
+    copts = ["-O1"],
+    deps = [
+        ":common",
+        "//base",
+        "//runtime/database",
+        "//spec/kernel",
+    ],
+)
