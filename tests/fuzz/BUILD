@@ -34,6 +34,7 @@ library(
         "//bench/suites",
         "//boards",
         "//formats/acl",
+        "//formats/c_header",
         "//formats/tuners",
         "//third_party:re2",
     ],
