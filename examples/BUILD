@@ -26,6 +26,16 @@ cc_binary(
     deps = ["//tuner:launch"],
 )
 
+cc_binary(
+    name = "matvec_from_library",
+    srcs = ["matvec_from_c.c"],
+    copts = ["-std=c99"],
+    linkopts = ["-l:libOpenCL.so.1"],
+    deps = ["//tuner:launch"],
+)
+
+exports_files(["matvec_from_c.c"])
+
 filegroup(
     name = "kernels",
     srcs = glob(["kernels/*"]),

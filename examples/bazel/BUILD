@@ -1,3 +1,4 @@
+load("@lwstune//tools/rules:header.bzl", "lwstune_header")
 load("@rules_cc//cc:defs.bzl", "cc_binary")
 
 cc_binary(
@@ -6,4 +7,20 @@ cc_binary(
     copts = ["-std=c++20"],
     linkopts = ["-l:libOpenCL.so.1"],
     deps = ["@lwstune//tuner:runtime"],
+)
+
+# Make the database first: lwstune tune kernels/matvec.json --db tuning.json
+lwstune_header(
+    name = "tuned",
+    database = "tuning.json",
+    tags = ["manual"],
+)
+
+cc_binary(
+    name = "matvec_from_header",
+    srcs = ["matvec_from_c.c"],
+    linkopts = ["-l:libOpenCL.so.1"],
+    local_defines = ["WITH_TUNED_HEADER"],
+    tags = ["manual"],
+    deps = [":tuned"],
 )

@@ -21,6 +21,8 @@ exports_files(
             name + ".py",
             "//cli:lwstune",
             "//examples:kernels",
+            "//examples:matvec_from_c.c",
+            "//examples:matvec_from_library",
             "//examples:saxpy_from_c",
             "//examples:sum_from_c",
             "//examples:tuned_op",

@@ -1,5 +1,6 @@
 """The examples, run as their comments say."""
 
+import json
 import subprocess
 import unittest
 
@@ -39,6 +40,25 @@ class ExamplesTest(CliTest):
         self.assertIn("-DT=float", options)
         tuned = self.example("sum_from_c", KERNELS / "reduction.cl")
         self.assertEqual(tuned, f"tuned {options}\nthe sum is 1572864\n")
+
+    def test_matvec_with_the_library_and_with_the_header(self):
+        suite = json.loads((KERNELS / "matvec.json").read_text())["cases"][0]
+        suite |= {"source": str(KERNELS / "matvec.cl"), "sizes": {"M": 16, "N": [16, 64]}}
+        suite |= {"covers": {"M": [1, 64], "N": [1, 64]}}
+        self.suite(suite | {"params": {"LANES": [8], "ROWS": [8], "VEC": [1, 4]}})
+        self.tune("--device=cl:0", "--mode=rapid")
+        self.lwstune("db", "export", "db.json", "--format=c", "--out=tuned.h")
+        source = ROOT / "examples/matvec_from_c.c"
+        build = ["cc", "-std=c99", "-DWITH_TUNED_HEADER", "-I.", source, "-l:libOpenCL.so.1"]
+        subprocess.run(build, cwd=self.folder, check=True)
+        for m, n in ((16, 64), (33, 47), (5, 60)):
+            arguments = [KERNELS / "matvec.cl", str(m), str(n), "db.json"]
+            library, header = (
+                subprocess.check_output([program, *arguments], cwd=self.folder, text=True)
+                for program in (ROOT / "examples/matvec_from_library", "./a.out")
+            )
+            self.assertEqual(library, header)
+            self.assertIn(f"the last y is {6 * n}\n", header)
 
     def test_stencil(self):
         self.tune_rapidly(KERNELS / "stencil.json", "=501")

@@ -1,0 +1,1 @@
+../matvec_from_c.c
