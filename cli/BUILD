@@ -53,6 +53,7 @@ library(
         "//third_party:re2",
         "//tuner/simulate",
         "//tuner/suite",
+        "//tuner/upkeep",
         "//workloads/op",
         "//workloads/worker",
     ],

@@ -63,6 +63,11 @@ void Command::option(const std::string& name, std::vector<std::string>& values,
   option->required(is_positional(name))->allow_extra_args(is_positional(name));
 }
 
+void Command::list(const std::string& name, std::vector<std::string>& values,
+                   const std::string& form, const std::string& help, bool required) {
+  app_.add_option(name, values, help)->type_name(form)->required(required);
+}
+
 void Command::integer(const std::string& name, int64_t& value, int64_t least, int64_t most,
                       const std::string& help, bool required) {
   const auto store = [=, &value](const std::string& text) {

@@ -40,6 +40,9 @@ class Command {
               const std::string& help);
   void option(const std::string& name, std::vector<std::string>& values, const std::string& form,
               const std::string& help);
+  // A flag that takes all the values up to the next one.
+  void list(const std::string& name, std::vector<std::string>& values, const std::string& form,
+            const std::string& help, bool required = false);
   void integer(const std::string& name, int64_t& value, int64_t least, int64_t most,
                const std::string& help, bool required = false);
   // One without help is hidden.

@@ -25,6 +25,7 @@ void add_python_lookup(Command& root);
 void add_db_show(Command& db);
 void add_db_lookup(Command& db);
 void add_db_merge(Command& db);
+void add_db_prune(Command& db);
 void add_db_diff(Command& db);
 void add_db_import_export(Command& db);
 

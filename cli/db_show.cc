@@ -1,11 +1,13 @@
 #include <nlohmann/json.hpp>
 
+#include "bench/suites/selection.h"
 #include "cli/commands.h"
 #include "cli/db_text.h"
 #include "cli/output.h"
 #include "formats/acl/acl_file.h"
 #include "runtime/database/record.h"
 #include "runtime/database/store.h"
+#include "tuner/upkeep/suite_index.h"
 
 namespace lwstune::cli {
 namespace {
@@ -48,13 +50,43 @@ void show_record(const Json& record) {
   }
 }
 
-int show(const std::string& file) {
+const char* name_of(Standing standing) {
+  return standing == Standing::kStale ? "stale" : "orphaned";
+}
+
+void show_standing(const Json& record, const SuiteIndex& suites) {
+  std::vector<std::vector<std::string>> rows;
+  for (const auto& item : record["entries"].items()) {
+    const Standing standing = suites.of_case(record, item.key());
+    if (standing != Standing::kCurrent) rows.push_back({item.key(), name_of(standing)});
+  }
+  for (const std::string& config_id : suites.missing_cases(record))
+    rows.push_back({config_id, "missing"});
+  for (const auto& item : member(record, kSelectors).items()) {
+    Standing best = Standing::kOrphaned;
+    for (const Json* selector : selectors_of(record, item.key()))
+      best = std::min(best, suites.of_selector(record, item.key(), *selector));
+    if (best != Standing::kCurrent) rows.push_back({item.key() + "'s selector", name_of(best)});
+  }
+  for (const std::string& name : suites.missing_selectors(record))
+    rows.push_back({name + "'s selector", "missing"});
+  if (rows.empty()) return print("All is up to date with the suite.");
+  Table table({"against the suite", "state"});
+  for (const auto& row : rows) table.add(row);
+  print("");
+  table.print();
+}
+
+int show(const std::string& file, const std::vector<std::string>& suites) {
+  std::optional<SuiteIndex> index;
+  if (!suites.empty()) index.emplace(select_cases({.suites = suites, .warn = warn}));
   const Json document = load_with_warnings(file, warn);
   const Json& imported = member(document, "imported");
   if (document["devices"].empty() && imported.empty()) print("The database is empty.");
   for (const Json& record : document["devices"]) {
     if (&record != &document["devices"].front()) print("");
     show_record(record);
+    if (index) show_standing(record, *index);
   }
   if (imported.empty()) return kDone;
   print(fmt::format("{}{}: {} rows", document["devices"].empty() ? "" : "\n", kImportedHeading,
@@ -69,9 +101,11 @@ int show(const std::string& file) {
 
 void add_db_show(Command& db) {
   static std::string file;
+  static std::vector<std::string> suites;
   Command command = db.subcommand("show", "Print a database", "lwstune db show tuning.json");
   command.option("file", file, "FILE", "the database");
-  command.action([] { return show(file); });
+  command.list("--suite", suites, "SUITE", "mark what is stale, missing or orphaned for these");
+  command.action([] { return show(file, suites); });
 }
 
 }  // namespace lwstune::cli

@@ -27,8 +27,8 @@ int main(int argc, char** argv) {
           add(root);
         Command db = root.subcommand("db", "Inspect and combine tuning databases",
                                      "lwstune db show tuning.json");
-        for (const auto add :
-             {add_db_show, add_db_lookup, add_db_merge, add_db_diff, add_db_import_export})
+        for (const auto add : {add_db_show, add_db_lookup, add_db_merge, add_db_prune, add_db_diff,
+                               add_db_import_export})
           add(db);
 
         add_python_tune(root);
