@@ -11,6 +11,7 @@ _lwstune() {
     --via,*) words='auto layer stand-in preload' ;;
     --layout,*) words='nchw nhwc' ;;
     --format,history,*) words='text json' ;;
+    --format,db,*) words='c acl' ;;
     --format,*) words='text markdown json junit' ;;
     --device,*) words='cpu' ;;
     *,*,-*) words=$(sed -n 's/^  \(-[^ ]*\).*/\1/p' <<< "$help" | tr , ' ') ;;
