@@ -5,10 +5,12 @@
 #include <deque>
 
 #include "analysis/report/search.h"
+#include "base/error.h"
 #include "runtime/database/document.h"
 #include "runtime/database/record.h"
 #include "runtime/database/selector.h"
 #include "tuner/findings/family_times.h"
+#include "tuner/findings/findings.h"
 
 namespace lwstune::internal::inline analysis {
 namespace {

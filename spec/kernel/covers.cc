@@ -79,12 +79,13 @@ bool Covers::contains(std::span<const int64_t> sizes) const {
   for (size_t i = 0; i < axes_.size(); ++i) {
     if (sizes[i] < axes_[i].least || sizes[i] > axes_[i].most) return false;
   }
-  return listed_.size() == 1 || std::ranges::any_of(listed_, [&](const SizeValues& one) {
-           for (size_t i = 0; i < axes_.size(); ++i) {
-             if (!axes_[i].is_range && sizes[i] != one[i]) return false;
-           }
-           return true;
-         });
+  if (listed_.size() == 1) return true;
+  return std::ranges::any_of(listed_, [&](const SizeValues& one) {
+    for (size_t i = 0; i < axes_.size(); ++i) {
+      if (!axes_[i].is_range && sizes[i] != one[i]) return false;
+    }
+    return true;
+  });
 }
 
 bool Covers::includes(const Covers& other) const {
