@@ -8,6 +8,7 @@ library(
     hdrs = [
         "diagnostic.h",
         "error.h",
+        "memo.h",
         "numbers.h",
         "stopwatch.h",
         "text.h",

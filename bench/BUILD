@@ -1,3 +1,4 @@
+load("@rules_cc//cc:defs.bzl", "cc_binary")
 load("//tools/rules:rules.bzl", "library", "program")
 
 library(
@@ -36,4 +37,12 @@ program(
         "//base",
         "//base:statistics",
     ],
+)
+
+cc_binary(
+    name = "sgemm_benchmark",
+    srcs = ["sgemm_benchmark.c"],
+    copts = ["-std=c99"],
+    linkopts = ["-l:libOpenCL.so.1"],
+    deps = ["//tuner:launch"],
 )

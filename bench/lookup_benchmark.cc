@@ -10,6 +10,9 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "lwstune/lookup.h"
+#include "runtime/database/lookup_access.h"
+#include "runtime/database/lookup_tables.h"
+#include "runtime/database/packed.h"
 #include "runtime/database/selector.h"
 #include "runtime/database/store.h"
 
@@ -105,6 +108,32 @@ void selected_launch(benchmark::State& state) {
   state.counters["misses"] = static_cast<double>(database.counts().misses);
 }
 
+int64_t peak_kibibytes() {
+  // getrusage() would count the parent's peak too.
+  const std::string status = read_file("/proc/self/status", 1 << 20);
+  return std::stoll(status.substr(status.find(':', status.find("VmHWM")) + 1));
+}
+
+// Loads the shipped file in LWSTUNE_DATABASE, and reads the part of its last device.
+void first_lookup(benchmark::State& state) {
+  static const int64_t peak_at_start = peak_kibibytes();
+  const char* path = std::getenv("LWSTUNE_DATABASE");
+  DeviceId device;
+  if (const std::string text = path != nullptr ? read_file(path, kMaxDatabaseBytes) : "";
+      const std::optional<PackedFile> file = split_packed_file(text)) {
+    device = file->records.back().device;
+  } else {
+    return state.SkipWithError("set LWSTUNE_DATABASE to a file that was pruned for shipping");
+  }
+  while (state.KeepRunning()) {
+    Database database;
+    require(database.load(path));
+    if (LookupAccess::tables(database).of(device).at(0).winners.empty()) reject("it has no entry");
+  }
+  state.counters["peak_MB"] = 1024e-6 * static_cast<double>(peak_kibibytes() - peak_at_start);
+}
+
+BENCHMARK(first_lookup)->Unit(benchmark::kMillisecond);
 BENCHMARK(selected_launch);
 BENCHMARK(exact_hit)->Arg(300)->Arg(100000);
 BENCHMARK(unordered_map_hit)->Arg(300)->Arg(100000);

@@ -11,7 +11,7 @@
 #include "base/stopwatch.h"
 #include "formats/suite/suite.h"
 #include "spec/kernel/kernel_description.h"
-#include "workloads/kernel/kernel_space.h"
+#include "spec/kernel/kernel_space.h"
 
 namespace lwstune::internal::inline bench {
 namespace {

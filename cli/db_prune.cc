@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "cli/overwrite_guard.h"
+#include "runtime/database/packed.h"
 #include "runtime/database/store.h"
 #include "tuner/upkeep/prune.h"
 
@@ -35,10 +36,16 @@ int prune_file(const PruneOptions& options) {
            options.out);
   };
   check_replaceable(open_for_writing(options.out));
-  rewrite_database(options.out, [&](Json& document) {
-    check_replaceable(document);
-    document = std::move(pruned);
-  });
+  rewrite_database(
+      options.out,
+      [&](Json& document) {
+        check_replaceable(document);
+        document = std::move(pruned);
+      },
+      [&](Json document) {
+        return options.for_shipping ? format_packed_document(document)
+                                    : format_document(std::move(document));
+      });
   say(fmt::format("Wrote {} to {}, and left out {}", counted(report.kept, "entry", "entries"),
                   options.out, report.dropped));
   if (report.stale > 0) {

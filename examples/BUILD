@@ -5,7 +5,7 @@ package(default_visibility = ["//tests:__subpackages__"])
 cc_binary(
     name = "tuned_op",
     srcs = ["tuned_op.cc"],
-    copts = ["-std=c++20"],
+    copts = ["-std=c++17"],
     linkopts = ["-l:libOpenCL.so.1"],
     deps = ["//tuner:runtime"],
 )
@@ -22,6 +22,14 @@ cc_binary(
     name = "sum_from_c",
     srcs = ["sum_from_c.c"],
     copts = ["-std=c99"],
+    linkopts = ["-l:libOpenCL.so.1"],
+    deps = ["//tuner:launch"],
+)
+
+cc_binary(
+    name = "matvec",
+    srcs = ["matvec.cc"],
+    copts = ["-std=c++17"],
     linkopts = ["-l:libOpenCL.so.1"],
     deps = ["//tuner:launch"],
 )

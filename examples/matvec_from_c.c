@@ -17,53 +17,56 @@
 
 static void check(int ok, const char* what) {
   if (ok) return;
-  fprintf(stderr, "%s failed\n", what);
+  fprintf(stderr, "failed: %s\n", what);
   exit(1);
 }
 
+static cl_device_id device;
+static cl_context context;
+static char source[1 << 16];
+
+/* Each way gives a kernel, and fills in its launch. */
 #ifdef WITH_TUNED_HEADER
 #include "tuned.h"
-typedef matvec_launch Launch;
+static matvec_launch launch;
 
-static int choose(const char* database, cl_device_id device, int m, int n, Launch* launch) {
+static cl_kernel get_kernel(const char* database, int m, int n) {
   char name[1024];
-  (void)database;
-  check(clGetDeviceInfo(device, CL_DEVICE_NAME, sizeof name, name, NULL) == CL_SUCCESS,
-        "clGetDeviceInfo");
-  return matvec_choose(name, m, n, launch);
-}
-#else
-#include <lwstune/c.h>
-typedef lwstune_kernel_launch Launch;
-
-static int choose(const char* database, cl_device_id device, int m, int n, Launch* launch) {
-  /* It stays open, since the launch points into it. */
-  static lwstune_db* db = NULL;
-  if (db == NULL && database != NULL) db = lwstune_open(database);
-  check(db != NULL, "opening the database");
-  const lwstune_value sizes[] = {{"M", m}, {"N", n}};
-  check(lwstune_select(db, device, "matvec", sizes, 2, NULL, launch) != LWSTUNE_ERROR,
-        "lwstune_select");
-  return launch->stage_count > 0;
-}
-#endif
-
-static cl_kernel build(cl_context context, const char* path, const Launch* launch) {
-  static char source[1 << 16];
-  FILE* file = fopen(path, "r");
-  check(file != NULL && fread(source, 1, sizeof source - 1, file) > 0 && fclose(file) == 0, path);
   const char* text = source;
-  cl_int code = CL_SUCCESS;
+  cl_int code = clGetDeviceInfo(device, CL_DEVICE_NAME, sizeof name, name, NULL);
+  (void)database;
+  check(code == CL_SUCCESS, "clGetDeviceInfo");
+  check(matvec_choose(name, m, n, &launch), "finding a launch for this device and these sizes");
   cl_program program = clCreateProgramWithSource(context, 1, &text, NULL, &code);
   check(code == CL_SUCCESS, "clCreateProgramWithSource");
-  check(clBuildProgram(program, 0, NULL, launch->options, NULL, NULL) == CL_SUCCESS,
+  check(clBuildProgram(program, 0, NULL, launch.options, NULL, NULL) == CL_SUCCESS,
         "clBuildProgram");
-  cl_kernel kernel = clCreateKernel(program, launch->stages[0].kernel, &code);
+  cl_kernel kernel = clCreateKernel(program, launch.stages[0].kernel, &code);
   check(code == CL_SUCCESS, "clCreateKernel");
   return kernel;
 }
+#else
+#include <lwstune/c.h>
+static lwstune_kernel_launch launch;
 
-static cl_mem filled(cl_context context, cl_command_queue queue, size_t count, float value) {
+static cl_kernel get_kernel(const char* database, int m, int n) {
+  lwstune_db* db = lwstune_open(database);
+  check(db != NULL, lwstune_error());
+  /* It stays open, since the launch points into it. */
+  lwstune_cache* cache = lwstune_open_cache(db, context, device, NULL, 0);
+  check(cache != NULL, lwstune_error());
+  lwstune_close(db);
+  const lwstune_value sizes[] = {{"M", m}, {"N", n}};
+  lwstune_ready ready;
+  const lwstune_match match =
+      lwstune_get(cache, "matvec", sizes, 2, &(lwstune_source){.text = source}, &ready);
+  check(match != LWSTUNE_ERROR, lwstune_error());
+  launch = ready.launch;
+  return ready.kernels[0];
+}
+#endif
+
+static cl_mem filled(cl_command_queue queue, size_t count, float value) {
   cl_int code = CL_SUCCESS;
   const size_t bytes = count * sizeof value;
   cl_mem buffer = clCreateBuffer(context, CL_MEM_READ_WRITE, bytes, NULL, &code);
@@ -74,25 +77,25 @@ static cl_mem filled(cl_context context, cl_command_queue queue, size_t count, f
 }
 
 int main(int argc, char** argv) {
-  check(argc >= 4, "usage: matvec MATVEC_CL M N [DATABASE]; reading the arguments");
+  check(argc >= 4, "reading the arguments, which are MATVEC_CL M N [DATABASE]");
   const cl_int m = (cl_int)strtol(argv[2], NULL, 10);
   const cl_int n = (cl_int)strtol(argv[3], NULL, 10);
   cl_platform_id platform = NULL;
-  cl_device_id device = NULL;
   cl_int code = CL_SUCCESS;
   check(clGetPlatformIDs(1, &platform, NULL) == CL_SUCCESS, "clGetPlatformIDs");
   check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL) == CL_SUCCESS,
         "clGetDeviceIDs");
-  cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, &code);
+  context = clCreateContext(NULL, 1, &device, NULL, NULL, &code);
   check(code == CL_SUCCESS, "clCreateContext");
   cl_command_queue queue = clCreateCommandQueue(context, device, 0, &code);
   check(code == CL_SUCCESS, "clCreateCommandQueue");
 
-  static Launch launch;
-  check(choose(argv[4], device, m, n, &launch), "finding a launch for this device and these sizes");
-  cl_kernel kernel = build(context, argv[1], &launch);
-  const cl_mem buffers[3] = {filled(context, queue, (size_t)m * n, 2), filled(context, queue, n, 3),
-                             filled(context, queue, m, 0)};
+  FILE* file = fopen(argv[1], "r");
+  check(file != NULL && fread(source, 1, sizeof source - 1, file) > 0 && fclose(file) == 0,
+        argv[1]);
+  cl_kernel kernel = get_kernel(argv[4], m, n);
+  const cl_mem buffers[3] = {filled(queue, (size_t)m * n, 2), filled(queue, n, 3),
+                             filled(queue, m, 0)};
   for (cl_uint i = 0; i < 3; ++i)
     check(clSetKernelArg(kernel, i, sizeof(cl_mem), &buffers[i]) == CL_SUCCESS, "clSetKernelArg");
   check(clSetKernelArg(kernel, 3, sizeof m, &m) == CL_SUCCESS &&

@@ -1,7 +1,8 @@
+#include "backends/opencl/context.h"
 #include "base/error.h"
-#include "kernels/access.h"
 #include "kernels/opencl/launch.h"
 #include "kernels/problem.h"
+#include "lwstune/opencl.h"
 
 namespace lwstune {
 namespace internal {
@@ -15,11 +16,6 @@ struct ClOpState {
   PlannedKernel kernel;
   std::mutex arguments;  // a kernel's arguments are shared until it is enqueued
 };
-
-ProgramCache& Access::programs(const ClContext& context) {
-  if (!context.programs_) reject("the ClContext has not been opened");
-  return *context.programs_;
-}
 
 namespace {
 
@@ -56,20 +52,12 @@ void check_buffers(const Problem& problem, cl_mem input, cl_mem output) {
 }  // namespace
 }  // namespace internal
 
-Status ClContext::open(cl_context context, cl_device_id device) {
-  return internal::to_status(
-      [&] { programs_ = std::make_shared<internal::ProgramCache>(context, device); });
-}
-
-DeviceId ClContext::device_id() const { return programs_ ? programs_->device().id : DeviceId{}; }
-size_t ClContext::cached_programs() const { return programs_ ? programs_->size() : 0; }
-
 Status ClOp::configure(const ClContext& context, const Op& op, const TensorInfo& input,
                        TensorInfo& output, const LaunchConfig* config) {
   using namespace internal;
   return to_status([&] {
     Problem problem = make_problem(op, input, output);
-    ProgramCache& programs = Access::programs(context);
+    ProgramCache& programs = ContextAccess::programs(context);
     const DeviceLimits& limits = programs.device().limits;
     const ClSpace space = problem.def->cl_space(problem, limits);
     LaunchConfig chosen = config != nullptr ? *config : default_cl_config(programs, space);

@@ -11,9 +11,9 @@ function(_lwstune_library name)
   set_target_properties(lwstune::${name} PROPERTIES
     IMPORTED_LOCATION "${_lwstune_prefix}/lib/liblwstune.a"
     INTERFACE_INCLUDE_DIRECTORIES "${_lwstune_prefix}/include"
-    INTERFACE_LINK_LIBRARIES "${ARGN};@FMT@;stdc++;m;dl;pthread")
+    INTERFACE_LINK_LIBRARIES "${ARGN};stdc++;m;dl;pthread")
   if(CMAKE_CXX_COMPILER_LOADED)
-    target_compile_features(lwstune::${name} INTERFACE cxx_std_20)
+    target_compile_features(lwstune::${name} INTERFACE cxx_std_17)
   endif()
   # The tarball carries the libraries that the archive needs.
   if(EXISTS "${_lwstune_prefix}/lib/lwstune")

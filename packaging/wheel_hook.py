@@ -5,11 +5,13 @@ LWSTUNE_BAZEL_OPTIONS holds options for Bazel, quoted as for a shell.
 
 import os
 import platform
+import re
 import shlex
 import shutil
 import subprocess
 import sys
 import tempfile
+import zipfile
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +42,24 @@ def build_bundle(tree: Path, machine: str, scratch: Path) -> Path:
     return scratch / f"lwstune-bundle-{machine}"
 
 
+def platform_tag(bundle: Path, machine: str) -> str:
+    """The oldest system that auditwheel finds the bundle to run on. It reads only wheels."""
+    probe = bundle.with_name(f"probe-0-py3-none-linux_{machine}.whl")
+    files = {
+        f"probe/{path.relative_to(bundle)}": path for path in bundle.rglob("*") if path.is_file()
+    }
+    with zipfile.ZipFile(probe, "w") as archive:
+        for name, path in files.items():
+            archive.write(path, name)
+        archive.writestr("probe-0.dist-info/RECORD", "".join(f"{name},,\n" for name in files))
+        archive.writestr("probe-0.dist-info/WHEEL", "Root-Is-Purelib: false\n")
+    report = subprocess.check_output([sys.executable, "-m", "auditwheel", "show", probe], text=True)
+    found = re.search(r'following\s+platform\s+tag:\s+"(\w+)"', report)
+    if found is None:
+        sys.exit(f"auditwheel names no platform for the wheel:\n{report}")
+    return found[1]
+
+
 class BundleHook(BuildHookInterface[BuilderConfig]):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         self.scratch = Path(tempfile.mkdtemp(prefix="lwstune-wheel-"))
@@ -56,15 +76,18 @@ class BundleHook(BuildHookInterface[BuilderConfig]):
         if sys.platform != "linux" or machine not in MACHINES:
             sys.exit(f"lwstune needs Linux on {' or '.join(MACHINES)}, not {platform.platform()}")
         included = build_data["force_include"]
-        included[str(build_bundle(tree, machine, self.scratch))] = "lwstune/_bundle"
+        bundle = build_bundle(tree, machine, self.scratch)
+        # The tag vouches for the system's C and C++ libraries, and a wheel with its own gets none.
+        shutil.rmtree(bundle / "runtime")
+        (bundle / "licences/libc6").unlink(missing_ok=True)
+        included[str(bundle)] = "lwstune/_bundle"
         # Where --on looks for another processor's.
         for other in MACHINES:
             archive = tree / "dist" / f"lwstune-bundle-{other}.tar.gz"
             if other != machine and archive.is_file():
                 included[str(archive)] = f"lwstune/share/lwstune/bundles/{archive.name}"
-        # No module is compiled, so any Python will do. The tag is not a manylinux one, since the
-        # program is not built against those old libraries: it carries its own.
-        build_data["tag"] = f"py3-none-linux_{machine}"
+        # No module is compiled, so any Python will do.
+        build_data["tag"] = f"py3-none-{platform_tag(bundle, machine)}"
         build_data["pure_python"] = False
 
     def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:

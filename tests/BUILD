@@ -55,6 +55,7 @@ test_suite(
         "//tests/fuzz:replay_test",
         "//tests/kernels:cpu_variants_test",
         "//tests/runtime:database_test",
+        "//tests/runtime:shipped_test",
         "//tests/spec:unions_test",
         "//tests/tuner:search_test",
         "//tests/workloads:expression_test",

@@ -1,6 +1,16 @@
 #include "workloads/case.h"
 
+#include <nlohmann/json.hpp>
+
+#include "runtime/database/document.h"
+
 namespace lwstune::internal::inline workloads {
+
+bool is_selector_for(const Case& one, Origin present, const Origin& origin,
+                     const std::string& family) {
+  present.case_hash = one.rules()->selector_hash();
+  return origin.matches(present) && family == family_key(one.rules()->family());
+}
 
 std::vector<std::vector<CasePtr>> deal_cases(const std::vector<CasePtr>& cases, size_t hands,
                                              const std::function<bool(const Case&)>& is_whole) {

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "base/json.h"
+#include "runtime/database/entry.h"
 #include "workloads/case_parts.h"
 #include "workloads/listed_space.h"
 #include "workloads/workload.h"
@@ -73,6 +74,10 @@ class Case {
 inline const Covers* covers_of(const Case& one) {
   return one.rules() != nullptr ? one.rules()->covers() : nullptr;
 }
+
+// Whether a selector of that origin and family was made for this case as it is, at `present`.
+bool is_selector_for(const Case& one, Origin present, const Origin& origin,
+                     const std::string& family);
 
 // Deals the cases out in turn. The sizes of a family stay together where `is_whole` says so.
 std::vector<std::vector<CasePtr>> deal_cases(const std::vector<CasePtr>& cases, size_t hands,

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "workloads/space.h"
+#include "spec/kernel/space.h"
 
 namespace lwstune::internal::inline workloads {
 

@@ -1,7 +1,7 @@
 // A space that is small enough to be given as a list.
 #pragma once
 
-#include "workloads/space.h"
+#include "spec/kernel/space.h"
 
 namespace lwstune::internal::inline workloads {
 

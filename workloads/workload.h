@@ -10,7 +10,7 @@
 #include "backends/trial.h"
 #include "base/stopwatch.h"
 #include "lwstune/launch_config.h"
-#include "workloads/space.h"
+#include "spec/kernel/space.h"
 
 namespace lwstune::internal::inline workloads {
 
@@ -27,6 +27,7 @@ struct BaselineReview {
   bool is_outvoted = false;
   std::string doubt{};  // empty if there is none
   bool leaves_output_unwritten = false;
+  bool is_stand_in = false;  // for an earlier one, whose launch failed
 };
 
 // The user or the budget has ended the run. It is no failure, so no handler of those catches it.

@@ -9,6 +9,7 @@ library(
     deps = [
         "//backends",
         "//base",
+        "//base:io",
         "//include:headers",
         "//spec/values",
         "//third_party:dl",

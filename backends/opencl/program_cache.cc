@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <numeric>
 
+#include "backends/device_version.h"
 #include "base/error.h"
 #include "base/text.h"
 
@@ -40,6 +41,12 @@ class WorkingFolder {
 
 }  // namespace
 
+std::string binary_key(const DeviceId& device, const ProgramSource& source) {
+  return fmt::format("{}\n{}\n{}\n{}\n{}\n{}\n{}", device.name, device.vendor, device.driver,
+                     device_version(device), device.compute_units, source.options.size(),
+                     source.options + source.text);
+}
+
 std::string binaries_of(cl_program program) {
   const auto sizes = per_device<size_t>(program, CL_PROGRAM_BINARY_SIZES);
   std::string all(std::accumulate(sizes.begin(), sizes.end(), size_t{0}), '\0');
@@ -56,6 +63,21 @@ std::string binaries_of(cl_program program) {
   return all;
 }
 
+Owned<cl_kernel> kernel_of(cl_program program, const char* name) {
+  cl_int code = CL_SUCCESS;
+  Owned<cl_kernel> kernel(cl().CreateKernel(program, name, &code));
+  if (code == CL_INVALID_KERNEL_NAME) {
+    throw Error(StatusCode::kBuildFailed,
+                Diagnostic{.text = fmt::format(
+                               "the source has no kernel '{}'; it has: {}", name,
+                               cl_query<std::string>("clGetProgramInfo", cl().GetProgramInfo,
+                                                     program, CL_PROGRAM_KERNEL_NAMES)),
+                           .cause = "no_such_kernel"});
+  }
+  check_cl(code, "clCreateKernel");
+  return kernel;
+}
+
 ProgramCache::ProgramCache(cl_context context, cl_device_id device)
     : ProgramCache(context, describe_cl_device(device)) {}
 
@@ -64,20 +86,12 @@ ProgramCache::ProgramCache(cl_context context, ClDevice device) : device_(std::m
   context_.reset(context);
 }
 
+void ProgramCache::keep_binaries(const std::string& folder, int64_t most_bytes) {
+  binaries_.emplace(folder, most_bytes);
+}
+
 Owned<cl_kernel> ProgramCache::create_kernel(const ProgramSource& source, const std::string& name) {
-  const Program built = program(source);
-  cl_int code = CL_SUCCESS;
-  Owned<cl_kernel> kernel(cl().CreateKernel(built.get(), name.c_str(), &code));
-  if (code == CL_INVALID_KERNEL_NAME) {
-    throw Error(StatusCode::kBuildFailed,
-                Diagnostic{.text = fmt::format(
-                               "the source has no kernel '{}'; it has: {}", name,
-                               cl_query<std::string>("clGetProgramInfo", cl().GetProgramInfo,
-                                                     built.get(), CL_PROGRAM_KERNEL_NAMES)),
-                           .cause = "no_such_kernel"});
-  }
-  check_cl(code, "clCreateKernel");
-  return kernel;
+  return kernel_of(program(source).get(), name.c_str());
 }
 
 // Only this cache's device was built for, so every other binary is empty.
@@ -86,11 +100,9 @@ std::string ProgramCache::binary(const ProgramSource& source) {
 }
 
 void ProgramCache::adopt_binary(const ProgramSource& source, const std::string& binary) {
-  const size_t size = binary.size();
-  const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
-  build_and_keep(cl_create("clCreateProgramWithBinary", cl().CreateProgramWithBinary, context(), 1,
-                           &device_.handle, &size, &bytes, nullptr),
-                 source);
+  Program program = from_binary(source, binary);
+  const std::lock_guard lock(mutex_);
+  programs_.try_emplace(source, std::move(program));
 }
 
 bool ProgramCache::contains(const ProgramSource& source) const {
@@ -114,21 +126,49 @@ void ProgramCache::clear() {
 }
 
 ProgramCache::Program ProgramCache::program(const ProgramSource& source) {
-  {
-    const std::lock_guard lock(mutex_);
-    if (const auto cached = programs_.find(source); cached != programs_.end()) {
-      return cached->second;
-    }
-  }
-  const char* text = source.text.c_str();
-  const WorkingFolder folder(source.folder);
-  return build_and_keep(cl_create("clCreateProgramWithSource", cl().CreateProgramWithSource,
-                                  context(), 1, &text, nullptr),
-                        source);
+  std::unique_lock lock(mutex_);
+  if (const auto cached = programs_.find(source); cached != programs_.end()) return cached->second;
+  // The first thread to wait for a deferred call runs it.
+  const auto [place, is_first] = building_.try_emplace(source);
+  if (is_first)
+    place->second =
+        std::async(std::launch::deferred, [this, source] { return load_or_compile(source); });
+  const std::shared_future<Program> build = place->second;
+  lock.unlock();
+  build.wait();
+  lock.lock();
+  if (is_first) building_.erase(place);
+  return programs_.try_emplace(source, build.get()).first->second;
 }
 
-ProgramCache::Program ProgramCache::build_and_keep(Owned<cl_program> program,
-                                                   const ProgramSource& source) {
+ProgramCache::Program ProgramCache::load_or_compile(const ProgramSource& source) {
+  const std::string key = binaries_ ? binary_key(device_.id, source) : "";
+  Program program;
+  if (const std::optional<std::string> binary = binaries_ ? binaries_->load(key) : std::nullopt;
+      binary && to_status([&] { program = from_binary(source, *binary); }).ok())
+    return program;
+  const char* text = source.text.c_str();
+  const WorkingFolder folder(source.folder);
+  ++compilations_;
+  program = built(cl_create("clCreateProgramWithSource", cl().CreateProgramWithSource, context(), 1,
+                            &text, nullptr),
+                  source);
+  if (binaries_)
+    std::ignore = to_status([&] { binaries_->store(key, binaries_of(program.get())); });
+  return program;
+}
+
+ProgramCache::Program ProgramCache::from_binary(const ProgramSource& source,
+                                                const std::string& binary) const {
+  const size_t size = binary.size();
+  const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
+  return built(cl_create("clCreateProgramWithBinary", cl().CreateProgramWithBinary, context(), 1,
+                         &device_.handle, &size, &bytes, nullptr),
+               source);
+}
+
+ProgramCache::Program ProgramCache::built(Owned<cl_program> program,
+                                          const ProgramSource& source) const {
   const cl_int code = cl().BuildProgram(program.get(), 1, &device_.handle, source.options.c_str(),
                                         nullptr, nullptr);
   if (code == CL_BUILD_PROGRAM_FAILURE || code == CL_INVALID_BUILD_OPTIONS) {
@@ -142,8 +182,7 @@ ProgramCache::Program ProgramCache::build_and_keep(Owned<cl_program> program,
                            .facts = {{"log", std::string(trimmed(log))}}});
   }
   check_cl(code, "clBuildProgram");
-  const std::lock_guard lock(mutex_);
-  return programs_.try_emplace(source, std::move(program)).first->second;
+  return program;
 }
 
 }  // namespace lwstune::internal::inline backends

@@ -7,6 +7,9 @@ find_package(OpenCL REQUIRED)
 add_executable(tuned_op ../tuned_op.cc)
 target_link_libraries(tuned_op PRIVATE lwstune::runtime OpenCL::OpenCL)
 
+add_executable(matvec ../matvec.cc)
+target_link_libraries(matvec PRIVATE lwstune::launch OpenCL::OpenCL)
+
 add_executable(matvec_from_library ../matvec_from_c.c)
 target_link_libraries(matvec_from_library PRIVATE lwstune::launch OpenCL::OpenCL)
 

@@ -16,6 +16,7 @@ library(
         ":common",
         "//base",
         "//runtime/database",
+        "//runtime/database:likeness_text",
         "//spec/kernel",
     ],
 )

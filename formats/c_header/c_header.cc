@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "formats/c_header/c_text.h"
 #include "formats/c_header/shipped_family.h"
+#include "runtime/database/device_likeness.h"
 
 namespace lwstune::internal::inline formats {
 namespace {
@@ -15,6 +16,10 @@ namespace {
 constexpr std::string_view kCommonText =
 #include "formats/c_header/common.c.in.inc"
     ;
+constexpr std::string_view kLikenessText =
+#include "runtime/database/device_likeness.h.inc"
+    ;
+constexpr std::string_view kIsAllowed = "lwt_allows(limits, launch->stages, launch->stage_count)";
 // Of a whole number below 2^53, with its sign.
 constexpr size_t kLongestNumber = 17;
 
@@ -98,6 +103,7 @@ class FamilyWriter {
     line("typedef struct {{");
     line("  int build;    /* from 0 on each device; -1 where the options follow the sizes */");
     line("  int selected; /* 1 for sizes that are covered, but were not tuned */");
+    line("  const char* borrowed_from; /* the device that it was tuned on, if that is another */");
     line("  const char* variant;\n  const char* options;\n  size_t stage_count;");
     line("  lwstune_tuned_stage stages[{}];", stages_);
     for (const auto& [field, argument] : counts_) line("  int64_t {};", field);
@@ -235,7 +241,10 @@ class FamilyWriter {
   void write_selector(const std::string& prefix, const LoadedSelector& selector) {
     const ScoreNetwork& network = selector.network();
     const size_t width = network.inputs.size() < 16 ? 16 : 32;
-    line("\nLWT_INLINE int {}_select(const int64_t* sizes, {}_launch* launch) {{", prefix, name_);
+    line(
+        "\nLWT_INLINE int {}_select(const int64_t* sizes, lwstune_tuned_limits* limits, {}_launch* "
+        "launch) {{",
+        prefix, name_);
     line("  static const int16_t hidden[] = {{");
     for (const auto& row : network.hidden)
       line("      {},", fmt::join(row.begin(), row.begin() + width, ", "));
@@ -256,7 +265,8 @@ class FamilyWriter {
     }
     line("  lwt_score(inputs, {}, hidden, output, {}, scores);", width, choices);
     line("  for (tried = 0; tried < {}; ++tried) {{", choices);
-    line("    if ({}_try(lwt_take_best(scores, {}), sizes, launch)) return 1;", prefix, choices);
+    line("    if ({}_try(lwt_take_best(scores, {}), sizes, launch) && {}) return 1;", prefix,
+         choices, kIsAllowed);
     line("  }}\n  return 0;\n}}");
   }
 
@@ -276,36 +286,44 @@ class FamilyWriter {
     }
 
     const size_t count = family_.sizes.size();
-    line("\nLWT_INLINE int {}_find(const int64_t* sizes, {}_launch* launch) {{", prefix, name_);
+    line(
+        "\nLWT_INLINE int {}_find(const int64_t* sizes, lwstune_tuned_limits* limits, {}_launch* "
+        "launch) {{",
+        prefix, name_);
     line("  static const int64_t tuned[] = {{");
     for (const SizeValues& row : rows) line("      {},", join(row, ", "));
     line("  }};\n  const int64_t* row = lwt_find_row(tuned, {}, {}, sizes, {});", rows.size(),
          rows.front().size(), count);
-    line("  if (row == NULL) return {};",
-         own.selector != nullptr ? prefix + "_select(sizes, launch)" : "0");
+    line("  if (row != NULL) {{");
     size_t at = count + 1;
     for (size_t stage = 0; stage < stages_; ++stage) {
       std::vector<std::string> range;
       while (range.size() < 6) range.push_back(fmt::format("(size_t)row[{}]", at++));
-      line("  lwt_set_range(&launch->stages[{}], {});", stage, join(range, ", "));
+      line("    lwt_set_range(&launch->stages[{}], {});", stage, join(range, ", "));
     }
-    for (const auto& [field, argument] : counts_) line("  launch->{} = row[{}];", field, at++);
-    line("  return {}_finish(launch, (int)row[{}], 0);\n}}", prefix, count);
+    for (const auto& [field, argument] : counts_) line("    launch->{} = row[{}];", field, at++);
+    line("    if ({}_finish(launch, (int)row[{}], 0) && {}) return 1;", prefix, count, kIsAllowed);
+    line("  }}\n  return {};\n}}",
+         own.selector != nullptr ? prefix + "_select(sizes, limits, launch)" : "0");
   }
 
-  // By halves, since they are sorted.
-  void write_device_search(std::span<const std::string> devices, size_t first,
-                           const std::string& indent) {
-    if (devices.empty()) return;
-    const size_t middle = devices.size() / 2;
-    line("{}order = lwt_compare_text(device_name, {});", indent, c_string(devices[middle]));
-    line("{}if (order == 0) return lwt_{}_{}_find(sizes, launch);", indent, name_, first + middle);
-    if (middle > 0) {
-      line("{}if (order < 0) {{", indent);
-      write_device_search(devices.first(middle), first, indent + "  ");
-      line("{0}  return 0;\n{0}}}", indent);
+  // Gives the place of a device by its name, and for any other that of the most similar one.
+  void write_device_search(const std::vector<std::string>& devices) {
+    line("\nLWT_INLINE int lwt_{}_device(const char* name, const char** borrowed_from) {{", name_);
+    line("  static const char texts[][{}] = {{",
+         std::ranges::max(devices, {}, &std::string::size).size() + 1);
+    for (const std::string& device : devices) line("      {},", c_string(device));
+    line("  }};\n  static const size_t starts[][3] = {{");
+    for (const std::string& device : devices) {
+      const lwt_name name = lwt_name_of(device.c_str());
+      line("      {{{}, {}, {}}},", name.maker, name.first.text - device.c_str(),
+           name.first.length);
     }
-    write_device_search(devices.subspan(middle + 1), first + middle + 1, indent);
+    line("  }};");
+    line(
+        "  return lwt_find_device(name, (const char*)texts, sizeof texts[0], starts, {}, "
+        "borrowed_from);\n}}",
+        devices.size());
   }
 
   void write_chooser(const std::vector<std::string>& devices) {
@@ -315,13 +333,28 @@ class FamilyWriter {
       parameters += fmt::format("int64_t size_{}, ", c_name(size));
       values += fmt::format("size_{}, ", c_name(size));
     }
-    line("\n/* Returns 0 for another device, and for sizes that are neither tuned nor covered. */");
+    write_device_search(devices);
+    line("\n/* As {}_choose(), but only a launch within `limits`, which may be NULL. */", name_);
+    line(
+        "LWT_INLINE int {0}_choose_within(const char* device_name, const lwstune_tuned_limits* "
+        "limits, {1}{0}_launch* launch) {{",
+        name_, parameters);
+    line("  const int64_t sizes[] = {{{}0}};", values);
+    line("  lwstune_tuned_limits own;\n  lwstune_tuned_limits* left = NULL;\n  int found = 0;");
+    line("  if (limits != NULL) {{\n    own = *limits;\n    left = &own;\n  }}");
+    line("  switch (lwt_{}_device(device_name, &launch->borrowed_from)) {{", name_);
+    for (size_t i = 0; i < devices.size(); ++i)
+      line("    case {0}:\n      found = lwt_{1}_{0}_find(sizes, left, launch);\n      break;", i,
+           name_);
+    line(
+        "    default:\n      break;\n  }}\n  if (!found) launch->stage_count = 0;\n  return "
+        "found;\n}}");
+    line(
+        "\n/* Returns 0 for sizes that are neither tuned nor covered, and for a device like none "
+        "here. */");
     line("LWT_INLINE int {0}_choose(const char* device_name, {1}{0}_launch* launch) {{", name_,
          parameters);
-    line("  const int64_t sizes[] = {{{}0}};\n  int order;", values);
-    line("  launch->stage_count = 0;\n  if (device_name == NULL) return 0;");
-    write_device_search(devices, 0, "  ");
-    line("  return 0;\n}}");
+    line("  return {}_choose_within(device_name, NULL, {}launch);\n}}", name_, values);
   }
 
   std::string name_;
@@ -354,8 +387,9 @@ std::string format_c_header(const Json& document, const Warn& warn) {
   if (body.empty()) reject("it has no entry for a kernel of your own");
   return fmt::format(
       "{0} Do not edit it. */\n#ifndef LWSTUNE_TUNED_{1}\n#define "
-      "LWSTUNE_TUNED_{1}\n\n{2}{3}{4}\n#endif\n",
-      kCHeaderMark, hash_text(body), has_math ? "#include <math.h>\n" : "", kCommonText, body);
+      "LWSTUNE_TUNED_{1}\n\n{2}{3}{4}{5}\n#endif\n",
+      kCHeaderMark, hash_text(body), has_math ? "#include <math.h>\n" : "", kLikenessText,
+      kCommonText, body);
 }
 
 }  // namespace lwstune::internal::inline formats

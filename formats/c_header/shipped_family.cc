@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "runtime/database/document.h"
 #include "runtime/database/similarity.h"
+#include "runtime/database/stored_selector.h"
 #include "spec/kernel/family.h"
 
 namespace lwstune::internal::inline formats {
@@ -65,7 +66,9 @@ std::map<std::string, ShippedFamily> shipped_families(const Json& document,
       for (const auto& [name, size] : *sizes) values.push_back(size);
       ShippedFamily::OnDevice& own = family_for(*found.family, families).devices[recorded.name];
       own.tuned[values] = {found.answer.config->variant, found.recipe};
-      own.selector = LookupAccess::selector_for(database, device->second, item.key());
+      const StoredSelector* selector =
+          LookupAccess::selector_for(database, device->second, item.key(), "");
+      own.selector = selector != nullptr ? &selector->loaded() : nullptr;
     }
   }
   if (!left_out.empty()) {

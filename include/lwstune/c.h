@@ -1,4 +1,4 @@
-/* Lookup and launch for C. lookup.h, tuned_kernel.h and launch.h say more of each call. */
+/* Lookup and launch for C. The C++ headers say more of each call. */
 #ifndef LWSTUNE_C_H_
 #define LWSTUNE_C_H_
 
@@ -11,14 +11,32 @@ extern "C" {
 
 /* NOLINTBEGIN(modernize-use-using) */
 typedef struct lwstune_db lwstune_db;
+typedef struct lwstune_cache lwstune_cache;
 typedef struct lwstune_kernel lwstune_kernel;
+
+/* Give one of the first three, and leave the rest NULL. Each list ends with NULL. */
+typedef struct {
+  const char* text;
+  const char* const* texts;
+  const char* const* paths;
+  const char* const* headers; /* a name, its text, the next name, and so on */
+  const char* const* include; /* folders of other headers */
+} lwstune_source;
+
+/* Its pointers live as long as the cache. */
+typedef struct {
+  cl_kernel kernels[LWSTUNE_MAX_STAGES];
+  const char* borrowed_from; /* another device's name, or NULL */
+  lwstune_kernel_launch launch;
+} lwstune_ready;
 
 typedef enum {
   LWSTUNE_ERROR = -1,
   LWSTUNE_MISS = 0,
   LWSTUNE_EXACT = 1,
   LWSTUNE_STALE = 2,
-  LWSTUNE_SELECTED = 3
+  LWSTUNE_SELECTED = 3,
+  LWSTUNE_BORROWED = 4
 } lwstune_match;
 /* NOLINTEND(modernize-use-using) */
 
@@ -27,7 +45,24 @@ const char* lwstune_error(void);
 
 /* Returns NULL on failure. Any thread may use the database. */
 lwstune_db* lwstune_open(const char* path);
+lwstune_db* lwstune_open_text(const char* text, size_t size);
 void lwstune_close(lwstune_db* db);
+
+/* The programs of one device. Any thread may use it, and `db` may be closed. `binaries` is a folder
+ * to keep them in, or NULL, and `most_bytes` its size, or 0 for 256 MiB. Returns NULL on failure.
+ */
+lwstune_cache* lwstune_open_cache(const lwstune_db* db, cl_context context, cl_device_id device,
+                                  const char* binaries, int64_t most_bytes);
+void lwstune_close_cache(lwstune_cache* cache);
+
+/* Fills in `ready` with built kernels and their launch. LWSTUNE_MISS means the suite's baseline.
+ * After any result but LWSTUNE_ERROR, set the arguments, run it, and release it. */
+lwstune_match lwstune_get(lwstune_cache* cache, const char* name, const lwstune_value* sizes,
+                          size_t size_count, const lwstune_source* source, lwstune_ready* ready);
+/* These two return 0, or LWSTUNE_ERROR. `event` may be NULL. */
+int lwstune_run(const lwstune_ready* ready, cl_command_queue queue, cl_event* event);
+int lwstune_build_all(lwstune_cache* cache, const char* name, const lwstune_source* source);
+void lwstune_release(lwstune_ready* ready);
 
 /* Fills in `launch` for a kernel's tuned sizes, or any that it covers. `sizes` may be in any order,
  * and `source_hash` may be NULL. */

@@ -1,13 +1,15 @@
 #pragma once
 
 #include <array>
-#include <compare>
 #include <cstddef>
 #include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
 #include <variant>
+#if __cplusplus > 201703L
+#include <compare>
+#endif
 
 namespace lwstune {
 
@@ -27,7 +29,9 @@ struct LaunchConfig {
   // In a database's answer, all the build options where the parameters alone do not give them.
   std::string options{};
 
+#if __cplusplus > 201703L
   auto operator<=>(const LaunchConfig&) const = default;
+#endif
 };
 
 // For example "tile items=8 vec=4 lws=256".
@@ -41,7 +45,9 @@ struct DeviceId {
   std::string driver{};
   int64_t compute_units = 0;
 
+#if __cplusplus > 201703L
   auto operator<=>(const DeviceId&) const = default;
+#endif
 };
 
 }  // namespace lwstune

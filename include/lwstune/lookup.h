@@ -26,7 +26,7 @@ struct LookupTables;
 enum class Match {
   kExact,     // tuned for this case, device, driver and source
   kStale,     // tuned for this case and device, but the driver or the source has changed since
-  kNearest,   // borrowed from a similar case on this device
+  kNearest,   // borrowed from a similar case or, by a KernelCache, from a similar device
   kDefault,   // a miss
   kSelected,  // a size that was not tuned, but that the kernel's selector covers
 };
@@ -64,7 +64,10 @@ class Database {
   Database();
 
   // A failure leaves the database as it was. Entries that are not well-formed are passed over.
+  // Of a file that was pruned for shipping, each device's part is read at its first lookup.
   Status load(const std::string& path);
+  // The same for a file's contents, which it copies.
+  Status load_text(std::string_view text);
 
   // For a kernel of your own, at tuned sizes or any that it covers: select(id, "gemm", {{"M", m},
   // {"N", n}, {"K", k}}, launch). It allocates nothing. Where the source has changed, it misses.

@@ -4,34 +4,14 @@
 #include <memory>
 #include <string>
 
-#include "lwstune/cl_handles.h"
-#include "lwstune/launch_config.h"
+#include "lwstune/context.h"
 #include "lwstune/ops.h"
 
 namespace lwstune {
 
 namespace internal {
-inline namespace backends {
-class ProgramCache;
-}
 struct ClOpState;
-struct Access;
 }  // namespace internal
-
-// The compile context: a device and the programs built for it so far. Copies share the programs,
-// and any thread may use one.
-class ClContext {
- public:
-  // Retains `context`.
-  Status open(cl_context context, cl_device_id device);
-
-  DeviceId device_id() const;
-  size_t cached_programs() const;
-
- private:
-  friend struct internal::Access;
-  std::shared_ptr<internal::ProgramCache> programs_;
-};
 
 class ClOp {
  public:

@@ -33,7 +33,9 @@ struct Quantization {
   int32_t zero_point = 0;     // the asymmetric types
   int32_t fraction_bits = 0;  // the fixed-point types
 
+#if __cplusplus > 201703L
   bool operator==(const Quantization&) const = default;
+#endif
 };
 
 // Describes a row-major tensor, or a view into a larger buffer. It owns no data.

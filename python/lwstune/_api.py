@@ -6,6 +6,8 @@ from ._errors import ArgumentError as ArgumentError
 from ._errors import DeviceError as DeviceError
 from ._errors import Error as Error
 from ._errors import WrongOutputError as WrongOutputError
+from ._kernel_cache import KernelCache as KernelCache
+from ._kernel_cache import ReadyKernel as ReadyKernel
 from ._lookup import lookup as lookup
 from ._results import Launch as Launch
 from ._results import Result as Result

@@ -37,13 +37,8 @@ def lookup(
     `include` that it was tuned with, a winner for other source is a miss too.
     """
     database = absolute_path(db, "db")
-    if not isinstance(name, str):
-        raise ArgumentError(f"name: pass the case's name, not {kind_of(name)}")
-    values = plain(named({} if sizes is None else sizes, "sizes"), "sizes")
-    for size, value in sorted(values.items()):
-        if not isinstance(value, (int, float)) or value != int(value):
-            raise ArgumentError(f"sizes[{size!r}]: pass a whole number, not {value!r}")
-        name += f"_{size}={int(value)}"
+    values = whole_sizes(name, sizes)
+    name += "".join(f"_{size}={value}" for size, value in values.items())
     request = {"db": database, "config_id": name, "device": _identity_of(device)}
     files = Files()
     if source is not None:
@@ -57,9 +52,7 @@ def lookup(
 
     def on_event(event: str, value: Any) -> None:
         if event == "launch":
-            found.append(
-                launch_from(value, {size: int(one) for size, one in sorted(values.items())})
-            )
+            found.append(launch_from(value, values))
         else:
             Progress(is_wanted=False).warn(value["text"])
 
@@ -71,6 +64,17 @@ def lookup(
             lambda mistake: in_callers_terms(mistake, files, space.folder, database),
         )
     return found[0] if found else None
+
+
+def whole_sizes(name: object, sizes: object) -> dict[str, int]:
+    """Checks a case's name and sizes, and returns those in the order of their names."""
+    if not isinstance(name, str):
+        raise ArgumentError(f"name: pass the case's name, not {kind_of(name)}")
+    values = plain(named({} if sizes is None else sizes, "sizes"), "sizes")
+    for size, value in values.items():
+        if not isinstance(value, (int, float)) or value != int(value) or abs(value) >= 2**63:
+            raise ArgumentError(f"sizes[{size!r}]: pass a whole number, not {value!r}")
+    return {size: int(value) for size, value in sorted(values.items())}
 
 
 def device_selector(device: object) -> str:

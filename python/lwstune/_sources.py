@@ -51,13 +51,18 @@ def header_folders(include: object, from_options: list[str], where: str) -> list
 
 
 def _source(value: object, files: Files, where: str) -> str | UserPath:
+    part = text_or_path(value, where)
+    return files.add_source(part, where) if isinstance(part, bytes) else UserPath(part)
+
+
+def text_or_path(value: object, where: str) -> bytes | str:
     if isinstance(value, bytes):
-        return files.add_source(value, where)
+        return value
     if isinstance(value, str) and re.search(r"[\n{;#]", value) and not os.path.isfile(value):
-        return files.add_source(value.encode(errors="replace"), where)
+        return value.encode(errors="replace")
     if not isinstance(value, (str, os.PathLike)):
         raise ArgumentError(f"{where}: pass OpenCL C as text, or a path, not {kind_of(value)}")
     path = absolute_path(value, where)
     if not os.path.isfile(path):
         raise ArgumentError(f"{where}: {os.fspath(value)!r} is neither OpenCL C nor a file")
-    return UserPath(path)
+    return path

@@ -1,6 +1,11 @@
-load("//tools/rules:rules.bzl", "library")
+load("//tools/rules:rules.bzl", "embedded", "library")
 
 package(default_visibility = ["//:runtime_and_above"])
+
+embedded(
+    name = "likeness_text",
+    srcs = ["device_likeness.h"],
+)
 
 # lwstune/lookup.h. It links no kernel, OpenCL or search.
 library(

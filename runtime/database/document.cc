@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "runtime/database/migration.h"
+#include "runtime/database/packed.h"
 #include "runtime/database/record.h"
 
 namespace lwstune::internal::inline runtime {
@@ -120,16 +121,17 @@ Json empty_document() {
 Json parse_document(std::string_view text, const std::string& name, int* version) {
   std::vector<Json> parsed;
   parsed.push_back(parse_json(text, name));
-  in_context(name, [&] { check_document(parsed.front()); });
+  in_context(name, [&] {
+    check_document(parsed.front());
+    unpack_document(parsed.front());
+  });
   if (version != nullptr) *version = parsed.front()["version"];
   if (parsed.front()["version"] == 1) migrate_document(parsed.front());
   parsed.front()["version"] = kDatabaseVersion;
   return merge_documents(std::move(parsed));
 }
 
-std::string format_document(Json document) {
-  // So that each of a search's trials takes one line.
-  constexpr size_t kIndentedLevels = 6;
+Json used_families(const Json& document) {
   Json used = Json::object();
   const auto use = [&](const std::vector<const Json*>& members) {
     for (const Json* one : members) {
@@ -142,6 +144,13 @@ std::string format_document(Json document) {
     for (const auto& item : member(record, kSelectors).items())
       use(selectors_of(record, item.key()));
   }
+  return used;
+}
+
+std::string format_document(Json document) {
+  // So that each of a search's trials takes one line.
+  constexpr size_t kIndentedLevels = 6;
+  Json used = used_families(document);
   document.erase("families");
   if (!used.empty()) document["families"] = std::move(used);
   return pretty_json(document, kIndentedLevels);

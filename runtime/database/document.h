@@ -15,7 +15,9 @@ Json empty_document();
 // Refuses what is not a database of a version that this release reads, migrates an older one, and
 // joins records of the same device. `version` gets the text's own.
 Json parse_document(std::string_view text, const std::string& name, int* version = nullptr);
-// Leaves out the families that no entry or selector belongs to.
+// Those that an entry or a selector belongs to, by their keys.
+Json used_families(const Json& document);
+// Leaves out the other families.
 std::string format_document(Json document);
 
 // Its key in a database's `families`.

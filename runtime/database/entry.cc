@@ -84,6 +84,7 @@ Json to_json(const Entry& entry, const DeviceId& device) {
   if (entry.drift > 0) value["drift"] = rounded(entry.drift, 1e3);
   if (!entry.cores.empty()) value["cores"] = entry.cores;
   if (entry.throttled) value["throttled"] = true;
+  if (entry.baseline_failed) value["baseline_failed"] = true;
   if (entry.host_clock) value["clock"] = "host";
   if (!entry.rejected.empty()) value["rejected"] = entry.rejected;
   if (!entry.family.empty()) value["family"] = entry.family;
@@ -150,6 +151,7 @@ std::optional<Entry> entry_from(const Json& value) {
                .rejected = texts_of(value, "rejected"),
                .cores = text_of(value, "cores"),
                .throttled = member(value, "throttled") == true,
+               .baseline_failed = member(value, "baseline_failed") == true,
                .recipe = std::move(recipe),
                .family = text_of(value, "family"),
                .sizes = integers_of(value, "sizes"),
@@ -176,10 +178,11 @@ bool outranks(const Json& a, const Json& b) {
 void keep_unknown_fields(const Json& old, Json& fresh) {
   if (!old.is_object()) return;
   for (const auto& [key, value] : old.items()) {
-    constexpr std::array<std::string_view, 18> kOptional{
-        "by_index", "bytes",    "case_hash",  "clock",     "cores",  "device_version",
-        "drift",    "family",   "files_hash", "findings",  "flops",  "lws",
-        "recipe",   "rejected", "sizes",      "throttled", "weight", "max_builds"};
+    constexpr std::array<std::string_view, 19> kOptional{
+        "by_index",       "bytes",  "case_hash",  "clock",          "cores",
+        "device_version", "drift",  "family",     "files_hash",     "findings",
+        "flops",          "lws",    "recipe",     "rejected",       "sizes",
+        "throttled",      "weight", "max_builds", "baseline_failed"};
     if (std::ranges::count(kOptional, key) == 0) fresh.emplace(key, value);
   }
 }

@@ -50,6 +50,7 @@ struct Entry {
   std::map<std::string, std::string> rejected;  // for people: why each candidate failed
   std::string cores{};                          // of the host, that the search ran on
   bool throttled = false;
+  bool baseline_failed = false;  // it crashed, or gave a wrong output
 
   // For a user's kernel.
   std::optional<Recipe> recipe{};

@@ -60,7 +60,7 @@ OwnAnswer best_own_answer(const LookupTables& tables, const DeviceId& device,
                           std::string_view config_id, std::string_view hash) {
   RankedAnswer best;
   const Winner* winner = nullptr;
-  for (const DeviceTable& table : tables.devices) {
+  for (const DeviceTable& table : tables.of(device)) {
     const auto* entry = table.find(device, config_id, hash);
     if (entry == nullptr) continue;
     if (!table.driver_changed(device, entry->second.version_hash) &&
@@ -85,7 +85,7 @@ struct SelectedAnswer {
 // Whether this driver's own has been found wrong, or outdated.
 bool is_removed(const LookupTables& tables, const DeviceId& device,
                 const StoredSelector& selector) {
-  return std::ranges::any_of(tables.devices, [&](const DeviceTable& table) {
+  return std::ranges::any_of(tables.of(device), [&](const DeviceTable& table) {
     return table.device == device && table.removed_selectors.contains(selector.name());
   });
 }
@@ -96,7 +96,7 @@ SelectedAnswer selected_answer(const LookupTables& tables, const DeviceId& devic
                                const Asked& asked, std::string_view hash, KernelLaunch& launch) {
   SelectedAnswer found;
   StoredSelector::Sizes sizes;
-  for (const DeviceTable& table : tables.devices) {
+  for (const DeviceTable& table : tables.of(device)) {
     if (table.selectors.empty() || !table.serves(device)) continue;
     for (const auto& selector : table.selectors) {
       const bool driver_changed = table.driver_changed(device, selector->version_hash());
@@ -152,7 +152,7 @@ Answer whole_selected_answer(const LookupTables& tables, const DeviceId& device,
 std::vector<RankedAnswer> own_answers(const LookupTables& tables, const DeviceId& device,
                                       std::string_view config_id, std::string_view hash) {
   std::vector<RankedAnswer> answers;
-  for (const DeviceTable& table : tables.devices) {
+  for (const DeviceTable& table : tables.of(device)) {
     if (const auto* entry = table.find(device, config_id, hash))
       answers.push_back(ranked_answer(table, *entry, device, hash));
   }
@@ -189,7 +189,7 @@ std::vector<RankedAnswer> borrowed_answers(const LookupTables& tables, const Dev
   }
   const CaseProfile profile(config_id);
   std::vector<RankedAnswer> answers;
-  for (const DeviceTable& table : tables.devices) {
+  for (const DeviceTable& table : tables.of(device)) {
     if (table.depth > 0 || !table.serves(device)) continue;
     for (const auto& entry : table.winners) {
       const std::optional<double> distance = entry.second.family != nullptr
@@ -239,13 +239,15 @@ AnswerDetails LookupAccess::selected_for(const Database& database, const DeviceI
   return details;
 }
 
-const LoadedSelector* LookupAccess::selector_for(const Database& database, const DeviceId& device,
-                                                 std::string_view config_id) {
+const StoredSelector* LookupAccess::selector_for(const Database& database, const DeviceId& device,
+                                                 std::string_view config_id,
+                                                 std::string_view source_hash) {
   KernelLaunch launch;
-  const SelectedAnswer found = selected_answer(*database.tables_, device, config_id, "", launch);
+  const SelectedAnswer found =
+      selected_answer(*database.tables_, device, config_id, source_hash, launch);
   if (found.selector == nullptr || is_removed(*database.tables_, device, *found.selector))
     return nullptr;
-  return &found.selector->loaded();
+  return found.selector;
 }
 
 AnswerDetails LookupAccess::best_for(const Database& database, const DeviceId& device,
@@ -261,6 +263,29 @@ AnswerDetails LookupAccess::best_for(const Database& database, const DeviceId& d
                                                    [](const LaunchConfig&) { return true; }));
 }
 
+Answer LookupAccess::select(const Database& database, const DeviceId& device, std::string_view name,
+                            std::span<const lwstune_value> sizes, KernelLaunch& launch,
+                            std::string_view source_hash) {
+  const LookupTables& tables = *database.tables_;
+  // Forming the id would take as long as all the rest.
+  if (const Answer untuned =
+          selected_answer(tables, device, UntunedSizes{name, sizes}, source_hash, launch).answer;
+      untuned && !untuned.driver_changed)
+    return untuned;
+  fmt::memory_buffer id;
+  write_config_id(name, sizes, id);
+  const std::string_view config_id(id.data(), id.size());
+  const OwnAnswer own = best_own_answer(tables, device, config_id, source_hash);
+  if (own.winner != nullptr && !own.answer.source_changed && own.winner->kernel &&
+      own.winner->kernel->describe(launch))
+    return own.answer;
+  Answer answer = selected_answer(tables, device, config_id, source_hash, launch).answer;
+  if (answer) return answer;
+  answer.source_changed = answer.source_changed || own.answer.source_changed;
+  launch.stage_count = 0;
+  return answer;
+}
+
 Answer LookupAccess::for_case(const Database& database, Answer answer, std::string_view case_hash) {
   const Winner* winner = database.tables_->winner_of(answer);
   // A new source gives a case with variants another hash too.
@@ -274,7 +299,7 @@ std::vector<AnswerDetails> LookupAccess::entries_for(const Database& database,
                                                      const DeviceId& device,
                                                      std::string_view config_id) {
   std::vector<RankedAnswer> answers;
-  for (const DeviceTable& table : database.tables_->devices) {
+  for (const DeviceTable& table : database.tables_->of(device)) {
     const auto entry = table.winners.find(config_id);
     if (!table.serves(device) || entry == table.winners.end()) continue;
     answers.emplace_back(ranked_answer(table, *entry, device, "")).answer.source_changed =
@@ -284,7 +309,7 @@ std::vector<AnswerDetails> LookupAccess::entries_for(const Database& database,
   std::vector<AnswerDetails> entries;
   entries.reserve(answers.size());
   for (const RankedAnswer& one : answers) entries.push_back(details_of(database, one.answer));
-  for (const DeviceTable& table : database.tables_->devices) {
+  for (const DeviceTable& table : database.tables_->of(device)) {
     for (const auto& selector : table.selectors) {
       StoredSelector::Sizes sizes;
       if (!table.serves(device) || !selector->read_sizes(config_id, sizes)) continue;
@@ -305,8 +330,7 @@ const std::vector<const Json*>& LookupAccess::families(const Database& database)
 }
 
 bool LookupAccess::may_fix_local_size(const Database& database, const std::string& kernel) {
-  const auto found = database.tables_->undescribed.find(kernel);
-  return found != database.tables_->undescribed.end() && found->second;
+  return member(database.tables_->undescribed, kernel) == true;
 }
 
 uint64_t LookupAccess::serial(const Database& database) { return database.tables_->serial; }
@@ -341,13 +365,29 @@ std::string to_string(const Answer& answer) {
 Database::Database() : tables_(std::make_shared<LookupTables>()) {}
 
 Status Database::load(const std::string& path) {
-  return to_status([&] { *this = LookupAccess::from_document(load_document(path)); });
+  return to_status([&] {
+    DatabaseFiles files = read_database_files(path);
+    const std::optional<Database> packed =
+        files.journal.empty() ? LookupAccess::from_packed_text(files.text) : std::nullopt;
+    *this = packed ? *packed : LookupAccess::from_document(document_in(files, path));
+  });
+}
+
+Status Database::load_text(std::string_view text) {
+  return to_status([&] {
+    if (std::ssize(text) > kMaxDatabaseBytes)
+      reject("the database is larger than the limit of {} bytes", kMaxDatabaseBytes);
+    // An array that holds a string literal ends with a NUL.
+    std::string own(text.substr(0, text.find_last_not_of('\0') + 1));
+    const std::optional<Database> packed = LookupAccess::from_packed_text(own);
+    *this = packed ? *packed : LookupAccess::from_document(parse_document(own, "the database"));
+  });
 }
 
 Answer Database::find(const DeviceId& device, std::string_view config_id,
                       std::string_view source_hash) const {
   const OwnAnswer own = best_own_answer(*tables_, device, config_id, source_hash);
-  if (tables_->has_selectors && (own.winner == nullptr || own.answer.source_changed)) {
+  if (own.winner == nullptr || own.answer.source_changed) {
     if (const Answer selected = whole_selected_answer(*tables_, device, config_id, source_hash))
       return tables_->counted(selected);
   }
@@ -357,25 +397,8 @@ Answer Database::find(const DeviceId& device, std::string_view config_id,
 Answer Database::select(const DeviceId& device, std::string_view name, const lwstune_value* sizes,
                         size_t size_count, KernelLaunch& launch,
                         std::string_view source_hash) const {
-  // Forming the id would take as long as all the rest.
-  if (const Answer untuned =
-          selected_answer(*tables_, device, UntunedSizes{name, {sizes, size_count}}, source_hash,
-                          launch)
-              .answer;
-      untuned && !untuned.driver_changed)
-    return tables_->counted(untuned);
-  fmt::memory_buffer id;
-  write_config_id(name, {sizes, size_count}, id);
-  const std::string_view config_id(id.data(), id.size());
-  const OwnAnswer own = best_own_answer(*tables_, device, config_id, source_hash);
-  if (own.winner != nullptr && !own.answer.source_changed && own.winner->kernel &&
-      own.winner->kernel->describe(launch))
-    return tables_->counted(own.answer);
-  Answer answer = selected_answer(*tables_, device, config_id, source_hash, launch).answer;
-  if (answer) return tables_->counted(answer);
-  answer.source_changed = answer.source_changed || own.answer.source_changed;
-  launch.stage_count = 0;
-  return tables_->counted(answer);
+  return tables_->counted(
+      LookupAccess::select(*this, device, name, {sizes, size_count}, launch, source_hash));
 }
 
 const TunedKernel* Database::find_kernel(const DeviceId& device, std::string_view config_id,

@@ -1,12 +1,14 @@
 // What the rest of the library, and the program, may ask of a Database.
 #pragma once
 
+#include <span>
+
 #include "lwstune/lookup.h"
 #include "runtime/database/entry.h"
 
 namespace lwstune::internal::inline runtime {
 
-class LoadedSelector;
+class StoredSelector;
 
 // What is known of the entry behind an answer.
 struct AnswerDetails {
@@ -22,6 +24,14 @@ struct AnswerDetails {
 struct LookupAccess {
   // For a caller that has read the file already, since a pipe can be read only once.
   static Database from_document(const Json& document);
+  // Takes the text, unless it is not that of a packed file.
+  static std::optional<Database> from_packed_text(std::string& text);
+  static const LookupTables& tables(const Database& database) { return *database.tables_; }
+
+  // As Database::select(), but it counts none.
+  static Answer select(const Database& database, const DeviceId& device, std::string_view name,
+                       std::span<const lwstune_value> sizes, KernelLaunch& launch,
+                       std::string_view source_hash);
 
   // For an answer that the database gave. All is empty for a miss.
   static AnswerDetails details_of(const Database& database, const Answer& answer);
@@ -29,8 +39,9 @@ struct LookupAccess {
   static AnswerDetails selected_for(const Database& database, const DeviceId& device,
                                     std::string_view config_id, std::string_view source_hash);
   // The one that answers for the family of this case, if any does.
-  static const LoadedSelector* selector_for(const Database& database, const DeviceId& device,
-                                            std::string_view config_id);
+  static const StoredSelector* selector_for(const Database& database, const DeviceId& device,
+                                            std::string_view config_id,
+                                            std::string_view source_hash);
   // What Database::select() would give, or with `borrows` what find_usable() would, for any case.
   static AnswerDetails best_for(const Database& database, const DeviceId& device,
                                 std::string_view config_id, std::string_view source_hash,

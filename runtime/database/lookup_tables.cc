@@ -1,7 +1,11 @@
 #include "runtime/database/lookup_tables.h"
 
 #include "backends/device_version.h"
+#include "base/error.h"
+#include "runtime/database/document.h"
+#include "runtime/database/family_index.h"
 #include "runtime/database/lookup_access.h"
+#include "runtime/database/packed.h"
 #include "runtime/database/record.h"
 #include "runtime/database/stored_recipe.h"
 
@@ -18,31 +22,17 @@ bool is_near_default(const Json& entry) {
          fallback < kLeastTuningGain * tuned.get<double>();
 }
 
-void note_local_sizes(const LaunchConfig& config, const std::optional<Recipe>& recipe,
-                      std::map<std::string, bool>& undescribed) {
-  const std::vector<Recipe::Stage> only{{config.variant, {}, config.lws}};
-  for (const Recipe::Stage& stage : recipe ? recipe->stages : only)
-    undescribed.try_emplace(stage.kernel, true).first->second &= stage.local.has_value();
-}
-
-void add_winner(LookupTables& tables, DeviceTable& table, const std::string& config_id,
+void add_winner(const Json& families, DeviceTable& table, const std::string& config_id,
                 const Json& entry, const Json& first_entry) {
   std::optional<LaunchConfig> config = config_from(entry);
   if (!config) return;
   Origin origin = origin_of(entry);
   std::optional<Recipe> recipe = recipe_in(entry, *config);
   if (recipe && recipe->config_id != config_id) recipe.reset();
-  const Json& described = member(tables.described, text_of(entry, "family"));
-  const Json* family = described.is_object() ? &described : nullptr;
-  if (table.depth == 0 && family != nullptr) tables.families.push_back(family);
-  if (const Json& newer = member(tables.described, text_of(first_entry, "family"));
-      family != nullptr && &newer != family && newer.is_object() &&
-      origin.source_hash == text_of(first_entry, "source_hash"))
-    tables.displaced[family] = &newer;
-  if (table.depth == 0 && family == nullptr && !origin.case_hash.empty())
-    note_local_sizes(*config, recipe, tables.undescribed);
   if (!recipe && needs_recipe(entry)) return;
 
+  const Json& described = member(families, text_of(entry, "family"));
+  const Json* family = described.is_object() ? &described : nullptr;
   const size_t version = hash_device_version(origin.device_version);
   if (version != 0 && table.present_version == nullptr)
     table.present_version = &device_version_hash(table.device);
@@ -57,56 +47,115 @@ void add_winner(LookupTables& tables, DeviceTable& table, const std::string& con
   table.winners.emplace(
       config_id, Winner{*std::move(config), std::move(origin.source_hash),
                         std::move(origin.case_hash), text_of(entry, "date"), is_near_default(entry),
-                        version, is_of_other_source, family, std::move(kernel)});
+                        member(entry, "baseline_failed") == true, version, is_of_other_source,
+                        family, std::move(kernel)});
 }
 
-void add_record(LookupTables& tables, const Json& record) {
+void add_record(const Json& families, const Json& record, std::vector<DeviceTable>& tables) {
   const DeviceId device = device_from(record).value_or(DeviceId{});
   std::vector<DeviceTable> own;
   own.push_back({device, cluster_of(device), 0});
-  const Json& entries = record["entries"];
+  const Json& entries = member(record, "entries");
   own[0].winners.reserve(entries.size());
   for (auto entry = entries.begin(); entry != entries.end(); ++entry) {
-    add_winner(tables, own[0], entry.key(), *entry, *entry);
+    add_winner(families, own[0], entry.key(), *entry, *entry);
     size_t depth = 0;
     for (const Json& other : member(member(record, kOtherEntries), entry.key())) {
       if (++depth == own.size()) own.push_back({device, own[0].cluster, depth});
-      add_winner(tables, own[depth], entry.key(), other, *entry);
+      add_winner(families, own[depth], entry.key(), other, *entry);
     }
   }
-  own[0].selectors = load_selectors(record, tables.described);
+  own[0].selectors = load_selectors(record, families);
   if (!own[0].selectors.empty()) own[0].present_version = &device_version_hash(device);
   for (const auto& item : member(record, kSelectors).items()) {
     if (item.value().contains("removed")) own[0].removed_selectors.insert(item.key());
   }
-  tables.has_selectors = tables.has_selectors || !own[0].selectors.empty();
-  std::ranges::move(own, std::back_inserter(tables.devices));
+  std::ranges::move(own, std::back_inserter(tables));
+}
+
+// Once all of one device's records have been added.
+void finish_tables(std::vector<DeviceTable>& tables) {
+  for (const DeviceTable& table : tables) {
+    for (const auto& selector : table.selectors) {
+      for (const DeviceTable& other : tables) {
+        for (const auto& [config_id, winner] : other.winners) selector->note_tuned(config_id);
+      }
+    }
+  }
+  std::ranges::stable_sort(tables, {}, &DeviceTable::rank);
+}
+
+Hardware& hardware_for(LookupTables& tables, const DeviceId& recorded) {
+  const std::optional<Cluster> cluster = cluster_of(recorded);
+  const DeviceId& whole = cluster ? cluster->device : recorded;
+  const auto found = std::ranges::find_if(
+      tables.hardware, [&](const Hardware& one) { return same_hardware(one.ids[0], whole); });
+  Hardware& hardware =
+      found != tables.hardware.end() ? *found : tables.hardware.emplace_back(whole);
+  if (cluster) hardware.ids.push_back(recorded);
+  return hardware;
+}
+
+void describe_families(LookupTables& tables, Json families, const Json& index) {
+  static std::atomic<uint64_t> loads = 0;
+  tables.serial = ++loads;
+  tables.described = std::move(families);
+  for (const std::string key : member(index, "current"))
+    tables.families.push_back(&member(tables.described, key));
+  tables.undescribed = member(index, "undescribed");
 }
 
 }  // namespace
 
+const std::vector<DeviceTable>& LookupTables::unpacked(const Hardware& one) const {
+  const std::lock_guard lock(unpacking);
+  if (one.is_ready) return one.tables;
+  // The file's checksum has held, so only memory can run out. That is a miss.
+  std::ignore = to_status([&] {
+    std::vector<DeviceTable> tables;
+    for (const std::string_view text : one.packed_records)
+      add_record(described, unpacked_record(text, described), tables);
+    finish_tables(tables);
+    one.tables = std::move(tables);
+  });
+  one.is_ready = true;
+  return one.tables;
+}
+
+const Hardware* LookupTables::search_for(const DeviceId& device) const {
+  for (const Hardware& one : hardware) {
+    if (one.is(device)) return last_found = &one;
+  }
+  return nullptr;
+}
+
 Database LookupAccess::from_document(const Json& document) {
   auto tables = std::make_shared<LookupTables>();
-  static std::atomic<uint64_t> loads = 0;
-  tables->serial = ++loads;
-  tables->described = member(document, "families");
-  for (const Json& record : document["devices"]) add_record(*tables, record);
-  for (const DeviceTable& table : tables->devices) {
-    for (const DeviceTable& other : tables->devices) {
-      if (table.selectors.empty() || !same_hardware(table.device, other.device)) continue;
-      for (const auto& [config_id, winner] : other.winners) {
-        for (const auto& selector : table.selectors) selector->note_tuned(config_id);
-      }
-    }
+  describe_families(*tables, member(document, "families"), index_families(document));
+  for (const Json& record : document["devices"]) {
+    add_record(tables->described, record,
+               hardware_for(*tables, device_from(record).value_or(DeviceId{})).tables);
   }
-  // Its other entries are of sizes that the suite has dropped since.
-  std::erase_if(tables->families, [&](const Json* family) {
-    return tables->displaced.contains(family) &&
-           !tables->displaced.contains(tables->displaced.at(family));
-  });
-  std::ranges::sort(tables->families);
-  tables->families.erase(std::ranges::unique(tables->families).begin(), tables->families.end());
-  std::ranges::stable_sort(tables->devices, {}, &DeviceTable::rank);
+  for (Hardware& one : tables->hardware) {
+    finish_tables(one.tables);
+    one.is_ready = true;
+  }
+  Database database;
+  database.tables_ = std::move(tables);
+  return database;
+}
+
+std::optional<Database> LookupAccess::from_packed_text(std::string& text) {
+  auto tables = std::make_shared<LookupTables>();
+  tables->packed_text.swap(text);
+  std::optional<PackedFile> file = split_packed_file(tables->packed_text);
+  if (!file) {
+    tables->packed_text.swap(text);
+    return std::nullopt;
+  }
+  describe_families(*tables, std::move(file->families), file->family_index);
+  for (const PackedFile::Record& record : file->records)
+    hardware_for(*tables, record.device).packed_records.push_back(record.text);
   Database database;
   database.tables_ = std::move(tables);
   return database;

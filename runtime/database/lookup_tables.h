@@ -6,6 +6,8 @@
 #include <xxhash.h>
 
 #include <atomic>
+#include <deque>
+#include <mutex>
 #include <set>
 #include <unordered_map>
 
@@ -21,6 +23,7 @@ struct Winner {
   std::string case_hash;
   std::string date;
   bool near_default;  // tuning gained little here
+  bool baseline_failed;
   size_t version_hash;
   bool is_of_other_source;  // than its case's first entry
   const Json* family;
@@ -99,17 +102,40 @@ class AnswerCounts {
   std::array<Row, kRows> rows_;
 };
 
+// One device's records, under all its drivers. Those of a packed file are read at their first use.
+struct Hardware {
+  explicit Hardware(const DeviceId& device) : ids{device} {}
+  bool is(const DeviceId& asked) const {
+    return std::ranges::any_of(ids, [&](const DeviceId& id) { return same_hardware(id, asked); });
+  }
+
+  std::vector<DeviceId> ids;  // its own, and then its clusters'
+  std::vector<std::string_view> packed_records;
+  mutable std::atomic<bool> is_ready = false;
+  mutable std::vector<DeviceTable> tables;
+};
+
 struct LookupTables {
-  std::vector<DeviceTable> devices;
+  std::deque<Hardware> hardware;
+  std::string packed_text;
   Json described;  // the document's `families`
+  // These two are as index_families() has them.
   std::vector<const Json*> families;
-  // Each family that some case's entry for the same source has displaced, and that entry's.
-  std::map<const Json*, const Json*> displaced;
-  // By kernel, for entries without a family: whether each has a local size.
-  std::map<std::string, bool> undescribed;
-  bool has_selectors = false;
+  Json undescribed;
   uint64_t serial = 0;
   mutable AnswerCounts counts;
+  mutable std::mutex unpacking;
+  mutable std::atomic<const Hardware*> last_found = nullptr;
+
+  // All that may serve the device.
+  const std::vector<DeviceTable>& of(const DeviceId& device) const {
+    static const std::vector<DeviceTable> none;
+    const Hardware* one = last_found.load(std::memory_order_acquire);
+    // Each table checks the device too.
+    if (one == nullptr || (hardware.size() > 1 && !one->is(device))) one = search_for(device);
+    if (one == nullptr) return none;
+    return one->is_ready ? one->tables : unpacked(*one);
+  }
 
   Answer counted(Answer answer) const {
     counts.add(answer.match);
@@ -118,13 +144,20 @@ struct LookupTables {
 
   // Null for a miss.
   const Winner* winner_of(const Answer& answer) const {
-    for (const DeviceTable& table : devices) {
-      const auto entry = table.winners.find(answer.config_id);
-      if (entry != table.winners.end() && &entry->second.config == answer.config)
-        return &entry->second;
+    for (const Hardware& one : hardware) {
+      if (!one.is_ready) continue;
+      for (const DeviceTable& table : one.tables) {
+        const auto entry = table.winners.find(answer.config_id);
+        if (entry != table.winners.end() && &entry->second.config == answer.config)
+          return &entry->second;
+      }
     }
     return nullptr;
   }
+
+ private:
+  const Hardware* search_for(const DeviceId& device) const;
+  const std::vector<DeviceTable>& unpacked(const Hardware& one) const;
 };
 
 }  // namespace lwstune::internal::inline runtime

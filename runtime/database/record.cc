@@ -148,6 +148,21 @@ void merge_tables(Json& into, std::vector<Json>& records, TablePair tables,
   }
 }
 
+void filter_tables(Json& record, TablePair tables, const KeepsValue& keeps) {
+  drop_strays(record, tables);
+  std::map<std::string, std::vector<Json>> kept;
+  for (const auto& item : member(record, tables.first).items()) {
+    std::vector<Json>& values = kept[item.key()];
+    for (const Json* value : values_of(record, tables, item.key())) {
+      if (keeps(item.key(), *value)) values.push_back(*value);
+    }
+  }
+  for (auto& [id, values] : kept) {
+    take_values(record, tables, id);
+    put_values(record, tables, id, std::move(values));
+  }
+}
+
 const Json& first_match(const std::vector<const Json*>& values, const Origin& origin) {
   static const Json missing;
   const auto found = std::ranges::find_if(
@@ -251,6 +266,18 @@ void put_selector(Json& record, const std::string& name, const Json& selector) {
                 [&](const Json& old) { return text_of(old, "source_hash") == source_hash; });
   selectors.insert(selectors.begin(), selector);
   put_values(record, kSelectorTables, name, std::move(selectors));
+}
+
+void filter_entries(Json& record, const KeepsValue& keeps) {
+  filter_tables(record, kEntryTables, keeps);
+}
+
+void filter_searches(Json& record, const KeepsValue& keeps) {
+  filter_tables(record, kSearchTables, keeps);
+}
+
+void filter_selectors(Json& record, const KeepsValue& keeps) {
+  filter_tables(record, kSelectorTables, keeps);
 }
 
 void merge_cases(Json& into, std::vector<Json>& records) {

@@ -5,6 +5,7 @@
 // Selectors are kept so too, by their family's name.
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "runtime/database/entry.h"
@@ -43,6 +44,13 @@ void put_search(Json& record, const std::string& config_id, const Origin& origin
 // One for each source, the newest first.
 std::vector<const Json*> selectors_of(const Json& record, const std::string& name);
 void put_selector(Json& record, const std::string& name, const Json& selector);
+
+// Each keeps, in their order, the values that `keeps` accepts. It gets a config_id or a family's
+// name, and sees the record as it was.
+using KeepsValue = std::function<bool(const std::string& key, const Json& value)>;
+void filter_entries(Json& record, const KeepsValue& keeps);
+void filter_searches(Json& record, const KeepsValue& keeps);
+void filter_selectors(Json& record, const KeepsValue& keeps);
 
 // Takes all those tables out of each of `records`.
 void merge_cases(Json& into, std::vector<Json>& records);

@@ -138,8 +138,8 @@ LoadedSelector::LoadedSelector(const Selector& selector, const Json& family)
   }
 }
 
-std::optional<size_t> LoadedSelector::choose(std::span<const int64_t> sizes,
-                                             KernelLaunch& launch) const {
+std::optional<size_t> LoadedSelector::choose(std::span<const int64_t> sizes, KernelLaunch& launch,
+                                             const std::function<bool(size_t)>& accepts) const {
   if (!covers_.contains(sizes)) return std::nullopt;
   ScoreNetwork::Scores scores;
   network_.score(sizes, scores);
@@ -149,7 +149,7 @@ std::optional<size_t> LoadedSelector::choose(std::span<const int64_t> sizes,
     for (size_t i = 0; i < formulas_.size(); ++i)
       least = std::min(least, int64_t{scores[i]} * int64_t{kMaxChoices} + static_cast<int64_t>(i));
     const size_t best = static_cast<size_t>(least) % kMaxChoices;
-    if (formulas_[best].evaluate(sizes, launch)) return best;
+    if (formulas_[best].evaluate(sizes, launch) && (!accepts || accepts(best))) return best;
     scores[best] = INT32_MAX;
   }
   return std::nullopt;

@@ -66,8 +66,9 @@ class LoadedSelector {
   const std::vector<LaunchFormula>& formulas() const { return formulas_; }
 
   // The place of the best choice that is legal, whose stages, counts and options it writes. Empty
-  // for sizes that are not covered, or that no choice allows.
-  std::optional<size_t> choose(std::span<const int64_t> sizes, KernelLaunch& launch) const;
+  // for sizes that are not covered, or that no choice allows. `accepts` may turn one down.
+  std::optional<size_t> choose(std::span<const int64_t> sizes, KernelLaunch& launch,
+                               const std::function<bool(size_t)>& accepts = {}) const;
 
  private:
   Covers covers_;

@@ -25,11 +25,16 @@ struct LoadedDatabase {
   std::string old_journal{};
 };
 
-LoadedDatabase load(const std::string& path, bool for_writing) {
+DatabaseFiles read_files(const std::string& path, bool for_writing) {
   // The journal first: if a writer folds it in meanwhile, the file has its updates.
-  const std::string journal = read_journal(path);
-  const bool is_new = for_writing && file_size(path) <= 0;
-  const std::string text = is_new ? "" : read_file(path, kMaxDatabaseBytes);
+  DatabaseFiles files{read_journal(path), ""};
+  if (!for_writing || file_size(path) > 0) files.text = read_file(path, kMaxDatabaseBytes);
+  return files;
+}
+
+LoadedDatabase parse_files(const DatabaseFiles& files, const std::string& path, bool for_writing) {
+  const auto& [journal, text] = files;
+  const bool is_new = for_writing && text.empty();
   int version = kDatabaseVersion;
   LoadedDatabase loaded{is_new ? empty_document() : parse_document(text, path, &version)};
   if (for_writing && version < kDatabaseVersion) {
@@ -49,6 +54,10 @@ LoadedDatabase load(const std::string& path, bool for_writing) {
     replay_journal(journal, loaded.orphan);
   }
   return loaded;
+}
+
+LoadedDatabase load(const std::string& path, bool for_writing) {
+  return parse_files(read_files(path, for_writing), path, for_writing);
 }
 
 std::string orphan_path(const std::string& path, int number) {
@@ -83,10 +92,11 @@ void keep_old_version(const std::string& path, const LoadedDatabase& loaded) {
   if (!loaded.old_journal.empty()) write_like(path, journal_path(name), loaded.old_journal);
 }
 
-void fold(const std::string& path, LockedJournal& journal, const std::function<void(Json&)>& edit) {
+void fold(const std::string& path, LockedJournal& journal, const std::function<void(Json&)>& edit,
+          const std::function<std::string(Json)>& format = format_document) {
   LoadedDatabase loaded = load(path, true);
   if (edit) edit(loaded.document);
-  const std::string text = format_document(std::move(loaded.document));
+  const std::string text = format(std::move(loaded.document));
   if (std::ssize(text) > kMaxDatabaseBytes) {
     fail(StatusCode::kIoError, "{}: it would pass the limit of {} bytes", path, kMaxDatabaseBytes);
   }
@@ -101,6 +111,12 @@ void fold(const std::string& path, LockedJournal& journal, const std::function<v
 }  // namespace
 
 Json load_document(const std::string& path) { return load(path, false).document; }
+
+DatabaseFiles read_database_files(const std::string& path) { return read_files(path, false); }
+
+Json document_in(const DatabaseFiles& files, const std::string& path) {
+  return parse_files(files, path, false).document;
+}
 
 Json load_with_warnings(const std::string& path, const Warn& warn) {
   LoadedDatabase loaded = load(path, false);
@@ -156,9 +172,10 @@ void save_update(const std::string& path, const Json& update) {
     fold(path, journal, {});
 }
 
-void rewrite_database(const std::string& path, const std::function<void(Json&)>& edit) {
+void rewrite_database(const std::string& path, const std::function<void(Json&)>& edit,
+                      const std::function<std::string(Json)>& format) {
   LockedJournal journal(path);
-  fold(path, journal, edit);
+  fold(path, journal, edit, format);
 }
 
 void settle_database(const std::string& path) {

@@ -15,6 +15,14 @@ namespace lwstune::internal::inline runtime {
 
 Json load_document(const std::string& path);
 
+// The same in two steps.
+struct DatabaseFiles {
+  std::string journal;
+  std::string text;
+};
+DatabaseFiles read_database_files(const std::string& path);
+Json document_in(const DatabaseFiles& files, const std::string& path);
+
 // The same, and tells of a journal or of orphans beside the file.
 Json load_with_warnings(const std::string& path, const Warn& warn);
 void warn_of_orphans(const std::string& path, const Warn& warn);
@@ -28,7 +36,8 @@ void save_update(const std::string& path, const Update& update);
 void save_update(const std::string& path, const Json& update);
 
 // Folds the journal in, applies `edit` if there is one, and writes the file, all under the lock.
-void rewrite_database(const std::string& path, const std::function<void(Json&)>& edit = {});
+void rewrite_database(const std::string& path, const std::function<void(Json&)>& edit = {},
+                      const std::function<std::string(Json)>& format = format_document);
 
 // Folds the journal in, if there is one.
 void settle_database(const std::string& path);

@@ -5,12 +5,9 @@
 
 #include "base/error.h"
 #include "lwstune/launch.h"
+#include "runtime/launch/c_calls.h"
 #include "runtime/launch/queue_device.h"
 #include "spec/values/param_values.h"
-
-struct lwstune_db {
-  lwstune::Database database;
-};
 
 namespace {
 
@@ -18,18 +15,24 @@ using lwstune::Answer;
 using lwstune::TunedKernel;
 using lwstune::internal::reject;
 using lwstune::internal::require;
-
-thread_local std::string last_error;
+using lwstune::internal::strings_in;
 
 template <class Action>
 lwstune_match guarded(Action action) {
   Answer answer;
-  const lwstune::Status status = lwstune::internal::to_status([&] { answer = action(); });
-  last_error = status.message();
-  if (!status.ok()) return LWSTUNE_ERROR;
-  if (!answer) return LWSTUNE_MISS;
-  if (answer.match == lwstune::Match::kSelected) return LWSTUNE_SELECTED;
-  return answer.match == lwstune::Match::kExact ? LWSTUNE_EXACT : LWSTUNE_STALE;
+  if (!lwstune::internal::run_for_c([&] { answer = action(); })) return LWSTUNE_ERROR;
+  return answer ? lwstune::internal::c_match(answer.match) : LWSTUNE_MISS;
+}
+
+template <class Load>
+lwstune_db* opened(Load load) {
+  lwstune_db* db = nullptr;
+  lwstune::internal::run_for_c([&] {
+    lwstune::Database database;
+    require(load(database));
+    db = new lwstune_db{database};
+  });
+  return db;
 }
 
 const lwstune::Database& database_of(const lwstune_db* db) {
@@ -42,29 +45,26 @@ void copy_text(const std::string& text, char* to, size_t size, const char* subje
   std::memcpy(to, text.c_str(), text.size() + 1);
 }
 
-std::vector<std::string> strings_in(const char* const* list) {
-  std::vector<std::string> strings;
-  for (; list != nullptr && *list != nullptr; ++list) strings.emplace_back(*list);
-  return strings;
-}
-
 const TunedKernel& unwrapped(const lwstune_kernel* tuned) {
   return *reinterpret_cast<const TunedKernel*>(tuned);
 }
 
 }  // namespace
 
-const char* lwstune_error() { return last_error.c_str(); }
+const char* lwstune_error() { return lwstune::internal::last_c_error.c_str(); }
 
 lwstune_db* lwstune_open(const char* path) {
-  std::unique_ptr<lwstune_db> db;
-  const lwstune_match result = guarded([&] {
+  return opened([&](lwstune::Database& database) {
     if (path == nullptr) reject("the path is NULL");
-    db = std::make_unique<lwstune_db>();
-    require(db->database.load(path));
-    return Answer{};
+    return database.load(path);
   });
-  return result == LWSTUNE_ERROR ? nullptr : db.release();
+}
+
+lwstune_db* lwstune_open_text(const char* text, size_t size) {
+  return opened([&](lwstune::Database& database) {
+    if (text == nullptr) reject("the text is NULL");
+    return database.load_text({text, size});
+  });
 }
 
 void lwstune_close(lwstune_db* db) { delete db; }

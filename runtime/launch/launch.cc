@@ -136,9 +136,7 @@ Status launch_stage(const KernelLaunch& launch, size_t stage, cl_command_queue q
     require_stage(stage, launch.stage_count);
     const lwstune_stage& sizes = launch.stages[stage];
     enqueue_stage(*static_cast<const LoadedKernel*>(launch.internal), launch.options, stage,
-                  {sizes.global, sizes.dimensions},
-                  sizes.local[0] != 0 ? std::optional(std::to_array(sizes.local)) : std::nullopt,
-                  queue, kernel, event);
+                  {sizes.global, sizes.dimensions}, range_in(sizes).local, queue, kernel, event);
   });
 }
 

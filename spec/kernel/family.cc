@@ -35,6 +35,19 @@ Json launch_args(const KernelVariant& variant, const std::vector<size_t>& places
   return args;
 }
 
+// For each stage, an expression of the bytes of its local arguments. Null if there is none.
+Json local_argument_bytes(const KernelVariant& variant) {
+  std::vector<std::string> stages;
+  for (const KernelStage& stage : variant.stages) {
+    std::string& sum = stages.emplace_back("0");
+    for (const size_t place : stage.args) {
+      if (const KernelArg& arg = variant.args[place]; arg.kind == KernelArg::Kind::kLocal)
+        sum += fmt::format(" + ({}) * {}", arg.extents.front().text(), arg.buffer.element.bytes);
+    }
+  }
+  return std::ranges::count(stages, "0") == std::ssize(stages) ? Json() : Json(stages);
+}
+
 Json describe_variant(const Json& item, const KernelVariant& variant) {
   Json described{{"name", variant.name}, {"source", shared_names(variant.program)}};
   for (const char* field : {"kernel", "global", "local", "stages", "params", "define", "default",
@@ -47,6 +60,8 @@ Json describe_variant(const Json& item, const KernelVariant& variant) {
   std::vector<size_t> all(variant.args.size());
   std::iota(all.begin(), all.end(), 0);
   described["args"] = launch_args(variant, all);
+  if (Json bytes = local_argument_bytes(variant); !bytes.is_null())
+    described["local_bytes"] = std::move(bytes);
   for (size_t i = 0; variant.has_stages_field && i < variant.stages.size(); ++i) {
     Json& stage = described["stages"][i];
     stage.erase("args");

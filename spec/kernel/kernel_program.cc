@@ -1,46 +1,16 @@
 #include "spec/kernel/kernel_program.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <filesystem>
 
-#include "base/files.h"
 #include "spec/kernel/fields.h"
 #include "spec/source/include_tracer.h"
+#include "spec/source/options.h"
 #include "spec/source/source_text.h"
 
 namespace lwstune::internal::inline spec {
 namespace {
 
 namespace fs = std::filesystem;
-
-// Drivers split their options at spaces, and do not agree on quotes. So a folder whose name has
-// either is held open, and named by its descriptor.
-std::string include_option(const fs::path& folder) {
-  const std::string name = fs::absolute(folder / ".").lexically_normal();
-  if (name.find_first_of(" \t\n\"'\\") == std::string::npos) return " -I " + name;
-  static std::map<std::string, Descriptor> held;
-  Descriptor& descriptor = held[name];
-  if (descriptor.get() < 0) descriptor = Descriptor(open(name.c_str(), O_PATH | O_CLOEXEC));
-  if (descriptor.get() < 0) fail_io(name, "open");
-  return fmt::format(" -I /proc/{}/fd/{}", getpid(), descriptor.get());
-}
-
-// Projects such as CLBlast #include their kernels into C++, so each file is a raw string literal,
-// whose delimiters have lines of their own. No OpenCL C begins like that.
-std::string without_raw_string_delimiters(const std::string& source) {
-  const std::string code(trimmed(without_comments(source)));
-  const std::string opening(trimmed(std::string_view(code).substr(0, code.find('\n'))));
-  if (!opening.starts_with("R\"") || !opening.ends_with('(')) return source;
-  const std::string closing = ")" + opening.substr(2, opening.size() - 3) + "\"";
-  std::string text;
-  for (const std::string_view line : split(source, "\n")) {
-    if (!trimmed(line).starts_with(opening) && !trimmed(line).starts_with(closing)) text += line;
-    text += '\n';
-  }
-  return text;
-}
 
 void read_sources(KernelProgram& program) {
   bool may_include = false;

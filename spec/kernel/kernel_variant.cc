@@ -44,6 +44,10 @@ class VariantParser {
     } else {
       pass_all_args();
     }
+    with_field(item_, "local_bytes", [&](const Json& list) {
+      for (size_t i = 0; i < variant_.stages.size(); ++i)
+        variant_.stages[i].local_bytes = as_expression(list.at(i), context_.scope);
+    });
     with_field(item_, "default", [&](const Json& values) { read_defaults(values); });
     if (variant_.stages[0].leaves_local_to_driver &&
         std::ranges::any_of(expressions_of(variant_, true),

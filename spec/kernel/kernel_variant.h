@@ -29,6 +29,8 @@ struct KernelStage {
   std::vector<size_t> args;  // places among the variant's
   // A later stage whose global size or local memory follows LWS_X must run at that size.
   bool shares_local_size = false;
+  // Of its local arguments. Only a family's description, which lacks their types, has this.
+  std::optional<Expression> local_bytes{};
 };
 
 // Its expressions' variables are the sizes, the parameters and the local size, in that order.

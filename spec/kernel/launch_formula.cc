@@ -115,6 +115,7 @@ void LaunchFormula::add_stage(const KernelVariant& variant, size_t stage, const 
   Stage& added = stages_.emplace_back(Stage{.pads = launch.bounds_checked});
   outline_.stages.push_back({launch.kernel, {}, {}});
   for (const Expression& one : launch.global) added.global.emplace_back(of_sizes(one));
+  if (launch.local_bytes) added.local_bytes.emplace(of_sizes(*launch.local_bytes));
   if (stage == 0 || launch.shares_local_size) {
     if (choice_.lws || !variant.stages.front().local.empty())
       added.local = std::vector<Extent>(by_place_.end() - 3, by_place_.end());
@@ -296,6 +297,11 @@ std::vector<int64_t> LaunchFormula::demands(std::span<const int64_t> sizes) cons
     if (count.is_local) all.push_back(static_cast<int64_t>(count.elements.at(sizes)));
   }
   return all;
+}
+
+int64_t LaunchFormula::local_argument_bytes(size_t stage, std::span<const int64_t> sizes) const {
+  const std::optional<Extent>& bytes = stages_[stage].local_bytes;
+  return bytes ? static_cast<int64_t>(bytes->at(sizes)) : 0;
 }
 
 void LaunchFormula::limit_demands(std::vector<int64_t> most) {

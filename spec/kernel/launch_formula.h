@@ -41,6 +41,7 @@ class LaunchFormula {
   // What a legal launch asks of the device, and a built kernel may not allow: each stage's group
   // size, and each local argument's count.
   std::vector<int64_t> demands(std::span<const int64_t> sizes) const;
+  int64_t local_argument_bytes(size_t stage, std::span<const int64_t> sizes) const;
   bool has_fixed_demands() const;
   void limit_demands(std::vector<int64_t> most);
 
@@ -57,6 +58,7 @@ class LaunchFormula {
     std::vector<Extent> global;
     std::vector<Extent> local;  // empty where it is left open
     bool pads = false;
+    std::optional<Extent> local_bytes{};  // of its arguments
   };
   struct Count {
     std::string name;  // empty if the application is not told

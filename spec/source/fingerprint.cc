@@ -102,6 +102,16 @@ BuiltProgram::BuiltProgram(std::string text, const std::string& options)
     code_.push_back(without_comments(read_kernel_source(path)));
 }
 
+BuiltProgram::BuiltProgram(std::string text, const std::string& options,
+                           std::span<const std::string> header_names,
+                           std::span<const std::string> header_texts)
+    : text_(std::move(text)),
+      options_(option_words(options)),
+      headers_(header_names.begin(), header_names.end()),
+      code_{without_comments(text_)} {
+  for (const std::string& header : header_texts) code_.push_back(without_comments(header));
+}
+
 Json BuiltProgram::fingerprint() const {
   return has_source() ? fingerprint_of(text_, headers_) : Json();
 }

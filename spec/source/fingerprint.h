@@ -3,6 +3,7 @@
 #pragma once
 
 #include <set>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -45,6 +46,10 @@ class BuiltProgram {
  public:
   // `text` is empty for one that was made from a binary. Reads the headers that can be found.
   BuiltProgram(std::string text, const std::string& options);
+  // The same, with these headers alone.
+  BuiltProgram(std::string text, const std::string& options,
+               std::span<const std::string> header_names,
+               std::span<const std::string> header_texts);
 
   const std::string& text() const { return text_; }
   bool has_source() const { return !text_.empty(); }

@@ -15,22 +15,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct Include {
-  std::string_view name;  // empty where a macro gives it
-  bool takes_first_match = true;
-};
-
-std::optional<Include> include_in(std::string_view line) {
-  line = directive_in(line).value_or("");
-  const std::string_view directive = line.substr(0, line.find_first_of(" \t\"<"));
-  if (directive != "include" && directive != "include_next" && directive != "import")
-    return std::nullopt;
-  line = trimmed(line.substr(directive.size()));
-  if (!line.starts_with('"') && !line.starts_with('<')) return Include{};
-  return Include{line.substr(1, line.find_first_of("\">", 1) - 1),
-                 line[0] == '"' && directive != "include_next"};
-}
-
 class IncludeTracer {
  public:
   IncludeTracer(const std::vector<std::string>& paths, const std::string& options,
@@ -52,7 +36,7 @@ class IncludeTracer {
     for (size_t i = 0; i < files_.size(); ++i) {
       folders_.front() = files_[i].parent_path();
       read(read_kernel_source(files_[i]));
-      if (i + 1 == files_.size() && has_computed_include_) follow_macros();
+      if (i + 1 == files_.size()) follow_computed_includes();
     }
     traced_.hash = hash_text(hashed_);
     traced_.paths.assign(files_.begin(), files_.end());
@@ -77,6 +61,10 @@ class IncludeTracer {
       if (is_computed || define != std::string_view::npos) macros_.append(" ").append(line);
       builds_names_ = builds_names_ || line.find('#', define) != std::string_view::npos;
     }
+  }
+
+  void follow_computed_includes() {
+    if (has_computed_include_) follow_macros();
   }
 
  private:
@@ -149,6 +137,17 @@ class IncludeTracer {
 
 }  // namespace
 
+std::optional<Include> include_in(std::string_view line) {
+  line = directive_in(line).value_or("");
+  const std::string_view directive = line.substr(0, line.find_first_of(" \t\"<"));
+  if (directive != "include" && directive != "include_next" && directive != "import")
+    return std::nullopt;
+  line = trimmed(line.substr(directive.size()));
+  if (!line.starts_with('"') && !line.starts_with('<')) return Include{};
+  return Include{line.substr(1, line.find_first_of("\">", 1) - 1),
+                 line[0] == '"' && directive != "include_next"};
+}
+
 KernelFiles trace_kernel_source(const std::vector<std::string>& paths, const std::string& options,
                                 const std::vector<std::string>& include) {
   if (paths.empty()) reject("a kernel needs at least one source");
@@ -159,6 +158,15 @@ KernelFiles trace_program_text(const std::string& text, const std::string& optio
   IncludeTracer tracer({}, options, {});
   tracer.read(text);
   return tracer.trace();
+}
+
+std::vector<std::string> trace_sources(const std::string& text,
+                                       const std::vector<std::string>& paths,
+                                       const std::vector<std::string>& include) {
+  IncludeTracer tracer(paths, "", include);
+  tracer.read(text);
+  if (paths.empty()) tracer.follow_computed_includes();
+  return tracer.trace().paths;
 }
 
 std::optional<size_t> header_among(const std::vector<std::string>& files, size_t includer,

@@ -4,9 +4,18 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace lwstune::internal::inline spec {
+
+struct Include {
+  std::string_view name;  // empty where a macro gives it
+  bool takes_first_match = true;
+};
+
+// Empty for any other line.
+std::optional<Include> include_in(std::string_view line);
 
 struct KernelFiles {
   std::string hash;
@@ -25,6 +34,11 @@ KernelFiles trace_kernel_source(const std::vector<std::string>& paths, const std
 // The same for a source that is in no file. The paths are only its headers', and without any the
 // hash is that of a file with this text.
 KernelFiles trace_program_text(const std::string& text, const std::string& options);
+
+// `paths`, and then the files that they or `text` include.
+std::vector<std::string> trace_sources(const std::string& text,
+                                       const std::vector<std::string>& paths,
+                                       const std::vector<std::string>& include);
 
 // Which of the traced files an #include names. Any other is the driver's own, or else the build
 // fails. `name` has its quotes.

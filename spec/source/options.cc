@@ -1,9 +1,17 @@
 #include "spec/source/options.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <cctype>
+#include <filesystem>
+#include <map>
+#include <mutex>
 #include <utility>
 
+#include "base/error.h"
+#include "base/files.h"
 #include "base/text.h"
 
 namespace lwstune::internal::inline spec {
@@ -44,6 +52,19 @@ HeaderFolders split_header_folders(std::string_view options) {
   }
   for (std::string& folder : folders) std::erase(folder, '"');
   return {std::move(folders), join(others, " ")};
+}
+
+std::string include_option(const std::string& folder) {
+  const std::string name =
+      std::filesystem::absolute(std::filesystem::path(folder) / ".").lexically_normal();
+  if (name.find_first_of(" \t\n\"'\\") == std::string::npos) return " -I " + name;
+  static std::map<std::string, Descriptor> held;
+  static std::mutex mutex;
+  const std::lock_guard lock(mutex);
+  Descriptor& descriptor = held[name];
+  if (descriptor.get() < 0) descriptor = Descriptor(open(name.c_str(), O_PATH | O_CLOEXEC));
+  if (descriptor.get() < 0) fail_io(name, "open");
+  return fmt::format(" -I /proc/{}/fd/{}", getpid(), descriptor.get());
 }
 
 }  // namespace lwstune::internal::inline spec

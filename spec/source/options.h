@@ -19,4 +19,8 @@ struct HeaderFolders {
 // Takes the -I options apart from the rest.
 HeaderFolders split_header_folders(std::string_view options);
 
+// " -I FOLDER". Drivers split their options at spaces, and do not agree on quotes. So a folder
+// whose name has either is held open, and named by its descriptor.
+std::string include_option(const std::string& folder);
+
 }  // namespace lwstune::internal::inline spec

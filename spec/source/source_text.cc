@@ -56,6 +56,19 @@ std::string without_comments(std::string_view source) {
   return code;
 }
 
+std::string without_raw_string_delimiters(const std::string& source) {
+  const std::string code(trimmed(without_comments(source)));
+  const std::string opening(trimmed(std::string_view(code).substr(0, code.find('\n'))));
+  if (!opening.starts_with("R\"") || !opening.ends_with('(')) return source;
+  const std::string closing = ")" + opening.substr(2, opening.size() - 3) + "\"";
+  std::string text;
+  for (const std::string_view line : split(source, "\n")) {
+    if (!trimmed(line).starts_with(opening) && !trimmed(line).starts_with(closing)) text += line;
+    text += '\n';
+  }
+  return text;
+}
+
 std::vector<std::string_view> words_in(std::string_view text, std::string_view others) {
   const auto is_part = [&](char c) {
     return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_' ||

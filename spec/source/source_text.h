@@ -14,6 +14,10 @@ bool is_identifier(std::string_view name);
 // Without a byte-order mark.
 std::string read_kernel_source(const std::string& path);
 
+// Projects such as CLBlast #include their kernels into C++, so each file is a raw string literal,
+// whose delimiters have lines of their own. No OpenCL C begins like that.
+std::string without_raw_string_delimiters(const std::string& source);
+
 // As the preprocessor sees it: continued lines are joined, and each comment is a space.
 std::string without_comments(std::string_view source);
 

@@ -19,6 +19,11 @@ NdRange make_range(std::span<const size_t> global, const std::optional<LocalSize
   return range;
 }
 
+NdRange range_in(const lwstune_stage& stage) {
+  return {stage.dimensions, std::to_array(stage.global),
+          stage.local[0] != 0 ? std::optional(std::to_array(stage.local)) : std::nullopt};
+}
+
 std::string range_objection(const NdRange& range, const KernelLimits& limits) {
   if (limits.required && range.local != limits.required) {
     const auto [x, y, z] = *limits.required;

@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 
+#include "lwstune/kernel_launch.h"
 #include "lwstune/launch_config.h"
 
 namespace lwstune::internal::inline spec {
@@ -29,6 +30,8 @@ struct NdRange {
 
 // With `pad`, the global size is rounded up to a multiple of the local size.
 NdRange make_range(std::span<const size_t> global, const std::optional<LocalSize>& local, bool pad);
+
+NdRange range_in(const lwstune_stage& stage);
 
 // What a built kernel allows, which can be less than its device does.
 struct KernelLimits {

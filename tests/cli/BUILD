@@ -21,6 +21,7 @@ exports_files(
             name + ".py",
             "//cli:lwstune",
             "//examples:kernels",
+            "//examples:matvec",
             "//examples:matvec_from_c.c",
             "//examples:matvec_from_library",
             "//examples:saxpy_from_c",

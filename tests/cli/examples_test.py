@@ -53,11 +53,15 @@ class ExamplesTest(CliTest):
         subprocess.run(build, cwd=self.folder, check=True)
         for m, n in ((16, 64), (33, 47), (5, 60)):
             arguments = [KERNELS / "matvec.cl", str(m), str(n), "db.json"]
-            library, header = (
+            from_cpp, library, header = (
                 subprocess.check_output([program, *arguments], cwd=self.folder, text=True)
-                for program in (ROOT / "examples/matvec_from_library", "./a.out")
+                for program in (
+                    ROOT / "examples/matvec",
+                    ROOT / "examples/matvec_from_library",
+                    "./a.out",
+                )
             )
-            self.assertEqual(library, header)
+            self.assertEqual([from_cpp, library], [header, header])
             self.assertIn(f"the last y is {6 * n}\n", header)
 
     def test_stencil(self):

@@ -19,12 +19,16 @@ int main(int count, char** arguments) {
   size_t i;
   my_k_launch launch;
   while (count > 1 && scanf("%lld %lld", &m, &n) == 2) {
-    if (!my_k_choose(arguments[1], m, n, &launch)) {
+    lwstune_tuned_limits limits = {0, {1024, 1024, 1024}, 0};
+    if (count > 2) sscanf(arguments[2], "%zu,%d", &limits.group_size, &limits.skip);
+    if (!(count > 2 ? my_k_choose_within(arguments[1], &limits, m, n, &launch)
+                    : my_k_choose(arguments[1], m, n, &launch))) {
       puts("null");
       continue;
     }
     printf("{\"match\": \"%s\", \"build\": %d, \"options\": \"%s\", \"counts\": {",
-           launch.selected ? "selected" : "exact", launch.build, launch.options);
+           launch.borrowed_from ? launch.borrowed_from : launch.selected ? "selected" : "exact",
+           launch.build, launch.options);
 #ifdef COUNTS
     printf("\"partial sums\": %lld", (long long)launch.count_partial_sums);
 #endif
@@ -72,10 +76,14 @@ class HeaderTest(CliTest):
             [*compiler, *strict, source, "-o", "main", *flags], cwd=self.folder, check=True
         )
 
-    def by_header(self, sizes, device=DEVICE):
+    def by_header(self, sizes, device=DEVICE, *limits):
         text = "".join(f"{m} {n}\n" for m, n in sizes)
         done = subprocess.run(
-            [self.folder / "main", device], input=text, capture_output=True, text=True, check=True
+            [self.folder / "main", device, *limits],
+            input=text,
+            capture_output=True,
+            text=True,
+            check=True,
         )
         return [json.loads(line) for line in done.stdout.splitlines()]
 
@@ -153,6 +161,32 @@ class HeaderTest(CliTest):
         for place, device in enumerate(devices):
             self.assertIn(f"-DDEVICE={place}", self.by_header([(77, 77)], device)[0]["options"])
         self.assertEqual(self.by_header([(77, 77)], "aa"), [None])
+
+    def test_another_device_borrows_within_its_limits(self):
+        devices = ["Mali-G52 r1p0", "Mali-G610", "Mali-T860", "NVIDIA A100", "NVIDIA H100 PCIe"]
+        for device in devices:
+            self.store(device, local=["T"], **{"global": ["T * N"]})
+        self.build()
+        for device, lender in {
+            "Mali-G52 MC2": "Mali-G52 r1p0",
+            "Immortalis-G715": "Mali-G610",
+            "NVIDIA H100 80GB HBM3": "NVIDIA H100 PCIe",
+            "NVIDIA H200": "NVIDIA H100 PCIe",
+            "Tesla T4": "NVIDIA A100",
+            "Mali-T860": "selected",
+        }.items():
+            self.assertEqual(self.by_header([(77, 77)], device)[0]["match"], lender, device)
+        self.assertEqual(self.by_header([(77, 77)], "QUALCOMM Adreno(TM) 640"), [None])
+
+        def launches(*limits):
+            return self.by_header([(480, 480), (470, 470)], "Mali-G57", *limits)
+
+        self.assertEqual(launches("1024,0"), launches())
+        self.assertEqual([one["stages"][0][3][0] for one in launches()], [24, 24])
+        for one in launches("16,0"):
+            self.assertLessEqual(one["stages"][0][3][0], 16)
+        self.assertNotEqual(launches("1024,1")[1]["options"], launches()[1]["options"])
+        self.assertEqual(launches("0,0"), [None, None])
 
     def test_what_cannot_be_written_is_named_and_no_file_is_lost(self):
         export = ("db", "export", "db.json", "--format=c", "--out")

@@ -63,7 +63,7 @@ class PruneTest(KernelTest):
         self.assertEqual(self.states(), {})
         record = self.pruned("--for-shipping")
         self.assertNotIn("searches", record)
-        self.assertNotIn("evaluated", record["entries"]["k_N=8"])
+        self.assertNotRegex(self.read("out.json"), '"evaluated"|"stages"')
         for size, match in ((8, "exact"), (9, "selected")):
             answer = self.answer("out.json", f"k_N={size}")
             self.assertEqual(answer, self.answer("db.json", f"k_N={size}"))
@@ -71,6 +71,10 @@ class PruneTest(KernelTest):
         for file in ("db", "out"):
             self.lwstune("db", "export", f"{file}.json", "--format=c", f"--out={file}.h")
         self.assertEqual(self.read("db.h"), self.read("out.h"))
+        self.lwstune("db", "merge", "out.json", "--out=plain.json")
+        (plain,) = json.loads(self.read("plain.json"))["devices"]
+        self.assertEqual(plain["selectors"], self.record()["selectors"])
+        self.assertLess(plain["entries"]["k_N=8"].items(), self.entries()["k_N=8"].items())
 
         self.describe("y[i] = (T)x[i] * U / U;", **covered | {"covers": {"N": [1, 64]}})
         self.assertEqual(self.states(), {"k's selector": "stale"})

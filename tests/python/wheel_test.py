@@ -54,7 +54,8 @@ class WheelTest(unittest.TestCase):
 
     def test_the_tag_names_the_processor_and_only_numpy_is_required(self) -> None:
         wheel = importlib.metadata.distribution("lwstune")
-        self.assertIn(f"Tag: py3-none-linux_{platform.machine()}\n", wheel.read_text("WHEEL") or "")
+        tag = rf"Tag: py3-none-manylinux_2_\d+_{platform.machine()}\n"
+        self.assertRegex(wheel.read_text("WHEEL") or "", tag)
         self.assertEqual([r for r in wheel.requires or [] if "extra" not in r], ["numpy"])
 
     def test_it_carries_its_libraries_and_their_licences_but_no_driver(self) -> None:

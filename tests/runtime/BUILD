@@ -12,6 +12,33 @@ test(
 )
 
 test(
+    name = "binaries_test",
+    srcs = ["binaries_test.cc"],
+    env = {"POCL_WORK_GROUP_SPECIALIZATION": "0"},
+    deps = ["//tests:cases"],
+)
+
+test(
+    name = "kernel_cache_test",
+    srcs = ["kernel_cache_test.cc"],
+    env = {"POCL_WORK_GROUP_SPECIALIZATION": "0"},
+    deps = [
+        "//formats/suite",
+        "//tests:cases",
+        "//tuner:launch",
+    ],
+)
+
+test(
+    name = "shipped_test",
+    srcs = ["shipped_test.cc"],
+    deps = [
+        "//runtime/database",
+        "//tests:cases",
+    ],
+)
+
+test(
     name = "launch_test",
     srcs = ["launch_test.cc"],
     env = {"POCL_WORK_GROUP_SPECIALIZATION": "0"},

@@ -6,10 +6,10 @@
 #include <set>
 
 #include "spec/kernel/kernel_description.h"
+#include "spec/kernel/kernel_space.h"
 #include "spec/kernel/launch_rules.h"
 #include "tests/support/random_case.h"
 #include "tests/support/scratch.h"
-#include "workloads/kernel/kernel_space.h"
 
 namespace lwstune::testing {
 namespace {

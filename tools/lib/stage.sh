@@ -20,10 +20,11 @@ copy_libraries() {
   done
 }
 
-# copy_interception BAZEL_BIN STRIP FOLDER
+# copy_own_libraries BAZEL_BIN STRIP FOLDER
 # The stand-in has a folder of its own, so that lwstune itself never loads it.
-copy_interception() {
+copy_own_libraries() {
   local install=(install -D -m 644 -s "--strip-program=$2")
+  "${install[@]}" "$1/runtime/launch/liblwstune_c.so" "$3/liblwstune_c.so"
   "${install[@]}" "$1/capture/library/liblwstune_layer.so" "$3/liblwstune_layer.so"
   "${install[@]}" "$1/capture/library/liblwstune_stand_in.so" "$3/stand-in/libOpenCL.so"
 }

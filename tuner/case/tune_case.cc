@@ -278,7 +278,8 @@ class CaseTuner {
                 std::max(progress_.evaluations(),
                          static_cast<int64_t>(std::min(progress_.candidates, kMostCandidates))),
             .evaluated = progress_.evaluations(),
-            .rejected = reasons_by_label(progress_)};
+            .rejected = reasons_by_label(progress_),
+            .baseline_failed = review_.is_stand_in || history_[design_.front()].is_rejected};
   }
 
   void withdraw_best() {

@@ -7,8 +7,8 @@
 #include <set>
 
 #include "runtime/database/search.h"
+#include "spec/kernel/space.h"
 #include "tuner/search/forest.h"
-#include "workloads/space.h"
 
 namespace lwstune::internal::inline tuner {
 

@@ -6,9 +6,9 @@
 #include <set>
 
 #include "backends/device_version.h"
+#include "backends/opencl/context.h"
 #include "base/clusters.h"
 #include "base/files.h"
-#include "kernels/access.h"
 #include "kernels/problem.h"
 #include "runtime/database/cluster.h"
 #include "runtime/database/record.h"
@@ -117,7 +117,7 @@ Status Autotuner::configure(ClOp& target, const ClContext& context, const Op& op
                             const TensorInfo& input, TensorInfo& output, Seconds budget) {
   return to_status([&] {
     const Problem problem = make_problem(op, input, output);
-    const ProgramCache& programs = Access::programs(context);
+    const ProgramCache& programs = ContextAccess::programs(context);
     state_->tuned(
         programs.device().id, problem.config_id, source_hash(*problem.def, "opencl"), budget,
         [&](const LaunchConfig& config) {

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "workloads/space.h"
+#include "spec/kernel/space.h"
 
 namespace lwstune::internal::inline tuner {
 

@@ -110,11 +110,9 @@ void describe(const Case& one, Origin origin, Selector& selector) {
 }
 
 std::optional<Selector> SuiteDatabase::current_selector(const Case& one) const {
-  Origin origin = origin_of(one);
-  origin.case_hash = one.rules()->selector_hash();
   std::optional<Selector> selector = selector_for_source(one);
-  const bool holds = selector && selector->origin.matches(origin) &&
-                     selector->family == family_key(one.rules()->family());
+  const bool holds =
+      selector && is_selector_for(one, origin_of(one), selector->origin, selector->family);
   return holds ? selector : std::nullopt;
 }
 

@@ -11,25 +11,6 @@ namespace {
 
 using Fields = std::set<std::string_view>;
 
-// Keeps those of each key's values that `keeps` accepts, in their order.
-void filter_tables(Json& record, const char* firsts, const char* others,
-                   const std::function<bool(const std::string&, const Json&)>& keeps) {
-  Json kept_firsts = Json::object();
-  Json kept_others = Json::object();
-  for (const auto& item : member(record, firsts).items()) {
-    const auto offer = [&](const Json& value) {
-      if (!keeps(item.key(), value)) return;
-      if (!kept_firsts.emplace(item.key(), value).second) kept_others[item.key()].push_back(value);
-    };
-    offer(item.value());
-    for (const Json& other : member(member(record, others), item.key())) offer(other);
-  }
-  record.erase(firsts);
-  record.erase(others);
-  if (!kept_firsts.empty()) record[firsts] = std::move(kept_firsts);
-  if (!kept_others.empty()) record[others] = std::move(kept_others);
-}
-
 void prune_record(Json& record, const SuiteIndex& suites, PruneReport& report) {
   const auto is_needed = [&](const std::string& config_id, const Json& result) {
     const Standing standing = suites.of_result(record, config_id, result);
@@ -37,15 +18,14 @@ void prune_record(Json& record, const SuiteIndex& suites, PruneReport& report) {
            (standing == Standing::kStale &&
             suites.of_case(record, config_id) != Standing::kCurrent);
   };
-  filter_tables(record, "searches", kOtherSearches, is_needed);
-  filter_tables(record, "entries", kOtherEntries, [&](const std::string& id, const Json& entry) {
+  filter_searches(record, is_needed);
+  filter_entries(record, [&](const std::string& id, const Json& entry) {
     const bool keeps = is_needed(id, entry);
     ++(keeps ? report.kept : report.dropped);
     if (keeps && suites.of_result(record, id, entry) == Standing::kStale) ++report.stale;
     return keeps;
   });
-  record.emplace("entries", Json::object());
-  filter_tables(record, kSelectors, kOtherSelectors, [&](const std::string& name, const Json& one) {
+  filter_selectors(record, [&](const std::string& name, const Json& one) {
     return suites.of_selector(record, name, one) == Standing::kCurrent;
   });
 }
@@ -58,9 +38,10 @@ void keep_only(Json& value, const Fields& fields) {
 
 void strip_entry(Json& entry) {
   // The date ranks stale entries, and the times say whether a winner is worth borrowing.
-  static const Fields fields{"variant",         "params",        "lws",       "by_index", "family",
-                             "recipe",          "source_hash",   "case_hash", "date",     "time_ns",
-                             "default_time_ns", "device_version"};
+  static const Fields fields{
+      "variant",        "params",    "lws",  "by_index", "family",          "recipe",
+      "source_hash",    "case_hash", "date", "time_ns",  "default_time_ns", "device_version",
+      "baseline_failed"};
   keep_only(entry, fields);
 }
 

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "runtime/database/document.h"
 #include "runtime/database/record.h"
 
 namespace lwstune::internal::inline tuner {
@@ -39,11 +38,11 @@ Standing SuiteIndex::of_selector(const Json& record, const std::string& name,
   const auto found = covered_.find(name);
   if (found == covered_.end() || !found->second->runs_on(backend)) return Standing::kOrphaned;
   if (selector.contains("removed")) return Standing::kCurrent;
-  const LaunchRules& rules = *found->second->rules();
-  const bool holds =
-      origin_of(selector).matches({found->second->source_hash(backend), rules.selector_hash()}) &&
-      text_of(selector, "family") == family_key(rules.family());
-  return holds ? Standing::kCurrent : Standing::kStale;
+  const Case& one = *found->second;
+  return is_selector_for(one, {one.source_hash(backend)}, origin_of(selector),
+                         text_of(selector, "family"))
+             ? Standing::kCurrent
+             : Standing::kStale;
 }
 
 std::vector<std::string> SuiteIndex::missing_cases(const Json& record) const {

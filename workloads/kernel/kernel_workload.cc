@@ -127,9 +127,9 @@ class KernelWorkload final : public Workload {
   }
 
   BaselineReview review() override {
-    if (!votes_) return {};
-    BaselineReview review = votes_->review();
-    review.leaves_output_unwritten = outputs_.leaves_elements_unwritten();
+    BaselineReview review = votes_ ? votes_->review() : BaselineReview{};
+    review.leaves_output_unwritten = votes_ && outputs_.leaves_elements_unwritten();
+    review.is_stand_in = binder_.description().skipped_baselines > 0;
     return review;
   }
 

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "backends/opencl/runner/cl_runner.h"
+#include "spec/kernel/kernel_space.h"
 #include "workloads/check/buffer_set.h"
 #include "workloads/kernel/arg_declaration.h"
-#include "workloads/kernel/kernel_space.h"
 
 namespace lwstune::internal::inline workloads {
 

@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "base/error.h"
-#include "workloads/kernel/kernel_space.h"
+#include "spec/kernel/kernel_space.h"
 #include "workloads/listed_space.h"
 
 namespace lwstune::internal::inline workloads {

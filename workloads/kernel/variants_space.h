@@ -2,7 +2,7 @@
 #pragma once
 
 #include "spec/kernel/kernel_description.h"
-#include "workloads/space.h"
+#include "spec/kernel/space.h"
 
 namespace lwstune::internal::inline workloads {
 

@@ -4,9 +4,9 @@
 #include <cstring>
 
 #include "backends/host/host_memory.h"
+#include "backends/opencl/context.h"
 #include "backends/opencl/runner/cl_runner.h"
 #include "base/error.h"
-#include "kernels/access.h"
 #include "kernels/opencl/launch.h"
 #include "lwstune/runtime.h"
 
@@ -77,7 +77,7 @@ RunResult run_on_opencl(const ClDevice& device, Problem& problem, const std::str
   if (forced.any()) {
     const ClSpace space = problem.def->cl_space(problem, device.limits);
     LaunchConfig config = completed(forced, space);
-    if (!forced.lws) config = fitted_cl_config(Access::programs(context), space, config);
+    if (!forced.lws) config = fitted_cl_config(ContextAccess::programs(context), space, config);
     require(op.configure(context, problem.op, problem.in, problem.out, &config));
   } else {
     require(configure_tuned(op, database, context, problem.op, problem.in, problem.out, &answer));

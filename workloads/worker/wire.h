@@ -15,7 +15,7 @@ using runtime::to_json;
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProgramSource, text, options, folder)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BaselineReview, is_judge, rejected_settings, is_outvoted, doubt,
-                                   leaves_output_unwritten)
+                                   leaves_output_unwritten, is_stand_in)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceLimits, gpu, compute_units, max_group_size, max_item_sizes,
                                    local_bytes, has_int64)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ClDevice, limits, memory_bytes, max_buffer_bytes,

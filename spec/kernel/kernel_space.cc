@@ -1,4 +1,4 @@
-#include "workloads/kernel/kernel_space.h"
+#include "spec/kernel/kernel_space.h"
 
 #include <nlohmann/json.hpp>
 
@@ -11,7 +11,7 @@
 #include "spec/kernel/launch_rules.h"
 #include "spec/kernel/local_sizes.h"
 
-namespace lwstune::internal::inline workloads {
+namespace lwstune::internal::inline spec {
 namespace {
 
 // A packed local size has this many bits for each axis. The driver's choice is 0.
@@ -477,4 +477,4 @@ std::vector<Point> KernelSpace::neighbours(const Point& point) const {
   return found;
 }
 
-}  // namespace lwstune::internal::inline workloads
+}  // namespace lwstune::internal::inline spec

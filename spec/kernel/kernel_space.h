@@ -7,10 +7,10 @@
 
 #include "spec/kernel/constraint_solver.h"
 #include "spec/kernel/kernel_variant.h"
+#include "spec/kernel/space.h"
 #include "spec/values/launch_geometry.h"
-#include "workloads/space.h"
 
-namespace lwstune::internal::inline workloads {
+namespace lwstune::internal::inline spec {
 
 class KernelSpace final : public Space {
  public:
@@ -84,4 +84,4 @@ class KernelSpace final : public Space {
   ConstraintSolver solver_;
 };
 
-}  // namespace lwstune::internal::inline workloads
+}  // namespace lwstune::internal::inline spec

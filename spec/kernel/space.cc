@@ -1,4 +1,4 @@
-#include "workloads/space.h"
+#include "spec/kernel/space.h"
 
 #include <algorithm>
 #include <cmath>
@@ -6,7 +6,7 @@
 
 #include "spec/values/param_values.h"
 
-namespace lwstune::internal::inline workloads {
+namespace lwstune::internal::inline spec {
 
 int64_t group_size_of(const Point& point) {
   const auto size = local_size_of(point);
@@ -97,4 +97,4 @@ std::vector<Point> Space::sample(size_t count, std::mt19937_64& random) const {
   return points;
 }
 
-}  // namespace lwstune::internal::inline workloads
+}  // namespace lwstune::internal::inline spec

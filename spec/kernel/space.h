@@ -15,7 +15,7 @@
 #include "base/json.h"
 #include "lwstune/launch_config.h"
 
-namespace lwstune::internal::inline workloads {
+namespace lwstune::internal::inline spec {
 
 // A candidate as numbers: its variant's, each parameter's value, and the local size, which is 0, 0,
 // 0 where the driver chooses.
@@ -85,4 +85,4 @@ class Space {
 
 using SpacePtr = std::shared_ptr<const Space>;
 
-}  // namespace lwstune::internal::inline workloads
+}  // namespace lwstune::internal::inline spec

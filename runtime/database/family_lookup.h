@@ -1,0 +1,42 @@
+// What a database has of one family, on a device or on those that are like it.
+#pragma once
+
+#include <set>
+
+#include "lwstune/lookup.h"
+#include "runtime/database/stored_selector.h"
+
+namespace lwstune::internal::inline runtime {
+
+// For one source. It points into the Database.
+struct FamilyOnDevice {
+  DeviceId device;     // under the driver that tuned it last
+  const Json* family;  // the form that was tuned last
+  std::string_view source_hash;
+  bool baseline_failed = false;
+  std::vector<std::string_view> config_ids{};
+};
+
+struct FamilyHolders {
+  enum class Kind { kThisDevice, kSimilarDevices, kUnrelatedDevice };
+  Kind kind = Kind::kThisDevice;
+  std::vector<FamilyOnDevice> devices{};  // the most alike first
+};
+
+// All the forms and sources of a family.
+std::vector<const Json*> families_named(const Database& database, std::string_view name);
+
+// This device if it has one of `forms`, or else the few most like it that have, or else any one.
+FamilyHolders holders_of(const Database& database, const DeviceId& device,
+                         const std::set<const Json*>& forms);
+
+// Null if it has none.
+const StoredSelector* selector_of(const Database& database, const FamilyOnDevice& holder);
+
+// Offers `take` the winner at these sizes, and then each choice of the selector that is legal
+// there, the best first, until it returns true.
+using TakeCandidate = std::function<bool(const Json& family, const LaunchConfig& candidate)>;
+bool offer_candidates(const Database& database, const FamilyOnDevice& holder,
+                      const std::string& config_id, const TakeCandidate& take);
+
+}  // namespace lwstune::internal::inline runtime

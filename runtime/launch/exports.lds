@@ -1,0 +1,4 @@
+{
+  global: lwstune_*;
+  local: *;
+};

@@ -1,0 +1,142 @@
+#include "lwstune/kernel_cache.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "backends/opencl/context.h"
+#include "backends/opencl/enqueue.h"
+#include "base/error.h"
+#include "runtime/database/lookup_access.h"
+#include "runtime/launch/kernel_cache_state.h"
+
+namespace lwstune {
+namespace internal::inline runtime {
+namespace {
+
+std::pair<uint64_t, uint64_t> source_key(std::string_view name, const Source& source) {
+  XXH128_hash_t key{};
+  const auto add = [&](std::string_view text) {
+    const std::array both{key, XXH3_128bits(text.data(), text.size())};
+    key = XXH3_128bits(both.data(), sizeof both);
+  };
+  add(name);
+  for (const std::vector<std::string>* list : {&source.texts, &source.paths, &source.include}) {
+    std::ranges::for_each(*list, add);
+    ++key.low64;
+  }
+  for (const auto& [header, text] : source.headers) {
+    add(header);
+    add(text);
+  }
+  return {key.low64, key.high64};
+}
+
+}  // namespace
+
+FamilyLauncher& KernelCacheState::launcher_for(std::string_view name, const Source& source) {
+  return *launchers_.get(source_key(name, source), [&] {
+    return std::make_unique<FamilyLauncher>(
+        database_, name, SourceBundle(source.texts, source.paths, source.headers, source.include),
+        ContextAccess::programs(context_));
+  });
+}
+
+ChosenLaunch KernelCacheState::get(std::string_view name, std::span<const lwstune_value> sizes,
+                                   const Source& source, KernelLaunch& launch, cl_kernel* kernels) {
+  try {
+    if (std::ranges::count(sizes, nullptr, &lwstune_value::name) > 0) reject("a size has no name");
+    const ChosenLaunch chosen = launcher_for(name, source).choose(sizes, launch);
+    std::array<Owned<cl_kernel>, LWSTUNE_MAX_STAGES> made;
+    for (size_t i = 0; i < launch.stage_count; ++i)
+      made[i] = kernel_of(chosen.build->program.get(), launch.stages[i].kernel);
+    for (size_t i = 0; i < launch.stage_count; ++i) kernels[i] = made[i].release();
+    LookupAccess::count(database_, chosen.match);
+    return chosen;
+  } catch (...) {
+    launch.stage_count = 0;
+    return in_context(std::string(name), []() -> ChosenLaunch { throw; });
+  }
+}
+
+void KernelCacheState::build_all(std::string_view name, const Source& source) {
+  in_context(std::string(name), [&] { launcher_for(name, source).build_all(); });
+}
+
+void enqueue_stages(const KernelLaunch& launch, const cl_kernel* kernels, cl_command_queue queue,
+                    cl_event* event) {
+  if (launch.stage_count == 0) reject("there is no kernel to enqueue");
+  if (launch.stage_count > 1 &&
+      (cl_query<cl_command_queue_properties>("clGetCommandQueueInfo", cl().GetCommandQueueInfo,
+                                             queue, CL_QUEUE_PROPERTIES) &
+       CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0)
+    reject("its stages must run in turn, so they need an in-order queue");
+  for (size_t i = 0; i < launch.stage_count; ++i)
+    enqueue(queue, kernels[i], range_in(launch.stages[i]),
+            i + 1 == launch.stage_count ? event : nullptr);
+}
+
+void release_stages(KernelLaunch& launch, cl_kernel* kernels) {
+  for (size_t i = 0; i < launch.stage_count; ++i) ClRelease()(std::exchange(kernels[i], nullptr));
+  launch.stage_count = 0;
+}
+
+}  // namespace internal::inline runtime
+
+ReadyKernel& ReadyKernel::operator=(ReadyKernel&& other) noexcept {
+  if (this == &other) return *this;
+  clear();
+  cache_ = std::move(other.cache_);
+  launch_ = other.launch_;
+  kernels_ = other.kernels_;
+  match_ = other.match_;
+  borrowed_from_ = other.borrowed_from_;
+  other.launch_.stage_count = 0;
+  other.clear();
+  return *this;
+}
+
+void ReadyKernel::clear() {
+  internal::release_stages(launch_, kernels_.data());
+  match_ = Match::kDefault;
+  borrowed_from_ = nullptr;
+}
+
+Status ReadyKernel::set_bytes(size_t stage, std::initializer_list<Bytes> arguments) {
+  using namespace internal;
+  return to_status([&] {
+    if (stage >= launch_.stage_count) reject("there is no stage {}", stage);
+    cl_uint index = 0;
+    for (const auto& [value, size] : arguments) {
+      const cl_int code = cl().SetKernelArg(kernels_[stage], index++, size, value);
+      if (code == CL_SUCCESS) continue;
+      in_context(fmt::format("argument {} of {}", index - 1, launch_.stages[stage].kernel),
+                 [&] { check_cl(code, "clSetKernelArg"); });
+    }
+  });
+}
+
+Status ReadyKernel::enqueue(cl_command_queue queue, cl_event* event) const {
+  return internal::to_status(
+      [&] { internal::enqueue_stages(launch_, kernels_.data(), queue, event); });
+}
+
+KernelCache::KernelCache(const Database& database, const ClContext& context)
+    : state_(std::make_shared<internal::KernelCacheState>(database, context)) {}
+
+Status KernelCache::get(std::string_view name, const lwstune_value* sizes, size_t size_count,
+                        const Source& source, ReadyKernel& kernel) const {
+  kernel.clear();
+  return internal::to_status([&] {
+    const internal::ChosenLaunch chosen =
+        state_->get(name, {sizes, size_count}, source, kernel.launch_, kernel.kernels_.data());
+    kernel.cache_ = state_;
+    kernel.match_ = chosen.match;
+    kernel.borrowed_from_ = chosen.borrowed_from;
+  });
+}
+
+Status KernelCache::build_all(std::string_view name, const Source& source) const {
+  return internal::to_status([&] { state_->build_all(name, source); });
+}
+
+}  // namespace lwstune
