@@ -52,7 +52,7 @@ static lwstune_kernel_launch launch;
 static cl_kernel get_kernel(const char* database, int m, int n) {
   lwstune_db* db = lwstune_open(database);
   check(db != NULL, lwstune_error());
-  /* It stays open, since the launch points into it. */
+  /* The kernel belongs to it, so it stays open. */
   lwstune_cache* cache = lwstune_open_cache(db, context, device, NULL, 0);
   check(cache != NULL, lwstune_error());
   lwstune_close(db);

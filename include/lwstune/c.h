@@ -23,11 +23,12 @@ typedef struct {
   const char* const* include; /* folders of other headers */
 } lwstune_source;
 
-/* Its pointers live as long as the cache. */
+/* Its kernels are its own until lwstune_release(), which must come before the cache is closed. */
 typedef struct {
   cl_kernel kernels[LWSTUNE_MAX_STAGES];
   const char* borrowed_from; /* another device's name, or NULL */
   lwstune_kernel_launch launch;
+  void* internal;
 } lwstune_ready;
 
 typedef enum {
@@ -56,7 +57,7 @@ lwstune_cache* lwstune_open_cache(const lwstune_db* db, cl_context context, cl_d
 void lwstune_close_cache(lwstune_cache* cache);
 
 /* Fills in `ready` with built kernels and their launch. LWSTUNE_MISS means the suite's baseline.
- * After any result but LWSTUNE_ERROR, set the arguments, run it, and release it. */
+ * After any result but LWSTUNE_ERROR, set all the arguments, run it, and release it. */
 lwstune_match lwstune_get(lwstune_cache* cache, const char* name, const lwstune_value* sizes,
                           size_t size_count, const lwstune_source* source, lwstune_ready* ready);
 /* These two return 0, or LWSTUNE_ERROR. `event` may be NULL. */

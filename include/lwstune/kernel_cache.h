@@ -18,8 +18,9 @@ namespace lwstune {
 
 namespace internal {
 inline namespace runtime {
+class FamilyBuild;
 class KernelCacheState;
-}
+}  // namespace runtime
 }  // namespace internal
 
 // The case's `source`, as texts or as files, in the suite's order. With variants, give each of
@@ -47,10 +48,11 @@ struct LocalMemory {
   size_t bytes;
 };
 
-// It has OpenCL kernels of its own, so each thread can set the arguments of one.
+// Its OpenCL kernels are its own until it is destroyed or filled in again, so each thread can set
+// the arguments of one. They may have been used before, so set all.
 class ReadyKernel {
  public:
-  ReadyKernel() { launch_.stage_count = 0; }
+  ReadyKernel() = default;
   ReadyKernel(ReadyKernel&& other) noexcept : ReadyKernel() { *this = std::move(other); }
   ReadyKernel& operator=(ReadyKernel&& other) noexcept;
   ~ReadyKernel() { clear(); }
@@ -95,7 +97,8 @@ class ReadyKernel {
   void clear();
 
   std::shared_ptr<internal::KernelCacheState> cache_;  // which the launch points into
-  KernelLaunch launch_;
+  internal::FamilyBuild* build_ = nullptr;
+  KernelLaunch launch_{};
   std::array<cl_kernel, LWSTUNE_MAX_STAGES> kernels_{};
   Match match_ = Match::kDefault;
   const char* borrowed_from_ = nullptr;

@@ -44,6 +44,7 @@ class Ready(ctypes.Structure):
         ("kernels", c_void_p * _MAX_STAGES),
         ("borrowed_from", c_char_p),
         ("launch", Launch),
+        ("internal", c_void_p),
     ]
 
 
@@ -58,11 +59,18 @@ def string_list(strings: list[bytes]) -> ctypes.Array[c_char_p]:
 
 
 @functools.cache
-def library() -> ctypes.CDLL:
+def opencl() -> ctypes.CDLL:
+    """The loader that pyopencl's handles belong to, made visible so that the library finds it."""
     import pyopencl
 
-    # pyopencl's handles belong to its own OpenCL loader, which the library then finds.
-    ctypes.CDLL(pyopencl._cl.__file__, ctypes.RTLD_GLOBAL)
+    loaded = ctypes.CDLL(pyopencl._cl.__file__, ctypes.RTLD_GLOBAL)
+    loaded.clSetKernelArg.argtypes = [c_void_p, c_uint32, c_size_t, c_char_p]
+    return loaded
+
+
+@functools.cache
+def library() -> ctypes.CDLL:
+    opencl()
     folder = program_path().resolve().parent
     # In a bundle, in a package, and in a build.
     places = (
@@ -89,6 +97,7 @@ def library() -> ctypes.CDLL:
             POINTER(Source),
             POINTER(Ready),
         ),
+        ("release", None, POINTER(Ready)),
         ("build_all", c_int, c_void_p, c_char_p, POINTER(Source)),
     ):
         function = getattr(loaded, f"lwstune_{name}")

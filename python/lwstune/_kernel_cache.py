@@ -10,6 +10,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, SupportsIndex
 
+import numpy as np
+
 from . import _c_library as c
 from ._errors import ArgumentError, DeviceError, Error
 from ._lookup import StrPath, whole_sizes
@@ -22,21 +24,24 @@ class ReadyKernel:
     """Built kernels and their launch. Call it with a queue and the kernel's arguments.
 
     `match` is "exact", "stale" or "selected" for this device's own tuning, "borrowed" for that of
-    the device `borrowed_from`, or "baseline". `kernels` has a `pyopencl.Kernel` for each stage.
+    the device `borrowed_from`, or "baseline".
     """
 
     def __init__(self, cache: KernelCache, ready: c.Ready, match: str) -> None:
-        import pyopencl
-
         self._cache = cache  # which the launch points into
+        self._ready = ready
         self._launch = ready.launch
         self.match = match
         self.borrowed_from: str | None = ready.borrowed_from and ready.borrowed_from.decode()
-        count = self._launch.stage_count
-        self.kernels: list[Any] = [
-            pyopencl.Kernel.from_int_ptr(handle, retain=False) for handle in ready.kernels[:count]
-        ]
-        self.stages = tuple(_stage_from(stage) for stage in self._launch.stages[:count])
+        self.stages = tuple(map(_stage_from, self._launch.stages[: self._launch.stage_count]))
+
+    def __del__(self) -> None:
+        self._cache._library.lwstune_release(self._ready)
+
+    @functools.cached_property
+    def kernels(self) -> list[Any]:
+        """A `pyopencl.Kernel` for each stage. Once this object has gone, others use them."""
+        return [self._cache._wrapped(one) for one in self._ready.kernels[: len(self.stages)]]
 
     @property
     def variant(self) -> str:
@@ -67,8 +72,17 @@ class ReadyKernel:
 
     def set_arguments(self, *arguments: object, stage: int = 0) -> None:
         """Each is what pyopencl takes: a buffer, a numpy scalar, LocalMemory and so on."""
-        for index, argument in enumerate(arguments):
-            self.kernels[stage].set_arg(index, argument)
+        kernel, set_bytes = self.kernels[stage], c.opencl().clSetKernelArg
+        if len(arguments) != kernel.num_args:
+            name = self.stages[stage].kernel
+            raise ArgumentError(f"{name} takes {kernel.num_args} arguments, not {len(arguments)}")
+        handle = kernel.int_ptr
+        for index, one in enumerate(arguments):
+            # pyopencl takes as long as a launch to recognise a scalar. It still words any failure.
+            if not isinstance(one, np.generic) or set_bytes(
+                handle, index, one.nbytes, one.tobytes()
+            ):
+                kernel.set_arg(index, one)
 
     def enqueue(self, queue: Any, *, wait_for: Any = None) -> Any:
         """Enqueues the stages, each after the last, and returns the last one's event."""
@@ -100,10 +114,12 @@ class KernelCache:
         binaries: StrPath | None = None,
         most_bytes: int = 256 << 20,
     ) -> None:
+        import pyopencl
+
         if not hasattr(queue, "context") or not hasattr(queue, "device"):
             raise ArgumentError(f"queue: pass a pyopencl.CommandQueue, not {kind_of(queue)}")
         folder = None if binaries is None else os.fsencode(absolute_path(binaries, "binaries"))
-        library = c.library()
+        library = self._library = c.library()
         if isinstance(db, bytes):
             database = library.lwstune_open_text(db, len(db))
         else:
@@ -116,6 +132,8 @@ class KernelCache:
         library.lwstune_close(database)
         if not self._cache:
             raise _failure(DeviceError)
+        # pyopencl takes far longer than a launch to wrap a kernel, and the same few recur.
+        self._wrapped = functools.cache(pyopencl.Kernel.from_int_ptr)
         # At exit the driver may have gone first.
         weakref.finalize(self, library.lwstune_close_cache, self._cache).atexit = False
 

@@ -10,8 +10,9 @@ namespace {
 // Each may cost some builds before a launch fits.
 constexpr size_t kMostLenders = 4;
 
-std::optional<FamilyOnDevice> family_in(const std::vector<DeviceTable>& tables,
+std::optional<FamilyOnDevice> family_in(const Database& database, const DeviceId& device,
                                         const std::set<const Json*>& forms) {
+  const std::vector<DeviceTable>& tables = LookupAccess::tables(database).of(device);
   std::optional<FamilyOnDevice> found;
   std::pair<bool, std::string_view> newest;
   const auto consider = [&](const DeviceTable& table, const Json* family, std::string_view hash,
@@ -26,7 +27,7 @@ std::optional<FamilyOnDevice> family_in(const std::vector<DeviceTable>& tables,
     for (const auto& selector : table.selectors)
       consider(table, &selector->family(), selector->origin().source_hash, false, "");
   }
-  if (!found) return found;
+  if (!found || !same_hardware(found->device, device)) return std::nullopt;
   for (const DeviceTable& table : tables) {
     for (const auto& [config_id, winner] : table.winners) {
       if (!forms.contains(winner.family) || winner.source_hash != found->source_hash) continue;
@@ -35,6 +36,11 @@ std::optional<FamilyOnDevice> family_in(const std::vector<DeviceTable>& tables,
     }
   }
   std::ranges::sort(found->config_ids);
+  Params any;
+  for (const std::string size : member(*found->family, "sizes")) any[size] = 1;
+  found->selector = LookupAccess::selector_for(
+      database, found->device, kernel_config_id(text_of(*found->family, "name"), any),
+      found->source_hash);
   return found;
 }
 
@@ -56,12 +62,10 @@ std::vector<const Json*> families_named(const Database& database, std::string_vi
 
 FamilyHolders holders_of(const Database& database, const DeviceId& device,
                          const std::set<const Json*>& forms) {
-  const LookupTables& tables = LookupAccess::tables(database);
-  if (std::optional<FamilyOnDevice> own = family_in(tables.of(device), forms);
-      own && same_hardware(own->device, device))
+  if (std::optional<FamilyOnDevice> own = family_in(database, device, forms))
     return {FamilyHolders::Kind::kThisDevice, {*std::move(own)}};
   std::vector<std::tuple<int64_t, double, const DeviceId*>> ranked;
-  for (const Hardware& one : tables.hardware) {
+  for (const Hardware& one : LookupAccess::tables(database).hardware) {
     const DeviceId& other = one.ids[0];
     if (other.backend == device.backend) {
       ranked.emplace_back(-likeness_of(device, other),
@@ -76,7 +80,7 @@ FamilyHolders holders_of(const Database& database, const DeviceId& device,
   std::vector<FamilyOnDevice>& lenders = holders.devices;
   for (const auto& [unlikeness, gap, other] : ranked) {
     if (lenders.size() == kMostLenders || (unlikeness == 0 && !lenders.empty())) break;
-    std::optional<FamilyOnDevice> held = family_in(tables.of(*other), forms);
+    std::optional<FamilyOnDevice> held = family_in(database, *other, forms);
     if (!held) continue;
     if (unlikeness == 0) return {FamilyHolders::Kind::kUnrelatedDevice, {*std::move(held)}};
     // The same code may have been tuned with other options.
@@ -86,22 +90,16 @@ FamilyHolders holders_of(const Database& database, const DeviceId& device,
   return holders;
 }
 
-const StoredSelector* selector_of(const Database& database, const FamilyOnDevice& holder) {
-  Params any;
-  for (const std::string size : member(*holder.family, "sizes")) any[size] = 1;
-  return LookupAccess::selector_for(database, holder.device,
-                                    kernel_config_id(text_of(*holder.family, "name"), any),
-                                    holder.source_hash);
-}
-
 bool offer_candidates(const Database& database, const FamilyOnDevice& holder,
                       const std::string& config_id, const TakeCandidate& take) {
-  const AnswerDetails found =
-      LookupAccess::best_for(database, holder.device, config_id, holder.source_hash);
-  if (found.recipe != nullptr && found.family != nullptr && !found.selected &&
-      !found.answer.source_changed && take(*found.family, *found.answer.config))
-    return true;
-  const StoredSelector* selector = selector_of(database, holder);
+  if (std::ranges::binary_search(holder.config_ids, std::string_view(config_id))) {
+    const AnswerDetails found =
+        LookupAccess::best_for(database, holder.device, config_id, holder.source_hash);
+    if (found.recipe != nullptr && found.family != nullptr &&
+        take(*found.family, *found.answer.config))
+      return true;
+  }
+  const StoredSelector* selector = holder.selector;
   StoredSelector::Sizes sizes;
   if (selector == nullptr || !selector->read_sizes(config_id, sizes)) return false;
   KernelLaunch launch;

@@ -14,7 +14,8 @@ struct FamilyOnDevice {
   const Json* family;  // the form that was tuned last
   std::string_view source_hash;
   bool baseline_failed = false;
-  std::vector<std::string_view> config_ids{};
+  std::vector<std::string_view> config_ids{};  // sorted
+  const StoredSelector* selector = nullptr;
 };
 
 struct FamilyHolders {
@@ -29,9 +30,6 @@ std::vector<const Json*> families_named(const Database& database, std::string_vi
 // This device if it has one of `forms`, or else the few most like it that have, or else any one.
 FamilyHolders holders_of(const Database& database, const DeviceId& device,
                          const std::set<const Json*>& forms);
-
-// Null if it has none.
-const StoredSelector* selector_of(const Database& database, const FamilyOnDevice& holder);
 
 // Offers `take` the winner at these sizes, and then each choice of the selector that is legal
 // there, the best first, until it returns true.

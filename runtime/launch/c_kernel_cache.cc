@@ -55,6 +55,7 @@ lwstune_match lwstune_get(lwstune_cache* cache, const char* name, const lwstune_
     const lwstune::Source own = source_from_c(cache, name, source);
     const ChosenLaunch chosen =
         cache->get(name, {sizes, size_count}, own, ready->launch, ready->kernels);
+    ready->internal = chosen.build;
     ready->borrowed_from = chosen.borrowed_from;
     match = c_match(chosen.match);
   });
@@ -80,5 +81,6 @@ int lwstune_run(const lwstune_ready* ready, cl_command_queue queue, cl_event* ev
 }
 
 void lwstune_release(lwstune_ready* ready) {
-  if (ready != nullptr) lwstune::internal::release_stages(ready->launch, ready->kernels);
+  if (ready == nullptr || std::exchange(ready->launch.stage_count, 0) == 0) return;
+  static_cast<lwstune::internal::FamilyBuild*>(ready->internal)->give_back(ready->kernels);
 }

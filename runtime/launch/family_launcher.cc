@@ -80,7 +80,7 @@ Params FamilyLauncher::named(std::span<const lwstune_value> sizes) const {
 std::optional<ChosenLaunch> FamilyLauncher::choose_among_offers(const Params& sizes,
                                                                 KernelLaunch& launch) {
   if (holders_.kind == FamilyHolders::Kind::kUnrelatedDevice) return std::nullopt;
-  const FamilyBuild* build = nullptr;
+  FamilyBuild* build = nullptr;
   const auto fits = [&](const Json& family, const LaunchConfig& candidate) {
     return to_status([&] { build = &follow(family, candidate, sizes, launch); }).ok();
   };
@@ -97,27 +97,28 @@ std::optional<ChosenLaunch> FamilyLauncher::choose_among_offers(const Params& si
   return std::nullopt;
 }
 
-const FamilyBuild& FamilyLauncher::build_and_fit(KernelLaunch& launch, bool was_tuned_here) {
+FamilyBuild& FamilyLauncher::build_and_fit(KernelLaunch& launch, bool was_tuned_here) {
   const auto& tuned = *static_cast<const LoadedKernel*>(launch.internal);
   if (tuned.family == nullptr) reject("its entry has no family");
-  const FamilyBuild& build = programs_.build(*tuned.family, tuned.variant_name, launch.options);
+  FamilyBuild& build = programs_.build(*tuned.family, tuned.variant_name, launch.options);
+  if (launch.stage_count != build.stages().size()) reject("its entry does not fit its family");
   for (size_t i = 0; i < launch.stage_count; ++i) {
     lwstune_stage& stage = launch.stages[i];
-    KernelLimits limits = build.stages.at(i).limits;
+    KernelLimits limits = build.stages()[i].limits;
     if (was_tuned_here ||
-        (build.has_large_groups && holders_.kind == FamilyHolders::Kind::kThisDevice))
+        (build.has_large_groups() && holders_.kind == FamilyHolders::Kind::kThisDevice))
       limits = with_device_group_limit(limits, device_);
     if (stage.local[0] == 0 && limits.required) std::ranges::copy(*limits.required, stage.local);
     const NdRange range = range_in(stage);
     require_legal(range, limits);
     require_legal(range, with_device_group_limit({0, limits.max_item_sizes}, device_));
-    require_local_memory(build.stages[i].local_bytes, device_.limits);
+    require_local_memory(build.stages()[i].local_bytes, device_.limits);
   }
   return build;
 }
 
-const FamilyBuild& FamilyLauncher::follow(const Json& family, const LaunchConfig& candidate,
-                                          const Params& sizes, KernelLaunch& launch) {
+FamilyBuild& FamilyLauncher::follow(const Json& family, const LaunchConfig& candidate,
+                                    const Params& sizes, KernelLaunch& launch) {
   const Plan& plan = *plans_.get(std::pair(&family, candidate), [&] {
     return std::make_unique<Plan>(family, sizes, device_.limits, candidate);
   });
@@ -126,15 +127,16 @@ const FamilyBuild& FamilyLauncher::follow(const Json& family, const LaunchConfig
   if (!plan.formula.evaluate(values, launch))
     fail(StatusCode::kIllegalLaunch, "{} breaks a constraint or a limit", to_string(candidate));
   plan.kernel.describe_build(launch);
-  const FamilyBuild& build = build_and_fit(launch, false);
+  FamilyBuild& build = build_and_fit(launch, false);
   for (size_t i = 0; i < launch.stage_count; ++i) {
-    require_local_memory(build.stages[i].local_bytes + plan.formula.local_argument_bytes(i, values),
-                         device_.limits);
+    require_local_memory(
+        build.stages()[i].local_bytes + plan.formula.local_argument_bytes(i, values),
+        device_.limits);
   }
   return build;
 }
 
-const FamilyBuild& FamilyLauncher::follow_baseline(const Params& sizes, KernelLaunch& launch) {
+FamilyBuild& FamilyLauncher::follow_baseline(const Params& sizes, KernelLaunch& launch) {
   if (std::ranges::any_of(holders_.devices, &FamilyOnDevice::baseline_failed))
     fail(StatusCode::kIllegalLaunch,
          "it failed in tuning, and nothing else is tuned or covered there");
@@ -147,12 +149,12 @@ const FamilyBuild& FamilyLauncher::follow_baseline(const Params& sizes, KernelLa
   lock.unlock();
   Status first_failure;
   for (const Json& described : member(*family_, "variants")) {
-    const FamilyBuild* build = nullptr;
+    FamilyBuild* build = nullptr;
     const Status status = to_status([&] {
       const KernelVariant variant = parse_described_variant(described, sizes, device_.limits);
       const LaunchConfig baseline = baseline_of(variant, device_.limits, [&](const auto& setting) {
         const std::string options = options_of(variant, indices_of(variant, setting));
-        return programs_.build(*family_, variant.name, options).stages.at(0).limits;
+        return programs_.build(*family_, variant.name, options).stages().at(0).limits;
       });
       build = &follow(*family_, baseline, sizes, launch);
       const std::lock_guard keeping(baselines_mutex_);
@@ -181,7 +183,7 @@ void FamilyLauncher::build_all() {
   }
   // get() passes over what does not fit, so only nothing at all is a failure.
   if (failure && !has_any) throw Error(*failure);
-  const StoredSelector* selector = selector_of(database_, holder);
+  const StoredSelector* selector = holder.selector;
   if (selector == nullptr || holders_.kind == FamilyHolders::Kind::kUnrelatedDevice) return;
   for (const LaunchFormula& formula : selector->loaded().formulas()) {
     if (!formula.has_fixed_options()) continue;

@@ -8,7 +8,7 @@
 namespace lwstune::internal::inline runtime {
 
 struct ChosenLaunch {
-  const FamilyBuild* build = nullptr;
+  FamilyBuild* build = nullptr;
   Match match = Match::kDefault;
   const char* borrowed_from = nullptr;
 };
@@ -33,10 +33,10 @@ class FamilyLauncher {
 
   Params named(std::span<const lwstune_value> sizes) const;
   // These fail if the launch does not build, or does not fit the device or its kernels.
-  const FamilyBuild& build_and_fit(KernelLaunch& launch, bool was_tuned_here);
-  const FamilyBuild& follow(const Json& family, const LaunchConfig& candidate, const Params& sizes,
-                            KernelLaunch& launch);
-  const FamilyBuild& follow_baseline(const Params& sizes, KernelLaunch& launch);
+  FamilyBuild& build_and_fit(KernelLaunch& launch, bool was_tuned_here);
+  FamilyBuild& follow(const Json& family, const LaunchConfig& candidate, const Params& sizes,
+                      KernelLaunch& launch);
+  FamilyBuild& follow_baseline(const Params& sizes, KernelLaunch& launch);
   std::optional<ChosenLaunch> choose_among_offers(const Params& sizes, KernelLaunch& launch);
 
   const Database& database_;

@@ -41,6 +41,36 @@ bool has_code_of(const BuiltProgram& program, const Json& variant) {
 
 }  // namespace
 
+FamilyBuild::FamilyBuild(ProgramCache::Program program, const Json& variant, const ClDevice& device)
+    : program_(std::move(program)), has_large_groups_(member(variant, "large_groups") == true) {
+  const Json only = Json::array({variant});
+  for (const Json& stage : variant.contains("stages") ? variant["stages"] : only) {
+    const std::string name = text_of(stage, "kernel");
+    cl_kernel kernel = spare_.emplace_back(kernel_of(program_.get(), name.c_str())).get();
+    stages_.push_back(
+        {name, kernel_limits(kernel, device), local_bytes_of(kernel, device),
+         cl_query<cl_uint>("clGetKernelInfo", cl().GetKernelInfo, kernel, CL_KERNEL_NUM_ARGS)});
+  }
+}
+
+void FamilyBuild::take_kernels(cl_kernel* kernels) {
+  const std::lock_guard lock(mutex_);
+  if (spare_.empty()) {
+    std::vector<Owned<cl_kernel>> made;
+    made.reserve(stages_.size());
+    for (const Stage& stage : stages_)
+      made.push_back(kernel_of(program_.get(), stage.kernel.c_str()));
+    spare_ = std::move(made);
+  }
+  for (size_t stage = stages_.size(); stage-- > 0; spare_.pop_back())
+    kernels[stage] = spare_.back().release();
+}
+
+void FamilyBuild::give_back(const cl_kernel* kernels) {
+  const std::lock_guard lock(mutex_);
+  for (size_t stage = 0; stage < stages_.size(); ++stage) spare_.emplace_back(kernels[stage]);
+}
+
 FamilyPrograms::FamilyPrograms(const std::vector<const Json*>& families, const SourceBundle& source,
                                ProgramCache& programs)
     : programs_(programs) {
@@ -63,35 +93,25 @@ FamilyPrograms::FamilyPrograms(const std::vector<const Json*>& families, const S
   }
 }
 
-const FamilyBuild& FamilyPrograms::build(const Json& family, const std::string& variant,
-                                         std::string_view options) {
+FamilyBuild& FamilyPrograms::build(const Json& family, const std::string& variant,
+                                   std::string_view options) {
   const auto code = variants_.find(&described_variant(&family, variant));
   if (code == variants_.end())
     fail(StatusCode::kIllegalLaunch, "the code of variant '{}' is not as it was tuned", variant);
   const auto& [status, build] = code->second.builds.get(options, [&] {
     const SourceBundle::Expanded& source = code->second.source;
-    FamilyBuild made;
+    std::unique_ptr<FamilyBuild> made;
     const Status outcome = to_status([&] {
-      made = compile(*code->first, {source.text, std::string(options) + source.options});
+      made = std::make_unique<FamilyBuild>(
+          programs_.program({source.text, std::string(options) + source.options}), *code->first,
+          programs_.device());
     });
     // Any other failure may pass.
     if (outcome.code() != StatusCode::kBuildFailed) require(outcome);
-    return std::pair(outcome, made);
+    return std::pair(outcome, std::move(made));
   });
   require(status);
-  return build;
-}
-
-FamilyBuild FamilyPrograms::compile(const Json& variant, const ProgramSource& source) {
-  FamilyBuild build{programs_.program(source), {}, member(variant, "large_groups") == true};
-  const Json only = Json::array({variant});
-  for (const Json& stage : variant.contains("stages") ? variant["stages"] : only) {
-    const Owned<cl_kernel> kernel =
-        kernel_of(build.program.get(), text_of(stage, "kernel").c_str());
-    build.stages.push_back({kernel_limits(kernel.get(), programs_.device()),
-                            local_bytes_of(kernel.get(), programs_.device())});
-  }
-  return build;
+  return *build;
 }
 
 }  // namespace lwstune::internal::inline runtime

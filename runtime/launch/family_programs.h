@@ -9,14 +9,31 @@
 
 namespace lwstune::internal::inline runtime {
 
-struct FamilyBuild {
-  struct Kernel {
+// One program of a variant, and its stages' kernels.
+class FamilyBuild {
+ public:
+  FamilyBuild(ProgramCache::Program program, const Json& variant, const ClDevice& device);
+
+  struct Stage {
+    std::string kernel;
     KernelLimits limits;
     int64_t local_bytes;  // without its arguments
+    cl_uint arguments;
   };
-  ProgramCache::Program program{};
-  std::vector<Kernel> stages{};
-  bool has_large_groups = false;
+  const std::vector<Stage>& stages() const { return stages_; }
+  bool has_large_groups() const { return has_large_groups_; }
+
+  // One for each stage, which nobody else has. To create them takes longer than a launch, so those
+  // that are given back are used again.
+  void take_kernels(cl_kernel* kernels);
+  void give_back(const cl_kernel* kernels);
+
+ private:
+  ProgramCache::Program program_;
+  std::vector<Stage> stages_;
+  bool has_large_groups_;
+  std::mutex mutex_;
+  std::vector<Owned<cl_kernel>> spare_;  // whole sets
 };
 
 class FamilyPrograms {
@@ -29,16 +46,14 @@ class FamilyPrograms {
   const std::set<const Json*>& forms() const { return forms_; }
 
   // Fails with kBuildFailed, or with kIllegalLaunch for a variant whose code has changed.
-  const FamilyBuild& build(const Json& family, const std::string& variant,
-                           std::string_view options);
+  FamilyBuild& build(const Json& family, const std::string& variant, std::string_view options);
 
  private:
   struct VariantCode {
     SourceBundle::Expanded source;
-    Memo<std::string, std::pair<Status, FamilyBuild>> builds{};  // by their options
+    Memo<std::string, std::pair<Status, std::unique_ptr<FamilyBuild>>>
+        builds{};  // by their options
   };
-
-  FamilyBuild compile(const Json& variant, const ProgramSource& source);
 
   ProgramCache& programs_;
   std::set<const Json*> forms_;

@@ -6,6 +6,7 @@
 #include "backends/opencl/context.h"
 #include "backends/opencl/enqueue.h"
 #include "base/error.h"
+#include "base/text.h"
 #include "runtime/database/lookup_access.h"
 #include "runtime/launch/kernel_cache_state.h"
 
@@ -46,10 +47,7 @@ ChosenLaunch KernelCacheState::get(std::string_view name, std::span<const lwstun
   try {
     if (std::ranges::count(sizes, nullptr, &lwstune_value::name) > 0) reject("a size has no name");
     const ChosenLaunch chosen = launcher_for(name, source).choose(sizes, launch);
-    std::array<Owned<cl_kernel>, LWSTUNE_MAX_STAGES> made;
-    for (size_t i = 0; i < launch.stage_count; ++i)
-      made[i] = kernel_of(chosen.build->program.get(), launch.stages[i].kernel);
-    for (size_t i = 0; i < launch.stage_count; ++i) kernels[i] = made[i].release();
+    chosen.build->take_kernels(kernels);
     LookupAccess::count(database_, chosen.match);
     return chosen;
   } catch (...) {
@@ -75,17 +73,13 @@ void enqueue_stages(const KernelLaunch& launch, const cl_kernel* kernels, cl_com
             i + 1 == launch.stage_count ? event : nullptr);
 }
 
-void release_stages(KernelLaunch& launch, cl_kernel* kernels) {
-  for (size_t i = 0; i < launch.stage_count; ++i) ClRelease()(std::exchange(kernels[i], nullptr));
-  launch.stage_count = 0;
-}
-
 }  // namespace internal::inline runtime
 
 ReadyKernel& ReadyKernel::operator=(ReadyKernel&& other) noexcept {
   if (this == &other) return *this;
   clear();
   cache_ = std::move(other.cache_);
+  build_ = other.build_;
   launch_ = other.launch_;
   kernels_ = other.kernels_;
   match_ = other.match_;
@@ -96,7 +90,9 @@ ReadyKernel& ReadyKernel::operator=(ReadyKernel&& other) noexcept {
 }
 
 void ReadyKernel::clear() {
-  internal::release_stages(launch_, kernels_.data());
+  if (launch_.stage_count > 0) build_->give_back(kernels_.data());
+  launch_.stage_count = 0;
+  cache_.reset();
   match_ = Match::kDefault;
   borrowed_from_ = nullptr;
 }
@@ -105,6 +101,10 @@ Status ReadyKernel::set_bytes(size_t stage, std::initializer_list<Bytes> argumen
   using namespace internal;
   return to_status([&] {
     if (stage >= launch_.stage_count) reject("there is no stage {}", stage);
+    if (const FamilyBuild::Stage& built = build_->stages()[stage];
+        arguments.size() != built.arguments)
+      reject("{} takes {}, not {}", built.kernel, counted(built.arguments, "argument", "arguments"),
+             arguments.size());
     cl_uint index = 0;
     for (const auto& [value, size] : arguments) {
       const cl_int code = cl().SetKernelArg(kernels_[stage], index++, size, value);
@@ -130,6 +130,7 @@ Status KernelCache::get(std::string_view name, const lwstune_value* sizes, size_
     const internal::ChosenLaunch chosen =
         state_->get(name, {sizes, size_count}, source, kernel.launch_, kernel.kernels_.data());
     kernel.cache_ = state_;
+    kernel.build_ = chosen.build;
     kernel.match_ = chosen.match;
     kernel.borrowed_from_ = chosen.borrowed_from;
   });

@@ -11,7 +11,7 @@ class KernelCacheState {
   KernelCacheState(Database database, ClContext context)
       : database_(std::move(database)), context_(std::move(context)) {}
 
-  // Creates a kernel for each stage, which the caller releases. After a failure there is no stage.
+  // Takes a kernel for each stage from the chosen build. After a failure there is no stage.
   ChosenLaunch get(std::string_view name, std::span<const lwstune_value> sizes,
                    const Source& source, KernelLaunch& launch, cl_kernel* kernels);
   void build_all(std::string_view name, const Source& source);
@@ -27,7 +27,5 @@ class KernelCacheState {
 
 void enqueue_stages(const KernelLaunch& launch, const cl_kernel* kernels, cl_command_queue queue,
                     cl_event* event);
-// It leaves no stage.
-void release_stages(KernelLaunch& launch, cl_kernel* kernels);
 
 }  // namespace lwstune::internal::inline runtime

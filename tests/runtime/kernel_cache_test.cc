@@ -281,6 +281,25 @@ TEST_F(Getting, ThreadsShareEachBuildAndAllCanBeBuiltAhead) {
   EXPECT_EQ(context.compiled_programs(), 3);
 }
 
+TEST_F(Getting, NoTwoHoldOneKernel) {
+  describe();
+  store(here, width(2));
+  ReadyKernel first;
+  ReadyKernel second;
+  require(kernels->get("k", {{"N", 32}}, kSource, first));
+  cl_kernel handle = first.kernel();
+  std::optional<ReadyKernel> moved(std::move(first));
+  require(kernels->get("k", {{"N", 32}}, kSource, second));
+  EXPECT_NE(second.kernel(), handle);
+  EXPECT_EQ(moved->kernel(), handle);
+  moved.reset();
+  require(kernels->get("k", {{"N", 32}}, kSource, moved.emplace()));
+  EXPECT_EQ(moved->kernel(), handle);
+  kernels.reset();
+  EXPECT_EQ(second.set_arguments(1, 2).message(), "k takes 1 argument, not 2");
+  EXPECT_THAT(second.set_arguments('x').message(), HasSubstr("argument 0 of k"));
+}
+
 TEST_F(Getting, StagesRunInTurnFromC) {
   const std::string text =
       std::string(kSource) + "kernel void add(global int* out) { out[0] += 100; }";
