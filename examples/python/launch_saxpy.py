@@ -1,4 +1,4 @@
-"""Launches a kernel with pyopencl, as tune_saxpy.py has tuned it, or untuned on a miss.
+"""Launches a kernel with pyopencl, as tune_saxpy.py has tuned it.
 
 usage: launch_saxpy.py [DATABASE]
 """
@@ -18,16 +18,12 @@ x, y = np.random.default_rng().random((2, n), np.float32)
 context = cl.create_some_context(interactive=False)
 queue = cl.CommandQueue(context)
 database = sys.argv[1] if len(sys.argv) > 1 else "tuning.json"
-tuned = lwstune.lookup(database, "saxpy", {"N": n}, device=queue.device, source=source)
-options, global_size, lws = (
-    (tuned.options, tuned.global_size, tuned.lws) if tuned else ("-DVEC=1", (n,), None)
-)
-print("tuned:" if tuned else "untuned:", options, global_size, lws)
+saxpy = lwstune.KernelCache(database, queue).get("saxpy", {"N": n}, source)
+print(f"{saxpy.match}:", saxpy.options, saxpy.stages[0].global_size, saxpy.stages[0].lws)
 
-kernel = cl.Kernel(cl.Program(context, source).build(options), "saxpy")
 flags = cl.mem_flags.READ_WRITE | cl.mem_flags.COPY_HOST_PTR
 x_buffer, y_buffer = (cl.Buffer(context, flags, hostbuf=array) for array in (x, y))
-kernel(queue, global_size, lws, x_buffer, y_buffer, np.float32(2), np.uint32(n))
+saxpy(queue, x_buffer, y_buffer, np.float32(2), np.uint32(n))
 
 answer = np.empty_like(y)
 cl.enqueue_copy(queue, answer, y_buffer)

@@ -32,8 +32,9 @@ inline lwstune_match c_match(Match match) {
 }
 
 // Of a list that ends with NULL, or is NULL.
-inline std::vector<std::string> strings_in(const char* const* list) {
-  std::vector<std::string> strings;
+template <class Text = std::string>
+std::vector<Text> strings_in(const char* const* list) {
+  std::vector<Text> strings;
   for (; list != nullptr && *list != nullptr; ++list) strings.emplace_back(*list);
   return strings;
 }

@@ -9,18 +9,14 @@ struct lwstune_cache : lwstune::internal::KernelCacheState {
 namespace lwstune::internal::inline runtime {
 namespace {
 
-Source source_from_c(const lwstune_cache* cache, const char* name, const lwstune_source* given) {
+SourceView source_from_c(const lwstune_cache* cache, const char* name,
+                         const lwstune_source* given) {
   if (cache == nullptr || name == nullptr || given == nullptr)
     reject("the cache, the name or the source is NULL");
-  Source source;
-  source.texts = strings_in(given->texts);
+  SourceView source{
+      strings_in<std::string_view>(given->texts), strings_in<std::string_view>(given->paths),
+      strings_in<std::string_view>(given->headers), strings_in<std::string_view>(given->include)};
   if (given->text != nullptr) source.texts.emplace(source.texts.begin(), given->text);
-  source.paths = strings_in(given->paths);
-  source.include = strings_in(given->include);
-  std::vector<std::string> headers = strings_in(given->headers);
-  if (headers.size() % 2 != 0) reject("the header '{}' has no text", headers.back());
-  for (size_t i = 0; i < headers.size(); i += 2)
-    source.headers[headers[i]] = std::move(headers[i + 1]);
   return source;
 }
 
@@ -52,7 +48,7 @@ lwstune_match lwstune_get(lwstune_cache* cache, const char* name, const lwstune_
     ready->launch.stage_count = 0;
     ready->borrowed_from = nullptr;
     if (sizes == nullptr && size_count > 0) reject("the sizes are NULL");
-    const lwstune::Source own = source_from_c(cache, name, source);
+    const SourceView own = source_from_c(cache, name, source);
     const ChosenLaunch chosen =
         cache->get(name, {sizes, size_count}, own, ready->launch, ready->kernels);
     ready->internal = chosen.build;
@@ -65,7 +61,7 @@ lwstune_match lwstune_get(lwstune_cache* cache, const char* name, const lwstune_
 int lwstune_build_all(lwstune_cache* cache, const char* name, const lwstune_source* source) {
   using namespace lwstune::internal;
   const bool is_built = run_for_c([&] {
-    const lwstune::Source own = source_from_c(cache, name, source);
+    const SourceView own = source_from_c(cache, name, source);
     cache->build_all(name, own);
   });
   return is_built ? 0 : LWSTUNE_ERROR;

@@ -1,8 +1,5 @@
 #include "lwstune/kernel_cache.h"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #include "backends/opencl/context.h"
 #include "backends/opencl/enqueue.h"
 #include "base/error.h"
@@ -14,36 +11,32 @@ namespace lwstune {
 namespace internal::inline runtime {
 namespace {
 
-std::pair<uint64_t, uint64_t> source_key(std::string_view name, const Source& source) {
-  XXH128_hash_t key{};
-  const auto add = [&](std::string_view text) {
-    const std::array both{key, XXH3_128bits(text.data(), text.size())};
-    key = XXH3_128bits(both.data(), sizeof both);
-  };
-  add(name);
-  for (const std::vector<std::string>* list : {&source.texts, &source.paths, &source.include}) {
-    std::ranges::for_each(*list, add);
-    ++key.low64;
-  }
-  for (const auto& [header, text] : source.headers) {
-    add(header);
-    add(text);
-  }
-  return {key.low64, key.high64};
+SourceView view_of(const Source& source) {
+  SourceView view{{source.texts.begin(), source.texts.end()},
+                  {source.paths.begin(), source.paths.end()},
+                  {},
+                  {source.include.begin(), source.include.end()}};
+  for (const auto& [name, text] : source.headers)
+    view.headers.insert(view.headers.end(), {name, text});
+  return view;
 }
 
 }  // namespace
 
-FamilyLauncher& KernelCacheState::launcher_for(std::string_view name, const Source& source) {
-  return *launchers_.get(source_key(name, source), [&] {
-    return std::make_unique<FamilyLauncher>(
-        database_, name, SourceBundle(source.texts, source.paths, source.headers, source.include),
-        ContextAccess::programs(context_));
-  });
+FamilyLauncher& KernelCacheState::launcher_for(std::string_view name, const SourceView& source) {
+  const std::lock_guard lock(mutex_);
+  for (auto [one, end] = launchers_.equal_range(name); one != end; ++one) {
+    if (one->second.first.equals(source)) return *one->second.second;
+  }
+  GivenSources<std::string> own = source.as<std::string>();
+  auto launcher = std::make_unique<FamilyLauncher>(database_, name, SourceBundle(own),
+                                                   ContextAccess::programs(context_));
+  return *launchers_.emplace(name, std::pair(std::move(own), std::move(launcher)))->second.second;
 }
 
 ChosenLaunch KernelCacheState::get(std::string_view name, std::span<const lwstune_value> sizes,
-                                   const Source& source, KernelLaunch& launch, cl_kernel* kernels) {
+                                   const SourceView& source, KernelLaunch& launch,
+                                   cl_kernel* kernels) {
   try {
     if (std::ranges::count(sizes, nullptr, &lwstune_value::name) > 0) reject("a size has no name");
     const ChosenLaunch chosen = launcher_for(name, source).choose(sizes, launch);
@@ -56,7 +49,7 @@ ChosenLaunch KernelCacheState::get(std::string_view name, std::span<const lwstun
   }
 }
 
-void KernelCacheState::build_all(std::string_view name, const Source& source) {
+void KernelCacheState::build_all(std::string_view name, const SourceView& source) {
   in_context(std::string(name), [&] { launcher_for(name, source).build_all(); });
 }
 
@@ -128,7 +121,8 @@ Status KernelCache::get(std::string_view name, const lwstune_value* sizes, size_
   kernel.clear();
   return internal::to_status([&] {
     const internal::ChosenLaunch chosen =
-        state_->get(name, {sizes, size_count}, source, kernel.launch_, kernel.kernels_.data());
+        state_->get(name, {sizes, size_count}, internal::view_of(source), kernel.launch_,
+                    kernel.kernels_.data());
     kernel.cache_ = state_;
     kernel.build_ = chosen.build;
     kernel.match_ = chosen.match;
@@ -137,7 +131,7 @@ Status KernelCache::get(std::string_view name, const lwstune_value* sizes, size_
 }
 
 Status KernelCache::build_all(std::string_view name, const Source& source) const {
-  return internal::to_status([&] { state_->build_all(name, source); });
+  return internal::to_status([&] { state_->build_all(name, internal::view_of(source)); });
 }
 
 }  // namespace lwstune

@@ -1,10 +1,12 @@
 // What KernelCache and its C interface share.
 #pragma once
 
-#include "lwstune/kernel_cache.h"
+#include "lwstune/context.h"
 #include "runtime/launch/family_launcher.h"
 
 namespace lwstune::internal::inline runtime {
+
+using SourceView = GivenSources<std::string_view>;
 
 class KernelCacheState {
  public:
@@ -13,16 +15,19 @@ class KernelCacheState {
 
   // Takes a kernel for each stage from the chosen build. After a failure there is no stage.
   ChosenLaunch get(std::string_view name, std::span<const lwstune_value> sizes,
-                   const Source& source, KernelLaunch& launch, cl_kernel* kernels);
-  void build_all(std::string_view name, const Source& source);
+                   const SourceView& source, KernelLaunch& launch, cl_kernel* kernels);
+  void build_all(std::string_view name, const SourceView& source);
 
  private:
-  FamilyLauncher& launcher_for(std::string_view name, const Source& source);
+  FamilyLauncher& launcher_for(std::string_view name, const SourceView& source);
 
   Database database_;
   ClContext context_;
-  // By a hash of the name and the source.
-  Memo<std::pair<uint64_t, uint64_t>, std::unique_ptr<FamilyLauncher>> launchers_;
+  std::mutex mutex_;
+  // By name. To compare a source takes a fifth of the time that its hash would.
+  std::multimap<std::string, std::pair<GivenSources<std::string>, std::unique_ptr<FamilyLauncher>>,
+                std::less<>>
+      launchers_;
 };
 
 void enqueue_stages(const KernelLaunch& launch, const cl_kernel* kernels, cl_command_queue queue,

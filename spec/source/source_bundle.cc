@@ -23,11 +23,10 @@ bool is_pragma_once(std::string_view line) {
 
 }  // namespace
 
-SourceBundle::SourceBundle(const std::vector<std::string>& texts,
-                           const std::vector<std::string>& paths,
-                           const std::map<std::string, std::string>& headers,
-                           const std::vector<std::string>& include)
-    : source_count_(texts.size() + paths.size()) {
+SourceBundle::SourceBundle(const GivenSources<std::string>& given)
+    : source_count_(given.texts.size() + given.paths.size()) {
+  const auto& [texts, paths, headers, include] = given;
+  if (headers.size() % 2 != 0) reject("the header '{}' has no text", headers.back());
   if (source_count_ == 0) reject("a kernel needs at least one source");
   std::string in_memory;
   const auto add = [&](const std::string& name, const std::string& text) {
@@ -43,21 +42,22 @@ SourceBundle::SourceBundle(const std::vector<std::string>& texts,
     folders_.push_back(std::filesystem::path(path).parent_path());
   }
   folders_.insert(folders_.end(), include.begin(), include.end());
-  for (const auto& [name, text] : headers) {
-    add(name, checked_text(text, name));
+  for (size_t i = 0; i < headers.size(); i += 2) {
+    add(headers[i], checked_text(headers[i + 1], headers[i]));
     in_memory += texts_.back() + "\n";
   }
   const std::vector<std::string> traced = trace_sources(in_memory, paths, include);
   for (const std::string& path : std::span(traced).subspan(paths.size())) {
     const std::string normal = std::filesystem::path(path).lexically_normal();
-    const auto given = std::ranges::find_if(headers, [&](const auto& header) {
-      return normal == header.first || normal.ends_with("/" + header.first);
+    const auto in_hand = std::span(names_).subspan(source_count_, headers.size() / 2);
+    const auto hider = std::ranges::find_if(in_hand, [&](const std::string& name) {
+      return normal == name || normal.ends_with("/" + name);
     });
-    if (given == headers.end()) {
+    if (hider == in_hand.end()) {
       add(path, read_kernel_source(path));
     } else {
       // Files beside it may name it in other ways.
-      names_[source_count_ + std::distance(headers.begin(), given)] = normal;
+      *hider = normal;
     }
   }
 }

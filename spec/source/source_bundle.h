@@ -1,7 +1,7 @@
 // An application's sources and their headers, in memory, whether they came from files or not.
 #pragma once
 
-#include <map>
+#include <algorithm>
 #include <span>
 #include <string>
 #include <vector>
@@ -10,12 +10,29 @@
 
 namespace lwstune::internal::inline spec {
 
+// As the application gives them. The sources are `texts`, and then `paths`.
+template <class Text>
+struct GivenSources {
+  std::vector<Text> texts{};
+  std::vector<Text> paths{};
+  std::vector<Text> headers{};  // a name, its text, and so on. They hide files of the same name
+  std::vector<Text> include{};
+
+  template <class Other>
+  GivenSources<Other> as() const {
+    const auto all = [](const auto& list) { return std::vector<Other>(list.begin(), list.end()); };
+    return {all(texts), all(paths), all(headers), all(include)};
+  }
+  template <class Other>
+  bool equals(const GivenSources<Other>& other) const {
+    return std::ranges::equal(texts, other.texts) && std::ranges::equal(paths, other.paths) &&
+           std::ranges::equal(headers, other.headers) && std::ranges::equal(include, other.include);
+  }
+};
+
 class SourceBundle {
  public:
-  // The sources are `texts`, and then `paths`. `headers` come before any file of the same name.
-  SourceBundle(const std::vector<std::string>& texts, const std::vector<std::string>& paths,
-               const std::map<std::string, std::string>& headers,
-               const std::vector<std::string>& include);
+  explicit SourceBundle(const GivenSources<std::string>& given);
 
   size_t source_count() const { return source_count_; }
 

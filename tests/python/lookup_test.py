@@ -76,6 +76,5 @@ class LookupTest(TuningTest):
             line = [sys.executable, str(EXAMPLES / "python" / name)]
             return subprocess.run(line, capture_output=True, text=True, check=True).stdout
 
-        self.assertRegex(run("launch_saxpy.py"), "^untuned: .*\nThe answer is right")
         self.assertRegex(run("tune_saxpy.py"), r"^\{'VEC': \d\}.*\n +VEC +lws_x +time_ns +status")
-        self.assertRegex(run("launch_saxpy.py"), "^tuned: -DVEC=.*\nThe answer is right")
+        self.assertRegex(run("launch_saxpy.py"), "^exact: -DVEC=.*\nThe answer is right")
