@@ -52,15 +52,15 @@ static lwstune_kernel_launch launch;
 static cl_kernel get_kernel(const char* database, int m, int n) {
   lwstune_db* db = lwstune_open(database);
   check(db != NULL, lwstune_error());
-  /* The kernel belongs to it, so it stays open. */
   lwstune_cache* cache = lwstune_open_cache(db, context, device, NULL, 0);
   check(cache != NULL, lwstune_error());
   lwstune_close(db);
   const lwstune_value sizes[] = {{"M", m}, {"N", n}};
-  lwstune_ready ready;
+  static lwstune_ready ready;
   const lwstune_match match =
       lwstune_get(cache, "matvec", sizes, 2, &(lwstune_source){.text = source}, &ready);
   check(match != LWSTUNE_ERROR, lwstune_error());
+  lwstune_close_cache(cache);
   launch = ready.launch;
   return ready.kernels[0];
 }

@@ -23,7 +23,7 @@ typedef struct {
   const char* const* include; /* folders of other headers */
 } lwstune_source;
 
-/* Its kernels are its own until lwstune_release(), which must come before the cache is closed. */
+/* Its kernels and pointers last until lwstune_release(), even if the cache is closed. */
 typedef struct {
   cl_kernel kernels[LWSTUNE_MAX_STAGES];
   const char* borrowed_from; /* another device's name, or NULL */

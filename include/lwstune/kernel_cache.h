@@ -43,6 +43,13 @@ struct Source {
   std::vector<std::string> include;            // folders of other headers
 };
 
+// A size by its name, of any integer type.
+struct Size : lwstune_value {
+  template <class Integer, class = std::enable_if_t<std::is_integral_v<Integer>>>
+  Size(const char* size_name, Integer size)
+      : lwstune_value{size_name, static_cast<int64_t>(size)} {}
+};
+
 // The argument for a pointer to local memory.
 struct LocalMemory {
   size_t bytes;
@@ -112,9 +119,10 @@ class KernelCache {
   // The best launch that fits the device: its own winner or its selector's choice; for a device
   // that lacks this kernel, that of the most similar one; or else the suite's baseline. It fails,
   // and leaves `kernel` empty, if none is legal, or if the code is not that which was tuned.
-  Status get(std::string_view name, std::initializer_list<lwstune_value> sizes,
-             const Source& source, ReadyKernel& kernel) const {
-    return get(name, sizes.begin(), sizes.size(), source, kernel);
+  Status get(std::string_view name, std::initializer_list<Size> sizes, const Source& source,
+             ReadyKernel& kernel) const {
+    const std::vector<lwstune_value> values(sizes.begin(), sizes.end());
+    return get(name, values.data(), values.size(), source, kernel);
   }
   Status get(std::string_view name, const lwstune_value* sizes, size_t size_count,
              const Source& source, ReadyKernel& kernel) const;

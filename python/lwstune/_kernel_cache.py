@@ -28,7 +28,7 @@ class ReadyKernel:
     """
 
     def __init__(self, cache: KernelCache, ready: c.Ready, match: str) -> None:
-        self._cache = cache  # which the launch points into
+        self._cache = cache
         self._ready = ready
         self._launch = ready.launch
         self.match = match

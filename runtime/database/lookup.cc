@@ -263,29 +263,6 @@ AnswerDetails LookupAccess::best_for(const Database& database, const DeviceId& d
                                                    [](const LaunchConfig&) { return true; }));
 }
 
-Answer LookupAccess::select(const Database& database, const DeviceId& device, std::string_view name,
-                            std::span<const lwstune_value> sizes, KernelLaunch& launch,
-                            std::string_view source_hash) {
-  const LookupTables& tables = *database.tables_;
-  // Forming the id would take as long as all the rest.
-  if (const Answer untuned =
-          selected_answer(tables, device, UntunedSizes{name, sizes}, source_hash, launch).answer;
-      untuned && !untuned.driver_changed)
-    return untuned;
-  fmt::memory_buffer id;
-  write_config_id(name, sizes, id);
-  const std::string_view config_id(id.data(), id.size());
-  const OwnAnswer own = best_own_answer(tables, device, config_id, source_hash);
-  if (own.winner != nullptr && !own.answer.source_changed && own.winner->kernel &&
-      own.winner->kernel->describe(launch))
-    return own.answer;
-  Answer answer = selected_answer(tables, device, config_id, source_hash, launch).answer;
-  if (answer) return answer;
-  answer.source_changed = answer.source_changed || own.answer.source_changed;
-  launch.stage_count = 0;
-  return answer;
-}
-
 Answer LookupAccess::for_case(const Database& database, Answer answer, std::string_view case_hash) {
   const Winner* winner = database.tables_->winner_of(answer);
   // A new source gives a case with variants another hash too.
@@ -397,8 +374,25 @@ Answer Database::find(const DeviceId& device, std::string_view config_id,
 Answer Database::select(const DeviceId& device, std::string_view name, const lwstune_value* sizes,
                         size_t size_count, KernelLaunch& launch,
                         std::string_view source_hash) const {
-  return tables_->counted(
-      LookupAccess::select(*this, device, name, {sizes, size_count}, launch, source_hash));
+  // Forming the id would take as long as all the rest.
+  if (const Answer untuned =
+          selected_answer(*tables_, device, UntunedSizes{name, {sizes, size_count}}, source_hash,
+                          launch)
+              .answer;
+      untuned && !untuned.driver_changed)
+    return tables_->counted(untuned);
+  fmt::memory_buffer id;
+  write_config_id(name, {sizes, size_count}, id);
+  const std::string_view config_id(id.data(), id.size());
+  const OwnAnswer own = best_own_answer(*tables_, device, config_id, source_hash);
+  if (own.winner != nullptr && !own.answer.source_changed && own.winner->kernel &&
+      own.winner->kernel->describe(launch))
+    return tables_->counted(own.answer);
+  Answer answer = selected_answer(*tables_, device, config_id, source_hash, launch).answer;
+  if (answer) return tables_->counted(answer);
+  answer.source_changed = answer.source_changed || own.answer.source_changed;
+  launch.stage_count = 0;
+  return tables_->counted(answer);
 }
 
 const TunedKernel* Database::find_kernel(const DeviceId& device, std::string_view config_id,

@@ -1,8 +1,6 @@
 // What the rest of the library, and the program, may ask of a Database.
 #pragma once
 
-#include <span>
-
 #include "lwstune/lookup.h"
 #include "runtime/database/entry.h"
 
@@ -27,11 +25,6 @@ struct LookupAccess {
   // Takes the text, unless it is not that of a packed file.
   static std::optional<Database> from_packed_text(std::string& text);
   static const LookupTables& tables(const Database& database) { return *database.tables_; }
-
-  // As Database::select(), but it counts none.
-  static Answer select(const Database& database, const DeviceId& device, std::string_view name,
-                       std::span<const lwstune_value> sizes, KernelLaunch& launch,
-                       std::string_view source_hash);
 
   // For an answer that the database gave. All is empty for a miss.
   static AnswerDetails details_of(const Database& database, const Answer& answer);

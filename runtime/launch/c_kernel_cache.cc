@@ -2,12 +2,15 @@
 #include "runtime/launch/c_calls.h"
 #include "runtime/launch/kernel_cache_state.h"
 
-struct lwstune_cache : lwstune::internal::KernelCacheState {
-  using KernelCacheState::KernelCacheState;
+struct lwstune_cache {
+  std::shared_ptr<lwstune::internal::KernelCacheState> state;
 };
 
 namespace lwstune::internal::inline runtime {
 namespace {
+
+// It keeps the cache's state alive.
+using HeldBuild = std::shared_ptr<FamilyBuild>;
 
 SourceView source_from_c(const lwstune_cache* cache, const char* name,
                          const lwstune_source* given) {
@@ -32,7 +35,7 @@ lwstune_cache* lwstune_open_cache(const lwstune_db* db, cl_context context, cl_d
     lwstune::ClContext programs;
     require(programs.open(context, device, binaries != nullptr ? binaries : "",
                           most_bytes != 0 ? most_bytes : lwstune::ClContext::kDefaultBinaryBytes));
-    cache = new lwstune_cache(db->database, programs);
+    cache = new lwstune_cache{std::make_shared<KernelCacheState>(db->database, programs)};
   });
   return cache;
 }
@@ -50,8 +53,8 @@ lwstune_match lwstune_get(lwstune_cache* cache, const char* name, const lwstune_
     if (sizes == nullptr && size_count > 0) reject("the sizes are NULL");
     const SourceView own = source_from_c(cache, name, source);
     const ChosenLaunch chosen =
-        cache->get(name, {sizes, size_count}, own, ready->launch, ready->kernels);
-    ready->internal = chosen.build;
+        cache->state->get(name, {sizes, size_count}, own, ready->launch, ready->kernels);
+    ready->internal = new HeldBuild(cache->state, chosen.build);
     ready->borrowed_from = chosen.borrowed_from;
     match = c_match(chosen.match);
   });
@@ -62,7 +65,7 @@ int lwstune_build_all(lwstune_cache* cache, const char* name, const lwstune_sour
   using namespace lwstune::internal;
   const bool is_built = run_for_c([&] {
     const SourceView own = source_from_c(cache, name, source);
-    cache->build_all(name, own);
+    cache->state->build_all(name, own);
   });
   return is_built ? 0 : LWSTUNE_ERROR;
 }
@@ -78,5 +81,7 @@ int lwstune_run(const lwstune_ready* ready, cl_command_queue queue, cl_event* ev
 
 void lwstune_release(lwstune_ready* ready) {
   if (ready == nullptr || std::exchange(ready->launch.stage_count, 0) == 0) return;
-  static_cast<lwstune::internal::FamilyBuild*>(ready->internal)->give_back(ready->kernels);
+  using lwstune::internal::HeldBuild;
+  const std::unique_ptr<HeldBuild> build(static_cast<HeldBuild*>(ready->internal));
+  (*build)->give_back(ready->kernels);
 }

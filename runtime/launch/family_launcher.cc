@@ -5,7 +5,7 @@
 #include "backends/opencl/enqueue.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "runtime/database/lookup_access.h"
+#include "runtime/launch/baseline_guard.h"
 #include "spec/kernel/baseline.h"
 #include "spec/kernel/family.h"
 #include "spec/kernel/launch_rules.h"
@@ -15,16 +15,6 @@ namespace {
 
 // Sizes may never repeat.
 constexpr size_t kMostKeptBaselines = 4096;
-
-std::vector<const Json*> required_families(const Database& database, std::string_view name) {
-  std::vector<const Json*> families = families_named(database, name);
-  if (families.empty()) {
-    reject(
-        "the database describes no kernel of that name. If it is from 0.3.0 or earlier, run "
-        "`lwstune tune` on the suite again, which needs no search");
-  }
-  return families;
-}
 
 void require_local_memory(int64_t bytes, const DeviceLimits& device) {
   if (bytes > device.local_bytes)
@@ -39,45 +29,64 @@ FamilyLauncher::Plan::Plan(const Json& family, const Params& sizes, const Device
     : formula(family, sizes, device, candidate),
       kernel(candidate, formula.outline(), &family, text_of(family, "source_hash")) {}
 
-FamilyLauncher::FamilyLauncher(const Database& database, std::string_view name,
-                               const SourceBundle& source, ProgramCache& programs)
-    : database_(database),
-      name_(name),
+FamilyLauncher::FamilyLauncher(const Database& database, std::string_view name, SourceBundle source,
+                               ProgramCache& programs)
+    : name_(name),
       device_(programs.device()),
-      programs_(required_families(database, name), source, programs),
-      holders_(holders_of(database, device_.id, programs_.forms())),
-      family_(holders_.devices.empty() ? *programs_.forms().begin() : holders_.devices[0].family) {}
+      programs_(families_named(database, name), std::move(source), programs),
+      holders_(holders_of(database, device_.id, programs_.forms())) {
+  if (holders_.devices.empty()) reject("the database has no winner for it that is well-formed");
+  family_ = *holders_.devices[0].forms.begin();
+}
 
 ChosenLaunch FamilyLauncher::choose(std::span<const lwstune_value> sizes, KernelLaunch& launch) {
-  ChosenLaunch chosen;
-  if (holders_.kind == FamilyHolders::Kind::kThisDevice) {
-    const Answer own = LookupAccess::select(database_, device_.id, name_, sizes, launch,
-                                            holders_.devices[0].source_hash);
-    if (own &&
-        to_status([&] { chosen.build = &build_and_fit(launch, !own.driver_changed); }).ok()) {
-      chosen.match = own.match;
-      return chosen;
-    }
-  }
   const Params by_name = named(sizes);
-  if (const std::optional<ChosenLaunch> offered = choose_among_offers(by_name, launch))
+  const std::string config_id = kernel_config_id(name_, by_name);
+  if (const std::optional<ChosenLaunch> own = choose_own(config_id, launch)) return *own;
+  if (const std::optional<ChosenLaunch> offered = choose_among_offers(config_id, by_name, launch))
     return *offered;
-  chosen.build = in_context(fmt::format("the baseline at {}", sizes_text(by_name)),
-                            [&] { return &follow_baseline(by_name, launch); });
-  return chosen;
+  try {
+    return {&follow_baseline(by_name, launch)};
+  } catch (const Error& error) {
+    if (error.code() == StatusCode::kBuildFailed) throw;
+    fail(error.code(), "the baseline at {}: {}", sizes_text(by_name), error.what());
+  }
+}
+
+// As it was stored, with no rule worked out again.
+std::optional<ChosenLaunch> FamilyLauncher::choose_own(const std::string& config_id,
+                                                       KernelLaunch& launch) {
+  if (holders_.kind != FamilyHolders::Kind::kThisDevice) return std::nullopt;
+  const FamilyOnDevice& own = holders_.devices[0];
+  ChosenLaunch chosen{.match = Match::kSelected};
+  StoredSelector::Sizes sizes;
+  if (const auto tuned = own.winners.find(config_id); tuned != own.winners.end()) {
+    chosen.match = tuned->second.driver_changed ? Match::kStale : Match::kExact;
+    if (!tuned->second.winner->kernel->describe(launch)) return std::nullopt;
+  } else if (own.selector == nullptr || !own.selector->read_sizes(config_id, sizes) ||
+             own.selector->choose(sizes, launch) == nullptr) {
+    return std::nullopt;
+  }
+  const Status status =
+      to_status([&] { chosen.build = &build_and_fit(launch, chosen.match == Match::kExact); });
+  return status.ok() ? std::optional(chosen) : std::nullopt;
 }
 
 Params FamilyLauncher::named(std::span<const lwstune_value> sizes) const {
   Params by_name;
   for (const lwstune_value& size : sizes) by_name[size.name] = size.value;
+  const auto takes_them = [&](const Json* family) {
+    const auto is_named = [](const Json& name, const auto& size) { return name == size.first; };
+    return std::ranges::equal(member(*family, "sizes"), by_name, is_named);
+  };
+  if (sizes.size() == by_name.size() && std::ranges::any_of(programs_.forms(), takes_them))
+    return by_name;
   const std::vector<std::string> names = member(*family_, "sizes");
-  const auto is_given = [&](const std::string& name) { return by_name.contains(name); };
-  if (sizes.size() != names.size() || !std::ranges::all_of(names, is_given))
-    reject("it takes {}", names.empty() ? "no sizes" : "the sizes " + join(names, ", "));
-  return by_name;
+  reject("it takes {}", names.empty() ? "no sizes" : "the sizes " + join(names, ", "));
 }
 
-std::optional<ChosenLaunch> FamilyLauncher::choose_among_offers(const Params& sizes,
+std::optional<ChosenLaunch> FamilyLauncher::choose_among_offers(const std::string& config_id,
+                                                                const Params& sizes,
                                                                 KernelLaunch& launch) {
   if (holders_.kind == FamilyHolders::Kind::kUnrelatedDevice) return std::nullopt;
   FamilyBuild* build = nullptr;
@@ -88,9 +97,8 @@ std::optional<ChosenLaunch> FamilyLauncher::choose_among_offers(const Params& si
   const TakeCandidate take = [&](const Json& family, const LaunchConfig& candidate) {
     return fits(family, candidate) || (candidate.lws && fits(family, setting_of(candidate)));
   };
-  const std::string config_id = kernel_config_id(name_, sizes);
   for (const FamilyOnDevice& holder : holders_.devices) {
-    if (!offer_candidates(database_, holder, config_id, take)) continue;
+    if (!offer_candidates(holder, config_id, take)) continue;
     if (holders_.kind == FamilyHolders::Kind::kThisDevice) return {{build, Match::kSelected}};
     return {{build, Match::kNearest, holder.device.name.c_str()}};
   }
@@ -99,7 +107,6 @@ std::optional<ChosenLaunch> FamilyLauncher::choose_among_offers(const Params& si
 
 FamilyBuild& FamilyLauncher::build_and_fit(KernelLaunch& launch, bool was_tuned_here) {
   const auto& tuned = *static_cast<const LoadedKernel*>(launch.internal);
-  if (tuned.family == nullptr) reject("its entry has no family");
   FamilyBuild& build = programs_.build(*tuned.family, tuned.variant_name, launch.options);
   if (launch.stage_count != build.stages().size()) reject("its entry does not fit its family");
   for (size_t i = 0; i < launch.stage_count; ++i) {
@@ -137,9 +144,6 @@ FamilyBuild& FamilyLauncher::follow(const Json& family, const LaunchConfig& cand
 }
 
 FamilyBuild& FamilyLauncher::follow_baseline(const Params& sizes, KernelLaunch& launch) {
-  if (std::ranges::any_of(holders_.devices, &FamilyOnDevice::baseline_failed))
-    fail(StatusCode::kIllegalLaunch,
-         "it failed in tuning, and nothing else is tuned or covered there");
   std::unique_lock lock(baselines_mutex_);
   if (const auto known = baselines_.find(sizes); known != baselines_.end()) {
     const LaunchConfig baseline = known->second;
@@ -147,6 +151,7 @@ FamilyBuild& FamilyLauncher::follow_baseline(const Params& sizes, KernelLaunch& 
     return follow(*family_, baseline, sizes, launch);
   }
   lock.unlock();
+  require_sound_baseline(holders_.devices, sizes);
   Status first_failure;
   for (const Json& described : member(*family_, "variants")) {
     FamilyBuild* build = nullptr;
@@ -168,13 +173,12 @@ FamilyBuild& FamilyLauncher::follow_baseline(const Params& sizes, KernelLaunch& 
 }
 
 void FamilyLauncher::build_all() {
-  if (holders_.devices.empty()) return;
   const FamilyOnDevice& holder = holders_.devices[0];
   KernelLaunch launch;
   std::optional<Error> failure;
   bool has_any = false;
-  for (const std::string_view config_id : holder.config_ids) {
-    const Params sizes = sizes_in_id(*family_, config_id).value_or(Params{});
+  for (const auto& [config_id, tuned] : holder.winners) {
+    const Params sizes = sizes_in_id(*tuned.winner->family, config_id).value_or(Params{});
     std::vector<lwstune_value> values;
     for (const auto& [name, size] : sizes) values.push_back({name.c_str(), size});
     const std::optional<Error> error = failure_of([&] { choose(values, launch); });

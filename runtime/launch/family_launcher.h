@@ -15,7 +15,7 @@ struct ChosenLaunch {
 
 class FamilyLauncher {
  public:
-  FamilyLauncher(const Database& database, std::string_view name, const SourceBundle& source,
+  FamilyLauncher(const Database& database, std::string_view name, SourceBundle source,
                  ProgramCache& programs);
 
   // As KernelCache::get() describes it.
@@ -37,14 +37,15 @@ class FamilyLauncher {
   FamilyBuild& follow(const Json& family, const LaunchConfig& candidate, const Params& sizes,
                       KernelLaunch& launch);
   FamilyBuild& follow_baseline(const Params& sizes, KernelLaunch& launch);
-  std::optional<ChosenLaunch> choose_among_offers(const Params& sizes, KernelLaunch& launch);
+  std::optional<ChosenLaunch> choose_own(const std::string& config_id, KernelLaunch& launch);
+  std::optional<ChosenLaunch> choose_among_offers(const std::string& config_id, const Params& sizes,
+                                                  KernelLaunch& launch);
 
-  const Database& database_;
   std::string name_;
   const ClDevice& device_;
   FamilyPrograms programs_;
   FamilyHolders holders_;
-  const Json* family_;  // whose baseline counts
+  const Json* family_ = nullptr;  // whose baseline counts
   Memo<std::pair<const Json*, LaunchConfig>, std::unique_ptr<Plan>> plans_;
   std::mutex baselines_mutex_;
   std::map<Params, LaunchConfig> baselines_;

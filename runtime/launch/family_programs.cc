@@ -71,15 +71,15 @@ void FamilyBuild::give_back(const cl_kernel* kernels) {
   for (size_t stage = 0; stage < stages_.size(); ++stage) spare_.emplace_back(kernels[stage]);
 }
 
-FamilyPrograms::FamilyPrograms(const std::vector<const Json*>& families, const SourceBundle& source,
+FamilyPrograms::FamilyPrograms(const std::vector<const Json*>& families, SourceBundle source,
                                ProgramCache& programs)
-    : programs_(programs) {
+    : source_(std::move(source)), programs_(programs) {
   for (const Json* family : families) {
     for (const Json& variant : member(*family, "variants")) {
       for (const std::vector<size_t>& parts :
-           readings_of(*family, variant, source.source_count())) {
-        if (!has_code_of(source.analysed(parts, options_in(variant)), variant)) continue;
-        variants_[&variant].source = source.expanded(parts);
+           readings_of(*family, variant, source_.source_count())) {
+        if (!has_code_of(source_.analysed(parts, options_in(variant)), variant)) continue;
+        variants_[&variant].text = source_.text_of(parts);
         forms_.insert(family);
         break;
       }
@@ -99,12 +99,12 @@ FamilyBuild& FamilyPrograms::build(const Json& family, const std::string& varian
   if (code == variants_.end())
     fail(StatusCode::kIllegalLaunch, "the code of variant '{}' is not as it was tuned", variant);
   const auto& [status, build] = code->second.builds.get(options, [&] {
-    const SourceBundle::Expanded& source = code->second.source;
+    source_.require_unchanged();
     std::unique_ptr<FamilyBuild> made;
     const Status outcome = to_status([&] {
       made = std::make_unique<FamilyBuild>(
-          programs_.program({source.text, std::string(options) + source.options}), *code->first,
-          programs_.device());
+          programs_.program({code->second.text, std::string(options) + source_.options()}),
+          *code->first, programs_.device());
     });
     // Any other failure may pass.
     if (outcome.code() != StatusCode::kBuildFailed) require(outcome);

@@ -39,7 +39,7 @@ class FamilyBuild {
 class FamilyPrograms {
  public:
   // Fails if the source has the code of none of `families`: their launch rules might not hold.
-  FamilyPrograms(const std::vector<const Json*>& families, const SourceBundle& source,
+  FamilyPrograms(const std::vector<const Json*>& families, SourceBundle source,
                  ProgramCache& programs);
 
   // Those of which the source has some variant's code.
@@ -50,11 +50,12 @@ class FamilyPrograms {
 
  private:
   struct VariantCode {
-    SourceBundle::Expanded source;
+    std::string text;
     Memo<std::string, std::pair<Status, std::unique_ptr<FamilyBuild>>>
         builds{};  // by their options
   };
 
+  SourceBundle source_;
   ProgramCache& programs_;
   std::set<const Json*> forms_;
   std::map<const Json*, VariantCode> variants_;

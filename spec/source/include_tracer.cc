@@ -154,19 +154,12 @@ KernelFiles trace_kernel_source(const std::vector<std::string>& paths, const std
   return IncludeTracer(paths, options, include).trace();
 }
 
-KernelFiles trace_program_text(const std::string& text, const std::string& options) {
-  IncludeTracer tracer({}, options, {});
+KernelFiles trace_program_text(const std::string& text, const std::string& options,
+                               const std::vector<std::string>& include) {
+  IncludeTracer tracer({}, options, include);
   tracer.read(text);
+  if (!include.empty()) tracer.follow_computed_includes();
   return tracer.trace();
-}
-
-std::vector<std::string> trace_sources(const std::string& text,
-                                       const std::vector<std::string>& paths,
-                                       const std::vector<std::string>& include) {
-  IncludeTracer tracer(paths, "", include);
-  tracer.read(text);
-  if (paths.empty()) tracer.follow_computed_includes();
-  return tracer.trace().paths;
 }
 
 std::optional<size_t> header_among(const std::vector<std::string>& files, size_t includer,

@@ -33,12 +33,8 @@ KernelFiles trace_kernel_source(const std::vector<std::string>& paths, const std
 
 // The same for a source that is in no file. The paths are only its headers', and without any the
 // hash is that of a file with this text.
-KernelFiles trace_program_text(const std::string& text, const std::string& options);
-
-// `paths`, and then the files that they or `text` include.
-std::vector<std::string> trace_sources(const std::string& text,
-                                       const std::vector<std::string>& paths,
-                                       const std::vector<std::string>& include);
+KernelFiles trace_program_text(const std::string& text, const std::string& options,
+                               const std::vector<std::string>& include = {});
 
 // Which of the traced files an #include names. Any other is the driver's own, or else the build
 // fails. `name` has its quotes.

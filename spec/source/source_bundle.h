@@ -1,4 +1,4 @@
-// An application's sources and their headers, in memory, whether they came from files or not.
+// An application's sources and their headers, as texts or as files.
 #pragma once
 
 #include <algorithm>
@@ -15,7 +15,7 @@ template <class Text>
 struct GivenSources {
   std::vector<Text> texts{};
   std::vector<Text> paths{};
-  std::vector<Text> headers{};  // a name, its text, and so on. They hide files of the same name
+  std::vector<Text> headers{};  // a name, its text, and so on.
   std::vector<Text> include{};
 
   template <class Other>
@@ -34,27 +34,24 @@ class SourceBundle {
  public:
   explicit SourceBundle(const GivenSources<std::string>& given);
 
-  size_t source_count() const { return source_count_; }
+  size_t source_count() const { return sources_.size(); }
 
-  // Each of these is of some of the sources, as one program.
+  // These two are of some of the sources, as one program. The second is for the driver: it has each
+  // header that is in memory in the place of its #include.
   BuiltProgram analysed(std::span<const size_t> sources, const std::string& options) const;
-
-  // With each header in the place of its #include, so that a driver finds no other file of that
-  // name, and a program's text is all that its binary depends on.
-  struct Expanded {
-    std::string text;
-    std::string options;  // for the headers that a macro names, which stay where they are
-  };
-  Expanded expanded(std::span<const size_t> sources) const;
+  std::string text_of(std::span<const size_t> sources) const;
+  // To add to a build's, for the other headers.
+  const std::string& options() const { return options_; }
+  // The driver reads those itself.
+  void require_unchanged() const;
 
  private:
-  void expand(size_t file, std::vector<size_t>& open, Expanded& program) const;
-  std::string options_for_computed_includes() const;
-
-  size_t source_count_;
-  std::vector<std::string> folders_;
-  std::vector<std::string> names_;  // the sources first
-  std::vector<std::string> texts_;
+  std::vector<std::string> sources_;
+  std::vector<std::string> compiled_;
+  std::vector<std::string> header_names_;  // those in memory first
+  std::vector<std::string> header_texts_;
+  size_t first_file_ = 0;
+  std::string options_;
 };
 
 }  // namespace lwstune::internal::inline spec

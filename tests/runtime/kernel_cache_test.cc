@@ -80,7 +80,7 @@ class Getting : public ::testing::Test {
   }
 
   // For example "exact 4 8": the match, V and the local size. Or else the error.
-  std::string run(int64_t n, const Source& source = kSource) const {
+  std::string run(size_t n, const Source& source = kSource) const {
     ReadyKernel kernel;
     if (const Status status = kernels->get("k", {{"N", n}}, source, kernel); !status.ok()) {
       EXPECT_EQ(kernel.kernel(), nullptr);
@@ -128,7 +128,7 @@ TEST_F(Getting, TheWinnerThenTheSelectorThenTheBaseline) {
 
 TEST_F(Getting, TheBaselineIsTheSuitesAndMustBeLegal) {
   describe(
-      R"({"params": {"V": [1, 2, 4]}, "constraints": ["N % V == 0", "V > 1"], "global": 8, "local": 8})");
+      R"({"params": {"V": [1, 2, 4]}, "constraints": ["N % V == 0", "V > 1"], "global": "N * 8", "local": 8})");
   store(here, width(4));
   EXPECT_EQ(run(6), "baseline 2 8");
   EXPECT_THAT(run(7), HasSubstr("no combination of the parameters meets 'V > 1'"));
@@ -161,8 +161,7 @@ TEST_F(Getting, OnlyTheTunedCodeIsLaunched) {
     EXPECT_THAT(run(32, other), HasSubstr("not as it was tuned"));
   EXPECT_THAT(run(32, Source::from_files({"none.cl"})), HasSubstr("none.cl: cannot read"));
   ReadyKernel kernel;
-  EXPECT_THAT(kernels->get("q", {}, kSource, kernel).message(),
-              HasSubstr("no kernel of that name"));
+  EXPECT_THAT(kernels->get("q", {}, kSource, kernel).message(), HasSubstr("describes only k"));
   EXPECT_EQ(kernels->get("k", {{"M", 1}}, kSource, kernel).message(), "k: it takes the sizes N");
 }
 
@@ -196,11 +195,53 @@ TEST_F(Getting, HeadersMayBeFilesOrTexts) {
   EXPECT_THAT(run(32, source), HasSubstr("does not compile"));
   source.headers = {{"a.h", outer}, {"in/b.h", inner}};
   EXPECT_EQ(run(32, source), "exact 2 7");
-  source.headers.erase("in/b.h");
-  source.include = {scratch("")};
-  EXPECT_EQ(run(32, source), "exact 2 7");
   source.headers["a.h"] += "#define OTHER\n";
   EXPECT_THAT(run(32, source), HasSubstr("not as it was tuned"));
+}
+
+TEST_F(Getting, HeadersMeanWhatTheyDoToTheCompiler) {
+  const std::map<std::string, std::string> headers{
+      {"half/config.h", "#define A 1\n"},
+      {"config.h",
+       "#ifndef AGAIN\n#define AGAIN\n#include \"config.h\"\n#else\n#define B 10\n#endif\n"},
+      {"sub/util.h", "#include <util.h>\n"},
+      {"util.h", "#define C 100\n"}};
+  const std::string text =
+      "#include \"half/config.h\"\n#include \"config.h\"\n#include \"sub/util.h\"\n"
+      "kernel void k(global int* out) { out[0] = A + B + C; }";
+  for (const auto& [name, header] : headers) written("inc/" + name, header);
+  Json fields = Json::parse(kVectors);
+  fields["include"] = "inc";
+  describe(compact_json(fields).c_str(), text);
+  store(here, width(2));
+  Source source(text);
+  source.include = {scratch("inc")};
+  EXPECT_EQ(run(32, source), "exact 0 111");
+  written("inc/util.h", "#define C 200\n");
+  EXPECT_THAT(run(33, source), HasSubstr("util.h has changed"));
+  source.headers = headers;
+  EXPECT_EQ(run(32, source), "exact 0 111");
+}
+
+TEST_F(Getting, WhatWasWrittenForOneSizeServesNoOther) {
+  const std::string text = "kernel void k(global int* out) { out[0] = LEN; }";
+  const auto tune_at = [&](int n) {
+    describe(
+        fmt::format(
+            R"({{"sizes": {{"N": {0}}}, "options": "-DLEN={0}", "global": "N", "local": 8}})", n)
+            .c_str(),
+        text);
+    --clock;
+    store(here, {"k", {}, LocalSize{8, 1, 1}});
+  };
+  tune_at(64);
+  EXPECT_THAT(run(32, text), HasSubstr("tuned only at N=64"));
+  tune_at(16);
+  EXPECT_EQ(run(64, text) + run(16, text), "exact 0 64exact 0 16");
+  EXPECT_THAT(run(32, text), HasSubstr("different rules or options"));
+  describe(R"({"params": {"V": [1, 2]}, "global": 8, "local": 8})");
+  store(here, width(2));
+  EXPECT_THAT(run(64), HasSubstr("tuned only at N=32"));
 }
 
 TEST_F(Getting, AMacroMayNameAHeaderOnTheDisk) {
@@ -215,7 +256,7 @@ TEST_F(Getting, AMacroMayNameAHeaderOnTheDisk) {
 TEST_F(Getting, EachVariantIsBuiltFromItsOwnSources) {
   const std::string other = "kernel void k(global int* out) { out[0] = 1000000 * V + 3; }";
   written("other.cl", other);
-  describe(R"({"params": {"V": [1, 2]}, "global": 8, "local": 8,
+  describe(R"({"params": {"V": [1, 2]}, "global": "N * 8", "local": 8,
                "variants": [{"name": "plain"}, {"name": "k", "source": "other.cl"}]})");
   store(here, width(2));
   Source both(kSource);
@@ -326,7 +367,11 @@ TEST_F(Getting, StagesRunInTurnFromC) {
   }
   EXPECT_EQ(lwstune_get(cache, "k", nullptr, 0, nullptr, &ready), LWSTUNE_ERROR);
   EXPECT_EQ(lwstune_run(&ready, cl.queue.get(), nullptr), LWSTUNE_ERROR);
+  const lwstune_value size{"N", 32};
+  lwstune_get(cache, "k", &size, 1, &source, &ready);
   lwstune_close_cache(cache);
+  EXPECT_STREQ(ready.launch.stages[1].kernel, "add");
+  lwstune_release(&ready);
   EXPECT_EQ(lwstune_open_text("{", 1), nullptr);
 }
 
