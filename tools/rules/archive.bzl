@@ -6,12 +6,13 @@ _ObjectsInfo = provider("What a library and all below it compile to.", fields = 
 def _objects_impl(target, ctx):
     own = getattr(target[OutputGroupInfo], "compilation_outputs", depset())
     below = [dep[_ObjectsInfo].files for dep in getattr(ctx.rule.attr, "deps", [])]
-    return [_ObjectsInfo(files = depset(transitive = [own] + below))]
+    return [_ObjectsInfo(files = depset(transitive = below + [own], order = "postorder"))]
 
 _objects = aspect(_objects_impl, attr_aspects = ["deps"])
 
 def _static_archive_impl(ctx):
-    compiled = depset(transitive = [dep[_ObjectsInfo].files for dep in ctx.attr.deps])
+    # The lowest layers first, since a linker takes the first object that has an inline function.
+    compiled = depset(transitive = [dep[_ObjectsInfo].files for dep in ctx.attr.deps], order = "postorder")
     objects = [file for file in compiled.to_list() if file.extension == "o"]
 
     # Appended, not replaced, since two objects may have one name.
