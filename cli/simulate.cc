@@ -23,6 +23,7 @@ using namespace internal;
 struct SimulateFlags {
   std::string file;
   std::optional<std::string> suite;
+  std::vector<std::string> after;
   std::string database;
   int64_t max_builds = 0;
   std::string mode = "normal";
@@ -57,8 +58,8 @@ void note_missing_build_times(const Landscape& landscape) {
 
 int simulate_sizes(const SimulateFlags& options, const std::string& suite,
                    const SimulationOptions& how) {
-  if (options.trace || how.evaluations || how.mode == Mode::kExhaustive)
-    reject("--suite does not go with --trace, --evaluations or --mode exhaustive");
+  if (options.trace || how.evaluations || !options.after.empty() || how.mode == Mode::kExhaustive)
+    reject("--suite does not go with --trace, --evaluations, --after or --mode exhaustive");
   const std::vector<CasePtr> cases = parse_recorded_suite(read_text(suite, kMaxSuiteBytes), suite);
   if (!options.database.empty()) open_for_writing(options.database);
   const Landscape landscape = load_landscape(options.file, warn);
@@ -113,7 +114,10 @@ int run_simulation(const SimulateFlags& options) {
   if (!options.database.empty() || options.max_builds > 0)
     reject("--db and --max-builds go with --suite");
   const Landscape landscape = load_landscape(options.file, warn);
-  const Simulation result = simulate(landscape, how);
+  std::vector<Landscape> before;
+  before.reserve(options.after.size());
+  for (const std::string& file : options.after) before.push_back(load_landscape(file, warn));
+  const Simulation result = simulate(landscape, how, before);
   const Json trace = options.trace ? trace_of(result, landscape) : Json();
   if (options.json) {
     Json answer = {{"of_optimum", result.of_optimum},
@@ -148,6 +152,8 @@ void add_simulate(Command& root) {
                  "a CSV landscape, T4 results or a Kernel Tuner cache, plain or gzipped");
   command.option("--suite", options.suite, "FILE",
                  "tune its sizes together; the landscape has a column for each size");
+  command.option("--after", options.after, "FILE",
+                 "first tune this landscape as another device, at no charge");
   command.integer("--max-builds", options.max_builds, 1, 1000,
                   "serve the suite's sizes with this many builds");
   command.option("--db", options.database, "FILE", "store the first seed's result for the suite");

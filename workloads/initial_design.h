@@ -2,16 +2,27 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "spec/kernel/space.h"
 
 namespace lwstune::internal::inline workloads {
 
+// What a search of the same kernel found on another device, or before an edit. The fastest first.
+struct EarlierTrial {
+  LaunchConfig config;
+  double speed;  // as a share of the best's; 0 for a failure
+};
+using EarlierSearch = std::vector<EarlierTrial>;
+
 struct SearchStart {
   std::vector<LaunchConfig> hints{};  // winners of similar cases, the most similar first
   uint64_t seed = 0;
   bool is_of_one_family = false;  // the hints are from other sizes of this very kernel
+  std::vector<EarlierSearch> earlier{};
+  // The winner before an edit. It stays unless it fails, or loses the paired test.
+  std::optional<LaunchConfig> incumbent{};
 };
 
 // The default, the winners of similar cases and each variant's best guess.

@@ -18,12 +18,12 @@ import random
 import statistics
 import tempfile
 import warnings
+from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
 import kernel_tuner
 import numpy
-from matplotlib import pyplot
 
 from lwstune_cli import lwstune
 
@@ -111,6 +111,8 @@ def measure(tuner: str, path: Path, times: list[float], seeds: int) -> list[floa
 
 
 def plot(figures: Figures, minutes: list[float], path: Path) -> None:
+    from matplotlib import pyplot
+
     names = list(figures["lwstune"])
     figure, axes = pyplot.subplots(
         2, (len(names) + 2) // 2, figsize=(12, 6.5), layout="constrained", sharex=True
@@ -138,12 +140,13 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("landscapes", type=Path, nargs="+")
-    parser.add_argument("--minutes", type=float, nargs="+", default=[0.5, 1, 2, 5, 10, 20])
+    parser.add_argument("--minutes", type=Fraction, nargs="+", default=[0.5, 1, 2, 5, 10, 20])
     parser.add_argument("--seeds", type=int, default=20)
     parser.add_argument("--tuners", default=f"lwstune,{STRATEGIES}")
     parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("--plot", type=Path)
     options = parser.parse_args()
+    options.minutes = [float(minutes) for minutes in options.minutes]
     warnings.simplefilter("ignore")
 
     saved = json.loads(options.out.read_text()) if options.out.exists() else {}

@@ -18,6 +18,13 @@ constexpr size_t kEarlierWinners = 3;
 // Of the bound's time.
 constexpr double kClearlyBelowBound = 0.95;
 
+// Then it pays to think longer about each.
+bool has_slow_builds(const SearchProgress& progress) {
+  constexpr double kSlowBuildSeconds = 0.1;
+  return std::ranges::any_of(progress.build_seconds,
+                             [](const auto& build) { return build.second >= kSlowBuildSeconds; });
+}
+
 }  // namespace
 
 Exploration::Exploration(const Space& space, Programs& programs, TrialHistory& history,
@@ -31,7 +38,8 @@ Exploration::Exploration(const Space& space, Programs& programs, TrialHistory& h
       options_(options),
       start_(std::move(start)),
       stop_rule_(options.mode, space.size().candidates, options.stop_at),
-      search_(space, options.start.seed + (progress_.evaluations() - history.rejections())),
+      search_(space, options.start.seed + (progress_.evaluations() - history.rejections()),
+              options.start.earlier, start_.bound_ratio == 0 && has_slow_builds(progress_)),
       screening_(space, history, sampler, drift,
                  options.checks_all || options.mode == Mode::kExhaustive,
                  [this](const Point& point, double ratio) { note_ratio(point, ratio); }),

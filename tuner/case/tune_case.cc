@@ -83,7 +83,8 @@ class CaseTuner {
     if (programs_.compilers() <= 1 || progress_.evaluations() > 1 ||
         options_.shared_builds != nullptr)
       return;
-    queued_ = random_fill(*space_, design_, options_.start.seed, programs_.compilers());
+    if (options_.start.earlier.empty())
+      queued_ = random_fill(*space_, design_, options_.start.seed, programs_.compilers());
     for (const Point& point : design_) programs_.queue(point);
     for (const Point& point : queued_) programs_.queue(point);
   }

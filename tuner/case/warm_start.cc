@@ -38,6 +38,15 @@ std::vector<LaunchConfig> fastest_nearby(
 
 }  // namespace
 
+EarlierSearch as_earlier_search(const SearchProgress& search) {
+  EarlierSearch trials;
+  const double best = search.best_ratio();
+  for (const auto& [config, trial] : search.trials)
+    trials.push_back({config, trial.ok() ? best / trial.ratio : 0});
+  std::ranges::stable_sort(trials, std::greater(), &EarlierTrial::speed);
+  return trials;
+}
+
 std::vector<LaunchConfig> warm_start_for(const Json& document, const DeviceId& device,
                                          const std::string& config_id, const std::string& name,
                                          const Params& sizes, bool learns_from_searches) {

@@ -2,7 +2,8 @@
 
 #include <vector>
 
-#include "runtime/database/entry.h"
+#include "runtime/database/search.h"
+#include "workloads/initial_design.h"
 
 namespace lwstune::internal::inline tuner {
 
@@ -13,5 +14,7 @@ std::vector<LaunchConfig> warm_start_for(const Json& document, const DeviceId& d
                                          const std::string& config_id, const std::string& name = "",
                                          const Params& sizes = {},
                                          bool learns_from_searches = false);
+
+EarlierSearch as_earlier_search(const SearchProgress& search);
 
 }  // namespace lwstune::internal::inline tuner

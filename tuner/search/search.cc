@@ -9,6 +9,9 @@ namespace {
 
 // Before this many, a model would only repeat its first luck.
 constexpr size_t kRandomEvaluations = 8;
+// The early model's. Its scores get this share of noise, so that seeds differ.
+constexpr size_t kEarlyEvaluations = 32;
+constexpr double kEarlyJitter = 0.15;
 constexpr int kSpeedTrees = 24;
 constexpr int kBuildTrees = 8;
 // Fitting takes time in step with the examples. So there are at most this many, and the models are
@@ -58,16 +61,23 @@ double expected_improvement(const Forest::Prediction& speed) {
 
 }  // namespace
 
-Search::Search(const Space& space, uint64_t seed)
-    : space_(space), random_(seed), open_(space, random_) {}
+Search::Search(const Space& space, uint64_t seed, std::span<const EarlierSearch> earlier,
+               bool has_slow_builds)
+    : space_(space), random_(seed), open_(space, random_) {
+  if (earlier.empty() && !has_slow_builds) return;
+  open_.renew();
+  if (!open().empty()) early_model_.emplace(space, earlier, open(), random_);
+}
 
 void Search::take(const Point& point) {
   close(point);
   ++turns_;
+  if (early_model_ && !places_.contains(key_of(point))) pending_.push_back(point);
 }
 
 void Search::tell(const Point& point, std::optional<double> time) {
   close(point);
+  std::erase(pending_, point);
   const auto [place, is_new] = places_.emplace(key_of(point), speeds_.size());
   if (is_new) speeds_.push_back({point, features_of(point), 0, is_tabu(point)});
   speeds_[place->second].value = time ? 1 / *time : 0;
@@ -194,6 +204,31 @@ void Search::refresh() {
     candidate.is_next_to_best = next_to_best.contains(candidate.key);
 }
 
+void Search::refresh_early() {
+  if (!early_model_ ||
+      (fitted_ == speeds_.size() && fitted_turns_ == turns_ + 1 && !open().empty()))
+    return;
+  fitted_turns_ = turns_ + 1;
+  if (std::exchange(fitted_, speeds_.size()) != speeds_.size() || open().empty()) open_.renew();
+  for (const Point& lead : early_model_->leads()) open_.add(lead);
+  if (const Observation* leader = sees_all() ? nullptr : best(false)) {
+    for (const Point& point : space_.neighbours(leader->point)) open_.add(point);
+  }
+  std::vector<EarlyModel::Trial> trials;
+  trials.reserve(speeds_.size() + pending_.size());
+  for (const Observation& one : speeds_) trials.push_back({one.features, one.value});
+  for (const Point& point : pending_) trials.push_back({features_of(point), std::nullopt});
+  std::vector<Forest::Example> builds;
+  builds.reserve(builds_.size());
+  for (const Observation& one : builds_) builds.push_back({&one.features, one.value});
+  early_model_->fit(trials, builds);
+  for (Candidate& candidate : open_.candidates()) {
+    early_model_->score(candidate);
+    candidate.expected_improvement *=
+        std::uniform_real_distribution(1.0, 1 + kEarlyJitter)(random_);
+  }
+}
+
 void Search::score(size_t from, bool leaves_out_tabu) {
   for (Candidate& candidate : std::span(open_.candidates()).subspan(from)) {
     candidate.build_seconds =
@@ -210,7 +245,15 @@ void Search::score(size_t from, bool leaves_out_tabu) {
 }
 
 std::optional<Point> Search::propose(const CostOf& cost_of) {
-  if (is_refresh_due()) refresh();
+  if (early_model_ && speeds_.size() + pending_.size() >= kEarlyEvaluations) {
+    early_model_.reset();
+    refresh();
+  }
+  if (early_model_) {
+    refresh_early();
+  } else if (is_refresh_due()) {
+    refresh();
+  }
   const bool wants_neighbour = turns_ % kTurnsForANeighbour == 0;
   const Candidate* chosen = nullptr;
   std::pair<bool, double> best{false, -1};

@@ -2,7 +2,9 @@
 //
 // One forest predicts a candidate's speed, where a failure counts as none, and another its build's
 // time. The search proposes the candidate with the most expected improvement for its cost.
-// Proposals need not wait for earlier ones to be told, so any number can be building at once.
+// The first few of those come from an EarlyModel instead, where builds are slow or earlier searches
+// are known. Proposals need not wait for earlier ones to be told, so any number can be building at
+// once.
 #pragma once
 
 #include <deque>
@@ -10,14 +12,14 @@
 #include <unordered_map>
 
 #include "base/stopwatch.h"
-#include "tuner/search/forest.h"
-#include "tuner/search/working_set.h"
+#include "tuner/search/early_model.h"
 
 namespace lwstune::internal::inline tuner {
 
 class Search {
  public:
-  Search(const Space& space, uint64_t seed);
+  Search(const Space& space, uint64_t seed, std::span<const EarlierSearch> earlier = {},
+         bool has_slow_builds = false);
   Search(const Search&) = delete;
   Search& operator=(const Search&) = delete;
 
@@ -53,6 +55,7 @@ class Search {
   std::unordered_set<uint64_t> add_neighbours_of_best(
       const std::vector<const Observation*>& ranking);
   void refresh();
+  void refresh_early();
   void score(size_t from, bool leaves_out_tabu);
 
   const Space& space_;
@@ -61,6 +64,9 @@ class Search {
   std::vector<Observation> speeds_;
   std::unordered_map<uint64_t, size_t> places_;  // in speeds_, by key
   std::deque<Observation> builds_;               // the latest
+  std::optional<EarlyModel> early_model_;        // until the forests take over
+  std::vector<Point> pending_;                   // taken, and not yet told
+  size_t fitted_turns_ = 0;
   Forest speed_model_;
   Forest build_model_;
   bool has_speed_model_ = false;

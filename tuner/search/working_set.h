@@ -19,6 +19,7 @@ struct Candidate {
   double expected_improvement = 0;
   double build_seconds = 0;
   bool is_next_to_best = false;
+  std::vector<float> embedding{};  // the early model's
 };
 
 class WorkingSet {

@@ -3,6 +3,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "tuner/search/cholesky.h"
+
 namespace lwstune::internal::inline tuner {
 
 GaussianProcess::GaussianProcess(Data data, Scales scales)
@@ -10,27 +12,20 @@ GaussianProcess::GaussianProcess(Data data, Scales scales)
   const size_t count = weights_.size();
   if (count == 0) return;
   mean_ = std::reduce(weights_.begin(), weights_.end()) / static_cast<double>(count);
-  // Cholesky's factor row by row, with the forward substitution.
-  std::vector<std::vector<double>> factor(count);
-  double squares = 1e-9;
+  Cholesky factor;
   for (size_t i = 0; i < count; ++i) {
-    std::vector<double>& row = factor[i];
-    for (size_t j = 0; j <= i; ++j) {
-      const double rest = covariance(data_.points[i], data_.points[j]) -
-                          std::transform_reduce(row.begin(), row.end(), factor[j].begin(), 0.0);
-      row.push_back(j < i ? rest / factor[j][j] : std::sqrt(rest + scales_.noise));
-    }
-    weights_[i] = (weights_[i] - mean_ -
-                   std::transform_reduce(row.begin(), row.end() - 1, weights_.begin(), 0.0)) /
-                  row[i];
-    squares += weights_[i] * weights_[i];
-    misfit_ += std::log(row[i]);
+    std::vector<double> row;
+    for (size_t j = 0; j <= i; ++j) row.push_back(covariance(data_.points[i], data_.points[j]));
+    row.back() += scales_.noise;
+    factor.add_row(std::move(row));
+    weights_[i] -= mean_;
+    misfit_ += std::log(factor.diagonal(i));
   }
-  misfit_ += static_cast<double>(count) / 2 * std::log(squares);
-  for (size_t i = count; i-- > 0;) {
-    weights_[i] /= factor[i][i];
-    for (size_t j = 0; j < i; ++j) weights_[j] -= factor[i][j] * weights_[i];
-  }
+  factor.solve_lower(weights_);
+  misfit_ +=
+      static_cast<double>(count) / 2 *
+      std::log(std::transform_reduce(weights_.begin(), weights_.end(), weights_.begin(), 1e-9));
+  factor.solve_upper(weights_);
 }
 
 double GaussianProcess::covariance(std::span<const double> a, std::span<const double> b) const {
@@ -39,8 +34,7 @@ double GaussianProcess::covariance(std::span<const double> a, std::span<const do
     const double gap = (a[i] - b[i]) * scales_.inputs[i];
     squares += gap * gap;
   }
-  const double distance = std::sqrt(3 * squares);
-  return (1 + distance) * std::exp(-distance) + scales_.slope * a[0] * b[0];
+  return matern(squares) + scales_.slope * a[0] * b[0];
 }
 
 double GaussianProcess::predict(std::span<const double> point) const {

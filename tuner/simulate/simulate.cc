@@ -1,10 +1,12 @@
 #include "tuner/simulate/simulate.h"
 
 #include <algorithm>
+#include <deque>
 
 #include "kernels/cpu/plan.h"
 #include "kernels/cpu/threads.h"
 #include "tuner/case/tune_case.h"
+#include "tuner/case/warm_start.h"
 
 namespace lwstune::internal::inline tuner {
 namespace {
@@ -13,9 +15,11 @@ struct Run {
   std::vector<size_t> winner;  // its row, if there is one
   double seconds = 0;
   std::vector<Replay::Evaluation> trace;
+  SearchProgress search;
 };
 
-Run run_once(const IndexedLandscape& index, const SimulationOptions& options, uint64_t seed) {
+Run run_once(const IndexedLandscape& index, const SimulationOptions& options,
+             const SearchStart& start) {
   Replay replay(index, options.compilers, options.budget_seconds);
   const bool has_limit = options.evaluations || std::isfinite(options.budget_seconds);
   std::optional<Entry> entry;
@@ -23,7 +27,7 @@ Run run_once(const IndexedLandscape& index, const SimulationOptions& options, ui
   try {
     entry = tune_case(replay,
                       {.mode = options.mode,
-                       .start = {.seed = seed},
+                       .start = start,
                        .stop_at = has_limit ? StopAt::kDeadline : StopAt::kConvergence,
                        .most_evaluations = options.evaluations.value_or(INT64_MAX),
                        .deadline = Deadline(usable_seconds(options.budget_seconds)),
@@ -32,7 +36,7 @@ Run run_once(const IndexedLandscape& index, const SimulationOptions& options, ui
                 .entry;
   } catch (const Stopped&) {  // NOLINT(bugprone-empty-catch): as in `tune`, the best so far stands
   }
-  Run run{{}, replay.seconds(), replay.evaluations()};
+  Run run{{}, replay.seconds(), replay.evaluations(), std::move(progress)};
   if (entry) run.winner = {index.row_of(entry->config)};
   return run;
 }
@@ -47,10 +51,18 @@ void for_each_seed(const SimulationOptions& options, const std::function<void(ui
   });
 }
 
-Simulation simulate(const Landscape& landscape, const SimulationOptions& options) {
+Simulation simulate(const Landscape& landscape, const SimulationOptions& options,
+                    std::span<const Landscape> before) {
   const IndexedLandscape index(landscape);
   std::vector<Run> runs(options.seeds);
-  for_each_seed(options, [&](uint64_t seed) { runs[seed] = run_once(index, options, seed); });
+  const std::deque<IndexedLandscape> others(before.begin(), before.end());
+  for_each_seed(options, [&](uint64_t seed) {
+    SearchStart start{.seed = seed};
+    for (const IndexedLandscape& other : others)
+      start.earlier.push_back(
+          as_earlier_search(run_once(other, {.mode = options.mode}, start).search));
+    runs[seed] = run_once(index, options, start);
+  });
 
   const std::vector<size_t>& rows = index.distinct_rows();
   const double optimum = index.best_ms(rows);

@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <functional>
+#include <span>
 
 #include "runtime/database/entry.h"
 #include "workloads/replay/replay.h"
@@ -32,6 +33,8 @@ struct Simulation {
 // On all cores.
 void for_each_seed(const SimulationOptions& options, const std::function<void(uint64_t)>& run);
 
-Simulation simulate(const Landscape& landscape, const SimulationOptions& options);
+// Each of `before` is first searched as another device, with no budget and at no charge.
+Simulation simulate(const Landscape& landscape, const SimulationOptions& options,
+                    std::span<const Landscape> before = {});
 
 }  // namespace lwstune::internal::inline tuner
