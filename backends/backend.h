@@ -66,6 +66,10 @@ class Backend {
   virtual void start_copy(const DeviceMemory& from, const DeviceMemory& to, int64_t to_offset,
                           int64_t bytes) = 0;
   virtual void finish() = 0;
+  // Nor do these. The first leaves nothing in the caches that must be written back, and the second
+  // brings a buffer into them.
+  virtual void start_emptying_caches() = 0;
+  virtual void start_reading(const DeviceMemory& from, int64_t bytes) = 0;
   virtual void write(const DeviceMemory& to, int64_t offset, std::span<const std::byte> bytes) = 0;
   using EachPiece = std::function<void(std::span<const std::byte>)>;
   virtual void read(const DeviceMemory& from, int64_t offset, int64_t bytes,

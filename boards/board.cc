@@ -5,7 +5,6 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/version.h"
-#include "boards/link.h"
 #include "boards/staged_files.h"
 #include "runtime/database/store.h"
 
@@ -49,10 +48,11 @@ RunContext Board::as_seen_from_here(RunContext context, const Job& job) const {
   return context;
 }
 
-Json Board::run(const Job& job, RunObserver& observer, const Listener& listen) {
+Json Board::run(const Job& job, RunObserver& observer, const Listener& listen, Relay* relay) {
   const std::function<bool()>& stop = job.run.worker.stop;
   Link link(ssh_.serving(bundle_),
-            {{"protocol", kBoardProtocol}, {"job", job_to_json(job)}, {"files", stage_files(job)}});
+            {{"protocol", kBoardProtocol}, {"job", job_to_json(job)}, {"files", stage_files(job)}},
+            relay);
   bool has_device = false;
   while (const std::optional<Json> event = link.next_event(stop)) {
     const std::string& name = event->begin().key();
@@ -74,6 +74,7 @@ Json Board::run(const Job& job, RunObserver& observer, const Listener& listen) {
       observer.started(as_seen_from_here(context_from_json(value), job));
     }
     if (name == "warning") observer.warn(value);
+    if (relay != nullptr) relay->heard(name, value);
     listen(name, value);
   }
   if (stop && stop()) throw Stopped();
@@ -93,7 +94,7 @@ RunContext Board::identify(const RunOptions& options) {
   return observer.context;
 }
 
-std::vector<CaseOutcome> Board::tune(const Job& job, TuneObserver& observer) {
+std::vector<CaseOutcome> Board::tune(const Job& job, TuneObserver& observer, Relay* relay) {
   std::map<std::string, CaseOutcome> ended;
   const auto note = [&](const Json& value) -> const CaseOutcome& {
     return ended[value.at("config_id")] = outcome_from_json(value);
@@ -113,7 +114,7 @@ std::vector<CaseOutcome> Board::tune(const Job& job, TuneObserver& observer) {
     }
   };
   try {
-    for (const Json& value : run(job, observer, listen)) note(value);
+    for (const Json& value : run(job, observer, listen, relay)) note(value);
   } catch (const Stopped&) {  // NOLINT(bugprone-empty-catch)
     // The cases that had not ended count as not reached.
   } catch (const Error&) {
@@ -128,6 +129,14 @@ std::vector<CaseOutcome> Board::tune(const Job& job, TuneObserver& observer) {
         ended.try_emplace(one->config_id, CaseOutcome{one->config_id}).first->second);
   }
   return outcomes;
+}
+
+void Board::help(const Job& job, TuneObserver& observer, Relay& relay) {
+  try {
+    run(
+        job, observer, [](const std::string&, const Json&) {}, &relay);
+  } catch (const Stopped&) {  // NOLINT(bugprone-empty-catch): that is how it ends
+  }
 }
 
 void Board::bench(const Job& job, BenchObserver& observer) {

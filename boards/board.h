@@ -3,6 +3,7 @@
 #pragma once
 
 #include "boards/job.h"
+#include "boards/link.h"
 #include "boards/ssh.h"
 
 namespace lwstune::internal::inline boards {
@@ -21,14 +22,16 @@ class Board {
 
   RunContext identify(const RunOptions& options);
   // As tune_suite() and time_cases().
-  std::vector<CaseOutcome> tune(const Job& job, TuneObserver& observer);
+  std::vector<CaseOutcome> tune(const Job& job, TuneObserver& observer, Relay* relay = nullptr);
   void bench(const Job& job, BenchObserver& observer);
+  // Compiles what the relay brings, until the job is stopped.
+  void help(const Job& job, TuneObserver& observer, Relay& relay);
 
  private:
   using Listener = std::function<void(const std::string& event, const Json& value)>;
 
   // Returns what the "done" event holds. Throws Stopped.
-  Json run(const Job& job, RunObserver& observer, const Listener& listen);
+  Json run(const Job& job, RunObserver& observer, const Listener& listen, Relay* relay = nullptr);
   RunContext as_seen_from_here(RunContext context, const Job& job) const;
   bool may_miss_driver(const Job& job) const;
 

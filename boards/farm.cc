@@ -11,6 +11,7 @@
 #include "base/subprocess.h"
 #include "base/text.h"
 #include "boards/farm_step.h"
+#include "spec/kernel/parse_context.h"
 
 namespace lwstune::internal::inline boards {
 namespace {
@@ -18,6 +19,7 @@ namespace {
 constexpr size_t kMostHosts = 1000;
 // More than one, so that a fast board takes work off a slow one.
 constexpr size_t kShardsForABoard = 3;
+constexpr size_t kHelpersForABoard = 3;
 
 // Stands in for ssh. Parallel believes that it logs in to a host called 0, 1 or 2, and so keeps one
 // job on each and retries on another. The job itself runs here, and makes its own connection.
@@ -27,6 +29,10 @@ shift
 if [ "$1" = -- ]; then shift; fi
 exec sh -c "$*"
 )";
+
+bool has_builds_for_all_sizes(const Case& one) {
+  return one.rules() != nullptr && one.rules()->builds(ReadOptions().limits()).key.empty();
+}
 
 std::string file_name_for(const DeviceId& device) {
   std::string name;
@@ -75,7 +81,7 @@ class Farm {
         start(running,
               {"--ssh", R"(sh "$LWSTUNE_FARM/login")", "--sshlogin", join(logins, ","), "--retries",
                std::to_string(std::max<size_t>(2, logins.size()))},
-              tasks[i]);
+              with_helpers(kind, tasks[i]));
       }
       wait_for(running);
     }
@@ -163,8 +169,37 @@ class Farm {
     return kinds;
   }
 
+  Json assignment_for(const BoardKind& kind) const {
+    const std::string builds = fmt::format("{}/{}.builds", folder_.path(), kind.name);
+    std::filesystem::create_directory(builds);
+    return {{"device", to_json(kind.context.device)},
+            {"journal", ""},
+            {"identity", ""},
+            {"builds", builds}};
+  }
+
+  bool shares_builds(const BoardKind& kind, const std::vector<CasePtr>& cases) const {
+    return job_.kind == Job::Kind::kTune && kind.boards.size() > 1 &&
+           std::ranges::any_of(cases, [](const CasePtr& one) { return one->rules() != nullptr; });
+  }
+
+  // A board for which no shard is left compiles for those that have one. Each helper ends when no
+  // shard is running, so that one that has failed finds a board, and later helpers serve that.
+  std::vector<std::string> with_helpers(const BoardKind& kind,
+                                        std::vector<std::string> tasks) const {
+    if (!shares_builds(kind, job_.cases)) return tasks;
+    Job help{.kind = Job::Kind::kCompile, .run = job_.run};
+    std::ranges::copy_if(job_.cases, std::back_inserter(help.cases),
+                         [](const CasePtr& one) { return one->rules() != nullptr; });
+    Json assignment = assignment_for(kind);
+    assignment.update({{"job", job_to_json(help)}, {"shards", tasks}});
+    write_message(folder_.path(), kind.name + ".help", assignment);
+    tasks.insert(tasks.end(), kHelpersForABoard * kind.boards.size(), kind.name + ".help");
+    return tasks;
+  }
+
   std::vector<std::string> assign_shards(BoardKind& kind, const JournalNamer& journal_for) const {
-    Json assignment{{"device", to_json(kind.context.device)}, {"journal", ""}, {"identity", ""}};
+    Json assignment = assignment_for(kind);
     if (job_.kind == Job::Kind::kBench) {
       assignment["journal"] = journal_for(kind);
       assignment["identity"] = run_identity(job_, kind.name);
@@ -173,7 +208,8 @@ class Farm {
     // Under a budget a shard that had to wait for a board would have no time left.
     const bool one_each = std::isfinite(job_.suite.budget.left()) || kind.boards.size() == 1;
     const auto is_whole = [this](const Case& one) {
-      return job_.kind == Job::Kind::kTune && is_tuned_whole(one, job_.suite.max_builds);
+      return job_.kind == Job::Kind::kTune &&
+             (is_tuned_whole(one, job_.suite.max_builds) || has_builds_for_all_sizes(one));
     };
     const auto shards =
         deal_cases(job_.cases, kind.boards.size() * (one_each ? 1 : kShardsForABoard), is_whole);
@@ -181,6 +217,7 @@ class Farm {
     for (size_t shard = 0; shard < shards.size(); ++shard) {
       Job part = job_;
       part.cases = shards[shard];
+      part.has_helpers = shares_builds(kind, part.cases);
       assignment["job"] = job_to_json(part);
       write_message(folder_.path(), tasks.emplace_back(fmt::format("{}.{}", kind.name, shard)),
                     assignment);

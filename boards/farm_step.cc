@@ -2,13 +2,17 @@
 
 #include <nlohmann/json.hpp>
 #include <sys/file.h>
+#include <unistd.h>
 
 #include "base/error.h"
-#include "boards/board.h"
+#include "boards/build_relay.h"
 #include "boards/journal.h"
 
 namespace lwstune::internal::inline boards {
 namespace {
+
+constexpr double kLeadWaitSeconds = 1;
+constexpr unsigned kHandOverMicroseconds = 700000;
 
 class ShardObserver final : public TuneObserver, public BenchObserver {
  public:
@@ -43,7 +47,7 @@ double seconds_now() {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
-Json run_shard(Board& board, Job job, const Json& assignment,
+Json run_shard(Board& board, Job job, const Json& assignment, Relay* lead,
                const std::function<void(const std::string&)>& say) {
   ShardObserver observer(assignment, say);
   Json outcomes = Json::array();
@@ -54,9 +58,30 @@ Json run_shard(Board& board, Job job, const Json& assignment,
     say(fmt::format("timed {} cases", job.cases.size()));
     return outcomes;
   }
-  for (const CaseOutcome& outcome : board.tune(job, observer))
+  if (job.kind == Job::Kind::kCompile) {
+    HelperRelay relay(assignment.at("builds"));
+    board.help(job, observer, relay);
+    return outcomes;
+  }
+  for (const CaseOutcome& outcome : board.tune(job, observer, lead))
     outcomes.push_back(outcome_to_json(outcome));
   return outcomes;
+}
+
+bool are_answered(const std::vector<std::string>& shards, const std::string& folder) {
+  return std::ranges::none_of(shards, [&](const std::string& shard) {
+    const Json answer = read_message(folder, shard + ".answer");
+    return answer.is_null() || answer.contains("failure");
+  });
+}
+
+// Parallel may start a helper a moment before its lead.
+bool has_a_lead(const std::string& builds, const std::vector<std::string>& shards,
+                const std::string& folder) {
+  for (const Deadline deadline(kLeadWaitSeconds); leads_in(builds) == 0; usleep(20000)) {
+    if (deadline.passed() || are_answered(shards, folder)) return false;
+  }
+  return true;
 }
 
 }  // namespace
@@ -103,9 +128,14 @@ int run_farm_step(const std::string& task, const std::function<void(const std::s
                                                     : std::stoul(place != nullptr ? place : "");
   const BoardOptions options{farm.at("hosts").at(index), farm.at("ssh_config"), farm.at("bundle")};
   Job job = job_from_json(assignment.at("job"));
+  const bool is_helper = job.kind == Job::Kind::kCompile;
+  const std::string builds = text_of(assignment, "builds");
   job.run.worker.stop = [&, budget = job.suite.budget] {
-    return budget.passed() || is_cancelled();
+    return budget.passed() || is_cancelled() || (is_helper && leads_in(builds) == 0);
   };
+  std::optional<LeadRelay> lead;
+  if (job.has_helpers) lead.emplace(builds);
+  if (is_helper && !has_a_lead(builds, assignment.at("shards"), folder)) return 0;
 
   Json answer;
   const Status status = to_status([&] {
@@ -113,11 +143,19 @@ int run_farm_step(const std::string& task, const std::function<void(const std::s
     if (job.kind == Job::Kind::kIdentify) {
       answer["setting"] = context_to_json(board.identify(job.run));
     } else {
-      answer["outcomes"] = run_shard(board, job, assignment, [&](const std::string& line) {
-        say(fmt::format("[{}] {}", options.host, line));
-      });
+      answer["outcomes"] = run_shard(
+          board, job, assignment, lead ? &*lead : nullptr,
+          [&](const std::string& line) { say(fmt::format("[{}] {}", options.host, line)); });
     }
   });
+  if (is_helper) {
+    if (!status.ok())
+      say("warning: no longer compiling on " +
+          status.message().substr(0, status.message().find('\n')));
+    // A shard that has failed must be back in Parallel's queue before this board is free.
+    if (!are_answered(assignment.at("shards"), folder)) usleep(kHandOverMicroseconds);
+    return 0;
+  }
   const bool board_failed =
       status.code() == StatusCode::kDeviceError || status.code() == StatusCode::kOutOfMemory;
   if (!status.ok()) answer = {{board_failed ? "failure" : "refusal", status.message()}};

@@ -28,18 +28,16 @@ std::string how_to_continue(const Job& job) {
 }
 
 Json job_to_json(const Job& job) {
-  Json value{{"kind", job.kind},
-             {"run", job.run},
-             {"cases", Json::array()},
-             {"suite", job.suite},
-             {"plan", job.plan}};
+  Json value{{"kind", job.kind},   {"run", job.run},   {"cases", Json::array()},
+             {"suite", job.suite}, {"plan", job.plan}, {"has_helpers", job.has_helpers}};
   for (const CasePtr& one : job.cases) value["cases"].push_back(one->to_json());
   if (const double left = job.suite.budget.left(); std::isfinite(left)) value["budget"] = left;
   return value;
 }
 
 Job job_from_json(const Json& value) {
-  Job job{value.at("kind"), value.at("run"), {}, value.at("suite"), value.at("plan")};
+  Job job{value.at("kind"),  value.at("run"),  {},
+          value.at("suite"), value.at("plan"), value.at("has_helpers").get<bool>()};
   if (value.contains("budget")) job.suite.budget = Deadline(value["budget"]);
   for (const Json& one : value.at("cases")) job.cases.push_back(case_from_json(one));
   return job;

@@ -7,7 +7,7 @@
 namespace lwstune::internal::inline boards {
 
 // Both ends must have the same.
-constexpr int kBoardProtocol = 4;
+constexpr int kBoardProtocol = 5;
 // Begins each line that a board sends, since a login script may print others.
 constexpr std::string_view kEventMark = "@lwstune ";
 // A board stops when it has heard nothing for this long, so that a dead link leaves it idle.
@@ -22,13 +22,14 @@ struct RunOptions {
 };
 
 struct Job {
-  enum class Kind { kIdentify, kTune, kBench };
+  enum class Kind { kIdentify, kTune, kBench, kCompile };
 
   Kind kind = Kind::kIdentify;
   RunOptions run{};
   std::vector<CasePtr> cases{};
   SuiteOptions suite{};  // a benchmark run uses only its database, which may be empty
   BenchPlan plan{};
+  bool has_helpers = false;  // other boards may compile for it
 };
 
 // The end of a sentence that tells the user that it has been cut short.

@@ -22,7 +22,7 @@ constexpr size_t kErrorOutputBytes = 600;
 
 }  // namespace
 
-Link::Link(std::vector<std::string> command, const Json& message) {
+Link::Link(std::vector<std::string> command, const Json& message, Relay* relay) : relay_(relay) {
   auto [ours, theirs] = socket_pair();
   socket_ = std::move(ours);
   ssh_.emplace(std::move(command),
@@ -33,14 +33,16 @@ Link::Link(std::vector<std::string> command, const Json& message) {
 
 // False at the end of the input.
 bool Link::exchange() {
-  if (sent_ == outgoing_.size() && next_heartbeat_.passed()) {
+  if (sent_ == outgoing_.size()) outgoing_.erase(0, std::exchange(sent_, 0));
+  for (const Json& message : relay_ != nullptr ? relay_->to_tell() : std::vector<Json>())
+    outgoing_.append(compact_json(message)) += '\n';
+  if (outgoing_.empty() && next_heartbeat_.passed()) {
     outgoing_ = "\n";
-    sent_ = 0;
     next_heartbeat_ = Deadline(kHeartbeatSeconds);
   }
   const bool sending = sent_ < outgoing_.size() && !grace_period_;
   pollfd ready{socket_.get(), static_cast<int16_t>(POLLIN | (sending ? POLLOUT : 0)), 0};
-  if (poll(&ready, 1, 100) <= 0) return true;
+  if (poll(&ready, 1, relay_ != nullptr ? 20 : 100) <= 0) return true;
   if ((ready.revents & POLLOUT) != 0) {
     const ssize_t count = send(socket_.get(), &outgoing_[sent_], outgoing_.size() - sent_,
                                MSG_NOSIGNAL | MSG_DONTWAIT);

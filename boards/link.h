@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <optional>
+#include <vector>
 
 #include "base/json.h"
 #include "base/stopwatch.h"
@@ -9,10 +10,19 @@
 
 namespace lwstune::internal::inline boards {
 
-// This end of a job's connection: the job and heartbeats go out, and events come in.
+// What passes between a board and others while its job runs.
+class Relay {
+ public:
+  virtual ~Relay() = default;
+  virtual void heard(const std::string& event, const Json& value) = 0;
+  virtual std::vector<Json> to_tell() = 0;
+};
+
+// This end of a job's connection: the job, heartbeats and a relay's messages go out, and events
+// come in.
 class Link {
  public:
-  Link(std::vector<std::string> command, const Json& message);
+  Link(std::vector<std::string> command, const Json& message, Relay* relay = nullptr);
 
   // Nothing when the other side has gone. Once `stop` says so, the board is told to finish, and has
   // a few seconds to do it.
@@ -24,6 +34,7 @@ class Link {
  private:
   bool exchange();
 
+  Relay* relay_;
   Descriptor socket_;
   Descriptor errors_ = memory_file();
   std::optional<Subprocess> ssh_;

@@ -1,7 +1,6 @@
 #include "boards/serve.h"
 
 #include <nlohmann/json.hpp>
-#include <poll.h>
 #include <sys/file.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -12,53 +11,11 @@
 
 #include "base/error.h"
 #include "boards/host/sysfs_host.h"
+#include "boards/shared_builds.h"
 #include "boards/staged_files.h"
 
 namespace lwstune::internal::inline boards {
 namespace {
-
-// If the link has gone, the JobInput finds out too, and ends the job.
-void send_event(const char* name, Json value) {
-  write_all(STDOUT_FILENO,
-            fmt::format("\n{}{}\n", kEventMark, compact_json({{name, std::move(value)}})));
-}
-
-// The job, and then a byte now and then.
-class JobInput {
- public:
-  Json receive_job() {
-    const uint64_t size = std::stoull(take(kJobSizeDigits));
-    return Json::from_cbor(take(size));
-  }
-
-  bool has_gone() {
-    for (std::array<char, 256> beats; !gone_ && is_ready(0); silence_ = Deadline(kSilenceSeconds)) {
-      gone_ = read(STDIN_FILENO, beats.data(), beats.size()) <= 0;
-    }
-    return gone_ || silence_.passed();
-  }
-
- private:
-  static bool is_ready(double seconds) {
-    pollfd input{STDIN_FILENO, POLLIN, 0};
-    return poll(&input, 1, static_cast<int>(seconds * 1000)) > 0;
-  }
-
-  std::string take(size_t size) {
-    std::string bytes(size, '\0');
-    for (size_t at = 0; at < size;) {
-      const ssize_t count =
-          is_ready(kSilenceSeconds) ? read(STDIN_FILENO, &bytes[at], size - at) : 0;
-      if (count <= 0) fail(StatusCode::kDeviceError, "the job was cut short");
-      at += count;
-    }
-    silence_ = Deadline(kSilenceSeconds);
-    return bytes;
-  }
-
-  Deadline silence_;
-  bool gone_ = false;
-};
 
 class Reporter final : public TuneObserver, public BenchObserver {
  public:
@@ -137,7 +94,7 @@ void set_environment(const std::map<std::string, std::string>& variables) {
 }
 
 // Returns the outcomes of a tuning job.
-Json do_job(Job& job, const Json& files, const std::string& home) {
+Json do_job(Job& job, const Json& files, const std::string& home, BoardInput& input) {
   Reporter reporter(job);
   Json outcomes = Json::array();
   if (job.kind == Job::Kind::kIdentify) {
@@ -146,8 +103,16 @@ Json do_job(Job& job, const Json& files, const std::string& home) {
     return outcomes;
   }
   const BoardLock board_lock(home, job.run.worker.stop);
-  unpack_staged_files(files, board_lock.folder(), job);
+  const std::string root = unpack_staged_files(files, board_lock.folder(), job);
   SysfsHost host(job.run.host);
+  if (job.kind == Job::Kind::kCompile) {
+    compile_for_others(job, root, input, [&](const RemoteWorkload& worker) {
+      reporter.started(describe_run(worker, host));
+    });
+    return outcomes;
+  }
+  HelpingBoards helpers(input, root);
+  if (job.has_helpers) job.run.worker.other_compilers = &helpers;
   if (job.kind == Job::Kind::kBench) {
     Database database;
     require(database.load(job.suite.database));
@@ -166,7 +131,7 @@ Json do_job(Job& job, const Json& files, const std::string& home) {
 int serve_as_board(const char* home) {
   // It would end this process before it had cleared its files away.
   std::signal(SIGPIPE, [](int) {});
-  JobInput input;
+  BoardInput input;
   const Status status = to_status([&] {
     Json message = input.receive_job();
     if (message.at("protocol") != kBoardProtocol) {
@@ -176,7 +141,7 @@ int serve_as_board(const char* home) {
     set_environment(job.run.environment);
     job.run.worker.stop = [&] { return input.has_gone() || job.suite.budget.passed(); };
     try {
-      send_event("done", do_job(job, message.at("files"), home));
+      send_event("done", do_job(job, message.at("files"), home, input));
     } catch (const Stopped&) {
       send_event("stopped", true);
     }

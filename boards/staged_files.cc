@@ -49,7 +49,7 @@ Json stage_files(const Job& job) {
           {"database", compact_json(has_database ? read(job.suite.database) : empty_document())}};
 }
 
-void unpack_staged_files(const Json& files, const std::string& folder, Job& job) {
+std::string unpack_staged_files(const Json& files, const std::string& folder, Job& job) {
   const std::string root = fs::path(folder + "/root").lexically_normal();
   for (const Json& name : files.at("folders")) fs::create_directories(place_under(root, name));
   for (const auto& source : files.at("sources").items()) {
@@ -74,6 +74,7 @@ void unpack_staged_files(const Json& files, const std::string& folder, Job& job)
     // The tuner asks only whether a case has one.
     for (const Json& id : files.at("recorded")) replace_file(recordings.file_of(format, id), "\n");
   }
+  return fs::canonical(root);
 }
 
 }  // namespace lwstune::internal::inline boards

@@ -28,6 +28,7 @@ struct SimulateFlags {
   int64_t max_builds = 0;
   std::string mode = "normal";
   int64_t jobs = 1;
+  int64_t boards = 1;
   std::optional<std::string> budget;
   int64_t evaluations = 0;
   int64_t seeds = 10;
@@ -105,9 +106,10 @@ int simulate_sizes(const SimulateFlags& options, const std::string& suite,
 }
 
 int run_simulation(const SimulateFlags& options) {
-  SimulationOptions how{.mode = parse_mode(options.mode),
-                        .compilers = static_cast<size_t>(options.jobs),
-                        .seeds = static_cast<size_t>(options.seeds)};
+  SimulationOptions how{
+      .mode = parse_mode(options.mode),
+      .compilers = {static_cast<size_t>(options.jobs), static_cast<size_t>(options.boards)},
+      .seeds = static_cast<size_t>(options.seeds)};
   if (options.budget) how.budget_seconds = parse_seconds(*options.budget, "--budget");
   if (options.evaluations > 0) how.evaluations = options.evaluations;
   if (options.suite) return simulate_sizes(options, *options.suite, how);
@@ -159,6 +161,8 @@ void add_simulate(Command& root) {
   command.option("--db", options.database, "FILE", "store the first seed's result for the suite");
   command.option("--mode", options.mode, "MODE", "rapid, normal or exhaustive (normal)");
   command.integer("--jobs", options.jobs, 1, 64, "programs to compile at once (1)");
+  command.integer("--boards", options.boards, 1, 1000,
+                  "boards of one kind that share the search (1)");
   command.option("--budget", options.budget, "TIME", "search for this long, such as 90s or 2h");
   command.integer("--evaluations", options.evaluations, 1, 1000000, "try this many candidates");
   command.integer("--seeds", options.seeds, 1, 100000, "how many searches to average (10)");

@@ -8,7 +8,7 @@ namespace lwstune::internal::inline workloads {
 
 bool is_selector_for(const Case& one, Origin present, const Origin& origin,
                      const std::string& family) {
-  present.case_hash = one.rules()->selector_hash();
+  present.case_hash = one.rules()->selector_hash(one.family_hash);
   return origin.matches(present) && family == family_key(one.rules()->family());
 }
 

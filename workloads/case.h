@@ -6,7 +6,7 @@
 #include <string>
 
 #include "base/json.h"
-#include "runtime/database/entry.h"
+#include "runtime/database/search.h"
 #include "workloads/case_parts.h"
 #include "workloads/listed_space.h"
 #include "workloads/workload.h"
@@ -64,6 +64,8 @@ class Case {
   Params sizes;             // within that family
   std::string case_hash;    // of all but the source; empty for an op
   std::string family_hash;  // the same for every size of one kernel in a suite
+  CaseForm form;
+  bool has_cold_data = false;
   // Its case hash leaves out the data, so a stored winner may have been found on other.
   bool has_sample_data = false;
   Work work;

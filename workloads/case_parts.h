@@ -57,8 +57,8 @@ class LaunchRules {
   virtual const Covers* covers() const = 0;
   // Of the sizes that its constraints allow.
   virtual SizeDraws draws(const DeviceLimits& limits, uint64_t seed) const = 0;
-  // A hash of all that a selector is made for, but the source.
-  virtual std::string selector_hash() const = 0;
+  // A hash of all that a selector is made for, given the family's hash.
+  virtual std::string selector_hash(const std::string& of_family) const = 0;
   // The family's case at other sizes, to run but not to store. Null where it has no candidate.
   virtual CasePtr at(const Params& sizes, const DeviceLimits& limits) const = 0;
 };

@@ -76,7 +76,8 @@ void require_one_selector_for_a_name(const std::vector<CasePtr>& cases) {
     auto& [first, last_seen] =
         firsts.try_emplace(one->name, one.get(), covers_of(*one)).first->second;
     if (std::exchange(last_seen, covers_of(*one)) != covers_of(*one) &&
-        first->rules()->selector_hash() != one->rules()->selector_hash()) {
+        first->rules()->selector_hash(first->family_hash) !=
+            one->rules()->selector_hash(one->family_hash)) {
       reject(
           "{}: field 'covers': {} has the same name and covers sizes too; join them, or give one a "
           "name of its own",

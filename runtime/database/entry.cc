@@ -92,6 +92,7 @@ Json to_json(const Entry& entry, const DeviceId& device) {
   if (entry.flops > 0) value["flops"] = entry.flops;
   if (entry.bytes > 0) value["bytes"] = entry.bytes;
   if (entry.weight != 1) value["weight"] = entry.weight;
+  if (entry.has_cold_data) value["cold"] = true;
   if (entry.max_builds > 0) value["max_builds"] = entry.max_builds;
   if (!entry.files_hash.empty()) value["files_hash"] = entry.files_hash;
   if (entry.by_index) value["by_index"] = true;
@@ -158,6 +159,7 @@ std::optional<Entry> entry_from(const Json& value) {
                .flops = amount_of(value, "flops"),
                .bytes = amount_of(value, "bytes"),
                .weight = value.contains("weight") ? amount_of(value, "weight") : 1,
+               .has_cold_data = member(value, "cold") == true,
                .max_builds = count_of(value, "max_builds"),
                .files_hash = text_of(value, "files_hash"),
                .by_index = member(value, "by_index") == true};
@@ -178,11 +180,11 @@ bool outranks(const Json& a, const Json& b) {
 void keep_unknown_fields(const Json& old, Json& fresh) {
   if (!old.is_object()) return;
   for (const auto& [key, value] : old.items()) {
-    constexpr std::array<std::string_view, 19> kOptional{
-        "by_index",       "bytes",  "case_hash",  "clock",          "cores",
-        "device_version", "drift",  "family",     "files_hash",     "findings",
-        "flops",          "lws",    "recipe",     "rejected",       "sizes",
-        "throttled",      "weight", "max_builds", "baseline_failed"};
+    constexpr std::array<std::string_view, 20> kOptional{
+        "by_index",       "bytes",  "case_hash",  "clock",           "cores",
+        "device_version", "drift",  "family",     "files_hash",      "findings",
+        "flops",          "lws",    "recipe",     "rejected",        "sizes",
+        "throttled",      "weight", "max_builds", "baseline_failed", "cold"};
     if (std::ranges::count(kOptional, key) == 0) fresh.emplace(key, value);
   }
 }

@@ -59,8 +59,9 @@ struct Entry {
   double flops = 0;  // of one launch, where the case states them
   double bytes = 0;
   double weight = 1;
-  int64_t max_builds = 0;    // if its winner is one of so many that serve its family best
-  std::string files_hash{};  // of the sample data that the winner was found on
+  bool has_cold_data = false;  // some argument was in no cache when a launch started
+  int64_t max_builds = 0;      // if its winner is one of so many that serve its family best
+  std::string files_hash{};    // of the sample data that the winner was found on
   // The winner holds indices for names and floats, as in an edited entry of version 1.
   bool by_index = false;
 };

@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "runtime/database/device_likeness.h"
 #include "runtime/database/lookup_access.h"
 
 namespace lwstune::internal::inline runtime {
@@ -60,12 +59,6 @@ std::optional<FamilyOnDevice> family_in(const Database& database, const DeviceId
     if (selector != nullptr && &selector->family() == family) found.selector = selector;
   }
   return found;
-}
-
-int64_t likeness_of(const DeviceId& a, const DeviceId& b) {
-  if (a.name == b.name) return INT64_MAX;
-  const int64_t by_name = lwt_likeness(lwt_name_of(a.name.c_str()), lwt_name_of(b.name.c_str()));
-  return by_name == 0 && a.vendor == b.vendor ? 1 : by_name;
 }
 
 }  // namespace

@@ -176,6 +176,10 @@ std::vector<const Json*> entries_of(const Json& record, const std::string& confi
   return values_of(record, kEntryTables, config_id);
 }
 
+std::vector<const Json*> searches_of(const Json& record, const std::string& config_id) {
+  return values_of(record, kSearchTables, config_id);
+}
+
 std::vector<const Json*> entries_of_other_origin(const Json& record, const std::string& config_id) {
   const std::vector<const Json*> all = entries_of(record, config_id);
   std::set<Origin> seen;
@@ -193,7 +197,7 @@ const Json& find_entry(const Json& record, const std::string& config_id, const O
 }
 
 const Json& find_search(const Json& record, const std::string& config_id, const Origin& origin) {
-  return first_match(values_of(record, kSearchTables, config_id), origin);
+  return first_match(searches_of(record, config_id), origin);
 }
 
 void put_entry(Json& record, const std::string& config_id, Json entry, bool force) {

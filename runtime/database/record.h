@@ -20,6 +20,9 @@ constexpr const char* kOtherSelectors = "other_selectors";
 // The one in `entries` first, and then the better founded.
 std::vector<const Json*> entries_of(const Json& record, const std::string& config_id);
 
+// The latest first.
+std::vector<const Json*> searches_of(const Json& record, const std::string& config_id);
+
 // Those that are for another source or version of the device than any before them.
 std::vector<const Json*> entries_of_other_origin(const Json& record, const std::string& config_id);
 

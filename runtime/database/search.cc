@@ -101,6 +101,15 @@ std::optional<double> SearchProgress::build_seconds_of(const LaunchConfig& confi
   return found == build_seconds.end() ? 0 : found->second;
 }
 
+Json to_json(const CaseForm& form) {
+  return {{"work", form.work}, {"space", form.space}, {"tolerances", form.tolerances}};
+}
+
+CaseForm form_of(const Json& value) {
+  const Json& form = member(value, "form");
+  return {text_of(form, "work"), text_of(form, "space"), text_of(form, "tolerances")};
+}
+
 Json to_json(const SearchProgress& progress) {
   const std::set<std::string> names = parameter_names(progress);
   Json value{{"mode", mode_name(progress.mode)},
@@ -115,6 +124,7 @@ Json to_json(const SearchProgress& progress) {
                {"seconds", rounded(progress.seconds_at_gain, 1e3)}}},
              {"converged", progress.converged}};
   put_origin(value, progress.origin);
+  if (!progress.form.work.empty()) value["form"] = to_json(progress.form);
   for (const auto& [key, is_set] : {std::pair("by_index", progress.by_index),
                                     {"has_variants", progress.has_variants},
                                     {"searches_local_size", progress.searches_local_size},
@@ -144,6 +154,7 @@ Json to_json(const SearchProgress& progress) {
 SearchProgress progress_from(const Json& value) {
   const Json& gain = member(value, "last_gain");
   SearchProgress progress{.origin = origin_of(value),
+                          .form = form_of(value),
                           .mode = mode_named(text_of(value, "mode")),
                           .by_index = member(value, "by_index") == true,
                           .control_ns = amount_of(value, "control_ns"),

@@ -20,8 +20,22 @@ struct TrialRecord {
   bool ok() const { return fault == Fault::kNone; }
 };
 
+// Hashes that say which of a search's findings outlast an edit. They are empty for an op.
+struct CaseForm {
+  std::string work{};   // all that a candidate's time depends on; comments do not count
+  std::string space{};  // the parameters' values, the constraints and the default
+  std::string tolerances{};
+
+  bool operator==(const CaseForm&) const = default;
+};
+
+Json to_json(const CaseForm& form);
+// From the member `form`.
+CaseForm form_of(const Json& value);
+
 struct SearchProgress {
   Origin origin{};
+  CaseForm form{};
   Mode mode = Mode::kRapid;
   std::map<LaunchConfig, TrialRecord> trials{};
   std::set<LaunchConfig> illegal{};  // found not to fit the device once they were built
@@ -44,6 +58,10 @@ struct SearchProgress {
   double seconds_at_gain = 0;
   bool converged = false;  // so only a budget makes it go on
   bool exhausted = false;  // every candidate has been tried
+
+  // From another form of the case, in this run. These two are not stored.
+  bool is_carried_over = false;
+  std::vector<LaunchConfig> to_retry{};
 
   int64_t evaluations() const { return std::ssize(trials); }
   // The baseline first, and the rest as they were tried.

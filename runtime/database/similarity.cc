@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/text.h"
+#include "runtime/database/device_likeness.h"
 #include "spec/values/data_type.h"
 
 namespace lwstune::internal::inline runtime {
@@ -42,6 +43,12 @@ std::optional<double> distance_between(std::span<const int64_t> a, std::span<con
 }
 
 }  // namespace
+
+int64_t likeness_of(const DeviceId& a, const DeviceId& b) {
+  if (a.name == b.name) return INT64_MAX;
+  const int64_t by_name = lwt_likeness(lwt_name_of(a.name.c_str()), lwt_name_of(b.name.c_str()));
+  return by_name == 0 && a.vendor == b.vendor ? 1 : by_name;
+}
 
 CaseProfile::CaseProfile(std::string_view config_id) {
   // In a user's id the sizes follow '=', and any other digit is part of a name.

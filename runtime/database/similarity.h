@@ -17,6 +17,9 @@ inline bool same_hardware(const DeviceId& a, const DeviceId& b) {
          a.vendor == b.vendor;
 }
 
+// The larger, the more alike. 0 for devices that have nothing in common.
+int64_t likeness_of(const DeviceId& a, const DeviceId& b);
+
 // For a case that is known only by the id that a caller has asked for, as an op's is.
 class CaseProfile {
  public:

@@ -16,9 +16,9 @@ class ArgParser {
   ArgParser(const Json& item, const ParseContext& context) : item_(item), context_(context) {}
 
   KernelArg parse() {
-    check_fields(item_, {"type", "value", "count", "role", "init", "expected", "check", "tolerance",
-                         "name", "image", "channels", "width", "height", "depth", "sampler",
-                         "fields", "packed", "bytes", "shape"});
+    check_fields(item_, {"type",      "value",  "count",  "role",     "init",  "expected", "check",
+                         "tolerance", "name",   "image",  "channels", "width", "height",   "depth",
+                         "sampler",   "fields", "packed", "bytes",    "shape", "cold"});
     // It was only for the reader once, and could be anything.
     if (member(item_, "name").is_string()) arg_.name = as_text(item_["name"]);
     const Json& role = member(item_, "role");
@@ -49,7 +49,7 @@ class ArgParser {
   using Role = KernelBuffer::Role;
 
   static std::vector<std::string> with_buffer_fields(std::vector<std::string> fields) {
-    fields.insert(fields.end(), {"role", "init", "expected", "check", "tolerance", "name"});
+    fields.insert(fields.end(), {"role", "init", "expected", "check", "tolerance", "name", "cold"});
     return fields;
   }
 
@@ -266,6 +266,7 @@ class ArgParser {
     });
     with_output_field("tolerance",
                       [&](const Json& value) { buffer.tolerance = as_tolerance(value); });
+    with_field(item_, "cold", [&](const Json& value) { buffer.is_cold = as_flag(value); });
     read_array_shape();
   }
 

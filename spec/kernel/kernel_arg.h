@@ -17,7 +17,8 @@ struct KernelBuffer {
   Role role = Role::kIn;
   ElementLayout element = ElementLayout::of(DataType::kF32);
   bool is_normalised = false;
-  int64_t bytes = 0;  // 0 where they depend on the candidate
+  bool is_cold = false;  // in no cache when a launch starts
+  int64_t bytes = 0;     // 0 where they depend on the candidate
   uint64_t seed = 0;
   Comparison check = Comparison::kNone;
   DataFile expected{};

@@ -74,6 +74,10 @@ void share_with_first(KernelVariant& variant, KernelDescription& description) {
     if (!arg.has_buffer()) continue;
     in_path(path_to_argument(fmt::format("argument {}", i)), [&] {
       if (first != nullptr) inherit_init(arg, *first);
+      // Or the variants would not be timed alike.
+      if (first != nullptr && arg.buffer.is_cold && !first->buffer.is_cold)
+        reject("it is 'cold', and the first variant's is not");
+      if (first != nullptr) arg.buffer.is_cold = first->buffer.is_cold;
       if (arg.buffer.is_checked()) require_comparable(arg.buffer, first);
     });
     if (first != nullptr &&

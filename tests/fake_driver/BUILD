@@ -26,11 +26,21 @@ program(
     linkshared = True,
 )
 
-program(
-    name = "libunderstated_groups.so",
-    srcs = ["understated_groups.cc"],
-    linkshared = True,
-)
+[
+    program(
+        name = "lib%s.so" % layer,
+        srcs = [
+            layer + ".cc",
+            "layer.cc",
+            "layer.h",
+        ],
+        linkshared = True,
+    )
+    for layer in [
+        "slow_board",
+        "understated_groups",
+    ]
+]
 
 program(
     name = "libmany_cores.so",

@@ -1,18 +1,12 @@
 // A layer for OPENCL_LAYERS that makes a driver behave as NVIDIA's does: it gives a limit of 8 work
 // items for every kernel, takes up to 32, and refuses more with CL_OUT_OF_RESOURCES.
-#define CL_TARGET_OPENCL_VERSION 300
-#include <CL/cl_layer.h>
+#include "tests/fake_driver/layer.h"
 
-#include <algorithm>
-#include <cstring>
-
+namespace fake {
 namespace {
 
 constexpr size_t kStatedLimit = 8;
 constexpr size_t kTrueLimit = 32;
-
-const cl_icd_dispatch* driver;
-cl_icd_dispatch layer;
 
 cl_int group_info(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info name,
                   size_t room, void* value, size_t* size) {
@@ -32,26 +26,9 @@ cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint axes, const size
 
 }  // namespace
 
-#pragma GCC visibility push(default)
-extern "C" {
-
-cl_int clGetLayerInfo(cl_layer_info name, size_t room, void* value, size_t* size) {
-  if (name != CL_LAYER_API_VERSION || (value != nullptr && room < sizeof(cl_layer_api_version)))
-    return CL_INVALID_VALUE;
-  if (value != nullptr) *static_cast<cl_layer_api_version*>(value) = CL_LAYER_API_VERSION_100;
-  if (size != nullptr) *size = sizeof(cl_layer_api_version);
-  return CL_SUCCESS;
+void intercept(cl_icd_dispatch& calls) {
+  calls.clGetKernelWorkGroupInfo = group_info;
+  calls.clEnqueueNDRangeKernel = launch;
 }
 
-cl_int clInitLayer(cl_uint entries, const cl_icd_dispatch* target, cl_uint* own_entries,
-                   const cl_icd_dispatch** own) {
-  driver = target;
-  *own_entries = std::min<cl_uint>(entries, sizeof layer / sizeof(void*));
-  std::memcpy(&layer, target, *own_entries * sizeof(void*));
-  layer.clGetKernelWorkGroupInfo = group_info;
-  layer.clEnqueueNDRangeKernel = launch;
-  *own = &layer;
-  return CL_SUCCESS;
-}
-}
-#pragma GCC visibility pop
+}  // namespace fake

@@ -20,6 +20,7 @@ TESTS = {
             "//tests/cli:harness.py",
             "//tests/cli:t1_problems.py",
             "//tests/fake_driver:libfake_opencl.so",
+            "//tests/fake_driver:libslow_board.so",
         ],
         env = {"PYTHONPATH": "tests/cli"},
         tags = [

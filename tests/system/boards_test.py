@@ -2,13 +2,15 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import struct
 import subprocess
 import unittest
+from collections import Counter
 
-from harness import FAKE_DRIVER, ROOT, CliTest, flatten, flatten_id
+from harness import FAKE_DRIVER, ROOT, CliTest, KernelTest, flatten, flatten_id
 from sshd import Sshd, family_of, make_key
 from t1_problems import KTT_SOURCE, condition, ktt_problem
 
@@ -374,6 +376,61 @@ class Farm(BoardTest):
         self.assertEqual(
             {path: path.read_bytes() for path in self.folder.glob("the run/*")}, before
         )
+
+
+class OneSearchOnAFarm(BoardTest, KernelTest):
+    def setUp(self):
+        super().setUp()
+        self.boards = [self.board(name) for name in ("a", "b", "c")]
+        for board in self.boards:
+            board.use_slow_builds(is_slower=board.name == "b")
+        self.write("my kernels/steps.h", "#define STEPS (SLOW * 3000)\n")
+        self.case(
+            "volatile float s = x[i];\n"
+            "for (int k = 0; k < STEPS; ++k) s = x[i];\ny[i] = s + 0 * A;",
+            prelude='#include "steps.h"\n',
+            sizes={"N": [64, 128]},
+            params={"SLOW": [2, 1, 0], "A": list(range(6))},
+            local=[8],
+        )
+        hosts = self.write("hosts", "a\nb\nc\n")
+        self.process = self.start("tune", "suite.json", "--db=db.json", "--farm", hosts, *self.ssh)
+
+    def settings_built_by(self, board):
+        found = (re.search(r"-DA=(\d).*SLOW=(\d)", line) for line in board.builds())
+        return [match.groups() for match in found if match]
+
+    def lead_and_helper(self):
+        """Once a helper has begun. The lead has built the default."""
+
+        def working():
+            return [board for board in self.boards if self.settings_built_by(board)]
+
+        self.wait_until(lambda: len(working()) > 1 or self.process.poll() is not None)
+        return sorted(working(), key=lambda one: ("0", "2") not in self.settings_built_by(one))[:2]
+
+    def assert_tuned(self):
+        said = self.ended(self.process, 0)
+        found = [(one["params"]["SLOW"], one["evaluated"]) for one in self.entries().values()]
+        self.assertEqual((found, len(self.finished())), ([(0, 18)] * 2, 2), said)
+
+    def test_the_boards_share_the_builds_and_none_is_made_twice(self):
+        self.assert_tuned()
+        built = [self.settings_built_by(board) for board in self.boards]
+        self.assertEqual(sorted(Counter(sum(built, [])).values()), [1] * 18, built)
+        self.assertTrue(all(built), built)
+
+    def test_a_helper_that_drops_loses_nothing(self):
+        self.lead_and_helper()[1].kill()
+        self.assert_tuned()
+
+    def test_a_helper_that_hangs_loses_nothing(self):
+        self.lead_and_helper()[1].hang()
+        self.assert_tuned()
+
+    def test_another_board_goes_on_where_the_lead_drops(self):
+        self.lead_and_helper()[0].kill()
+        self.assert_tuned()
 
 
 if __name__ == "__main__":

@@ -50,6 +50,22 @@ class Sshd:
         self.log_in_with(f"export OCL_ICD_VENDORS={FAKE_DRIVER} LWSTUNE_FAKE='{script}'")
         (self.folder / "log").write_text("")
 
+    def use_slow_builds(self, is_slower=False):
+        """With the machine's own driver."""
+        self.log_in_with(
+            f"export OPENCL_LAYERS={FAKE_DRIVER.with_name('libslow_board.so')} "
+            f"LWSTUNE_BUILD_LOG={self.folder}/log POCL_WORK_GROUP_SPECIALIZATION=0 "
+            + ("LWSTUNE_SLOWER=1" if is_slower else "")
+        )
+
+    def builds(self):
+        return (self.folder / "log").read_text().splitlines()
+
+    def hang(self):
+        for pid in family_of(self.process.pid):
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGSTOP)
+
     def sizes_launched(self):
         words = (self.folder / "log").read_text().split("\n")[:-1]
         return {int(line.split("bytes=")[1].split()[0]) for line in words if "launch dir" in line}

@@ -64,8 +64,9 @@ FamilySimulation tune(int count, const SimulationOptions& options) {
 TEST(Family, FewerBuildsThanSettingsServeEverySize) {
   for (const size_t compilers : {1, 6}) {
     const double budget = 180.0 / static_cast<double>(compilers);
-    const FamilySimulation result =
-        tune(12, {.compilers = compilers, .budget_seconds = budget, .seeds = 8});
+    const FamilySimulation result = tune(
+        12,
+        {.compilers = {compilers}, .budget_seconds = budget, .seeds = compilers == 1 ? 8U : 32U});
     EXPECT_LT(result.default_of_optimum, 0.4);
     EXPECT_GT(result.of_optimum, 0.96) << compilers;
     EXPECT_LT(result.seconds, budget);
@@ -80,15 +81,15 @@ TEST(Family, ABudgetOfOneBuildLeavesNoSizeBehind) {
 }
 
 TEST(Family, TenTimesTheSizesNeedAtMostTwiceTheBuilds) {
-  const FamilySimulation few = tune(3, {.compilers = 4});
-  const FamilySimulation many = tune(30, {.compilers = 4});
+  const FamilySimulation few = tune(3, {.compilers = {4}});
+  const FamilySimulation many = tune(30, {.compilers = {4}});
   EXPECT_GT(few.of_optimum, 0.97);
   EXPECT_GT(many.of_optimum, 0.97);
   EXPECT_LE(many.builds, 2 * few.builds);
 }
 
 TEST(Family, ALongSearchBuildsNoSettingTwice) {
-  const FamilySimulation result = tune(2, {.compilers = 16, .budget_seconds = 3600});
+  const FamilySimulation result = tune(2, {.compilers = {16}, .budget_seconds = 3600});
   EXPECT_EQ(result.builds, 512);
   EXPECT_EQ(result.of_optimum, 1);
 }

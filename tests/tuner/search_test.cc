@@ -1,14 +1,18 @@
 #include <gmock/gmock.h>
+#include <nlohmann/json.hpp>
 
 #include <cmath>
+#include <random>
 #include <set>
 
 #include "base/files.h"
 #include "base/statistics.h"
 #include "formats/landscape/landscape.h"
+#include "runtime/database/document.h"
 #include "tests/support/mutate.h"
 #include "tests/support/scratch.h"
 #include "tuner/case/tune_case.h"
+#include "tuner/case/warm_start.h"
 #include "tuner/simulate/simulate.h"
 #include "workloads/listed_space.h"
 
@@ -61,7 +65,7 @@ TEST(Simulate, LearnsWhereRandomSearchCannot) {
 TEST(Simulate, LearnsAsLongWhateverTheBuildsCost) {
   for (const size_t compilers : {1, 8}) {
     const Simulation result =
-        simulate(with_builds(bowl(), 30), {.compilers = compilers, .seeds = 2});
+        simulate(with_builds(bowl(), 30), {.compilers = {compilers}, .seeds = 2});
     EXPECT_EQ(result.of_optimum, 1);
     EXPECT_GT(result.evaluations, 250);
     EXPECT_LT(result.evaluations, 400);
@@ -82,11 +86,46 @@ TEST(Simulate, LearnsWhichSettingsBuildSlowly) {
   EXPECT_LT(result.seconds, 80 * 60 / 5);
 }
 
+// The bowl on another device, whose time is `time_of` this one's and a little scatter.
+Landscape elsewhere(double (*time_of)(double), uint64_t seed) {
+  Landscape landscape = bowl();
+  std::mt19937_64 random(seed);
+  for (std::optional<double>& time : landscape.times_ms) {
+    if (time) time = time_of(*time) * (1 + static_cast<double>(random() % 100) / 1000);
+  }
+  return landscape;
+}
+double alike(double ms) { return 7 * ms; }
+double opposite(double ms) { return 1 / ms; }
+
+TEST(Simulate, StartsFromTheDevicesThatResembleThisOne) {
+  const SimulationOptions few{.evaluations = 12, .seeds = 4};
+  EXPECT_LT(simulate(bowl(), few).of_optimum, 0.8);
+  const std::vector<Landscape> before{elsewhere(opposite, 1), elsewhere(alike, 2)};
+  EXPECT_GT(simulate(bowl(), few, before).of_optimum, 0.9);
+}
+
+TEST(Simulate, RecoversFromDevicesThatAllMislead) {
+  const std::vector<Landscape> before{elsewhere(opposite, 1), elsewhere(opposite, 2)};
+  EXPECT_GT(simulate(bowl(), {.evaluations = 100, .seeds = 4}, before).of_optimum, 0.95);
+}
+
+TEST(WarmStart, AnOpStartsFromThePublishedResultsOfItsBackEnd) {
+  const auto hints_on = [](const char* backend) {
+    return warm_start_for(empty_document(), {backend, "New", "Nobody", "1", 4},
+                          {"flatten_qasymm8_7_7_512_25088_2048"}, {})
+        .hints;
+  };
+  using ::testing::Field;
+  EXPECT_THAT(hints_on("opencl"), ElementsAre(Field(&LaunchConfig::variant, "gather")));
+  EXPECT_THAT(hints_on("cpu"), ElementsAre(Field(&LaunchConfig::variant, "runs")));
+}
+
 TEST(Simulate, AFailureGivesNoTime) {
   // Slow launches, so that a candidate is timed before it is checked.
   const Landscape landscape = parse_landscape("x,time_ms\n1,30\n2,failed\n3,20\n4,failed\n", "f");
   const IndexedLandscape index(landscape);
-  Replay replay(index, 1, INFINITY);
+  Replay replay(index, {}, INFINITY);
   SearchProgress progress;
   tune_case(replay, {}, progress);
   EXPECT_EQ(progress.evaluations(), 4);
@@ -118,16 +157,23 @@ TEST(Simulate, ASpaceThatIsNearlyDoneIsFinished) {
 TEST(Simulate, ChargesEachBuildToOneOfTheCompilers) {
   for (const size_t compilers : {1, 4}) {
     const Simulation result =
-        simulate(flat(64, 10), {.mode = Mode::kExhaustive, .compilers = compilers});
+        simulate(flat(64, 10), {.mode = Mode::kExhaustive, .compilers = {compilers}});
     EXPECT_NEAR(result.seconds, 640.0 / static_cast<double>(compilers), 1);
   }
+}
+
+TEST(Simulate, BoardsShareTheBuilds) {
+  const auto seconds_on = [](size_t boards) {
+    return simulate(flat(64, 10), {.mode = Mode::kExhaustive, .compilers = {1, boards}}).seconds;
+  };
+  EXPECT_NEAR(seconds_on(1) / seconds_on(4), 4, 0.1);
 }
 
 TEST(Simulate, ASlowBuildHoldsUpNoOtherCompiler) {
   Landscape landscape = flat(64, 1);
   for (size_t row = 7; row < 64; row += 16) landscape.builds_ms[row] = 20000;
   const Simulation result =
-      simulate(landscape, {.mode = Mode::kExhaustive, .compilers = 4, .seeds = 4});
+      simulate(landscape, {.mode = Mode::kExhaustive, .compilers = {4}, .seeds = 4});
   // All the work shared out, and one slow build that may come last.
   EXPECT_LT(result.seconds, (60 + 4 * 20) / 4 + 20);
 }

@@ -9,6 +9,7 @@ library(
     deps = [
         "//base",
         "//base:statistics",
+        "//results:databases",
         "//runtime/database",
         "//third_party:fmt",
         "//tuner/measure",

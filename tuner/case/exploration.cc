@@ -39,7 +39,9 @@ Exploration::Exploration(const Space& space, Programs& programs, TrialHistory& h
       start_(std::move(start)),
       stop_rule_(options.mode, space.size().candidates, options.stop_at),
       search_(space, options.start.seed + (progress_.evaluations() - history.rejections()),
-              options.start.earlier, start_.bound_ratio == 0 && has_slow_builds(progress_)),
+              options.start.earlier,
+              start_.bound_ratio == 0 && options.shared_builds == nullptr &&
+                  has_slow_builds(progress_)),
       screening_(space, history, sampler, drift,
                  options.checks_all || options.mode == Mode::kExhaustive,
                  [this](const Point& point, double ratio) { note_ratio(point, ratio); }),

@@ -40,6 +40,12 @@ TrialHistory::TrialHistory(Workload& workload, const Space& space, const CaseOpt
   count_candidates();
 }
 
+bool TrialHistory::saw_bad_output() const {
+  return std::ranges::any_of(progress_.trials, [](const auto& tried) {
+    return Trial{.fault = tried.second.fault}.gave_bad_output();
+  });
+}
+
 void TrialHistory::count_candidates() {
   progress_.candidates = std::max(
       static_cast<double>(progress_.evaluations()),
@@ -159,7 +165,6 @@ void TrialHistory::rule_out(const Point& point, const Trial& trial) {
   }
   TrialRecord& record = trial_of(point);
   record = {trial.fault, redacted(trial.reason()), 0, false, record.seconds};
-  saw_bad_output_ = saw_bad_output_ || trial.gave_bad_output();
   if (options_.on_rejection) options_.on_rejection(space_.config_of(point), trial);
 }
 

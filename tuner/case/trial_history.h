@@ -55,7 +55,7 @@ class TrialHistory {
   static constexpr double kCheapCheckSeconds = 0.002;
   bool checks_are_cheap() const { return check_seconds_ < kCheapCheckSeconds; }
   double check_seconds() const { return check_seconds_; }
-  bool saw_bad_output() const { return saw_bad_output_; }
+  bool saw_bad_output() const;
   SearchProgress& progress() { return progress_; }
 
  private:
@@ -72,7 +72,6 @@ class TrialHistory {
   double earlier_seconds_ = 0;
   int64_t rejections_ = 0;
   double check_seconds_ = INFINITY;  // the shortest so far
-  bool saw_bad_output_ = false;
   bool checks_have_missed_ = false;
   bool has_new_stress_failure_ = false;
 };

@@ -47,6 +47,9 @@ class CaseTuner {
 
   CaseResult run() {
     if (design_.empty()) return {};
+    for (const LaunchConfig& config : std::exchange(progress_.to_retry, {})) {
+      if (const std::optional<Point> point = candidate(config)) design_.push_back(*point);
+    }
     if (options_.shared_builds != nullptr) design_.resize(1);
     start_builds();
     if (options_.shared_builds != nullptr) load_shared_builds(*options_.shared_builds);
@@ -70,6 +73,11 @@ class CaseTuner {
   }
 
  private:
+  std::optional<Point> candidate(const LaunchConfig& config) const {
+    const std::optional<Point> point = space_->point_of(config);
+    return point && space_->contains(*point) ? point : std::nullopt;
+  }
+
   // Whether to time the default before building anything else, since it may be at the bound
   // already.
   bool is_default_first() const {
@@ -171,11 +179,39 @@ class CaseTuner {
       if (const Trial failure = programs_.failure_of(point); !failure.ok()) {
         history_.rule_out(point, failure);
       } else if (history_[point].is_verified || verify_control(point)) {
+        if (progress_.is_carried_over) place_among_earlier_times(point);
         history_.rebase_on(point);
         return point;
       }
     }
     return std::nullopt;
+  }
+
+  // An edit may have made a new setting the baseline, and the others' times still hold.
+  void place_among_earlier_times(const Point& control) {
+    if (history_[control].ratio || progress_.control_ns == 0) return;
+    try {
+      Sampler sampler(workload_, clock_);
+      const DriftTracker drift(sampler, space_->config_of(control));
+      history_.set_ratio(control, std::exp(drift.level()) / progress_.control_ns);
+    } catch (const CandidateFailed&) {  // NOLINT(bugprone-empty-catch): its attempt will fail too
+    }
+  }
+
+  // The winner from before an edit, if it still works.
+  std::optional<Point> defender() {
+    const std::optional<LaunchConfig>& config = options_.start.incumbent;
+    std::optional<Point> point = config ? candidate(*config) : std::nullopt;
+    if (!config || !point || !may_win(*point) || !history_.has_tried_setting(*point) ||
+        history_.is_ruled_out(*point) ||
+        (options_.shared_builds != nullptr && !options_.shared_builds->has(*config)) ||
+        (options_.deadline.passed() && !programs_.has_been_built(*point)))
+      return std::nullopt;
+    wait_for_build(*point);
+    return programs_.failure_of(*point).ok() &&
+                   (history_[*point].is_verified || history_.verify(*point))
+               ? point
+               : std::nullopt;
   }
 
   // A driver may compile at a kernel's first launch, so only a second shows what a check costs.
@@ -326,10 +362,18 @@ class CaseTuner {
                       drift.single_factor());
     // Finalists that are all as fast as a copy would race to the last round for nothing.
     const Deadline race_deadline(final_deadline(0.5).left() * (tied ? kTiedRaceShare : 1));
-    const size_t place = race(sampler, entrants, race_deadline, random_);
-    const LaunchConfig& fastest = entrants[place];
-    checks_.confirm(points[place]);
-    report_best(points[place], control, drift);
+    Point leader = points[race(sampler, entrants, race_deadline, random_)];
+    const auto beats = [&](const Point& challenger, const Point& holder) {
+      return challenger != holder &&
+             paired_test(sampler, space_->config_of(challenger), space_->config_of(holder),
+                         std::nullopt, drift.noise(), final_deadline(0.3), random_)
+                 .challenger_wins;
+    };
+    const std::optional<Point> earlier_winner = defender();
+    if (earlier_winner && !beats(leader, *earlier_winner)) leader = *earlier_winner;
+    const LaunchConfig fastest = space_->config_of(leader);
+    checks_.confirm(leader);
+    report_best(leader, control, drift);
     const Deadline test_deadline(final_deadline(1).left() * (tied ? kTiedTestShare : 1));
     // A user's kernel has other buffers than the copy, which would push them out of the cache.
     const bool is_copy_apart = workload_.speed_bound() == SpeedBound::kNone;
@@ -337,7 +381,9 @@ class CaseTuner {
                                   drift.noise(), test_deadline, random_);
     if (copy && is_copy_apart) test.copy_ns = typical_ns(sampler, *copy);
     drift.note(std::log(test.incumbent_ns));
-    if (!may_win(control) && may_win(points[place])) test.challenger_wins = true;
+    if (leader == earlier_winner && leader != control && !test.challenger_wins)
+      test.challenger_wins = !beats(control, leader);
+    if (!may_win(control) && may_win(leader)) test.challenger_wins = true;
     if (!test.challenger_wins) checks_.confirm(control);
 
     Entry entry = entry_for(test.challenger_wins ? fastest : incumbent, drift);
@@ -345,7 +391,7 @@ class CaseTuner {
     entry.default_time_ns = control == design_.front() ? test.incumbent_ns : 0;
     entry.copy_time_ns = test.copy_ns;
     entry.finished = progress_.exhausted || progress_.converged;
-    if (is_restricted() && may_win(test.challenger_wins ? points[place] : control))
+    if (is_restricted() && may_win(test.challenger_wins ? leader : control))
       entry.max_builds = static_cast<int64_t>(options_.shared_builds->max_builds);
     entry.samples = test.samples;
     entry.spread = test.spread;
@@ -426,6 +472,7 @@ void continue_or_restart(const CaseOptions& options, SearchProgress& progress) {
   if (!progress.origin.matches(options.origin) || (is_deeper && options.mode == Mode::kExhaustive))
     progress = {};
   progress.origin = options.origin;
+  progress.form = options.form;
   if (is_deeper) progress.converged = false;
   progress.mode = options.mode;
 }

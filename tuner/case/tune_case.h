@@ -42,6 +42,7 @@ struct CaseOptions {
   int64_t most_evaluations = INT64_MAX;
   Deadline deadline{};  // the search stops early enough to confirm a winner by then
   Origin origin{};
+  CaseForm form{};
   bool has_stored_entry = false;  // its winner must be timed before it is replaced
   bool checks_all = false;        // as an exhaustive search always does
   double least_stress_seconds = 0;

@@ -4,6 +4,7 @@
 #include "runtime/database/json_fields.h"
 #include "runtime/database/search.h"
 #include "runtime/database/similarity.h"
+#include "tuner/case/other_devices.h"
 
 namespace lwstune::internal::inline tuner {
 namespace {
@@ -47,49 +48,60 @@ EarlierSearch as_earlier_search(const SearchProgress& search) {
   return trials;
 }
 
-std::vector<LaunchConfig> warm_start_for(const Json& document, const DeviceId& device,
-                                         const std::string& config_id, const std::string& name,
-                                         const Params& sizes, bool learns_from_searches) {
-  // More than a search tries, since some will not be candidates of this case.
-  constexpr size_t kMost = 12;
+std::vector<SimilarCase> similar_cases(const Json& record, const CaseIdentity& one) {
   // Ids sort by op, layout and type, so the similar ones are near. This bounds the cost for each
   // case.
   constexpr int kNeighbours = 1000;
-  const CaseProfile profile(config_id);
+  const CaseProfile profile(one.config_id);
   const auto distance_to = [&](const std::string& id, const Json& entry) -> std::optional<double> {
-    if (id == config_id) return 0;
-    if (name.empty()) return profile.distance_to(id);
+    if (id == one.config_id) return 0;
+    if (one.name.empty()) return profile.distance_to(id);
     const Params others = integers_of(entry, "sizes");
     const auto have_one_name = [](auto& a, auto& b) { return a.first == b.first; };
-    if (!std::ranges::equal(others, sizes, have_one_name) || kernel_config_id(name, others) != id)
+    if (!std::ranges::equal(others, one.sizes, have_one_name) ||
+        kernel_config_id(one.name, others) != id)
       return std::nullopt;
-    return shape_distance(sizes, others);
+    return shape_distance(one.sizes, others);
   };
+  std::vector<SimilarCase> cases;
+  const auto& entries = record["entries"].get_ref<const Json::object_t&>();
+  auto at = entries.lower_bound(one.config_id);
+  for (int step = 0; step < kNeighbours && at != entries.begin(); ++step) --at;
+  for (int step = 0; step < 2 * kNeighbours && at != entries.end(); ++step, ++at) {
+    if (const std::optional<double> distance = distance_to(at->first, at->second))
+      cases.push_back({*distance, at->first});
+  }
+  std::ranges::stable_sort(cases, {}, &SimilarCase::distance);
+  return cases;
+}
+
+SearchStart warm_start_for(const Json& document, const DeviceId& device, const CaseIdentity& one,
+                           const Origin& origin, bool learns_from_searches) {
+  // More than a search tries, since some will not be candidates of this case.
+  constexpr size_t kMost = 12;
   std::vector<std::pair<double, LaunchConfig>> near;
   std::vector<std::pair<double, const Json*>> searches;
   for (const Json& record : document["devices"]) {
     if (!same_hardware(device_from(record).value_or(DeviceId{}), device)) continue;
-    const auto& entries = record["entries"].get_ref<const Json::object_t&>();
-    auto at = entries.lower_bound(config_id);
-    for (int step = 0; step < kNeighbours && at != entries.begin(); ++step) --at;
-    for (int step = 0; step < 2 * kNeighbours && at != entries.end(); ++step, ++at) {
-      const std::optional<double> distance = distance_to(at->first, at->second);
-      std::optional<LaunchConfig> config = distance ? config_from(at->second) : std::nullopt;
-      if (distance && config) near.emplace_back(*distance, *std::move(config));
-      const Json& search = member(member(record, "searches"), at->first);
-      if (distance && at->first != config_id && learns_from_searches && search.is_object())
-        searches.emplace_back(*distance, &search);
+    for (const auto& [distance, config_id] : similar_cases(record, one)) {
+      if (const auto config = config_from(record["entries"][config_id]))
+        near.emplace_back(distance, *config);
+      const Json& search = member(member(record, "searches"), config_id);
+      if (config_id != one.config_id && learns_from_searches && search.is_object())
+        searches.emplace_back(distance, &search);
     }
   }
   std::ranges::sort(near);
   std::vector<LaunchConfig> hints;
   for (size_t i = 0; i < std::min(near.size(), kMost); ++i) hints.push_back(near[i].second);
-  std::ranges::stable_sort(searches, {}, [](const auto& one) { return one.first; });
+  std::ranges::stable_sort(searches, {}, [](const auto& found) { return found.first; });
   searches.resize(std::min(searches.size(), kSearchesToLearnFrom));
   const std::vector<LaunchConfig> fast = fastest_nearby(searches, kMost);
   // After the two nearest winners.
   hints.insert(hints.begin() + std::min<ptrdiff_t>(2, std::ssize(hints)), fast.begin(), fast.end());
-  return hints;
+  SearchStart start{.hints = std::move(hints), .is_of_one_family = !one.name.empty()};
+  add_other_devices(document, device, one, origin, start);
+  return start;
 }
 
 }  // namespace lwstune::internal::inline tuner

@@ -7,13 +7,25 @@
 
 namespace lwstune::internal::inline tuner {
 
+struct CaseIdentity {
+  std::string config_id;
+  // Of a case in a family.
+  std::string name{};
+  Params sizes{};
+};
+
+struct SimilarCase {
+  double distance;
+  std::string config_id;
+};
+// Those that have an entry in a device's record, the nearest first.
+std::vector<SimilarCase> similar_cases(const Json& record, const CaseIdentity& one);
+
 // Where a search starts: the case's own earlier winners, and then those of the most similar cases,
-// on this hardware under any driver. `name` and `sizes` are those of a case in a family.
-// With `learns_from_searches`, what was fast at the nearest sizes comes among the winners.
-std::vector<LaunchConfig> warm_start_for(const Json& document, const DeviceId& device,
-                                         const std::string& config_id, const std::string& name = "",
-                                         const Params& sizes = {},
-                                         bool learns_from_searches = false);
+// on this hardware under any driver; and what other devices have found. With
+// `learns_from_searches`, what was fast at the nearest sizes comes among the winners.
+SearchStart warm_start_for(const Json& document, const DeviceId& device, const CaseIdentity& one,
+                           const Origin& origin, bool learns_from_searches = false);
 
 EarlierSearch as_earlier_search(const SearchProgress& search);
 

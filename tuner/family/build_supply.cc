@@ -13,6 +13,21 @@ constexpr double kLeastRestOfABuild = 0.15;
 constexpr size_t kUsualKeptBuilds = 256;
 constexpr size_t kKeptForASize = 24;
 
+// Only a few, since other devices may mislead. The model then goes on from how they do here.
+std::multimap<size_t, LaunchConfig> most_named_leads(const std::vector<FamilyMember>& members) {
+  constexpr size_t kMostLeads = 12;
+  std::map<LaunchConfig, size_t> votes;
+  for (const FamilyMember& member : members) {
+    for (const LaunchConfig& lead : member.leads) ++votes[lead];
+  }
+  std::multimap<size_t, LaunchConfig> ranked;
+  for (const auto& [setting, count] : votes) {
+    ranked.emplace(count, setting);
+    if (ranked.size() > kMostLeads) ranked.erase(ranked.begin());
+  }
+  return ranked;
+}
+
 }  // namespace
 
 BuildSupply::BuildSupply(FamilyWorkload& workload, const std::vector<FamilyMember>& members,
@@ -25,6 +40,7 @@ BuildSupply::BuildSupply(FamilyWorkload& workload, const std::vector<FamilyMembe
     const FamilyMember& member = members[i];
     if (member.winner) ++wins[setting_of(*member.winner)];
     for (const LaunchConfig& best : member.search.fastest(1)) ++wins[setting_of(best)];
+    for (const LaunchConfig& config : member.search.to_retry) ++wins[setting_of(config)];
     for (const LaunchConfig& hint : member.hints) ++hinted[setting_of(hint)];
     for (const auto& [config, trial] : member.search.trials) tried_at[setting_of(config)].insert(i);
   }
@@ -34,6 +50,9 @@ BuildSupply::BuildSupply(FamilyWorkload& workload, const std::vector<FamilyMembe
     if (sizes.size() == listed) model_.take(setting);
   }
   for (const auto& [setting, count] : hinted) {
+    if (!model_.is_taken(setting)) wins[setting] += count;
+  }
+  for (const auto& [count, setting] : most_named_leads(members)) {
     if (!model_.is_taken(setting)) wins[setting] += count;
   }
   for (const auto& [setting, count] : wins) {

@@ -18,6 +18,7 @@ struct FamilyMember {
   SearchProgress search{};
   std::optional<LaunchConfig> winner{};  // that is stored for it
   std::vector<LaunchConfig> hints{};     // the winners of similar cases
+  std::vector<LaunchConfig> leads{};     // the best of earlier searches
   SpacePtr space{};                      // null until it has been opened, and once it has failed
   bool can_be_timed = true;
   double weight = 1;

@@ -45,9 +45,10 @@ class AutotuneState {
     const bool current = known && usable(known->config);
     if (current && (known->finished || searched_.contains({device, config_id}))) return;
 
-    CaseOptions options{.start = {warm_start_for(document_, device, config_id)},
+    const Origin origin{hash, "", device_version(device)};
+    CaseOptions options{.start = warm_start_for(document_, device, {config_id}, origin),
                         .deadline = Deadline(budget.count()),
-                        .origin = {hash, "", device_version(device)}};
+                        .origin = origin};
     SearchProgress progress =
         progress_from(find_search(find_record(document_, device), config_id, options.origin));
     std::optional<Entry> entry;

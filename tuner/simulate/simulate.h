@@ -12,7 +12,7 @@ namespace lwstune::internal::inline tuner {
 
 struct SimulationOptions {
   Mode mode = Mode::kNormal;
-  size_t compilers = 1;
+  SimulatedHost::Compilers compilers{};
   // With either of these, the search goes on until it is reached.
   double budget_seconds = INFINITY;
   std::optional<int64_t> evaluations{};

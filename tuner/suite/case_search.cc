@@ -254,7 +254,8 @@ class CaseSearch {
 
 SearchProgress search_to_continue(const SuiteDatabase& database, const Case& one, Force force,
                                   bool is_first_turn) {
-  SearchProgress search = database.current_search(one);
+  SearchProgress search =
+      database.has_search(one) ? database.current_search(one) : database.inherited_search(one);
   if (search.exhausted || (force != Force::kNo && is_first_turn)) return {};
   // The user may have stopped the search because of them, and mended the data.
   if (is_first_turn && one.has_sample_data) {
@@ -267,7 +268,8 @@ SearchProgress search_to_continue(const SuiteDatabase& database, const Case& one
 
 CaseOptions options_for_trials(const TuneRun& run, const Case& one, RejectionCounts& shown,
                                CaseOutcome& outcome) {
-  CaseOptions options{.mode = run.options.mode, .origin = run.database.origin_of(one)};
+  CaseOptions options{
+      .mode = run.options.mode, .origin = run.database.origin_of(one), .form = one.form};
   options.suspicion_of = [&](const LaunchConfig& config) {
     return run.winners.suspicion_of(one, config);
   };

@@ -10,6 +10,7 @@ namespace {
 // With no more settings, each size's own search soon builds them all.
 constexpr size_t kFewSettings = 16;
 constexpr size_t kFewSettingsForACompiler = 8;
+constexpr size_t kLeadsForASize = 3;
 // All of a family's searches are saved at once, so less often than one.
 constexpr double kFamilyCheckpointSeconds = 10;
 constexpr double kRestForACheckpoint = 30;
@@ -25,6 +26,11 @@ class LiveFamily final : public FamilyWorkload, DrawnSizes {
                           .hints = one.start.hints,
                           .weight = one.one->weight,
                           .is_drawn = one.outcome == nullptr});
+      for (const EarlierSearch& search : one.start.earlier) {
+        for (const EarlierTrial& trial :
+             std::span(search).first(std::min(search.size(), kLeadsForASize)))
+          members_.back().leads.push_back(setting_of(trial.config));
+      }
       note_winner(members_.size() - 1);
     }
   }

@@ -8,6 +8,7 @@
 #include "runtime/database/record.h"
 #include "runtime/database/store.h"
 #include "tuner/case/warm_start.h"
+#include "tuner/suite/edits.h"
 
 namespace lwstune::internal::inline tuner {
 namespace {
@@ -95,15 +96,77 @@ SearchProgress SuiteDatabase::current_search(const Case& one) const {
   return search;
 }
 
-std::vector<LaunchConfig> SuiteDatabase::hints_for(const Case& one) const {
+SearchStart SuiteDatabase::start_for(const Case& one) const {
   // Where builds are shared, so is the search.
   const bool is_compiled_in = one.rules() != nullptr && !one.rules()->builds(limits_).key.empty();
-  return warm_start_for(document_, device_, one.config_id, one.name, one.sizes, is_compiled_in);
+  SearchStart start = warm_start_for(document_, device_, {one.config_id, one.name, one.sizes},
+                                     origin_of(one), is_compiled_in);
+  if (one.rules() == nullptr || current_entry(one).value_or(Entry{.finished = false}).finished)
+    return start;
+  for (const Json* stored : entries_of(find_record(document_, device_), one.config_id)) {
+    const std::optional<Entry> entry = entry_from(*stored);
+    if (!entry || entry->by_index || entry->origin.matches(origin_of(one))) continue;
+    start.incumbent = one.rules()->as_candidate(entry->config, limits_);
+    if (start.incumbent) start.hints.insert(start.hints.begin(), *start.incumbent);
+    break;
+  }
+  return start;
+}
+
+SearchProgress SuiteDatabase::inherited_search(const Case& one) const {
+  SearchProgress search =
+      search_before_edit(find_record(document_, device_), one.config_id, origin_of(one), one.form);
+  if (!search.trials.empty()) carry_over(search, origin_of(one), one.form);
+  return search;
+}
+
+std::optional<Entry> SuiteDatabase::adopt_entry(const Case& one) {
+  if (one.rules() == nullptr || !stored_entry(one).is_null() || has_search(one))
+    return std::nullopt;
+  const Json& record = find_record(document_, device_);
+  SearchProgress search = search_before_edit(record, one.config_id, origin_of(one), one.form);
+  std::optional<Entry> earlier = entry_from(find_entry(record, one.config_id, search.origin));
+  if (search.form != one.form || !earlier) return std::nullopt;
+  Update update = update_for(one);
+  Entry& entry = update.entry.emplace(*earlier);
+  entry.origin = origin_of(one);
+  entry.date = date_now();
+  entry.recipe.reset();
+  describe(one, limits_, entry);
+  // It says what the family's builds were chosen by.
+  if (entry.max_builds > 0) entry.weight = earlier->weight;
+  if (!entry.recipe) return std::nullopt;
+  carry_over(search, entry.origin, one.form);
+  update.progress = std::move(search);
+  save(one, update);
+  return earlier;
+}
+
+void SuiteDatabase::adopt_selector(const Case& one, const Entry& earlier) {
+  for (const Json* stored : selectors_of(find_record(document_, device_), one.name)) {
+    const std::optional<Selector> selector = selector_from(*stored);
+    if (selector && selector->family == earlier.family && selector->date >= earlier.date &&
+        selector->origin.matches({earlier.origin.source_hash,
+                                  one.rules()->selector_hash(selector->family_hash),
+                                  origin_of(one).device_version}))
+      return save_selector(one, selector);
+  }
+}
+
+void SuiteDatabase::adopt_unchanged(const std::vector<CasePtr>& cases) {
+  // By family. Its selector must not be older than its entries.
+  std::map<std::string, std::pair<CasePtr, Entry>> covered;
+  for (const CasePtr& one : cases) {
+    const std::optional<Entry> earlier = adopt_entry(*one);
+    if (earlier && covers_of(*one) != nullptr)
+      covered.insert_or_assign(one->family_hash, std::pair(one, *earlier));
+  }
+  for (const auto& [family, found] : covered) adopt_selector(*found.first, found.second);
 }
 
 void describe(const Case& one, Origin origin, Selector& selector) {
   selector.origin = std::move(origin);
-  selector.origin.case_hash = one.rules()->selector_hash();
+  selector.origin.case_hash = one.rules()->selector_hash(one.family_hash);
   selector.family_hash = one.family_hash;
   selector.family = family_key(one.rules()->family());
   selector.date = date_now();
@@ -151,6 +214,7 @@ void describe(const Case& one, const DeviceLimits& limits, Entry& entry) {
   entry.weight = one.weight;
   entry.flops = one.work.flops;
   entry.bytes = one.work.bytes;
+  entry.has_cold_data = one.has_cold_data;
 }
 
 void SuiteDatabase::complete(const Case& one, Entry& entry) const {

@@ -27,7 +27,12 @@ class SuiteDatabase {
   std::optional<Selector> current_selector(const Case& one) const;
   // Whatever form of the case it was made for.
   std::optional<Selector> selector_for_source(const Case& one) const;
-  std::vector<LaunchConfig> hints_for(const Case& one) const;
+  SearchStart start_for(const Case& one) const;
+  // What still holds of the case's search before an edit, for a case that has no search.
+  SearchProgress inherited_search(const Case& one) const;
+  // Where only comments have changed, makes the earlier entries, searches and selector these
+  // cases'.
+  void adopt_unchanged(const std::vector<CasePtr>& cases);
 
   // Adds what follows from the case, and from where it ran.
   void complete(const Case& one, Entry& entry) const;
@@ -46,6 +51,9 @@ class SuiteDatabase {
   const Json& stored_entry(const Case& one) const;
   const Json& stored_search(const Case& one) const;
   void apply(const Json& update);
+  // Returns the entry that it took over.
+  std::optional<Entry> adopt_entry(const Case& one);
+  void adopt_selector(const Case& one, const Entry& earlier);
 
   std::string path_;
   DeviceId device_;

@@ -38,6 +38,7 @@ class SuiteTuner {
   }
 
   std::vector<CaseOutcome> run() {
+    if (options_.force == Force::kNo) database_.adopt_unchanged(cases_);
     find_pending();
     try {
       // A mistake in any user's kernel ends the run before the database is touched.
@@ -74,7 +75,10 @@ class SuiteTuner {
     return options_.seed ^ std::stoull(hash_text(one.config_id), nullptr, 16);
   }
   SearchStart start_of(const Case& one) const {
-    return {database_.hints_for(one), seed_of(one), one.rules() != nullptr};
+    SearchStart start = database_.start_for(one);
+    start.seed = seed_of(one);
+    if (options_.force != Force::kNo) start.incumbent.reset();
+    return start;
   }
 
   void find_pending() {

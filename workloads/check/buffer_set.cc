@@ -312,6 +312,14 @@ void BufferSet::restore_for_timing(const BufferLaunch& launch) {
   backend_.finish();
 }
 
+void BufferSet::leave_only_warm_buffers_in_cache(const BufferLaunch& launch) {
+  backend_.start_emptying_caches();
+  for (const BufferLaunch::Use& use : launch.uses) {
+    const Slot& slot = slots_[use.buffer];
+    if (!slot.buffer.is_cold && !use.image) backend_.start_reading(*slot.memory, slot.bytes);
+  }
+}
+
 // A launch that waits for the host takes longer, most of all between its stages. So where what must
 // be restored is small and no input, each launch of a batch gets a copy of its own.
 std::optional<Trial> BufferSet::time_on_copies(const BufferLaunch& launch, int launches,
@@ -356,13 +364,24 @@ std::optional<Trial> BufferSet::time_on_copies(const BufferLaunch& launch, int l
 Trial BufferSet::time(const BufferLaunch& launch, int launches, Clock clock) {
   prepare(launch);
   const auto is_updated = [&](const auto& use) { return slots_[use.buffer].buffer.restored; };
-  if (std::ranges::none_of(launch.uses, is_updated))
+  const bool has_cold = std::ranges::any_of(
+      launch.uses, [&](const auto& use) { return slots_[use.buffer].buffer.is_cold; });
+  if (has_cold) {
+    // To empty the caches takes far longer than a short launch.
+    constexpr int kMostColdLaunches = 4;
+    launches = std::min(launches, kMostColdLaunches);
+  } else if (std::ranges::none_of(launch.uses, is_updated)) {
     return backend_.time(launch.launch, launches, clock);
-  if (const auto trial = launches > 1 ? time_on_copies(launch, launches, clock) : std::nullopt)
+  } else if (const auto trial =
+                 launches > 1 ? time_on_copies(launch, launches, clock) : std::nullopt) {
     return *trial;
+  }
   double total_ns = 0;
   for (int i = 0; i < launches; ++i) {
     restore_for_timing(launch);
+    if (has_cold) leave_only_warm_buffers_in_cache(launch);
+    // The device must not idle before the launch, unless the host's clock would count the wait.
+    if (has_cold && clock == Clock::kHost) backend_.finish();
     Trial trial = backend_.time(launch.launch, 1, clock);
     if (!trial.ok()) return trial;
     total_ns += trial.ns;

@@ -43,6 +43,7 @@ class BufferSet {
     bool read = false;
     bool restored = false;   // before every timed launch
     bool is_summed = false;  // so it has a poison of its own, which no fill replaces
+    bool is_cold = false;
   };
 
   explicit BufferSet(Backend& backend) : backend_(backend) {}
@@ -108,6 +109,7 @@ class BufferSet {
   double launch_and_store(const BufferLaunch& launch, const Launch& commands);
   void store_images(const BufferLaunch& launch);
   void restore_for_timing(const BufferLaunch& launch);
+  void leave_only_warm_buffers_in_cache(const BufferLaunch& launch);
   std::optional<Trial> time_on_copies(const BufferLaunch& launch, int launches, Clock clock);
 
   Backend& backend_;

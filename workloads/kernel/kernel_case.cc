@@ -14,6 +14,7 @@
 #include "spec/kernel/launch_formula.h"
 #include "spec/kernel/launch_rules.h"
 #include "spec/kernel/macro_uses.h"
+#include "workloads/kernel/case_form.h"
 #include "workloads/kernel/kernel_binder.h"
 #include "workloads/kernel/kernel_workload.h"
 #include "workloads/kernel/variants_space.h"
@@ -152,13 +153,17 @@ KernelCase::KernelCase(const Json& item, const ReadOptions& options, std::string
     rest += parsed.reference->program.hash;
     std::ranges::for_each(parsed.reference->program.files, add_file);
   }
+  std::string data;
   for (const KernelBuffer& buffer : parsed.buffers) {
+    has_cold_data = has_cold_data || buffer.is_cold;
     for (const DataFile& file : {buffer.element.file(), buffer.expected}) {
       if (file.path.empty() || !options.reads_files) continue;
       add_file(file.path);
-      if (!has_sample_data) rest += hash_text(read_file(file.path, file.offset + file.bytes));
+      if (!has_sample_data) data += hash_text(read_file(file.path, file.offset + file.bytes));
     }
   }
+  rest += data;
+  form = form_of_case(hashed, parsed, data);
   if (means_other_than_in_0_2(parsed.variants.front())) rest += "chains and fractions";
   if (tests_a_false_flag(parsed.variants.front())) rest += "flags";
   case_hash = hash_text(rest);
@@ -179,6 +184,8 @@ KernelCase::KernelCase(const Json& value)
   value.at("sizes").get_to(sizes);
   case_hash = value.at("case_hash");
   family_hash = value.at("family_hash");
+  form = form_of(value);
+  has_cold_data = value.at("has_cold_data");
   has_sample_data = value.at("has_sample_data");
   work = {value.at("flops"), value.at("bytes")};
   weight = value.at("weight");
@@ -197,6 +204,8 @@ Json KernelCase::to_json() const {
           {"sizes", sizes},
           {"case_hash", case_hash},
           {"family_hash", family_hash},
+          {"form", runtime::to_json(form)},
+          {"has_cold_data", has_cold_data},
           {"has_sample_data", has_sample_data},
           {"flops", work.flops},
           {"bytes", work.bytes},
@@ -364,8 +373,8 @@ SizeDraws KernelCase::draws(const DeviceLimits& limits, uint64_t seed) const {
   return {*covers_, size_conditions_of(outline(limits).variants), seed};
 }
 
-std::string KernelCase::selector_hash() const {
-  return hash_text(family_hash + compact_json(covers_->to_json()) +
+std::string KernelCase::selector_hash(const std::string& of_family) const {
+  return hash_text(of_family + compact_json(covers_->to_json()) +
                    compact_json(member(parse_json(item_, origin), "weight")));
 }
 

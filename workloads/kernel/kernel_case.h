@@ -50,7 +50,7 @@ class KernelCase final : public Case, CaseFiles, LaunchRules {
                        const DeviceLimits& limits) const override;
   const Covers* covers() const override { return covers_.get(); }
   SizeDraws draws(const DeviceLimits& limits, uint64_t seed) const override;
-  std::string selector_hash() const override;
+  std::string selector_hash(const std::string& of_family) const override;
   CasePtr at(const Params& other, const DeviceLimits& limits) const override;
 
   KernelCase with_sizes(const Params& other) const;

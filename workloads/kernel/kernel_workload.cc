@@ -216,7 +216,7 @@ class KernelWorkload final : public Workload {
         if (is_summed && member.is_poisoned()) member.init = poison_for_sum(member.type);
       }
       buffers_.create({binder_.buffer_name(slot), std::move(element), buffer.is_written(),
-                       buffer.is_read(), buffer.is_restored(), is_summed},
+                       buffer.is_read(), buffer.is_restored(), is_summed, buffer.is_cold},
                       buffer.seed, binder_.uses_buffer(slot) ? buffer.bytes : 0);
       if (buffer.is_checked()) add_output(slot, buffer);
     }

@@ -59,7 +59,8 @@ double IndexedLandscape::best_ms(const std::vector<size_t>& rows) const {
   return best;
 }
 
-Replay::Replay(const IndexedLandscape& index, size_t compilers, double budget_seconds)
+Replay::Replay(const IndexedLandscape& index, SimulatedHost::Compilers compilers,
+               double budget_seconds)
     : index_(index),
       host_(compilers, budget_seconds),
       launched_(index.landscape().candidates.size()) {}

@@ -43,7 +43,7 @@ class Replay final : public Workload {
   };
 
   // Throws Stopped for a launch that would end after `budget_seconds`.
-  Replay(const IndexedLandscape& index, size_t compilers, double budget_seconds);
+  Replay(const IndexedLandscape& index, SimulatedHost::Compilers compilers, double budget_seconds);
 
   double seconds() const { return host_.seconds(); }
   const std::vector<Evaluation>& evaluations() const { return evaluations_; }

@@ -1,32 +1,48 @@
 // The clock and the compilers of a replay.
 #pragma once
 
-#include <map>
+#include <deque>
 
 #include "workloads/workload.h"
 
 namespace lwstune::internal::inline workloads {
 
-// One compiler takes turns with the launches, as the worker's own does. Several run beside them.
+// One compiler takes turns with the launches, as the worker's own does. Several run beside them,
+// and so do those of other boards.
 class SimulatedHost {
  public:
-  SimulatedHost(size_t compilers, double budget_seconds)
-      : budget_seconds_(budget_seconds), free_at_(compilers) {}
+  struct Compilers {
+    size_t on_each_board = 1;
+    size_t boards = 1;
+  };
+  SimulatedHost(Compilers compilers, double budget_seconds)
+      : budget_seconds_(budget_seconds),
+        own_(compilers.on_each_board),
+        building_(own_ * compilers.boards) {}
 
   double seconds() const { return clock_.seconds(); }
   // Throws Stopped where the budget ends.
   void spend(double seconds);
 
-  size_t compilers() const { return free_at_.size(); }
+  size_t compilers() const { return building_.size(); }
   void queue_build(const LaunchConfig& config, double seconds);
   std::optional<FinishedBuild> next_build(const Deadline& deadline);
   void cancel_builds();
 
  private:
+  struct Build {
+    FinishedBuild finished;
+    double seconds_left;
+  };
+  void advance(double seconds, bool is_launching);
+  void start_queued();
+
   double budget_seconds_;
   SimulatedClock clock_;
-  std::vector<double> free_at_;                  // for each compiler
-  std::multimap<double, FinishedBuild> builds_;  // by when they end
+  size_t own_;                                  // the last so many compilers
+  std::vector<std::optional<Build>> building_;  // by compiler
+  std::deque<FinishedBuild> queued_;
+  std::deque<FinishedBuild> ended_;
 };
 
 }  // namespace lwstune::internal::inline workloads

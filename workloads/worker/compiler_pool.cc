@@ -26,6 +26,10 @@ constexpr double kStartTimeoutSeconds = 120;
 constexpr double kAbandonedSeconds = 1;
 // For each compiler. Beyond this, the oldest binaries that nobody has asked for are dropped.
 constexpr size_t kBinariesKept = 8;
+// Another machine has hung if it takes this long, beyond so many times the longest build.
+constexpr double kLeastOverdueSeconds = 3;
+constexpr double kOverdueFactor = 4;
+constexpr int kOthersPollMilliseconds = 10;
 
 // Where the device has the host's memory or is its processor, a compiler on any core slows it.
 Cores cores_to_spare(const Device& device) {
@@ -58,9 +62,10 @@ CompilerPool::CompilerPool(const Device& device, const WorkerOptions& options)
       allowed_bytes_(
           static_cast<int64_t>(kMemoryShare * static_cast<double>(available_host_bytes()))),
       compilers_(compilers_for(device, options.jobs)),
-      most_running_(size()),
-      spare_(cores_to_spare(device)) {
-  if (size() == 1 || spare_.size() < size()) spare_.clear();
+      most_running_(compilers_.size()),
+      spare_(cores_to_spare(device)),
+      others_(options.other_compilers) {
+  if (size() == 1 || spare_.size() < compilers_.size()) spare_.clear();
   if (size() == 1) return;
   for (Compiler& compiler : compilers_) start(compiler);
 }
@@ -90,7 +95,8 @@ void CompilerPool::add(const ProgramSource& program) {
     return;
   }
   const auto is_this = [&](const auto& compiled) { return is_same(compiled.first, program); };
-  if (std::ranges::none_of(compiled_, is_this) && std::ranges::count(queue_, program) == 0)
+  if (std::ranges::none_of(compiled_, is_this) && std::ranges::none_of(elsewhere_, is_this) &&
+      std::ranges::count(queue_, program) == 0)
     queue_.push_back(program);
 }
 
@@ -127,12 +133,15 @@ void CompilerPool::run(const Deadline& deadline) {
   while (true) {
     has_news = end_overdue() || has_news;
     has_news = limit_memory() || has_news;
+    has_news = collect_from_others() || has_news;
     const size_t known = compiled_.size();
+    dispatch_elsewhere();
     dispatch();
     if (has_news || compiled_.size() != known || deadline.passed()) return;
-    if (std::ranges::none_of(compilers_, &Compiler::is_working)) return;
+    if (std::ranges::none_of(compilers_, &Compiler::is_working) && elsewhere_.empty()) return;
     if (stop_ && stop_()) throw Stopped();
-    has_news = collect(poll_milliseconds(deadline));
+    has_news = collect(std::min(poll_milliseconds(deadline),
+                                others_ != nullptr ? kOthersPollMilliseconds : INT32_MAX));
   }
 }
 
@@ -173,6 +182,52 @@ void CompilerPool::begin(Compiler& compiler, Compiler::State state, double allow
   compiler.process->send(request);
 }
 
+// They come first, since a compiler here is paused for the launches.
+void CompilerPool::dispatch_elsewhere() {
+  for (auto at = queue_.begin(); at != queue_.end() && elsewhere_.size() < others_count_;) {
+    if (std::ranges::count(only_here_, *at) > 0 || !others_->submit(*at)) {
+      ++at;
+      continue;
+    }
+    elsewhere_.emplace_back(std::move(*at), Stopwatch());
+    at = queue_.erase(at);
+  }
+}
+
+void CompilerPool::take_back(size_t place) {
+  const auto sent = elsewhere_.begin() + static_cast<ptrdiff_t>(place);
+  queue_.push_front(only_here_.emplace_back(std::move(sent->first)));
+  elsewhere_.erase(sent);
+}
+
+// Whether any build has ended.
+bool CompilerPool::collect_from_others() {
+  if (others_ == nullptr) return false;
+  bool has_news = false;
+  for (OtherCompilers::Answer& answer : others_->answers()) {
+    const auto sent = std::ranges::find_if(
+        elsewhere_, [&](const auto& one) { return is_same(one.first, answer.program); });
+    if (sent == elsewhere_.end()) continue;
+    // A failure may be that machine's own.
+    if (answer.binary.empty()) {
+      take_back(sent - elsewhere_.begin());
+      continue;
+    }
+    elsewhere_.erase(sent);
+    finish(std::move(answer.program), {{}, std::move(answer.binary), answer.seconds});
+    has_news = true;
+  }
+  others_count_ = others_->count();
+  const double overdue = longest_seconds_ > 0
+                             ? kLeastOverdueSeconds + kOverdueFactor * longest_seconds_
+                             : kStartTimeoutSeconds;
+  while (!elsewhere_.empty() &&
+         (others_count_ == 0 ||
+          (has_idle_compiler() && elsewhere_.front().second.seconds() > overdue)))
+    take_back(0);
+  return has_news;
+}
+
 void CompilerPool::dispatch() {
   using enum Compiler::State;
   for (Compiler& compiler : compilers_) {
@@ -188,20 +243,20 @@ void CompilerPool::dispatch() {
       start(compiler);
   }
   // With no compiler left, the worker must build them.
-  for (; count(kBroken) == size() && !queue_.empty(); queue_.pop_front())
+  for (; count(kBroken) == compilers_.size() && !queue_.empty(); queue_.pop_front())
     finish(queue_.front(), {});
 }
 
 // Whether any build has ended.
 bool CompilerPool::collect(int milliseconds) {
   std::vector<pollfd> sockets;
-  sockets.reserve(size());
+  sockets.reserve(compilers_.size());
   for (const Compiler& compiler : compilers_) {
     sockets.push_back({compiler.is_working() ? compiler.process->socket() : -1, POLLIN, 0});
   }
   if (poll(sockets.data(), sockets.size(), milliseconds) <= 0) return false;
   const size_t busy = count(Compiler::State::kBusy);
-  for (size_t i = 0; i < size(); ++i) {
+  for (size_t i = 0; i < compilers_.size(); ++i) {
     if (sockets[i].revents != 0) receive(compilers_[i]);
   }
   return count(Compiler::State::kBusy) < busy;
@@ -268,6 +323,8 @@ bool CompilerPool::limit_memory() {
 }
 
 void CompilerPool::finish(ProgramSource program, Compiled compiled) {
+  longest_seconds_ = std::max(longest_seconds_, compiled.seconds);
+  std::erase(only_here_, program);
   compiled_.emplace_back(std::move(program), std::move(compiled));
   if (!keeps_binaries_ && compiled_.size() > kBinariesKept * size()) compiled_.pop_front();
 }

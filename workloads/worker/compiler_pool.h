@@ -26,8 +26,11 @@ class CompilerPool {
   CompilerPool(const CompilerPool&) = delete;
   CompilerPool& operator=(const CompilerPool&) = delete;
 
-  // With 1 there is no process: the worker compiles.
-  size_t size() const { return compilers_.size(); }
+  // With those of other machines. With 1 the worker had better compile, and no process is started
+  // until one is needed.
+  size_t size() const {
+    return compilers_.size() + (others_ != nullptr ? std::max<size_t>(1, others_count_) : 0);
+  }
   // The cores that they are pinned to, and may use during a launch. Empty where none can be spared.
   const Cores& spare_cores() const { return spare_; }
   bool has_idle_compiler() const;
@@ -68,6 +71,9 @@ class CompilerPool {
   void begin(Compiler& compiler, Compiler::State state, double allowed_seconds,
              const Json& request);
   void dispatch();
+  void dispatch_elsewhere();
+  bool collect_from_others();
+  void take_back(size_t place);
   bool collect(int milliseconds);
   void receive(Compiler& compiler);
   bool end_overdue();
@@ -84,6 +90,11 @@ class CompilerPool {
   Cores spare_;
   std::deque<ProgramSource> queue_;
   std::deque<std::pair<ProgramSource, Compiled>> compiled_;  // the oldest first
+  OtherCompilers* others_;
+  size_t others_count_ = 0;
+  std::vector<std::pair<ProgramSource, Stopwatch>> elsewhere_;  // the oldest first
+  std::vector<ProgramSource> only_here_;
+  double longest_seconds_ = 0;  // of any build so far
   bool keeps_binaries_ = false;
   Stopwatch age_;
   std::optional<Stopwatch> pause_;

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "workloads/case.h"
 #include "workloads/devices.h"
+#include "workloads/worker/other_compilers.h"
 #include "workloads/worker/process.h"
 
 namespace lwstune::internal::inline workloads {
@@ -18,6 +19,7 @@ struct WorkerOptions {
   int jobs = 0;                  // programs to compile at once; 0 suits the machine
   std::function<bool()> stop{};  // polled while waiting; true throws Stopped
   WarnOf warn{};                 // called once with each of the worker's warnings
+  OtherCompilers* other_compilers = nullptr;
 };
 
 Trial timed_out_build(double timeout_seconds);

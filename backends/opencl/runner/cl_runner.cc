@@ -23,6 +23,9 @@ constexpr std::string_view kClockProbeSource =
 constexpr std::string_view kDelaySource =
 #include "backends/opencl/runner/delay.cl.inc"
     ;
+constexpr std::string_view kTouchSource =
+#include "backends/opencl/runner/touch.cl.inc"
+    ;
 // A smaller batch is of launches that take longer than it does to queue them.
 constexpr int kLeastDelayedLaunches = 8;
 // A driver that lists this extension models its times, and does not spend them.
@@ -98,8 +101,8 @@ std::optional<ProgramSource> ClRunner::unless_built(const ProgramSource& program
 
 double ClRunner::run(const Launch& launch) { return by_device_clock(watched(launch, 1)).ns; }
 
-// By a kernel, since the driver's own copy may go round the caches.
-void ClRunner::evict_caches() {
+// Returns the bytes of each.
+int64_t ClRunner::make_evictors() {
   // Drivers misreport their caches: 4 MiB for 50 MB of L2 on one. No GPU's is near a 500th of its
   // memory.
   const int64_t wanted = device().limits.gpu
@@ -111,6 +114,31 @@ void ClRunner::evict_caches() {
     fill(*buffer, std::byte{1}, 0, bytes);
     evictors_.push_back(std::move(buffer));
   }
+  return bytes;
+}
+
+void ClRunner::start_emptying_caches() {
+  const int64_t bytes = make_evictors();
+  for (const auto& evictor : evictors_) start_reading(*evictor, bytes);
+}
+
+void ClRunner::start_reading(const DeviceMemory& from, int64_t bytes) {
+  const int64_t count = std::min<int64_t>(ceil_div(bytes / 4, int64_t{8}), INT32_MAX);
+  if (count == 0) return;
+  cl_kernel kernel = own_kernel(kTouchSource, "touch");
+  set_argument(kernel, 0, cl_handle_of(from));
+  set_argument(kernel, 1, static_cast<cl_uint>(count));
+  set_argument(kernel, 2, static_cast<cl_uint>(count));
+  set_argument<cl_mem>(kernel, 3, nullptr);
+  enqueue(queue(), kernel,
+          make_range(std::array{static_cast<size_t>(count)}, LocalSize{small_group(kernel), 1, 1},
+                     true),
+          nullptr);
+}
+
+// By a kernel, since the driver's own copy may go round the caches.
+void ClRunner::evict_caches() {
+  const int64_t bytes = make_evictors();
   const size_t group = small_group(copy_kernel(1));
   run(copy({kKernelCopy, {{"items", 1}}, LocalSize{group, 1, 1}}, *evictors_[0], *evictors_[1],
            bytes));

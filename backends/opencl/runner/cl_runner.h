@@ -44,6 +44,8 @@ class ClRunner final : public Backend {
   void start_copy(const DeviceMemory& from, const DeviceMemory& to, int64_t to_offset,
                   int64_t bytes) override;
   void finish() override;
+  void start_emptying_caches() override;
+  void start_reading(const DeviceMemory& from, int64_t bytes) override;
   void write(const DeviceMemory& to, int64_t offset, std::span<const std::byte> bytes) override;
   void read(const DeviceMemory& from, int64_t offset, int64_t bytes,
             const EachPiece& each_piece) override;
@@ -72,6 +74,7 @@ class ClRunner final : public Backend {
 
  private:
   cl_kernel copy_kernel(int64_t items);
+  int64_t make_evictors();
   void evict_caches();
   void delay_queue(size_t commands);
   LaunchTimes launch_and_wait(const Launch& launch, int launches);

@@ -1,0 +1,123 @@
+#include "boards/shared_builds.h"
+
+#include <boost/algorithm/hex.hpp>
+#include <boost/algorithm/string/replace.hpp>
+#include <nlohmann/json.hpp>
+
+#include <filesystem>
+
+#include "base/text.h"
+#include "spec/source/options.h"
+#include "workloads/worker/compiler_pool.h"
+
+namespace lwstune::internal::inline boards {
+namespace {
+
+// In place of a board's own folder, and around a folder of headers. No path holds them.
+constexpr const char* kRootMark = "\1";
+constexpr const char* kFolderMark = "\2";
+constexpr double kHelperPollSeconds = 0.01;
+
+// Messages are JSON, and sources and binaries need not be UTF-8.
+std::string encoded(const std::string& bytes) { return boost::algorithm::hex(bytes); }
+std::string decoded(const std::string& digits) { return boost::algorithm::unhex(digits); }
+
+std::string real_path(const std::string& path) {
+  std::error_code error;
+  const std::string real = std::filesystem::canonical(path, error);
+  return error ? path : real;
+}
+
+// A descriptor names a folder only on the board that holds it.
+std::string with_folders_named(std::string options) {
+  constexpr std::string_view kFlag = " -I ";
+  for (size_t at = 0; (at = options.find(" -I /proc/", at)) != std::string::npos;) {
+    const size_t size = options.find(' ', at + kFlag.size()) - at;
+    const std::string folder = options.substr(at, size).substr(kFlag.size());
+    options.replace(at, size, kFolderMark + real_path(folder) + kFolderMark);
+  }
+  return options;
+}
+
+std::string with_folders_held(const std::string& options) {
+  std::string held;
+  bool is_folder = true;
+  for (const std::string_view part : split(options, kFolderMark)) {
+    is_folder = !is_folder;
+    held += is_folder ? include_option(std::string(part)) : std::string(part);
+  }
+  return held;
+}
+
+}  // namespace
+
+void HelpingBoards::read_messages() {
+  for (const Json& message : input_.messages()) {
+    if (message.contains("compilers")) count_ = message["compilers"];
+    const Json& built = member(message, "built");
+    if (auto asked = waiting_.extract(text_of(built, "id")))
+      answers_.push_back(
+          {std::move(asked.mapped()), decoded(built.at("binary")), built.at("seconds")});
+  }
+}
+
+size_t HelpingBoards::count() {
+  read_messages();
+  return count_;
+}
+
+bool HelpingBoards::submit(const ProgramSource& program) {
+  const std::string options = with_folders_named(program.options);
+  if (options.find("/proc/") != std::string::npos) return false;
+  const auto elsewhere = [&](const std::string& text) {
+    return encoded(boost::replace_all_copy(text, root_, kRootMark));
+  };
+  const std::string id = std::to_string(submitted_++);
+  waiting_.emplace(id, program);
+  send_event("build", {{"id", id},
+                       {"text", encoded(program.text)},
+                       {"options", elsewhere(options)},
+                       {"folder", elsewhere(real_path(program.folder))}});
+  return true;
+}
+
+std::vector<OtherCompilers::Answer> HelpingBoards::answers() {
+  read_messages();
+  return std::exchange(answers_, {});
+}
+
+void compile_for_others(const Job& job, const std::string& root, BoardInput& input,
+                        const std::function<void(const RemoteWorkload&)>& on_start) {
+  const WorkerOptions& options = job.run.worker;
+  std::optional<CompilerPool> pool;
+  on_start(RemoteWorkload(options, [&](const Device& device) { pool.emplace(device, options); }));
+  if (!pool) return;
+  send_event("compilers", pool->size());
+  std::map<std::string, ProgramSource> wanted;  // by id
+  while (!options.stop()) {
+    for (const Json& message : input.messages()) {
+      const Json& build = message.at("build");
+      const auto here = [&](const char* key) {
+        return boost::replace_all_copy(decoded(build.at(key)), kRootMark, root);
+      };
+      pool->add(wanted[build.at("id")] = {decoded(build.at("text")),
+                                          with_folders_held(here("options")), here("folder")});
+    }
+    if (wanted.empty()) BoardInput::wait(kHelperPollSeconds);
+    pool->run(Deadline(wanted.empty() ? 0 : kHelperPollSeconds));
+    std::erase_if(wanted, [&](const auto& one) {
+      const std::optional<CompilerPool::Compiled> compiled = pool->take(one.second);
+      if (!compiled) {
+        // Another lead may have asked for the same, and taken it.
+        pool->add(one.second);
+        return false;
+      }
+      send_event("built", {{"id", one.first},
+                           {"binary", encoded(compiled->binary)},
+                           {"seconds", compiled->seconds}});
+      return true;
+    });
+  }
+}
+
+}  // namespace lwstune::internal::inline boards
