@@ -118,7 +118,14 @@ int run_simulation(const SimulateFlags& options) {
   const Landscape landscape = load_landscape(options.file, warn);
   std::vector<Landscape> before;
   before.reserve(options.after.size());
-  for (const std::string& file : options.after) before.push_back(load_landscape(file, warn));
+  for (const std::string& file : options.after) {
+    const ParamValues own = all_params(landscape.candidates.front());
+    const ParamValues other =
+        all_params(before.emplace_back(load_landscape(file, warn)).candidates.front());
+    if (!own.empty() &&
+        std::ranges::none_of(other, [&](const auto& one) { return own.contains(one.first); }))
+      reject("--after {}: it has none of the parameters of {}", file, options.file);
+  }
   const Simulation result = simulate(landscape, how, before);
   const Json trace = options.trace ? trace_of(result, landscape) : Json();
   if (options.json) {

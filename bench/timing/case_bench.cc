@@ -109,7 +109,7 @@ void CaseBench::warm_up() {
   }
   // One batch size for all three, so that each bears the same share of a batch's overhead. It
   // follows the copy, so that a slower kernel does not change it.
-  launches_ = plan_.cold ? 1 : sampler.launches();
+  launches_ = is_cold() ? 1 : sampler.launches();
 }
 
 void CaseBench::take_turns(double seconds) {
@@ -119,8 +119,8 @@ void CaseBench::take_turns(double seconds) {
   // Otherwise only a clock that barely moves comes near this.
   constexpr double kMostWarmWallTimeFactor = 100;
   constexpr double kLeastWarmWallSeconds = 5;
-  const Deadline deadline(plan_.cold ? kMostWallTimeFactor * seconds
-                                     : kLeastWarmWallSeconds + kMostWarmWallTimeFactor * seconds);
+  const Deadline deadline(is_cold() ? kMostWallTimeFactor * seconds
+                                    : kLeastWarmWallSeconds + kMostWarmWallTimeFactor * seconds);
   const auto has_enough = [&](const Subject* subject) {
     if (!subject->wanted || !subject->trial.ok()) return true;
     const std::vector<double>& batches = subject->batches;

@@ -30,6 +30,7 @@ class CaseBench {
   // Runs `step`. If that finds the device's clock wrong, warms up and runs it by the host's.
   void with_good_clock(const std::function<void()>& step);
   void choose_copy(Sampler& sampler);
+  bool is_cold() const { return plan_.cold || case_->has_cold_data; }
   void warm_up();
   void take_turns(double seconds);
 

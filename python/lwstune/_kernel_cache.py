@@ -135,7 +135,8 @@ class KernelCache:
         # pyopencl takes far longer than a launch to wrap a kernel, and the same few recur.
         self._wrapped = functools.cache(pyopencl.Kernel.from_int_ptr)
         # At exit the driver may have gone first.
-        weakref.finalize(self, library.lwstune_close_cache, self._cache).atexit = False
+        closer = weakref.finalize(self, library.lwstune_close_cache, self._cache)
+        closer.atexit = False  # type: ignore[misc]  # the stubs lack this property
 
     def get(
         self,
@@ -151,7 +152,7 @@ class KernelCache:
         `source` and `include` are as for `tune_kernel`, and `headers` has texts by the names that
         include them. Raises an ArgumentError if no launch is legal, or the code is not as tuned.
         """
-        values = [(size.encode(), value) for size, value in whole_sizes(name, sizes).items()]
+        values = [c.Value(key.encode(), value) for key, value in whole_sizes(name, sizes).items()]
         ready = c.Ready()
         match = c.library().lwstune_get(
             self._cache,

@@ -6,6 +6,8 @@
 // The first write to a file of version 1 keeps that as FILE.v1.
 #pragma once
 
+#include <nlohmann/json.hpp>
+
 #include <functional>
 
 #include "base/error.h"

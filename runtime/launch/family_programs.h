@@ -4,6 +4,7 @@
 #include <set>
 
 #include "backends/opencl/program_cache.h"
+#include "base/error.h"
 #include "base/memo.h"
 #include "spec/source/source_bundle.h"
 

@@ -24,14 +24,20 @@ std::string read_kernel_source(const std::string& path) {
 
 std::string without_comments(std::string_view source) {
   std::string joined;
+  size_t line_start = 0;
   for (size_t at = 0; at < source.size(); ++at) {
     if (source.substr(at).starts_with("\r\n")) continue;
     const char c = source[at] == '\r' ? '\n' : source[at];
-    if (c == '\n' && joined.ends_with('\\')) {
-      joined.pop_back();
+    // Compilers allow spaces after the backslash.
+    const size_t last = c == '\n'
+                            ? std::string_view(joined).substr(line_start).find_last_not_of(" \t")
+                            : std::string::npos;
+    if (last != std::string::npos && joined[line_start + last] == '\\') {
+      joined.resize(line_start + last);
     } else {
       joined += c;
     }
+    if (c == '\n') line_start = joined.size();
   }
   std::string code;
   char quote = 0;

@@ -139,6 +139,9 @@ class TuneAndBenchTest(CliTest):
         self.assertEqual(rows, self.entries()[flatten_id(4096)]["candidates"])
         simulate = ["simulate", landscape, "--evaluations", 30, "--seeds", 2, "--json", "--trace"]
         self.assertEqual(len(json.loads(self.lwstune(*simulate).stdout)["trace"]), 60)
+        self.lwstune(*simulate, "--after", landscape, "--boards", 2)
+        other = self.write("other.csv", "unheard_of,time_ms\n1,1\n")
+        self.assertIn("none of the par", self.lwstune(*simulate, "--after", other, code=2).stderr)
 
     def test_a_new_driver_makes_answers_stale_and_adds_a_record(self):
         self.tune()

@@ -71,12 +71,48 @@ class Edits(EditTest):
             self.edit(BODY + body, prelude=prelude)
             self.assertEqual(len(self.tried_anew()), 6)
 
+    def test_what_only_looks_like_a_comment_or_a_tolerance_is_an_edit(self):
+        line = {"options": "-DL=__LINE__"}
+        for before, after in (
+            ({"prelude": "// a\n#define Z\n"}, {"prelude": "// a \\ \n#define Z\n"}),
+            (line, {**line, "prelude": "// a\n"}),
+            ({"define": {"tolerance": 0}}, {"define": {"tolerance": 1}}),
+        ):
+            self.edit(**before)
+            self.tune()
+            self.edit(**after)
+            self.assertEqual(len(self.tried_anew()), 6, after)
+
+    def test_a_header_may_get_a_first_comment(self):
+        for comment in ("", "// Licence\n\n"):
+            self.write("my kernels/k.h", comment + "#define Z\n")
+            self.edit(prelude='#include "k.h"\n')
+            self.assertEqual("tuned already" in self.tune().stderr, bool(comment))
+
+    def test_a_new_baseline_judges_again(self):
+        body = BODY + "\nif (SLOW == 0 || SLOW == 3) y[i] += 1;"
+        for mended in ({"default": {"SLOW": 2}}, {"params": {"SLOW": [4, 2, 1], "A": [1]}}):
+            (self.folder / "db.json").unlink(missing_ok=True)
+            fields = {"params": {"SLOW": [3, 2, 1, 0], "A": [1]}}
+            self.edit(body, **fields)
+            self.tune()
+            self.edit(body, **fields | mended)
+            self.assertNotIn("displaced", self.tune().stderr)
+            self.assertEqual(self.entry()["params"]["SLOW"], 1)
+
     def test_a_new_value_times_only_its_settings(self):
         self.edit(params={"SLOW": [2, 1], "A": [1, 2]})
         self.tune()
         self.edit()
         self.assertEqual(self.tried_anew(), {(0, 1), (0, 2)})
         self.assertEqual(self.entry()["params"]["SLOW"], 0)
+
+    def test_a_new_value_does_not_try_a_rejected_setting_again(self):
+        body = BODY + "\nif (SLOW == 1) y[i] += 1;"
+        self.edit(body, params={"SLOW": [2, 1], "A": [1, 2]})
+        self.tune()
+        self.edit(body)
+        self.assertEqual(self.tried_anew(), {(0, 1), (0, 2)})
 
     def test_a_removed_value_wins_no_longer(self):
         self.edit()

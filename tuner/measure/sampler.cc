@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/stopwatch.h"
+
 namespace lwstune::internal::inline tuner {
 namespace {
 
@@ -11,6 +13,8 @@ constexpr double kMostLaunches = 32;
 // Of device time. A GPU leaves its idle clock within it.
 constexpr double kWarmUpNs = 4e6;
 constexpr int kMostWarmUpRounds = 20;
+// The device has then been busy with something else, such as emptying its caches.
+constexpr double kMostWarmUpSeconds = 0.25;
 
 }  // namespace
 
@@ -29,7 +33,9 @@ double Sampler::sample(const LaunchConfig& config) { return std::log(time(config
 double Sampler::warm_up(const LaunchConfig& config) {
   double single = single_ns(config);
   double busy_ns = single;
-  for (int round = 0; round < kMostWarmUpRounds && busy_ns < kWarmUpNs; ++round) {
+  const Deadline deadline(kMostWarmUpSeconds);
+  for (int round = 0; round < kMostWarmUpRounds && busy_ns < kWarmUpNs && !deadline.passed();
+       ++round) {
     batch_for(single);
     busy_ns += time(config, launches_) * launches_;
     single = std::min(single, single_ns(config));

@@ -144,7 +144,7 @@ class CaseSearch {
 
   void take_as_winner(Entry entry, bool can_go_on, Update& update) {
     const std::optional<Entry> first = run_.database.first_entry(*case_);
-    if (first && !first->origin.case_hash.empty() &&
+    if (first && !progress_.is_carried_over && !first->origin.case_hash.empty() &&
         !first->origin.matches({entry.origin.source_hash, entry.origin.case_hash}))
       run_.observer.displaced(case_->config_id, *first);
     entry.evaluated = progress_.evaluations();

@@ -20,18 +20,22 @@ SearchProgress search_before_edit(const Json& record, const std::string& config_
   return found != nullptr ? progress_from(*found) : SearchProgress{};
 }
 
-void carry_over(SearchProgress& search, const Origin& origin, const CaseForm& form) {
+void carry_over(SearchProgress& search, const Case& one, const Origin& origin,
+                const DeviceLimits& limits) {
+  const CaseForm& form = one.form;
   search.origin = origin;
   const CaseForm old = std::exchange(search.form, form);
   if (old == form) return;
   search.is_carried_over = true;
   search.exhausted = false;
   search.budget_seconds = 0;
-  if (old.tolerances != form.tolerances) {
+  // The baseline's output may be what the others were held against.
+  const LaunchConfig baseline = search.baseline.value_or(LaunchConfig{});
+  if (old.tolerances != form.tolerances ||
+      one.rules()->as_candidate({baseline.variant, {}, baseline.lws}, limits) != baseline) {
     for (auto& [config, trial] : search.trials) {
       trial.is_checked = false;
-      if (trial.fault == Fault::kWrong || trial.fault == Fault::kUnstable)
-        search.to_retry.push_back(config);
+      if (Trial{.fault = trial.fault}.gave_bad_output()) search.to_retry.push_back(config);
     }
     for (const LaunchConfig& config : search.to_retry) search.trials.erase(config);
   }

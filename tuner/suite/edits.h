@@ -1,7 +1,7 @@
 // What still holds of a search after its case has been edited.
 #pragma once
 
-#include "runtime/database/search.h"
+#include "workloads/case.h"
 
 namespace lwstune::internal::inline tuner {
 
@@ -11,6 +11,7 @@ SearchProgress search_before_edit(const Json& record, const std::string& config_
                                   const Origin& origin, const CaseForm& form);
 
 // Makes it a search of the case as it is now, with only what the edit has opened left to do.
-void carry_over(SearchProgress& search, const Origin& origin, const CaseForm& form);
+void carry_over(SearchProgress& search, const Case& one, const Origin& origin,
+                const DeviceLimits& limits);
 
 }  // namespace lwstune::internal::inline tuner

@@ -116,7 +116,7 @@ SearchStart SuiteDatabase::start_for(const Case& one) const {
 SearchProgress SuiteDatabase::inherited_search(const Case& one) const {
   SearchProgress search =
       search_before_edit(find_record(document_, device_), one.config_id, origin_of(one), one.form);
-  if (!search.trials.empty()) carry_over(search, origin_of(one), one.form);
+  if (!search.trials.empty()) carry_over(search, one, origin_of(one), limits_);
   return search;
 }
 
@@ -136,7 +136,7 @@ std::optional<Entry> SuiteDatabase::adopt_entry(const Case& one) {
   // It says what the family's builds were chosen by.
   if (entry.max_builds > 0) entry.weight = earlier->weight;
   if (!entry.recipe) return std::nullopt;
-  carry_over(search, entry.origin, one.form);
+  carry_over(search, one, entry.origin, limits_);
   update.progress = std::move(search);
   save(one, update);
   return earlier;

@@ -312,11 +312,25 @@ void BufferSet::restore_for_timing(const BufferLaunch& launch) {
   backend_.finish();
 }
 
-void BufferSet::leave_only_warm_buffers_in_cache(const BufferLaunch& launch) {
-  backend_.start_emptying_caches();
-  for (const BufferLaunch::Use& use : launch.uses) {
-    const Slot& slot = slots_[use.buffer];
-    if (!slot.buffer.is_cold && !use.image) backend_.start_reading(*slot.memory, slot.bytes);
+Trial BufferSet::time_cold(const BufferLaunch& launch, int launches, Clock clock) {
+  // To empty the caches takes far longer than a short launch, so a batch ends early.
+  constexpr int kMostLaunches = 4;
+  const Deadline deadline(0.002);
+  double total_ns = 0;
+  for (int count = 1;; ++count) {
+    restore_for_timing(launch);
+    backend_.start_emptying_caches();
+    for (const BufferLaunch::Use& use : launch.uses) {
+      const Slot& slot = slots_[use.buffer];
+      if (!slot.buffer.is_cold && !use.image) backend_.start_reading(*slot.memory, slot.bytes);
+    }
+    // The device must not idle before the launch, unless the host's clock would count the wait.
+    if (clock == Clock::kHost) backend_.finish();
+    Trial trial = backend_.time(launch.launch, 1, clock);
+    if (!trial.ok()) return trial;
+    total_ns += trial.ns;
+    if (count >= std::min(launches, kMostLaunches) || deadline.passed())
+      return {.ns = total_ns / count};
   }
 }
 
@@ -366,22 +380,14 @@ Trial BufferSet::time(const BufferLaunch& launch, int launches, Clock clock) {
   const auto is_updated = [&](const auto& use) { return slots_[use.buffer].buffer.restored; };
   const bool has_cold = std::ranges::any_of(
       launch.uses, [&](const auto& use) { return slots_[use.buffer].buffer.is_cold; });
-  if (has_cold) {
-    // To empty the caches takes far longer than a short launch.
-    constexpr int kMostColdLaunches = 4;
-    launches = std::min(launches, kMostColdLaunches);
-  } else if (std::ranges::none_of(launch.uses, is_updated)) {
+  if (has_cold) return time_cold(launch, launches, clock);
+  if (std::ranges::none_of(launch.uses, is_updated))
     return backend_.time(launch.launch, launches, clock);
-  } else if (const auto trial =
-                 launches > 1 ? time_on_copies(launch, launches, clock) : std::nullopt) {
+  if (const auto trial = launches > 1 ? time_on_copies(launch, launches, clock) : std::nullopt)
     return *trial;
-  }
   double total_ns = 0;
   for (int i = 0; i < launches; ++i) {
     restore_for_timing(launch);
-    if (has_cold) leave_only_warm_buffers_in_cache(launch);
-    // The device must not idle before the launch, unless the host's clock would count the wait.
-    if (has_cold && clock == Clock::kHost) backend_.finish();
     Trial trial = backend_.time(launch.launch, 1, clock);
     if (!trial.ok()) return trial;
     total_ns += trial.ns;

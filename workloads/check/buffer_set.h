@@ -109,7 +109,7 @@ class BufferSet {
   double launch_and_store(const BufferLaunch& launch, const Launch& commands);
   void store_images(const BufferLaunch& launch);
   void restore_for_timing(const BufferLaunch& launch);
-  void leave_only_warm_buffers_in_cache(const BufferLaunch& launch);
+  Trial time_cold(const BufferLaunch& launch, int launches, Clock clock);
   std::optional<Trial> time_on_copies(const BufferLaunch& launch, int launches, Clock clock);
 
   Backend& backend_;
