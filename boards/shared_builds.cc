@@ -7,8 +7,10 @@
 #include <filesystem>
 
 #include "base/text.h"
+#include "boards/helper_timer.h"
 #include "spec/source/options.h"
 #include "workloads/worker/compiler_pool.h"
+#include "workloads/worker/wire.h"
 
 namespace lwstune::internal::inline boards {
 namespace {
@@ -55,9 +57,12 @@ void HelpingBoards::read_messages() {
   for (const Json& message : input_.messages()) {
     if (message.contains("compilers")) count_ = message["compilers"];
     const Json& built = member(message, "built");
-    if (auto asked = waiting_.extract(text_of(built, "id")))
-      answers_.push_back(
-          {std::move(asked.mapped()), decoded(built.at("binary")), built.at("seconds")});
+    auto asked = waiting_.extract(text_of(built, "id"));
+    if (!asked) continue;
+    Answer& answer = answers_.emplace_back(std::move(asked.mapped()));
+    answer.binary = decoded(built.at("binary"));
+    answer.seconds = built.at("seconds");
+    answer.ratio = built.at("ratio");
   }
 }
 
@@ -66,18 +71,21 @@ size_t HelpingBoards::count() {
   return count_;
 }
 
-bool HelpingBoards::submit(const ProgramSource& program) {
+bool HelpingBoards::submit(const ProgramSource& program, const TimingRequest& timing) {
   const std::string options = with_folders_named(program.options);
   if (options.find("/proc/") != std::string::npos) return false;
   const auto elsewhere = [&](const std::string& text) {
     return encoded(boost::replace_all_copy(text, root_, kRootMark));
   };
   const std::string id = std::to_string(submitted_++);
-  waiting_.emplace(id, program);
+  waiting_[id] = {program, "", 0, timing, 0};
   send_event("build", {{"id", id},
                        {"text", encoded(program.text)},
                        {"options", elsewhere(options)},
-                       {"folder", elsewhere(real_path(program.folder))}});
+                       {"folder", elsewhere(real_path(program.folder))},
+                       {"case", timing.config_id},
+                       {"candidate", to_json(timing.candidate)},
+                       {"control", to_json(timing.control)}});
   return true;
 }
 
@@ -90,31 +98,44 @@ void compile_for_others(const Job& job, const std::string& root, BoardInput& inp
                         const std::function<void(const RemoteWorkload&)>& on_start) {
   const WorkerOptions& options = job.run.worker;
   std::optional<CompilerPool> pool;
-  on_start(RemoteWorkload(options, [&](const Device& device) { pool.emplace(device, options); }));
+  RemoteWorkload worker(options, [&](const Device& device) { pool.emplace(device, options); });
+  on_start(worker);
   if (!pool) return;
   send_event("compilers", pool->size());
-  std::map<std::string, ProgramSource> wanted;  // by id
+  HelperTimer timer(worker, job.cases);
+  std::map<std::string, std::pair<ProgramSource, TimingRequest>> wanted;  // by id
   while (!options.stop()) {
     for (const Json& message : input.messages()) {
       const Json& build = message.at("build");
       const auto here = [&](const char* key) {
         return boost::replace_all_copy(decoded(build.at(key)), kRootMark, root);
       };
-      pool->add(wanted[build.at("id")] = {decoded(build.at("text")),
-                                          with_folders_held(here("options")), here("folder")});
+      const ProgramSource program{decoded(build.at("text")), with_folders_held(here("options")),
+                                  here("folder")};
+      wanted[build.at("id")] = {program,
+                                {build.at("case"), config_from_wire(build.at("candidate")),
+                                 config_from_wire(build.at("control"))}};
+      pool->add(program);
     }
     if (wanted.empty()) BoardInput::wait(kHelperPollSeconds);
     pool->run(Deadline(wanted.empty() ? 0 : kHelperPollSeconds));
     std::erase_if(wanted, [&](const auto& one) {
-      const std::optional<CompilerPool::Compiled> compiled = pool->take(one.second);
+      const auto& [program, timing] = one.second;
+      const std::optional<CompilerPool::Compiled> compiled = pool->take(program);
       if (!compiled) {
         // Another lead may have asked for the same, and taken it.
-        pool->add(one.second);
+        pool->add(program);
         return false;
+      }
+      double ratio = 0;
+      if (!timing.config_id.empty() && !compiled->binary.empty()) {
+        pool->pause();
+        ratio = timer.ratio_of(timing, compiled->binary);
       }
       send_event("built", {{"id", one.first},
                            {"binary", encoded(compiled->binary)},
-                           {"seconds", compiled->seconds}});
+                           {"seconds", compiled->seconds},
+                           {"ratio", ratio}});
       return true;
     });
   }

@@ -1,5 +1,6 @@
-// Boards of one kind share a search. One leads: it chooses, times and checks every candidate, so no
-// two boards' times are ever compared. The others compile for it, which is what takes the time.
+// Boards of one kind share a search. One leads: it chooses the candidates, and times and checks any
+// that could win. The others compile for it. Where launches are long they also time what they have
+// built, and give that as a ratio to the control's time on their own board.
 //
 // A lead sends "build" events, and is told of "compilers" and of each that is "built". A helper
 // says how many "compilers" it has, is sent each "build", and sends "built" events.
@@ -18,7 +19,7 @@ class HelpingBoards final : public OtherCompilers {
   HelpingBoards(BoardInput& input, std::string root) : input_(input), root_(std::move(root)) {}
 
   size_t count() override;
-  bool submit(const ProgramSource& program) override;
+  bool submit(const ProgramSource& program, const TimingRequest& timing) override;
   std::vector<Answer> answers() override;
 
  private:
@@ -28,7 +29,7 @@ class HelpingBoards final : public OtherCompilers {
   std::string root_;
   size_t count_ = 0;
   size_t submitted_ = 0;
-  std::map<std::string, ProgramSource> waiting_;  // by id
+  std::map<std::string, Answer> waiting_;  // by id
   std::vector<Answer> answers_;
 };
 

@@ -18,7 +18,13 @@ struct FinishedBuild {
   LaunchConfig config;
   Trial trial;
   double seconds = 0;  // that its compiler took
+  // Its time over the control's, if the board that built it has timed both. Else 0.
+  double ratio_elsewhere = 0;
 };
+
+// Such a board takes the least of so many launches, and times the control again after so many.
+constexpr int kLaunchesElsewhere = 2;
+constexpr int kCandidatesForAControl = 6;
 
 // What the checks so far say of the default, where its output is taken for the right one.
 struct BaselineReview {
@@ -71,6 +77,8 @@ class Workload {
   // Hints: no launch should be shorter than this; nothing more will be built.
   virtual void expect_launches(double /*shortest_ns*/) {}
   virtual void expect_no_more_builds() {}
+  // Until the builds are cancelled, another board that builds a candidate may time it too.
+  virtual void let_others_time(const LaunchConfig& /*control*/) {}
 
   // Launches back to back.
   virtual Trial time(const LaunchConfig& config, int launches, Clock clock) = 0;

@@ -384,13 +384,16 @@ class OneSearchOnAFarm(BoardTest, KernelTest):
         self.boards = [self.board(name) for name in ("a", "b", "c")]
         for board in self.boards:
             board.use_slow_builds(is_slower=board.name == "b")
-        self.write("my kernels/steps.h", "#define STEPS (SLOW * 3000)\n")
+
+    def start_tuning(self, steps=3000, sizes=(64, 128), values=6):
+        self.settings = 3 * values
+        self.write("my kernels/steps.h", f"#define STEPS (SLOW * {steps})\n")
         self.case(
             "volatile float s = x[i];\n"
             "for (int k = 0; k < STEPS; ++k) s = x[i];\ny[i] = s + 0 * A;",
             prelude='#include "steps.h"\n',
-            sizes={"N": [64, 128]},
-            params={"SLOW": [2, 1, 0], "A": list(range(6))},
+            sizes={"N": sizes},
+            params={"SLOW": [2, 1, 0], "A": list(range(values))},
             local=[8],
         )
         hosts = self.write("hosts", "a\nb\nc\n")
@@ -402,6 +405,7 @@ class OneSearchOnAFarm(BoardTest, KernelTest):
 
     def lead_and_helper(self):
         """Once a helper has begun. The lead has built the default."""
+        self.start_tuning()
 
         def working():
             return [board for board in self.boards if self.settings_built_by(board)]
@@ -409,16 +413,32 @@ class OneSearchOnAFarm(BoardTest, KernelTest):
         self.wait_until(lambda: len(working()) > 1 or self.process.poll() is not None)
         return sorted(working(), key=lambda one: ("0", "2") not in self.settings_built_by(one))[:2]
 
-    def assert_tuned(self):
+    def assert_tuned(self, sizes=2):
         said = self.ended(self.process, 0)
         found = [(one["params"]["SLOW"], one["evaluated"]) for one in self.entries().values()]
-        self.assertEqual((found, len(self.finished())), ([(0, 18)] * 2, 2), said)
+        self.assertEqual((found, len(self.finished())), ([(0, self.settings)] * sizes, sizes), said)
+
+    def assert_each_is_built_once(self, sizes=2):
+        """But for the baseline, which a board needs to time anything."""
+        self.assert_tuned(sizes)
+        built = [self.settings_built_by(board) for board in self.boards]
+        counts = Counter(sum(built, []))
+        del counts["0", "2"]
+        self.assertEqual(list(counts.values()), [1] * (self.settings - 1), built)
+        self.assertTrue(all(built), built)
 
     def test_the_boards_share_the_builds_and_none_is_made_twice(self):
-        self.assert_tuned()
-        built = [self.settings_built_by(board) for board in self.boards]
-        self.assertEqual(sorted(Counter(sum(built, [])).values()), [1] * 18, built)
-        self.assertTrue(all(built), built)
+        self.start_tuning()
+        self.assert_each_is_built_once()
+
+    def test_nor_where_the_sizes_have_too_few_settings_to_share_a_search(self):
+        self.start_tuning(values=4)
+        self.assert_each_is_built_once()
+
+    def test_helpers_time_long_launches_against_their_own_baseline(self):
+        self.start_tuning(steps=500000, sizes=[64])
+        self.assert_each_is_built_once(sizes=1)
+        self.assertEqual(["timed" in board.builds() for board in self.boards], [True] * 3)
 
     def test_a_helper_that_drops_loses_nothing(self):
         self.lead_and_helper()[1].kill()

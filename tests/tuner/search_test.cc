@@ -169,6 +169,17 @@ TEST(Simulate, BoardsShareTheBuilds) {
   EXPECT_NEAR(seconds_on(1) / seconds_on(4), 4, 0.1);
 }
 
+TEST(Simulate, BoardsShareLongLaunchesToo) {
+  Landscape landscape = with_builds(bowl(), 0.5);
+  for (std::optional<double>& ms : landscape.times_ms) {
+    if (ms) *ms *= 200;
+  }
+  const Simulation one = simulate(landscape, {.seeds = 2});
+  const Simulation many = simulate(landscape, {.compilers = {1, 16}, .seeds = 2});
+  EXPECT_EQ(many.of_optimum, 1);
+  EXPECT_GT(one.seconds / many.seconds, 4);
+}
+
 TEST(Simulate, ASlowBuildHoldsUpNoOtherCompiler) {
   Landscape landscape = flat(64, 1);
   for (size_t row = 7; row < 64; row += 16) landscape.builds_ms[row] = 20000;

@@ -191,6 +191,7 @@ bool Exploration::collect_build(const Deadline& deadline) {
   if (!built) return false;
   history_.set_build_seconds(built->point, built->seconds);
   search_.tell_build(built->point, history_.build_seconds(built->point).value_or(0));
+  if (built->ratio_elsewhere > 0) ratios_elsewhere_[built->point] = built->ratio_elsewhere;
   const uint64_t program = key_of(program_of(built->point));
   std::vector<Point> illegal;
   for (const Candidate& candidate : search_.open()) {
@@ -213,7 +214,8 @@ void Exploration::evaluate(const Point& point) {
   } else if (history_[point].ratio) {
     screening_.verify(point);
   } else {
-    screening_.evaluate(point);
+    const auto timed = ratios_elsewhere_.extract(point);
+    if (!timed || !screening_.accept(point, timed.mapped())) screening_.evaluate(point);
     ++evaluations_;
     evaluation_seconds_ += watch.seconds();
   }

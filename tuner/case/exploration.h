@@ -65,7 +65,8 @@ class Exploration {
   Search search_;
   Screening screening_;
 
-  std::deque<Point> taken_;  // proposed, and waiting for a build or for the device
+  std::deque<Point> taken_;                   // proposed, and waiting for a build or for the device
+  std::map<Point, double> ratios_elsewhere_;  // of some of those
   double ratio_at_gain_ = 1;
   Point point_at_gain_;
   std::optional<Point> best_;

@@ -41,7 +41,7 @@ std::optional<Programs::Built> Programs::next(const Deadline& deadline) {
   loaded_ += program.trial.ok() ? 1 : 0;
   ++builds_;
   build_seconds_ += build->seconds;
-  return Built{program.point, build->seconds};
+  return Built{program.point, build->seconds, build->ratio_elsewhere};
 }
 
 void Programs::cancel() {

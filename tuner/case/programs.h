@@ -29,6 +29,7 @@ class Programs {
   struct Built {
     Point point;
     double seconds;
+    double ratio_elsewhere;
   };
   // A build that has ended, or ends by the deadline.
   std::optional<Built> next(const Deadline& deadline);

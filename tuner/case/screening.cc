@@ -80,6 +80,12 @@ std::optional<double> Screening::try_screen(const Point& point) {
   }
 }
 
+bool Screening::accept(const Point& point, double ratio_elsewhere) {
+  if (ratio_elsewhere < kCheckedGainRatio * best_ratio_) return false;
+  record(point, ratio_elsewhere);
+  return true;
+}
+
 void Screening::verify(const Point& point) {
   if (!history_.verify(point)) return;
   best_before_block_ = std::min(best_before_block_, history_[point].ratio.value_or(1));

@@ -21,6 +21,8 @@ class Screening {
 
   // Times it, or rules it out. Throws only for a bad clock.
   void evaluate(const Point& point);
+  // Takes another board's word for a time, unless that would call for a check. Returns whether.
+  bool accept(const Point& point, double ratio_elsewhere);
   // For a candidate that an earlier run has timed.
   void verify(const Point& point);
 

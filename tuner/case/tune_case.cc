@@ -25,6 +25,8 @@ constexpr double kMostControlsTried = 100000;
 // Of their usual time, for finalists that are all at the speed bound.
 constexpr double kTiedRaceShare = 0.04;
 constexpr double kTiedTestShare = 0.06;
+// A shorter launch is soon made here, and one reading of it elsewhere would say too little.
+constexpr double kSharedLaunchNs = 2e6;
 
 // The wall time that the race, and then the paired test, may each take beyond their least rounds.
 double final_seconds(Mode mode) {
@@ -278,6 +280,9 @@ class CaseTuner {
             : 0;
     const double control_ns = std::exp(drift.level());
     workload_.expect_launches(control_ns * (bound_ratio > 0 ? std::min(bound_ratio, 1.0) : 1));
+    if (control_ns >= kSharedLaunchNs && clock_ == Clock::kDevice && !options_.checks_all &&
+        options_.mode != Mode::kExhaustive)
+      workload_.let_others_time(space_->config_of(control));
     const bool default_will_do =
         is_default_first() &&
         StopRule::default_suffices({.bound_ratio = bound_ratio, .control_ns = control_ns});

@@ -65,11 +65,36 @@ Replay::Replay(const IndexedLandscape& index, SimulatedHost::Compilers compilers
       host_(compilers, budget_seconds),
       launched_(index.landscape().candidates.size()) {}
 
-Trial Replay::time(const LaunchConfig& config, int launches, Clock /*clock*/) {
+void Replay::queue_build(const LaunchConfig& config) {
+  SimulatedHost::TimingElsewhere timing{};
+  if (control_ns_ > 0) {
+    const double ns = index_.trial_of(config).ns;
+    timing = {kLaunchesElsewhere * (ns + control_ns_ / kCandidatesForAControl) / 1e9,
+              ns / control_ns_};
+  }
+  host_.queue_build(config, index_.build_seconds(config), timing);
+}
+
+std::optional<FinishedBuild> Replay::next_build(const Deadline& deadline) {
+  std::optional<FinishedBuild> build = host_.next_build(deadline);
+  if (build && build->ratio_elsewhere > 0) note_launch(build->config);
+  return build;
+}
+
+void Replay::cancel_builds() {
+  host_.cancel_builds();
+  control_ns_ = 0;
+}
+
+void Replay::note_launch(const LaunchConfig& config) {
   const size_t row = index_.row_of(config);
-  host_.spend(index_.landscape().times_ms[row].value_or(0) * launches / 1e3);
   if (!launched_[row]) evaluations_.push_back({row, host_.seconds()});
   launched_[row] = true;
+}
+
+Trial Replay::time(const LaunchConfig& config, int launches, Clock /*clock*/) {
+  host_.spend(index_.landscape().times_ms[index_.row_of(config)].value_or(0) * launches / 1e3);
+  note_launch(config);
   return index_.trial_of(config);
 }
 

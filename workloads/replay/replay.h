@@ -52,19 +52,21 @@ class Replay final : public Workload {
   SpacePtr space() override { return index_.space(); }
   LaunchConfig default_candidate() override { return index_.default_candidate(); }
   size_t compilers() const override { return host_.compilers(); }
-  void queue_build(const LaunchConfig& config) override {
-    host_.queue_build(config, index_.build_seconds(config));
+  void queue_build(const LaunchConfig& config) override;
+  std::optional<FinishedBuild> next_build(const Deadline& deadline) override;
+  void cancel_builds() override;
+  void let_others_time(const LaunchConfig& control) override {
+    control_ns_ = index_.trial_of(control).ns;
   }
-  std::optional<FinishedBuild> next_build(const Deadline& deadline) override {
-    return host_.next_build(deadline);
-  }
-  void cancel_builds() override { host_.cancel_builds(); }
   Trial time(const LaunchConfig& config, int launches, Clock clock) override;
   Trial check(const LaunchConfig& config) override { return time(config, 1, Clock::kDevice); }
 
  private:
+  void note_launch(const LaunchConfig& config);
+
   const IndexedLandscape& index_;
   SimulatedHost host_;
+  double control_ns_ = 0;  // while other boards may time
   std::vector<bool> launched_;
   std::vector<Evaluation> evaluations_;
 };

@@ -38,14 +38,20 @@ void SimulatedHost::advance(double seconds, bool is_launching) {
 void SimulatedHost::start_queued() {
   for (size_t i = 0; i < compilers() && !queued_.empty(); ++i) {
     if (building_[i]) continue;
-    building_[i] = {queued_.front(),
-                    queued_.front().seconds + (i + own_ < compilers() ? kRelaySeconds : 0)};
+    const auto& [build, timing] = queued_.front();
+    Build& started = building_[i].emplace(Build{build, build.seconds});
+    if (i + own_ < compilers()) {
+      started.seconds_left += kRelaySeconds + timing.seconds;
+      started.finished.ratio_elsewhere = timing.ratio;
+    }
     queued_.pop_front();
   }
 }
 
-void SimulatedHost::queue_build(const LaunchConfig& config, double seconds) {
-  (seconds > 0 ? queued_ : ended_).push_back({config, {}, seconds});
+void SimulatedHost::queue_build(const LaunchConfig& config, double seconds,
+                                TimingElsewhere timing) {
+  if (seconds == 0) return ended_.push_back({config, {}, 0});
+  queued_.push_back({{config, {}, seconds}, timing});
   start_queued();
 }
 

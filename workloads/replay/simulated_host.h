@@ -25,7 +25,12 @@ class SimulatedHost {
   void spend(double seconds);
 
   size_t compilers() const { return building_.size(); }
-  void queue_build(const LaunchConfig& config, double seconds);
+  // What another board adds, if it gets the build.
+  struct TimingElsewhere {
+    double seconds;
+    double ratio;
+  };
+  void queue_build(const LaunchConfig& config, double seconds, TimingElsewhere timing = {});
   std::optional<FinishedBuild> next_build(const Deadline& deadline);
   void cancel_builds();
 
@@ -41,7 +46,7 @@ class SimulatedHost {
   SimulatedClock clock_;
   size_t own_;                                  // the last so many compilers
   std::vector<std::optional<Build>> building_;  // by compiler
-  std::deque<FinishedBuild> queued_;
+  std::deque<std::pair<FinishedBuild, TimingElsewhere>> queued_;
   std::deque<FinishedBuild> ended_;
 };
 

@@ -30,6 +30,7 @@ void CompileAhead::open(const CasePtr& one, std::span<const CasePtr> later) {
   baseline_seconds_ = validation_seconds_[one->config_id];
   pool_->run(Deadline(0));
   worker_.open(one);
+  config_id_ = one->config_id;
   copy_program_ = compilers() > 1 ? worker_.unbuilt_copy_program() : std::nullopt;
   if (copy_program_) pool_->add(*copy_program_);
 }
@@ -94,6 +95,7 @@ void CompileAhead::queue_build(const LaunchConfig& config) {
       compilers() > 1 ? worker_.unbuilt_program(config) : std::nullopt;
   wanted_.push_back({config, program});
   if (!program) return;
+  if (control_) pool_->offer_timing(*program, {config_id_, config, *control_});
   pool_->add(*program);
   pool_->run(Deadline(0));
 }
@@ -132,7 +134,13 @@ std::optional<FinishedBuild> CompileAhead::take_compiled() {
     }
     const Stopwatch watch;
     if (program && !compiled->binary.empty()) worker_.adopt(*program, compiled->binary);
-    return build_in_worker(std::move(config), {}, compiled->seconds + watch.seconds());
+    std::optional<FinishedBuild> build =
+        build_in_worker(std::move(config), {}, compiled->seconds + watch.seconds());
+    // A program that was asked for earlier may have been timed for another size or local size.
+    if (build && compiled->timed ==
+                     TimingRequest{config_id_, build->config, control_.value_or(LaunchConfig{})})
+      build->ratio_elsewhere = compiled->ratio_elsewhere;
+    return build;
   }
   return std::nullopt;
 }
@@ -147,6 +155,7 @@ std::optional<FinishedBuild> CompileAhead::build_in_worker(LaunchConfig config,
 }
 
 void CompileAhead::cancel_builds() {
+  control_.reset();
   for (const Wanted& wanted : std::exchange(wanted_, {})) {
     if (wanted.program) pool_->abandon(*wanted.program);
   }

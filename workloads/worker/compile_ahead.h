@@ -50,6 +50,7 @@ class CompileAhead final : public Workload {
   void cancel_builds() override;
   void expect_launches(double shortest_ns) override;
   void expect_no_more_builds() override;
+  void let_others_time(const LaunchConfig& control) override { control_ = control; }
   Trial time(const LaunchConfig& config, int launches, Clock clock) override;
   Trial check(const LaunchConfig& config) override;
   Trial stress_test(const LaunchConfig& config, double seconds) override;
@@ -76,6 +77,8 @@ class CompileAhead final : public Workload {
   std::optional<FinishedBuild> built_in_worker_;
   bool times_roughly_ = false;
   std::optional<ProgramSource> copy_program_;
+  std::string config_id_;
+  std::optional<LaunchConfig> control_;
   std::vector<CasePtr> later_;
   size_t later_defaults_ = 0;                         // how many of those have had theirs queued
   std::map<std::string, double> validation_seconds_;  // by config_id

@@ -100,11 +100,16 @@ void CompilerPool::add(const ProgramSource& program) {
     queue_.push_back(program);
 }
 
+void CompilerPool::offer_timing(const ProgramSource& program, TimingRequest request) {
+  if (others_ != nullptr) timings_.insert_or_assign(program, std::move(request));
+}
+
 std::optional<CompilerPool::Compiled> CompilerPool::take(const ProgramSource& program) {
   const auto found =
       std::ranges::find_if(compiled_, [&](const auto& one) { return is_same(one.first, program); });
   if (found == compiled_.end()) return std::nullopt;
-  if (keeps_binaries_) return found->second;
+  // For the next size. A driver's own cache would not have what another machine has built.
+  if (keeps_binaries_ || others_ != nullptr) return found->second;
   Compiled compiled = std::move(found->second);
   compiled_.erase(found);
   return compiled;
@@ -119,6 +124,7 @@ void CompilerPool::forget(const ProgramSource& program) {
 }
 
 void CompilerPool::abandon(const ProgramSource& program) {
+  timings_.erase(program);
   std::erase(queue_, program);
   for (Compiler& compiler : compilers_) {
     if (compiler.state == Compiler::State::kBusy && compiler.program == program) {
@@ -185,7 +191,7 @@ void CompilerPool::begin(Compiler& compiler, Compiler::State state, double allow
 // They come first, since a compiler here is paused for the launches.
 void CompilerPool::dispatch_elsewhere() {
   for (auto at = queue_.begin(); at != queue_.end() && elsewhere_.size() < others_count_;) {
-    if (std::ranges::count(only_here_, *at) > 0 || !others_->submit(*at)) {
+    if (std::ranges::count(only_here_, *at) > 0 || !others_->submit(*at, timings_[*at])) {
       ++at;
       continue;
     }
@@ -213,8 +219,10 @@ bool CompilerPool::collect_from_others() {
       take_back(sent - elsewhere_.begin());
       continue;
     }
+    longest_seconds_ = std::max(longest_seconds_, sent->second.seconds());
     elsewhere_.erase(sent);
-    finish(std::move(answer.program), {{}, std::move(answer.binary), answer.seconds});
+    finish(std::move(answer.program),
+           {{}, std::move(answer.binary), answer.seconds, std::move(answer.timed), answer.ratio});
     has_news = true;
   }
   others_count_ = others_->count();
@@ -325,6 +333,7 @@ bool CompilerPool::limit_memory() {
 void CompilerPool::finish(ProgramSource program, Compiled compiled) {
   longest_seconds_ = std::max(longest_seconds_, compiled.seconds);
   std::erase(only_here_, program);
+  timings_.erase(program);
   compiled_.emplace_back(std::move(program), std::move(compiled));
   if (!keeps_binaries_ && compiled_.size() > kBinariesKept * size()) compiled_.pop_front();
 }

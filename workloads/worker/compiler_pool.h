@@ -18,6 +18,8 @@ class CompilerPool {
     Trial trial{};
     std::string binary{};  // empty for a program that failed, or that no compiler could try
     double seconds = 0;
+    TimingRequest timed{};
+    double ratio_elsewhere = 0;
   };
 
   // If there are several compilers they start now, so that their drivers load during other work.
@@ -38,6 +40,8 @@ class CompilerPool {
 
   // Does nothing for a program that is queued, running or compiled already.
   void add(const ProgramSource& program);
+  // For a program that is about to be added, in case another machine gets it.
+  void offer_timing(const ProgramSource& program, TimingRequest request);
   // Empty until it has been compiled.
   std::optional<Compiled> take(const ProgramSource& program);
   // Whether all that is compiled stays, even once it has been taken.
@@ -94,6 +98,7 @@ class CompilerPool {
   size_t others_count_ = 0;
   std::vector<std::pair<ProgramSource, Stopwatch>> elsewhere_;  // the oldest first
   std::vector<ProgramSource> only_here_;
+  std::map<ProgramSource, TimingRequest> timings_;
   double longest_seconds_ = 0;  // of any build so far
   bool keeps_binaries_ = false;
   Stopwatch age_;

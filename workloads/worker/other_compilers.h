@@ -1,12 +1,21 @@
 // Compilers on other machines that have the same device and driver.
 #pragma once
 
-#include <optional>
 #include <vector>
 
 #include "backends/program_source.h"
+#include "lwstune/launch_config.h"
 
 namespace lwstune::internal::inline workloads {
+
+// For the machine that builds a candidate to time it too.
+struct TimingRequest {
+  std::string config_id;  // empty if it is not to
+  LaunchConfig candidate;
+  LaunchConfig control;
+
+  bool operator==(const TimingRequest&) const = default;
+};
 
 class OtherCompilers {
  public:
@@ -15,12 +24,14 @@ class OtherCompilers {
   // It changes as machines come and go.
   virtual size_t count() = 0;
   // False for a program that cannot be built elsewhere.
-  virtual bool submit(const ProgramSource& program) = 0;
+  virtual bool submit(const ProgramSource& program, const TimingRequest& timing) = 0;
 
   struct Answer {
     ProgramSource program;
     std::string binary;  // empty after any failure
     double seconds;
+    TimingRequest timed;
+    double ratio;  // see FinishedBuild
   };
   // Those that have come since the last call. It does not wait.
   virtual std::vector<Answer> answers() = 0;
