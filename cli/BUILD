@@ -11,7 +11,10 @@ exports_files(
 program(
     name = "lwstune",
     srcs = ["main.cc"],
-    data = ["//capture/library", "//runtime/launch:liblwstune_c.so"],
+    data = [
+        "//capture/library",
+        "//runtime/launch:liblwstune_c.so",
+    ],
     # A bundle's or a tarball's own libraries, for this program and for those libraries themselves.
     linkopts = ["-Wl,--disable-new-dtags,-rpath,$$ORIGIN/../lib/lwstune"],
     visibility = ["//visibility:public"],
