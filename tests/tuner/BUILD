@@ -48,8 +48,24 @@ test(
 )
 
 test(
+    name = "fleet_test",
+    srcs = [
+        "fleet_test.cc",
+        "landscapes.h",
+    ],
+    deps = [
+        "//tuner/case",
+        "//tuner/simulate",
+    ],
+)
+
+test(
     name = "search_test",
-    srcs = ["search_test.cc"],
+    timeout = "long",
+    srcs = [
+        "landscapes.h",
+        "search_test.cc",
+    ],
     deps = [
         "//base:statistics",
         "//formats/landscape",

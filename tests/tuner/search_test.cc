@@ -1,18 +1,15 @@
 #include <gmock/gmock.h>
-#include <nlohmann/json.hpp>
 
 #include <cmath>
-#include <random>
 #include <set>
 
 #include "base/files.h"
 #include "base/statistics.h"
 #include "formats/landscape/landscape.h"
-#include "runtime/database/document.h"
 #include "tests/support/mutate.h"
 #include "tests/support/scratch.h"
+#include "tests/tuner/landscapes.h"
 #include "tuner/case/tune_case.h"
-#include "tuner/case/warm_start.h"
 #include "tuner/simulate/simulate.h"
 #include "workloads/listed_space.h"
 
@@ -22,27 +19,6 @@ namespace {
 using namespace internal;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
-
-// A bowl in four parameters, with a region that fails.
-Landscape bowl() {
-  Landscape landscape;
-  for (int64_t i = 0; i < 4096; ++i) {
-    const Params params{{"a", i % 8}, {"b", i / 8 % 8}, {"c", i / 64 % 8}, {"d", i / 512}};
-    const int64_t distance = std::abs(params.at("a") - 5) + std::abs(params.at("b") - 2) +
-                             std::abs(params.at("c") - params.at("d")) +
-                             std::abs(params.at("d") - 6);
-    landscape.candidates.push_back({"", params});
-    landscape.times_ms.push_back(params.at("a") + params.at("b") > 10
-                                     ? std::nullopt
-                                     : std::optional(1 + 0.2 * static_cast<double>(distance)));
-  }
-  return landscape;
-}
-
-Landscape with_builds(Landscape landscape, double seconds) {
-  landscape.builds_ms.assign(landscape.candidates.size(), 1e3 * seconds);
-  return landscape;
-}
 
 std::vector<size_t> rows_of(const std::vector<Replay::Evaluation>& trace) {
   std::vector<size_t> rows;
@@ -86,41 +62,6 @@ TEST(Simulate, LearnsWhichSettingsBuildSlowly) {
   EXPECT_LT(result.seconds, 80 * 60 / 5);
 }
 
-// The bowl on another device, whose time is `time_of` this one's and a little scatter.
-Landscape elsewhere(double (*time_of)(double), uint64_t seed) {
-  Landscape landscape = bowl();
-  std::mt19937_64 random(seed);
-  for (std::optional<double>& time : landscape.times_ms) {
-    if (time) time = time_of(*time) * (1 + static_cast<double>(random() % 100) / 1000);
-  }
-  return landscape;
-}
-double alike(double ms) { return 7 * ms; }
-double opposite(double ms) { return 1 / ms; }
-
-TEST(Simulate, StartsFromTheDevicesThatResembleThisOne) {
-  const SimulationOptions few{.evaluations = 12, .seeds = 4};
-  EXPECT_LT(simulate(bowl(), few).of_optimum, 0.8);
-  const std::vector<Landscape> before{elsewhere(opposite, 1), elsewhere(alike, 2)};
-  EXPECT_GT(simulate(bowl(), few, before).of_optimum, 0.9);
-}
-
-TEST(Simulate, RecoversFromDevicesThatAllMislead) {
-  const std::vector<Landscape> before{elsewhere(opposite, 1), elsewhere(opposite, 2)};
-  EXPECT_GT(simulate(bowl(), {.evaluations = 100, .seeds = 4}, before).of_optimum, 0.95);
-}
-
-TEST(WarmStart, AnOpStartsFromThePublishedResultsOfItsBackEnd) {
-  const auto hints_on = [](const char* backend) {
-    return warm_start_for(empty_document(), {backend, "New", "Nobody", "1", 4},
-                          {"flatten_qasymm8_7_7_512_25088_2048"}, {})
-        .hints;
-  };
-  using ::testing::Field;
-  EXPECT_THAT(hints_on("opencl"), ElementsAre(Field(&LaunchConfig::variant, "gather")));
-  EXPECT_THAT(hints_on("cpu"), ElementsAre(Field(&LaunchConfig::variant, "runs")));
-}
-
 TEST(Simulate, AFailureGivesNoTime) {
   // Slow launches, so that a candidate is timed before it is checked.
   const Landscape landscape = parse_landscape("x,time_ms\n1,30\n2,failed\n3,20\n4,failed\n", "f");
@@ -139,16 +80,6 @@ TEST(Simulate, StopsWhenEverythingIsTried) {
   EXPECT_EQ(result.of_optimum, 1);
 }
 
-// All as fast, so that nothing leads a search on.
-Landscape flat(int64_t rows, double build_seconds) {
-  Landscape landscape;
-  for (int64_t i = 0; i < rows; ++i) {
-    landscape.candidates.push_back({"", {{"a", i % 16}, {"b", i / 16}}});
-    landscape.times_ms.emplace_back(0.01);
-  }
-  return with_builds(std::move(landscape), build_seconds);
-}
-
 TEST(Simulate, ASpaceThatIsNearlyDoneIsFinished) {
   EXPECT_EQ(simulate(flat(124, 2), {}).evaluations, 124);
   EXPECT_LT(simulate(flat(400, 2), {}).evaluations, 120);
@@ -160,24 +91,6 @@ TEST(Simulate, ChargesEachBuildToOneOfTheCompilers) {
         simulate(flat(64, 10), {.mode = Mode::kExhaustive, .compilers = {compilers}});
     EXPECT_NEAR(result.seconds, 640.0 / static_cast<double>(compilers), 1);
   }
-}
-
-TEST(Simulate, BoardsShareTheBuilds) {
-  const auto seconds_on = [](size_t boards) {
-    return simulate(flat(64, 10), {.mode = Mode::kExhaustive, .compilers = {1, boards}}).seconds;
-  };
-  EXPECT_NEAR(seconds_on(1) / seconds_on(4), 4, 0.1);
-}
-
-TEST(Simulate, BoardsShareLongLaunchesToo) {
-  Landscape landscape = with_builds(bowl(), 0.5);
-  for (std::optional<double>& ms : landscape.times_ms) {
-    if (ms) *ms *= 200;
-  }
-  const Simulation one = simulate(landscape, {.seeds = 2});
-  const Simulation many = simulate(landscape, {.compilers = {1, 16}, .seeds = 2});
-  EXPECT_EQ(many.of_optimum, 1);
-  EXPECT_GT(one.seconds / many.seconds, 4);
 }
 
 TEST(Simulate, ASlowBuildHoldsUpNoOtherCompiler) {

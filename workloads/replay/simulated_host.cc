@@ -26,7 +26,8 @@ void SimulatedHost::advance(double seconds, bool is_launching) {
       step = build ? std::min(step, build->seconds_left) : step;
     left -= step;
     for (std::optional<Build>& build : running) {
-      if (!build || (build->seconds_left -= step) > 0) continue;
+      if (build) build->seconds_left -= step;
+      if (!build || build->seconds_left > 0) continue;
       ended_.push_back(std::move(build->finished));
       build.reset();
     }
