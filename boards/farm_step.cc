@@ -149,9 +149,12 @@ int run_farm_step(const std::string& task, const std::function<void(const std::s
     }
   });
   if (is_helper) {
-    if (!status.ok())
+    const std::string warned = fmt::format("{}.warned{}", task, index);
+    if (!status.ok() && read_message(folder, warned).is_null()) {
+      write_message(folder, warned, {{"failure", status.message()}});
       say("warning: no longer compiling on " +
           status.message().substr(0, status.message().find('\n')));
+    }
     // A shard that has failed must be back in Parallel's queue before this board is free.
     if (!are_answered(assignment.at("shards"), folder)) usleep(kHandOverMicroseconds);
     return 0;

@@ -8,6 +8,7 @@
 #include "runtime/database/lookup_access.h"
 #include "runtime/database/object_table.h"
 #include "runtime/database/record.h"
+#include "runtime/database/selector.h"
 #include "runtime/database/stored_recipe.h"
 #include "spec/kernel/family.h"
 #include "spec/kernel/launch_rules.h"

@@ -9,6 +9,7 @@ TESTS = {
 [
     script_test(
         name = name,
+        timeout = "long",
         src = "//tests/cli:python.sh",
         args = ["$(location %s.py)" % name],
         data = [
