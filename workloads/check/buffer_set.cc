@@ -8,6 +8,7 @@
 #include "backends/host/host_memory.h"
 #include "base/error.h"
 #include "base/numbers.h"
+#include "base/stopwatch.h"
 
 namespace lwstune::internal::inline workloads {
 namespace {
