@@ -3,12 +3,14 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "backends/program_source.h"
 #include "backends/trial.h"
 #include "spec/kernel/image.h"
+#include "spec/values/launch_geometry.h"
 
 namespace lwstune::internal::inline backends {
 
@@ -25,6 +27,23 @@ class DeviceImage : public DeviceMemory {
   virtual void store(const DeviceMemory& to, int64_t offset) const = 0;
 };
 
+// Where a buffer lies between pages that cannot be touched: against the one before it, or against
+// the one after, either exactly or as near as its usual alignment allows.
+enum class Fence { kBefore, kAfter, kAfterAligned };
+
+// What a buffer must hold when each launch starts.
+struct RestoredBuffer {
+  const DeviceMemory* memory;
+  std::span<const std::byte> contents;
+};
+
+// On the host: in place of the buffer `of`, a copy for each call.
+struct BufferCopies {
+  const DeviceMemory* of;
+  std::byte* first;
+  int64_t step;
+};
+
 // What is timed as one: a command, or several in turn.
 struct Launch {
   // Starts its work. A back end need not learn the time and the status of every one in a batch.
@@ -34,7 +53,12 @@ struct Launch {
   int64_t local_bytes = 0;  // the most that one of them uses
   // Whether a batch should wait until all of it is queued, so that the host's pace does not count.
   bool is_queued_ahead = false;
+  // On the host: many launches, without the cost of a command between them.
+  std::function<void(int64_t launches, std::span<const BufferCopies>)> repeat{};
 };
+
+// Whether it is one of Backend::copies(). No variant has a space in its name.
+inline bool is_copy(const LaunchConfig& config) { return config.variant.ends_with(" copy"); }
 
 // It needs less of the device than a Backend does, so that many processes can have one.
 class Compiler {
@@ -48,13 +72,22 @@ class Backend {
  public:
   virtual ~Backend() = default;
 
+  virtual const DeviceLimits& limits() const = 0;
+
+  virtual std::optional<ProgramSource> unless_built(const ProgramSource& program) const = 0;
   // Spares a later launch its build.
   virtual void load(const ProgramSource& program, const std::string& binary) = 0;
+  virtual void unload(const ProgramSource& program) = 0;
   virtual void unload_all() = 0;
 
   // Fails with kOutOfMemory, and the reason, unless buffers of these sizes fit.
   virtual void require_memory(const std::vector<int64_t>& buffers, int64_t host_bytes) const = 0;
   virtual std::unique_ptr<DeviceMemory> allocate(int64_t bytes) = 0;
+  // Null where the device has no guard pages. `name` is for messages.
+  virtual std::unique_ptr<DeviceMemory> allocate_fenced(int64_t /*bytes*/, Fence /*fence*/,
+                                                        const std::string& /*name*/) {
+    return nullptr;
+  }
   // `offset` is a multiple of a page.
   virtual std::unique_ptr<DeviceMemory> part_of(const DeviceMemory& whole, int64_t offset,
                                                 int64_t bytes) = 0;
@@ -79,6 +112,16 @@ class Backend {
   // One launch. Its nanoseconds, or 0 where the device's clock cannot be believed.
   virtual double run(const Launch& launch) = 0;
   virtual Trial time(const Launch& launch, int launches, Clock clock) = 0;
+  // Empty unless the back end can restore buffers between launches better than its caller.
+  virtual std::optional<Trial> time_restoring(const Launch& /*launch*/, int /*launches*/,
+                                              std::span<const RestoredBuffer> /*restored*/) {
+    return std::nullopt;
+  }
+
+  // Ways to copy a buffer, for comparison.
+  virtual std::vector<LaunchConfig> copies() = 0;
+  virtual Launch copy(const LaunchConfig& config, const DeviceMemory& from, const DeviceMemory& to,
+                      int64_t bytes) = 0;
 
   // Local memory starts as the last kernel left it, which is often zeros. In this launch each
   // command finds `pattern` there instead.

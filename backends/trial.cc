@@ -16,7 +16,8 @@ constexpr std::array kFaultNames{"ok",
                                  "wrote nothing",
                                  "wrong output",
                                  "bad timestamps",
-                                 "wrong output that varies between launches"};
+                                 "wrong output that varies between launches",
+                                 "touched memory outside its buffers"};
 
 }  // namespace
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 
 namespace lwstune::internal::inline backends {
@@ -19,9 +20,16 @@ enum class Fault {
   kOverrun,
   kNoOutput,
   kWrong,
-  kBadClock,  // the launch went well, but the device's timestamps make no sense
-  kUnstable,  // its output differs between launches that start alike, as after a race
+  kBadClock,     // the launch went well, but the device's timestamps make no sense
+  kUnstable,     // its output differs between launches that start alike, as after a race
+  kOutOfBounds,  // a function touched a guard page
 };
+
+inline bool is_bad_output(Fault fault) {
+  using enum Fault;
+  return fault == kOverrun || fault == kNoOutput || fault == kWrong || fault == kUnstable ||
+         fault == kOutOfBounds;
+}
 
 enum class Clock { kDevice, kHost };
 
@@ -34,12 +42,9 @@ struct Trial {
   std::string detail{};
   double ns = 0;             // one launch's share of the whole; from check(), 0 if it is not known
   size_t largest_group = 0;  // from build(): the most work items that the kernel allows in one
+  int64_t launches = 0;      // that were timed, if the back end has chosen their number
 
   bool ok() const { return fault == Fault::kNone; }
-  bool gave_bad_output() const {
-    return fault == Fault::kOverrun || fault == Fault::kNoOutput || fault == Fault::kWrong ||
-           fault == Fault::kUnstable;
-  }
   // For example "wrong output: byte 12 differs".
   std::string reason() const;
 };

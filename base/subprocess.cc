@@ -36,6 +36,15 @@ std::vector<std::string> environment_with(const std::map<std::string, std::strin
   return entries;
 }
 
+int64_t resident_pages(pid_t process) {
+  int64_t pages = 0;
+  int64_t resident = 0;
+  std::ifstream(fmt::format("/proc/{}/statm", process)) >> pages >> resident;
+  std::ifstream children(fmt::format("/proc/{0}/task/{0}/children", process));
+  for (pid_t child = 0; children >> child;) resident += resident_pages(child);
+  return resident;
+}
+
 }  // namespace
 
 const std::string& own_program() {
@@ -141,12 +150,7 @@ void Subprocess::wait_until_stopped() {
   }
 }
 
-int64_t Subprocess::resident_bytes() const {
-  int64_t pages = 0;
-  int64_t resident = 0;
-  std::ifstream(fmt::format("/proc/{}/statm", pid_)) >> pages >> resident;
-  return resident * sysconf(_SC_PAGESIZE);
-}
+int64_t Subprocess::resident_bytes() const { return resident_pages(pid_) * sysconf(_SC_PAGESIZE); }
 
 bool Subprocess::reap(int options) {
   if (pid_ == 0) return true;
@@ -174,12 +178,15 @@ std::optional<ExitStatus> Subprocess::wait_until(const Deadline& deadline) {
 
 bool Subprocess::is_running() { return !reap(WNOHANG); }
 
-Finished run_to_end(std::vector<std::string> arguments, std::string_view input) {
+Finished run_to_end(std::vector<std::string> arguments, std::string_view input,
+                    std::map<std::string, std::string> variables) {
   const Descriptor in = memory_file(input);
   const Descriptor out = memory_file();
   const Descriptor err = memory_file();
   const ExitStatus status =
-      Subprocess(std::move(arguments), {{in.get(), out.get(), err.get()}}).wait();
+      Subprocess(std::move(arguments), {.descriptors = {in.get(), out.get(), err.get()},
+                                        .variables = std::move(variables)})
+          .wait();
   return {status.as_shell_code(), contents_of(out), contents_of(err)};
 }
 

@@ -61,7 +61,7 @@ class Subprocess {
   void signal_group(int signal);
   // After SIGSTOP: returns when it has stopped, or ended.
   void wait_until_stopped();
-  // 0 where the system does not say.
+  // With that of its descendants. 0 where the system does not say.
   int64_t resident_bytes() const;
 
  private:
@@ -78,7 +78,8 @@ struct Finished {
   std::string err;
 };
 
-Finished run_to_end(std::vector<std::string> arguments, std::string_view input = "");
+Finished run_to_end(std::vector<std::string> arguments, std::string_view input = "",
+                    std::map<std::string, std::string> variables = {});
 
 // A new folder that only this user can enter, removed with what it holds.
 class TemporaryFolder {

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/version.h"
+#include "boards/cross_compilers.h"
 #include "boards/staged_files.h"
 #include "runtime/database/store.h"
 
@@ -50,6 +51,8 @@ RunContext Board::as_seen_from_here(RunContext context, const Job& job) const {
 
 Json Board::run(const Job& job, RunObserver& observer, const Listener& listen, Relay* relay) {
   const std::function<bool()>& stop = job.run.worker.stop;
+  std::optional<CrossCompilers> compilers;
+  if (job.run.worker.toolchain.is_elsewhere) relay = &compilers.emplace(job);
   Link link(ssh_.serving(bundle_),
             {{"protocol", kBoardProtocol}, {"job", job_to_json(job)}, {"files", stage_files(job)}},
             relay);

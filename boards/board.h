@@ -24,7 +24,7 @@ class Board {
   // As tune_suite() and time_cases().
   std::vector<CaseOutcome> tune(const Job& job, TuneObserver& observer, Relay* relay = nullptr);
   void bench(const Job& job, BenchObserver& observer);
-  // Compiles what the relay brings, until the job is stopped.
+  // Compiles, and may time, what the relay brings, until the job is stopped.
   void help(const Job& job, TuneObserver& observer, Relay& relay);
 
  private:

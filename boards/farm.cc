@@ -34,7 +34,11 @@ bool has_builds_for_all_sizes(const Case& one) {
   return one.rules() != nullptr && one.rules()->builds(ReadOptions().limits()).key.empty();
 }
 
-std::string file_name_for(const DeviceId& device) {
+// It names files too. Builds of a function are shared only where the compiler is the same.
+std::string kind_name_of(const RunContext& context) {
+  const DeviceId& device = context.device;
+  const std::string compiler =
+      context.facts.contains("compiler") ? context.facts.at("compiler") : "";
   std::string name;
   for (const unsigned char c : lowercase(device.name).substr(0, 60)) {
     if (c < 128 && std::isalnum(c) != 0) {
@@ -44,7 +48,7 @@ std::string file_name_for(const DeviceId& device) {
     }
   }
   if (!name.empty() && !name.ends_with('-')) name += '-';
-  return name + hash_text(compact_json(to_json(device))).substr(0, 6);
+  return name + hash_text(compact_json(to_json(device)) + compiler).substr(0, 6);
 }
 
 class Farm {
@@ -159,10 +163,8 @@ class Farm {
         continue;
       }
       say_("Device: " + context.description);
-      auto kind = std::ranges::find(kinds, context.device,
-                                    [](const BoardKind& one) { return one.context.device; });
-      if (kind == kinds.end())
-        kind = kinds.insert(kind, {context, file_name_for(context.device), {}});
+      auto kind = std::ranges::find(kinds, kind_name_of(context), &BoardKind::name);
+      if (kind == kinds.end()) kind = kinds.insert(kind, {context, kind_name_of(context), {}});
       kind->boards.push_back(i);
     }
     if (kinds.empty()) fail(StatusCode::kDeviceError, "none of the boards can be used");
@@ -180,11 +182,13 @@ class Farm {
 
   bool shares_builds(const BoardKind& kind, const std::vector<CasePtr>& cases) const {
     return job_.kind == Job::Kind::kTune && kind.boards.size() > 1 &&
+           !job_.run.worker.toolchain.is_elsewhere &&
            std::ranges::any_of(cases, [](const CasePtr& one) { return one->rules() != nullptr; });
   }
 
-  // A board for which no shard is left compiles for those that have one. Each helper ends when no
-  // shard is running, so that one that has failed finds a board, and later helpers serve that.
+  // A board for which no shard is left compiles and times for those that have one. Each helper ends
+  // when no shard is running, so that one that has failed finds a board, and later helpers serve
+  // that.
   std::vector<std::string> with_helpers(const BoardKind& kind,
                                         std::vector<std::string> tasks) const {
     if (!shares_builds(kind, job_.cases)) return tasks;

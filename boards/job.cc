@@ -5,12 +5,13 @@
 #include <cmath>
 
 #include "workloads/worker/case_kinds.h"
+#include "workloads/worker/wire.h"
 
 namespace lwstune::internal::inline boards {
 
 using runtime::to_json;
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkerOptions, device, timeout, build_timeout, jobs)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkerOptions, device, timeout, build_timeout, jobs, toolchain)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HostOptions, cores, max_temperature, sysfs)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunOptions, worker, host, environment)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RecordingFolders, folders)

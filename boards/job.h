@@ -7,7 +7,7 @@
 namespace lwstune::internal::inline boards {
 
 // Both ends must have the same.
-constexpr int kBoardProtocol = 5;
+constexpr int kBoardProtocol = 6;
 // Begins each line that a board sends, since a login script may print others.
 constexpr std::string_view kEventMark = "@lwstune ";
 // A board stops when it has heard nothing for this long, so that a dead link leaves it idle.

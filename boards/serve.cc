@@ -97,6 +97,9 @@ void set_environment(const std::map<std::string, std::string>& variables) {
 Json do_job(Job& job, const Json& files, const std::string& home, BoardInput& input) {
   Reporter reporter(job);
   Json outcomes = Json::array();
+  Toolchain& toolchain = job.run.worker.toolchain;
+  if (!toolchain.program.empty() && !toolchain.is_elsewhere)
+    toolchain = find_toolchain(toolchain.program);
   if (job.kind == Job::Kind::kIdentify) {
     const SysfsHost host(job.run.host);
     reporter.started(describe_run(RemoteWorkload(job.run.worker), host));
@@ -111,8 +114,8 @@ Json do_job(Job& job, const Json& files, const std::string& home, BoardInput& in
     });
     return outcomes;
   }
-  HelpingBoards helpers(input, root);
-  if (job.has_helpers) job.run.worker.other_compilers = &helpers;
+  HelpingBoards helpers(input, root, job);
+  if (job.has_helpers || toolchain.is_elsewhere) job.run.worker.other_compilers = &helpers;
   if (job.kind == Job::Kind::kBench) {
     Database database;
     require(database.load(job.suite.database));

@@ -20,8 +20,6 @@ constexpr const char* kRootMark = "\1";
 constexpr const char* kFolderMark = "\2";
 constexpr double kHelperPollSeconds = 0.01;
 
-// Messages are JSON, and sources and binaries need not be UTF-8.
-std::string encoded(const std::string& bytes) { return boost::algorithm::hex(bytes); }
 std::string decoded(const std::string& digits) { return boost::algorithm::unhex(digits); }
 
 std::string real_path(const std::string& path) {
@@ -53,6 +51,13 @@ std::string with_folders_held(const std::string& options) {
 
 }  // namespace
 
+std::string encoded(const std::string& bytes) { return boost::algorithm::hex(bytes); }
+
+HelpingBoards::HelpingBoards(BoardInput& input, std::string root, const Job& job)
+    : input_(input), root_(std::move(root)), asks_sender_(job.run.worker.toolchain.is_elsewhere) {
+  if (asks_sender_) count_ = job.run.worker.jobs;
+}
+
 void HelpingBoards::read_messages() {
   for (const Json& message : input_.messages()) {
     if (message.contains("compilers")) count_ = message["compilers"];
@@ -63,6 +68,7 @@ void HelpingBoards::read_messages() {
     answer.binary = decoded(built.at("binary"));
     answer.seconds = built.at("seconds");
     answer.ratio = built.at("ratio");
+    answer.log = decoded(text_of(built, "log"));
   }
 }
 
@@ -72,12 +78,18 @@ size_t HelpingBoards::count() {
 }
 
 bool HelpingBoards::submit(const ProgramSource& program, const TimingRequest& timing) {
+  const std::string id = std::to_string(submitted_++);
+  if (asks_sender_) {
+    waiting_[id] = {program, "", 0, {}, 0};
+    send_event("build",
+               {{"id", id}, {"request", program.request}, {"processor", this_processor()}});
+    return true;
+  }
   const std::string options = with_folders_named(program.options);
   if (options.find("/proc/") != std::string::npos) return false;
   const auto elsewhere = [&](const std::string& text) {
     return encoded(boost::replace_all_copy(text, root_, kRootMark));
   };
-  const std::string id = std::to_string(submitted_++);
   waiting_[id] = {program, "", 0, timing, 0};
   send_event("build", {{"id", id},
                        {"text", encoded(program.text)},
@@ -92,6 +104,17 @@ bool HelpingBoards::submit(const ProgramSource& program, const TimingRequest& ti
 std::vector<OtherCompilers::Answer> HelpingBoards::answers() {
   read_messages();
   return std::exchange(answers_, {});
+}
+
+OtherCompilers::Answer HelpingBoards::build(const ProgramSource& program,
+                                            const std::function<bool()>& stop) {
+  for (submit(program, {}); !stop(); BoardInput::wait(kHelperPollSeconds)) {
+    read_messages();
+    // It stays among them, since the pool may have asked for it too.
+    const auto found = std::ranges::find(answers_, program, &Answer::program);
+    if (found != answers_.end()) return *found;
+  }
+  throw Stopped();
 }
 
 void compile_for_others(const Job& job, const std::string& root, BoardInput& input,

@@ -57,6 +57,13 @@ class BenchCommand {
              flags.work.run_options(),
              select_cases(flags.work.selection),
              {flags.database}} {
+    const std::vector<DeviceWork> parts = flags.work.by_device(job_);
+    if (parts.size() > 1)
+      reject(
+          "results are of one device, and these cases need two: give --device cpu for the "
+          "functions, and another for the rest");
+    job_.run.worker = parts.front().worker;
+    job_.cases = parts.front().cases;
     check_flags();
     if (flags.database.empty()) return;
     job_.suite.database = piped_.rereadable(flags.database);

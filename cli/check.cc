@@ -15,6 +15,7 @@ using namespace internal;
 struct CheckFlags {
   Selection selection;
   std::string device;
+  std::string compiler;
   bool json = false;
 };
 
@@ -25,11 +26,13 @@ class CheckCommand {
   int run() {
     const std::vector<CasePtr> cases =
         select_cases(flags_.selection, [this](const std::string& text) { add_error(text); });
-    if (!cases.empty()) {
-      RemoteWorkload worker(
-          {.device = flags_.device, .warn = [](const Diagnostic& one) { warn(one.message()); }});
+    const WorkerOptions options{.device = flags_.device,
+                                .warn = [](const Diagnostic& one) { warn(one.message()); }};
+    for (const DeviceWork& part : work_by_device({options, cases}, flags_.compiler, false)) {
+      if (part.cases.empty()) continue;
+      RemoteWorkload worker(part.worker);
       announce_device(worker.description(), worker.advice());
-      for (const CasePtr& one : cases) check(*one, worker);
+      for (const CasePtr& one : part.cases) check(*one, worker);
     }
     if (flags_.json) {
       print(compact_json({{"cases", passed_}, {"skipped", skipped_}, {"errors", errors_}}));
@@ -90,6 +93,7 @@ void add_check(Command& root) {
   command.option("suite", flags.selection.suites, "SUITE",
                  "quick, networks, large, awkward, permute, or a JSON file");
   add_device_option(command, flags.device);
+  add_compiler_option(command, flags.compiler);
   command.option("--filter", flags.selection.filter, "REGEX", "only cases whose config_id matches");
   command.flag("--json", flags.json, "print JSON");
   command.action([] { return CheckCommand(flags).run(); });

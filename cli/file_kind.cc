@@ -1,5 +1,6 @@
 #include "cli/file_kind.h"
 
+#include <elf.h>
 #include <nlohmann/json.hpp>
 #include <re2/re2.h>
 
@@ -12,6 +13,7 @@
 #include "base/text.h"
 #include "formats/acl/acl_file.h"
 #include "formats/c_header/c_header.h"
+#include "formats/c_header/function_object.h"
 #include "formats/tuners/landscape_file.h"
 
 namespace lwstune::cli {
@@ -81,6 +83,9 @@ FileKind kind_of_file(const std::string& path) {
   const int64_t size = file_size(path);
   const std::string start = sample_at(path, 0);
   if (start.starts_with(kCHeaderMark)) return FileKind::kCHeader;
+  if (start.starts_with("\177ELF") && start.size() > 16 && start[16] == ET_REL &&
+      read_file(path, INT64_MAX).find(kFeaturesSymbol) != std::string::npos)
+    return FileKind::kObject;
   if (start == kNoResults) return FileKind::kResults;
   const std::string lines = size > kSampleBytes ? start.substr(0, start.rfind('\n') + 1) : start;
   for (const auto& [kind, pattern] : kBeginnings) {
@@ -114,6 +119,8 @@ const char* kind_text(FileKind kind) {
       return "a tuning file as Arm Compute Library writes it";
     case FileKind::kCHeader:
       return "a header that lwstune wrote";
+    case FileKind::kObject:
+      return "an object file that lwstune wrote";
     case FileKind::kOther:
       break;
   }

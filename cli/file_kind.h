@@ -16,6 +16,7 @@ enum class FileKind {
   kReport,
   kAclRows,
   kCHeader,
+  kObject,
 };
 
 // The results of a run with no cases.

@@ -55,6 +55,7 @@ void WorkOptions::add_to(Command& command) {
   command.option("suite", selection.suites, "SUITE",
                  "quick, networks, large, awkward, permute, or a suite's or T1 file");
   add_device_option(command, device);
+  add_compiler_option(command, compiler);
   command.option("--filter", selection.filter, "REGEX", "only cases whose config_id matches");
   command.option("--shard", selection.shard, "I/N", "only every N-th case, from the I-th");
   command.option("--timeout", timeout, "TIME", "the longest that one launch may take (20s)");
@@ -96,6 +97,10 @@ RunOptions WorkOptions::run_options() const {
   return options;
 }
 
+std::vector<DeviceWork> WorkOptions::by_device(const Job& job) const {
+  return work_by_device({job.run.worker, job.cases}, compiler, on || farm);
+}
+
 BoardOptions WorkOptions::board() const { return {on.value_or(""), ssh_config, bundle}; }
 
 std::vector<std::string> WorkOptions::hosts() const {
@@ -106,6 +111,7 @@ std::vector<std::string> WorkOptions::hosts() const {
 std::vector<std::string> WorkOptions::as_arguments() const {
   std::vector<std::string> arguments{"--timeout=" + timeout};
   for (const auto& [flag, value] : {std::pair{"--device=", device},
+                                    {"--compiler=", compiler},
                                     {"--filter=", selection.filter},
                                     {"--shard=", selection.shard}}) {
     if (!value.empty()) arguments.push_back(flag + value);

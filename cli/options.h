@@ -3,7 +3,7 @@
 
 #include "bench/suites/selection.h"
 #include "boards/board.h"
-#include "cli/command.h"
+#include "cli/device_work.h"
 
 namespace lwstune::cli {
 
@@ -13,6 +13,8 @@ void add_device_option(Command& command, std::string& device);
 struct WorkOptions {
   void add_to(Command& command);
   internal::RunOptions run_options() const;
+  // See work_by_device().
+  std::vector<DeviceWork> by_device(const internal::Job& job) const;
   internal::BoardOptions board() const;
   std::vector<std::string> hosts() const;
   // The cases and the device, as any release takes them. The suites come last.
@@ -20,6 +22,7 @@ struct WorkOptions {
 
   internal::Selection selection;
   std::string device;
+  std::string compiler;
   std::string timeout = "20s";
   internal::HostOptions host;
   std::optional<std::string> max_temperature;

@@ -183,6 +183,24 @@ void prepare_recording(const Job& job, const WorkOptions& work) {
   clear_old_temporaries(files);
 }
 
+// Each gets its cases' share of the budget.
+int run_on_each_device(Job& job, const std::vector<DeviceWork>& parts,
+                       const std::function<int(Job&)>& run) {
+  const Deadline budget = job.suite.budget;
+  size_t waiting = job.cases.size();
+  int code = kDone;
+  for (const DeviceWork& part : parts) {
+    if (caught_signal != 0) break;
+    job.run.worker = part.worker;
+    job.cases = part.cases;
+    const double share = static_cast<double>(part.cases.size()) / static_cast<double>(waiting);
+    waiting -= part.cases.size();
+    job.suite.budget = &part == &parts.back() ? budget : Deadline(share * budget.left());
+    code = worse_exit(code, run(job));
+  }
+  return code;
+}
+
 int tune(const TuneFlags& options, const std::function<int(Job&)>& run) {
   Job job{Job::Kind::kTune, options.work.run_options(), {}, options.suite};
   SuiteOptions& suite = job.suite;
@@ -205,13 +223,14 @@ int tune(const TuneFlags& options, const std::function<int(Job&)>& run) {
     for (const RecordedFormat& one : recorded_formats(suite))
       reject("{} keeps one device's times, so it does not go with --farm", one.flag);
   }
+  const std::vector<DeviceWork> parts = options.work.by_device(job);
   open_for_writing(suite.database);
   if (!suite.recordings.empty()) prepare_recording(job, options.work);
 
   catch_signals();
   int code = kDone;
   try {
-    code = run(job);
+    code = run_on_each_device(job, parts, run);
   } catch (const Error& error) {
     // The paths were good when the run began, so it is the host that has failed.
     if (error.code() == StatusCode::kIoError) throw Error(StatusCode::kDeviceError, error.what());
@@ -233,8 +252,9 @@ void add_flags(Command& command, TuneFlags& options) {
   command.option("--build-timeout", options.build_timeout, "TIME",
                  "give up a candidate's build after this long (5m)");
   command.integer("--seed", options.seed, 0, INT64_MAX, "for the search (0)");
-  command.integer("--jobs", options.jobs, 1, 64,
-                  "programs to compile at once (for a GPU, as cores and memory allow)");
+  command.integer(
+      "--jobs", options.jobs, 1, 64,
+      "programs to compile at once (for a GPU or functions, as cores and memory allow)");
   command.integer("--max-builds", options.suite.max_builds, 1, 1000,
                   "serve all sizes of each of your kernels with this many builds");
   command.flag("--force", options.force, "tune cases that the database has already");

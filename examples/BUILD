@@ -45,6 +45,11 @@ cc_binary(
 exports_files(["matvec_from_c.c"])
 
 filegroup(
+    name = "functions",
+    srcs = glob(["functions/*"]) + ["cmake/CMakeLists.txt"],
+)
+
+filegroup(
     name = "kernels",
     srcs = glob(["kernels/*"]),
 )

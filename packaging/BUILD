@@ -1,6 +1,11 @@
 load("//tools/rules:archive.bzl", "static_archive")
 load("//tools/rules:rules.bzl", "library")
 
+exports_files(
+    ["lwstune-config.cmake"],
+    visibility = ["//tests/cli:__pkg__"],
+)
+
 library(
     name = "strings",
     srcs = ["strings.cc"],

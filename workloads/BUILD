@@ -8,6 +8,7 @@ library(
     hdrs = glob(["*.h"]),
     deps = [
         "//backends",
+        "//backends/host/runner",
         "//backends/opencl",
         "//backends/opencl/runner",
         "//base",

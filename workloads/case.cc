@@ -6,6 +6,14 @@
 
 namespace lwstune::internal::inline workloads {
 
+Json FunctionBuild::to_json() const {
+  return {family_hash, sizes, variant, indices, compute_units};
+}
+
+FunctionBuild FunctionBuild::from_json(const Json& value) {
+  return {value.at(0), value.at(1), value.at(2), value.at(3), value.at(4)};
+}
+
 bool is_selector_for(const Case& one, Origin present, const Origin& origin,
                      const std::string& family) {
   present.case_hash = one.rules()->selector_hash(one.family_hash);

@@ -65,6 +65,7 @@ class Case {
   std::string case_hash;    // of all but the source; empty for an op
   std::string family_hash;  // the same for every size of one kernel in a suite
   CaseForm form;
+  bool is_function = false;  // in C or C++, so it needs the host's compiler
   bool has_cold_data = false;
   // Its case hash leaves out the data, so a stored winner may have been found on other.
   bool has_sample_data = false;

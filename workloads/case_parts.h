@@ -35,6 +35,19 @@ struct BuildSummary {
   double settings = 0;  // before any constraint
 };
 
+// One build of a function, in terms that a machine with the suite can follow without trusting who
+// asks.
+struct FunctionBuild {
+  std::string family_hash;
+  Params sizes;
+  std::string variant;  // empty for the reference
+  Params indices;
+  int64_t compute_units = 1;
+
+  Json to_json() const;
+  static FunctionBuild from_json(const Json& value);
+};
+
 // For a kernel that an application builds and launches itself. None of these reads a file.
 class LaunchRules {
  public:
@@ -52,6 +65,8 @@ class LaunchRules {
   // Puts values in place of their indices in the suite's lists.
   virtual void look_up_indices(std::vector<LaunchConfig>& configs,
                                const DeviceLimits& limits) const = 0;
+  // Only for a function. This one does read its files.
+  virtual ProgramSource program_for(const FunctionBuild& build) const = 0;
 
   // Null unless the family is to have a selector. The next two need it.
   virtual const Covers* covers() const = 0;

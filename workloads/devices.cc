@@ -44,6 +44,12 @@ Device cpu_device() { return {"cpu", cpu_device_id()}; }
 
 }  // namespace
 
+DeviceLimits host_limits(int64_t cores) { return {.gpu = false, .compute_units = cores}; }
+
+DeviceLimits Device::limits() const {
+  return opencl ? opencl->limits : host_limits(id.compute_units);
+}
+
 DeviceList list_devices() {
   DeviceList list;
   std::vector<ClDevice> found;

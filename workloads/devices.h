@@ -11,7 +11,11 @@ struct Device {
   std::string selector;  // "cl:N" or "cpu"
   DeviceId id;
   std::optional<ClDevice> opencl{};
+
+  DeviceLimits limits() const;
 };
+
+DeviceLimits host_limits(int64_t cores);
 
 struct DeviceList {
   std::vector<Device> devices;      // the OpenCL ones, and then the CPU

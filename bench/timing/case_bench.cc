@@ -4,7 +4,6 @@
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
-#include <numeric>
 
 #include "base/statistics.h"
 #include "base/text.h"
@@ -125,12 +124,13 @@ void CaseBench::take_turns(double seconds) {
     if (!subject->wanted || !subject->trial.ok()) return true;
     const std::vector<double>& batches = subject->batches;
     if (batches.size() >= kLeastBatches && deadline.passed()) return true;
-    return !batches.empty() &&
-           std::reduce(batches.begin(), batches.end()) * launches_ >= seconds * 1e9;
+    return !batches.empty() && subject->total_ns >= seconds * 1e9;
   };
   std::vector<Subject*> running;
   for (Subject& subject : subjects_) {
     subject.batches.clear();
+    subject.launches = 0;
+    subject.total_ns = 0;
     running.push_back(&subject);
   }
   while (std::erase_if(running, has_enough), !running.empty()) {
@@ -139,6 +139,9 @@ void CaseBench::take_turns(double seconds) {
       Trial trial = plan_.cold ? workload_.time_cold(subject->config, clock_)
                                : workload_.time(subject->config, launches_, clock_);
       if (trial.fault == Fault::kBadClock) throw CandidateFailed(subject->config, trial);
+      const int64_t launches = trial.launches > 0 ? trial.launches : launches_;
+      subject->launches += launches;
+      subject->total_ns += trial.ns * static_cast<double>(launches);
       subject->trial = std::move(trial);
       subject->batches.push_back(subject->trial.ns);
     }
@@ -156,9 +159,9 @@ void CaseBench::measure(CaseTiming& timing) {
     result = {.launch = to_string(subject.config), .source = subject.source};
     if (subject.trial.ok()) {
       result.ns = trimmed_mean(subject.batches).value;
-      result.launches = std::ssize(subject.batches) * launches_;
+      result.launches = subject.launches;
     } else {
-      timing.bad_output = timing.bad_output || subject.trial.gave_bad_output();
+      timing.bad_output = timing.bad_output || is_bad_output(subject.trial.fault);
       result.failure =
           fmt::format("{} ({}): {}", role_name(role), result.launch, subject.trial.reason());
     }

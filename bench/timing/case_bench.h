@@ -24,6 +24,8 @@ class CaseBench {
     Trial trial;         // why it cannot be timed, if it cannot
     bool wanted = false;
     std::vector<double> batches;  // the time of one launch in each
+    int64_t launches = 0;         // in all of those
+    double total_ns = 0;
   };
 
   void choose(const CasePtr& one, const Database& database, const Warn& warn);

@@ -24,3 +24,19 @@ cc_binary(
     tags = ["manual"],
     deps = [":tuned"],
 )
+
+# Likewise: lwstune tune functions/fir.json --db fir_tuning.json
+lwstune_header(
+    name = "tuned_fir",
+    srcs = ["functions/fir.cc"],
+    database = "fir_tuning.json",
+    suites = ["functions/fir.json"],
+    tags = ["manual"],
+)
+
+cc_binary(
+    name = "filter",
+    srcs = ["functions/filter.c"],
+    tags = ["manual"],
+    deps = [":tuned_fir"],
+)

@@ -14,9 +14,12 @@ library(
     copts = ["-O1"],
     deps = [
         ":common",
+        "//backends/host/runner",
+        "//backends/host/runner:features_text",
         "//base",
         "//runtime/database",
         "//runtime/database:likeness_text",
         "//spec/kernel",
+        "//workloads",
     ],
 )

@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 #include "formats/c_header/c_text.h"
-#include "formats/c_header/shipped_family.h"
+#include "formats/c_header/function_members.h"
 #include "runtime/database/device_likeness.h"
 
 namespace lwstune::internal::inline formats {
@@ -26,8 +26,9 @@ constexpr size_t kLongestNumber = 17;
 // The text of one family: its type, a function for each device, and NAME_choose().
 class FamilyWriter {
  public:
-  FamilyWriter(const std::string& name, const ShippedFamily& family)
+  FamilyWriter(const std::string& name, const ShippedFamily& family, FunctionObject* object)
       : name_(c_name(name)), family_(family) {
+    if (family.is_function) functions_.emplace(family, object);
     for (const auto& [device, own] : family.devices) {
       for (const auto& [sizes, tuned] : own.tuned) {
         stages_ = std::max(stages_, tuned.recipe->stages.size());
@@ -46,6 +47,7 @@ class FamilyWriter {
     }
     write_chooser(devices);
     const std::string body = std::exchange(text_, "");
+    if (functions_) text_ += functions_->declarations();
     write_type();
     return text_ + body;
   }
@@ -58,6 +60,7 @@ class FamilyWriter {
     std::string options;
     bool is_fixed;
     std::vector<std::pair<std::string, size_t>> kernels;  // and their dimensions
+    std::string assignments{};                            // of a function's own members
 
     auto operator<=>(const Build&) const = default;
   };
@@ -109,6 +112,7 @@ class FamilyWriter {
     for (const auto& [field, argument] : counts_) line("  int64_t {};", field);
     if (options_bytes_ > 0)
       line("  char options_text[{}]; /* `options` may point here */", options_bytes_);
+    if (functions_) text_ += functions_->members();
     line("}} {}_launch;", name_);
   }
 
@@ -117,9 +121,15 @@ class FamilyWriter {
     return std::ranges::find(builds, build) - builds.begin();
   }
 
-  static Build build_of_choice(const LaunchFormula& formula) {
+  Build build_of_choice(const ShippedFamily::OnDevice& own, size_t choice) {
+    const LaunchFormula& formula = own.selector->formulas()[choice];
     Build build{
         formula.choice().variant, formula.outline().options, formula.has_fixed_options(), {}};
+    if (functions_ && !build.is_fixed)
+      reject(
+          "a macro follows the covered sizes, so its builds cannot be made beforehand; pass the "
+          "size as an argument");
+    if (functions_) build.assignments = functions_->assignments(own, own.choices[choice]);
     for (size_t i = 0; i < formula.stages().size(); ++i)
       build.kernels.emplace_back(formula.outline().stages[i].kernel,
                                  formula.stages()[i].global.size());
@@ -127,10 +137,12 @@ class FamilyWriter {
   }
 
   // Its sizes, its build, each stage's global and local sizes, and each count.
-  SizeValues row_of(SizeValues row, const ShippedFamily::Tuned& tuned,
-                    std::vector<Build>& builds) const {
+  SizeValues row_of(const ShippedFamily::OnDevice& own, SizeValues row,
+                    std::vector<Build>& builds) {
+    const ShippedFamily::Tuned& tuned = own.tuned.at(row);
     const Recipe& recipe = *tuned.recipe;
-    Build build{tuned.variant, recipe.options, true, {}};
+    Build build{tuned.config.variant, recipe.options, true, {}};
+    if (functions_) build.assignments = functions_->assignments(own, tuned);
     for (const Recipe::Stage& stage : recipe.stages)
       build.kernels.emplace_back(stage.kernel, stage.global.size());
     row.push_back(static_cast<int64_t>(place_of(build, builds)));
@@ -163,6 +175,7 @@ class FamilyWriter {
         line("      launch->stages[{}].kernel = {};", stage, c_string(build.kernels[stage].first));
         line("      launch->stages[{}].dimensions = {};", stage, build.kernels[stage].second);
       }
+      text_ += build.assignments;
       line("      return 1;");
     }
     line("    default:\n      return 0;\n  }}\n}}");
@@ -196,7 +209,7 @@ class FamilyWriter {
 
   // As LaunchFormula::evaluate().
   void write_choices(const std::string& prefix, const LoadedSelector& selector,
-                     std::vector<Build>& builds) {
+                     const std::vector<size_t>& builds) {
     line("\nLWT_INLINE int {}_try(int choice, const int64_t* sizes, {}_launch* launch) {{", prefix,
          name_);
     line("  int bad = 0;\n  int64_t count = 0;\n  char* end = NULL;");
@@ -215,8 +228,7 @@ class FamilyWriter {
           if (piece.value) line("      end = lwt_write_number(end, {});", expression(piece.value));
         }
       }
-      line("      return !bad && {}_finish(launch, {}, 1);", prefix,
-           place_of(build_of_choice(formula), builds));
+      line("      return !bad && {}_finish(launch, {}, 1);", prefix, builds[i]);
     }
     line("    default:\n      return 0;\n  }}\n}}");
   }
@@ -273,15 +285,16 @@ class FamilyWriter {
   void write_device(size_t index, const ShippedFamily::OnDevice& own) {
     const std::string prefix = fmt::format("lwt_{}_{}", name_, index);
     std::vector<Build> builds;
-    for (size_t i = 0; own.selector != nullptr && i < own.selector->formulas().size(); ++i)
-      place_of(build_of_choice(own.selector->formulas()[i]), builds);
+    std::vector<size_t> build_of_each;
+    for (size_t i = 0; i < own.choices.size(); ++i)
+      build_of_each.push_back(place_of(build_of_choice(own, i), builds));
     std::vector<SizeValues> rows;
     rows.reserve(own.tuned.size());
-    for (const auto& [sizes, tuned] : own.tuned) rows.push_back(row_of(sizes, tuned, builds));
+    for (const auto& [sizes, tuned] : own.tuned) rows.push_back(row_of(own, sizes, builds));
     most_builds_ = std::max(most_builds_, builds.size());
     write_builds(prefix, builds);
     if (own.selector != nullptr) {
-      write_choices(prefix, *own.selector, builds);
+      write_choices(prefix, *own.selector, build_of_each);
       write_selector(prefix, *own.selector);
     }
 
@@ -326,6 +339,14 @@ class FamilyWriter {
         devices.size());
   }
 
+  void write_switch(size_t devices) {
+    line("  switch (lwt_{}_device(device_name, &launch->borrowed_from)) {{", name_);
+    for (size_t i = 0; i < devices; ++i)
+      line("    case {0}:\n      found = lwt_{1}_{0}_find(sizes, left, launch);\n      break;", i,
+           name_);
+    line("    default:\n      break;\n  }}");
+  }
+
   void write_chooser(const std::vector<std::string>& devices) {
     std::string parameters;
     std::string values;
@@ -333,7 +354,8 @@ class FamilyWriter {
       parameters += fmt::format("int64_t size_{}, ", c_name(size));
       values += fmt::format("size_{}, ", c_name(size));
     }
-    write_device_search(devices);
+    const std::string search = functions_ ? functions_->search("lwt_" + name_) : "";
+    if (search.empty()) write_device_search(devices);
     line("\n/* As {}_choose(), but only a launch within `limits`, which may be NULL. */", name_);
     line(
         "LWT_INLINE int {0}_choose_within(const char* device_name, const lwstune_tuned_limits* "
@@ -342,13 +364,8 @@ class FamilyWriter {
     line("  const int64_t sizes[] = {{{}0}};", values);
     line("  lwstune_tuned_limits own;\n  lwstune_tuned_limits* left = NULL;\n  int found = 0;");
     line("  if (limits != NULL) {{\n    own = *limits;\n    left = &own;\n  }}");
-    line("  switch (lwt_{}_device(device_name, &launch->borrowed_from)) {{", name_);
-    for (size_t i = 0; i < devices.size(); ++i)
-      line("    case {0}:\n      found = lwt_{1}_{0}_find(sizes, left, launch);\n      break;", i,
-           name_);
-    line(
-        "    default:\n      break;\n  }}\n  if (!found) launch->stage_count = 0;\n  return "
-        "found;\n}}");
+    search.empty() ? write_switch(devices.size()) : void(text_ += search);
+    line("  if (!found) launch->stage_count = 0;\n  return found;\n}}");
     line(
         "\n/* Returns 0 for sizes that are neither tuned nor covered, and for a device like none "
         "here. */");
@@ -359,6 +376,7 @@ class FamilyWriter {
 
   std::string name_;
   const ShippedFamily& family_;
+  std::optional<FunctionMembers> functions_;
   size_t stages_ = 1;
   size_t options_bytes_ = 0;
   size_t most_builds_ = 0;
@@ -367,19 +385,29 @@ class FamilyWriter {
   std::string text_;
 };
 
+void keep_devices_of(const std::string& architecture, ShippedFamily& family) {
+  std::erase_if(family.devices,
+                [&](const auto& one) { return one.second.processor.architecture != architecture; });
+  if (family.devices.empty())
+    reject("it was not tuned on any {} processor, which is what the compiler builds for",
+           architecture);
+}
+
 }  // namespace
 
-std::string format_c_header(const Json& document, const Warn& warn) {
+std::string format_c_header(const Json& document, const Warn& warn, FunctionObject* object) {
   const Database database = LookupAccess::from_document(document);
   std::map<std::string, std::string> names;
   std::string body;
   bool has_math = false;
-  for (const auto& item : shipped_families(document, database, warn)) {
+  for (auto& item : shipped_families(document, database, warn)) {
     const std::string& held = names.emplace(c_name(item.first), item.first).first->second;
     if (held != item.first)
       reject("the kernels '{}' and '{}' would have one name in C", held, item.first);
     in_context(item.first, [&] {
-      FamilyWriter writer(item.first, item.second);
+      if (object != nullptr && item.second.is_function)
+        keep_devices_of(object->architecture(), item.second);
+      FamilyWriter writer(item.first, item.second, object);
       body += writer.text();
       has_math = has_math || writer.needs_math_header();
     });

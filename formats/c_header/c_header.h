@@ -8,7 +8,11 @@ namespace lwstune::internal::inline formats {
 
 constexpr std::string_view kCHeaderMark = "/* Written by `lwstune db export`.";
 
-// The same database gives the same bytes.
-std::string format_c_header(const Json& document, const Warn& warn);
+class FunctionObject;
+
+// The same database gives the same bytes. With `object`, the header calls the functions' builds,
+// and adds them to that.
+std::string format_c_header(const Json& document, const Warn& warn,
+                            FunctionObject* object = nullptr);
 
 }  // namespace lwstune::internal::inline formats

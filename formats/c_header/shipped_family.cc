@@ -31,7 +31,13 @@ ShippedFamily& family_for(const Json& described, std::map<std::string, ShippedFa
   std::vector<std::string> sizes;
   for (const Json& size : member(described, "sizes")) sizes.push_back(size.is_string() ? size : "");
   const std::string name = text_of(described, "name");
-  ShippedFamily& family = families.try_emplace(name, ShippedFamily{sizes}).first->second;
+  const bool is_function =
+      std::ranges::any_of(member(described, "variants"),
+                          [](const Json& variant) { return variant.contains("function"); });
+  ShippedFamily& family =
+      families.try_emplace(name, ShippedFamily{sizes, is_function}).first->second;
+  if (family.is_function != is_function)
+    reject("it has a kernel and a function that are both named {}; give one a 'name'", name);
   if (family.sizes != sizes) {
     reject("it has {} with the sizes {}, and also with {}; one function cannot take both", name,
            join(family.sizes, ", "), join(sizes, ", "));
@@ -65,10 +71,19 @@ std::map<std::string, ShippedFamily> shipped_families(const Json& document,
       SizeValues values;
       for (const auto& [name, size] : *sizes) values.push_back(size);
       ShippedFamily::OnDevice& own = family_for(*found.family, families).devices[recorded.name];
-      own.tuned[values] = {found.answer.config->variant, found.recipe};
+      own.tuned[values] = {*found.answer.config, found.recipe, *sizes, found.family};
+      own.compute_units = recorded.compute_units;
+      if (const auto processor = processor_in_version(origin_of(item.value()).device_version))
+        own.processor = {processor->architecture, own.processor.features | processor->features};
       const StoredSelector* selector =
           LookupAccess::selector_for(database, device->second, item.key(), "");
       own.selector = selector != nullptr ? &selector->loaded() : nullptr;
+      own.choices.clear();
+      for (size_t i = 0; selector != nullptr && i < own.selector->formulas().size(); ++i) {
+        const LaunchFormula& formula = own.selector->formulas()[i];
+        own.choices.push_back(
+            {formula.choice(), &formula.outline(), own.selector->example(), &selector->family()});
+      }
     }
   }
   if (!left_out.empty()) {

@@ -42,7 +42,7 @@ const char* invalidity_of(const TrialRecord& trial) {
   if (fault == Fault::kNone) return trial.is_checked ? "correct" : "unchecked";
   if (fault == Fault::kBuild) return "compile";
   if (fault == Fault::kHang) return "timeout";
-  return Trial{fault}.gave_bad_output() ? "correctness" : "runtime";
+  return is_bad_output(fault) ? "correctness" : "runtime";
 }
 
 Json configuration_of(const LaunchConfig& config, const SearchProgress& search) {

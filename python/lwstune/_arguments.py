@@ -69,6 +69,13 @@ class Arguments:
             for i, value in enumerate(listed(args, where))
         ]
 
+    def of_result(self, returns: object, where: str) -> dict[str, Any]:
+        """From a dtype, or a suite's fields with a number as `expected`."""
+        given = named(returns, where) if isinstance(returns, Mapping) else {"type": returns}
+        if isinstance(given.get("expected"), (int, float, np.generic)):
+            given["expected"] = [given["expected"]]
+        return self._described(given, where, "result")
+
     def _argument(self, value: object, where: str, stem: str) -> dict[str, Any]:
         if value is None:
             return {"role": "null"}

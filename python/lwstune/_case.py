@@ -77,6 +77,8 @@ class Case:
         if name == "args":
             convert = self._arguments.of_stage if is_stage else self._arguments.of_case
             return convert(value, where)
+        if name == "returns":
+            return self._arguments.of_result(value, where)
         if name in ("variants", "stages"):
             return [
                 self._convert(named(one, f"{where}[{i}]"), f"{where}[{i}]", name == "stages")

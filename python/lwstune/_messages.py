@@ -28,7 +28,7 @@ _WORDINGS = {
     "needs_local": "{text}, so pass {{'role': 'local', 'type': 'f32', 'count': 'LWS_X'}}, with its "
     "own type and count",
     "no_output": "there is no output to check; mark one with lwstune.out(array) or "
-    "lwstune.inout(array)",
+    "lwstune.inout(array), or give a function's `returns`",
     "wrong_size": _OTHER_LAYOUT,
     "wrong_layout": _OTHER_LAYOUT + ". Give the dtype those offsets and that itemsize",
     "wrong_image": "it is an {declared}, but it was given an {given}",

@@ -61,8 +61,8 @@ def text_or_path(value: object, where: str) -> bytes | str:
     if isinstance(value, str) and re.search(r"[\n{;#]", value) and not os.path.isfile(value):
         return value.encode(errors="replace")
     if not isinstance(value, (str, os.PathLike)):
-        raise ArgumentError(f"{where}: pass OpenCL C as text, or a path, not {kind_of(value)}")
+        raise ArgumentError(f"{where}: pass the code as text, or a path, not {kind_of(value)}")
     path = absolute_path(value, where)
     if not os.path.isfile(path):
-        raise ArgumentError(f"{where}: {os.fspath(value)!r} is neither OpenCL C nor a file")
+        raise ArgumentError(f"{where}: {os.fspath(value)!r} is neither code nor a file")
     return path

@@ -80,6 +80,7 @@ def tune_kernel(
     db: StrPath | None = None,
     keep: StrPath | None = None,
     device: object = None,
+    compiler: StrPath | None = None,
     mode: str = "normal",
     budget: SupportsFloat | str | None = None,
     timeout: SupportsFloat | str | None = None,
@@ -93,8 +94,9 @@ def tune_kernel(
 ) -> Result | list[Result]:
     """Finds the fastest parameters and local size with which a kernel gives the right output.
 
-    source: OpenCL C as text, a path, or a list of those.
-    kernel: the kernel's name.
+    source: the code as text, a path, or a list of those.
+    kernel: the kernel's name. For a C or C++ function give `function` instead, and no global size;
+        `returns` is then its result's dtype, and `compiler` is as the option of `lwstune tune`.
     args: numpy arrays and scalars, with `out()` or `inout()` around each output. None is changed.
     global_size: 1 to 3 numbers of work items, or expressions of the sizes and the parameters.
     local_size: the same, for a kernel that needs a certain one. Without it, it is searched.
@@ -116,6 +118,7 @@ def tune_kernel(
     )
     flags = _flags(
         device=device_selector(device),
+        compiler=_program(compiler),
         mode=mode,
         jobs=jobs,
         max_builds=max_builds,
@@ -233,6 +236,13 @@ def _flags(**values: object) -> list[str]:
         for name, value in given.items()
         if value not in (None, "")
     ]
+
+
+def _program(name: StrPath | None) -> str | None:
+    """The program runs in another folder."""
+    if name is None:
+        return None
+    return absolute_path(name, "compiler") if "/" in str(name) else str(name)
 
 
 def _time(value: object, where: str) -> object:

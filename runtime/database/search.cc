@@ -10,9 +10,9 @@ namespace lwstune::internal::inline runtime {
 namespace {
 
 // Stored files hold these, in the order of Fault.
-constexpr std::array<std::string_view, 12> kFaultCodes{
-    "",     "illegal", "build",     "refused", "hang",      "crash",
-    "exit", "overrun", "no_output", "wrong",   "bad_clock", "unstable"};
+constexpr std::array<std::string_view, 13> kFaultCodes{
+    "",        "illegal",   "build", "refused",   "hang",     "crash",        "exit",
+    "overrun", "no_output", "wrong", "bad_clock", "unstable", "out_of_bounds"};
 
 Fault fault_coded(const std::string& code) {
   const auto* found = std::ranges::find(kFaultCodes, code);

@@ -130,7 +130,7 @@ std::string to_string(const Selector& selector) {
 }
 
 LoadedSelector::LoadedSelector(const Selector& selector, const Json& family)
-    : covers_(selector.covers), network_(selector.network) {
+    : covers_(selector.covers), example_(selector.example), network_(selector.network) {
   formulas_.reserve(selector.choices.size());
   for (const Choice& choice : selector.choices) {
     formulas_.emplace_back(family, selector.example, selector.limits, choice.config)

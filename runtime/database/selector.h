@@ -62,6 +62,7 @@ class LoadedSelector {
   LoadedSelector(const Selector& selector, const Json& family);
 
   const Covers& covers() const { return covers_; }
+  const Params& example() const { return example_; }
   const ScoreNetwork& network() const { return network_; }
   const std::vector<LaunchFormula>& formulas() const { return formulas_; }
 
@@ -72,6 +73,7 @@ class LoadedSelector {
 
  private:
   Covers covers_;
+  Params example_;
   ScoreNetwork network_;
   std::vector<LaunchFormula> formulas_;
 };

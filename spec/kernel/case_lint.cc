@@ -27,7 +27,7 @@ std::string doubt_about_division(const Expression& expression, const Params& val
 
 // The names in the options, and in the macros that are text.
 Names names_in_options(const KernelVariant& variant) {
-  std::string text = variant.program.options;
+  std::string text = variant.program.options + " " + variant.function;
   for (const Macro& macro : variant.macros) text += " " + value_text(macro.constant);
   Names names;
   for (std::string_view word : words_in(text, "-")) {

@@ -4,6 +4,7 @@
 
 #include "lwstune/lookup.h"
 #include "spec/kernel/fields.h"
+#include "spec/kernel/function.h"
 #include "spec/kernel/launch_rules.h"
 #include "spec/source/options.h"
 
@@ -50,13 +51,17 @@ Json local_argument_bytes(const KernelVariant& variant) {
 
 Json describe_variant(const Json& item, const KernelVariant& variant) {
   Json described{{"name", variant.name}, {"source", shared_names(variant.program)}};
-  for (const char* field : {"kernel", "global", "local", "stages", "params", "define", "default",
-                            "constraints", "bounds_checked", "large_groups"}) {
+  for (const char* field : {"kernel", "function", "global", "local", "stages", "params", "define",
+                            "default", "constraints", "bounds_checked", "large_groups"}) {
     if (item.contains(field)) described[field] = item[field];
   }
   if (std::string options = split_header_folders(variant.program.options).other_options;
       !options.empty())
     described["options"] = std::move(options);
+  if (variant.is_function()) {
+    const CSignature signature = c_signature_of(variant);
+    described["signature"] = {{"returns", signature.result}, {"args", signature.parameters}};
+  }
   std::vector<size_t> all(variant.args.size());
   std::iota(all.begin(), all.end(), 0);
   described["args"] = launch_args(variant, all);

@@ -59,6 +59,10 @@ struct KernelArg {
   ImageShape image_shape(const Params& values) const;
 };
 
+inline std::string argument_label(size_t place, const std::string& name) {
+  return "argument " + std::to_string(place) + (name.empty() ? "" : " (" + name + ")");
+}
+
 // `label` is such as "argument 1 (y)".
 inline std::vector<PathStep> path_to_argument(std::string label) {
   return {field_step("args"), argument_step(std::move(label))};

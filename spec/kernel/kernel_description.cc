@@ -3,6 +3,7 @@
 #include "lwstune/lookup.h"
 #include "spec/kernel/elements.h"
 #include "spec/kernel/fields.h"
+#include "spec/kernel/function.h"
 #include "spec/kernel/shared_buffers.h"
 #include "spec/source/include_tracer.h"
 #include "spec/source/source_text.h"
@@ -14,9 +15,9 @@ constexpr size_t kMaxVariants = 100;
 
 // With the fields in which a variant may differ from its case.
 std::vector<std::string> variant_fields(std::vector<std::string> others) {
-  others.insert(others.begin(), {"source", "kernel", "name", "define", "params", "default",
-                                 "constraints", "global", "local", "stages", "bounds_checked",
-                                 "large_groups", "options", "include", "args"});
+  others.insert(others.begin(), {"source", "kernel", "function", "name", "define", "params",
+                                 "default", "constraints", "global", "local", "stages",
+                                 "bounds_checked", "large_groups", "options", "include", "args"});
   return others;
 }
 
@@ -32,7 +33,7 @@ std::string as_name(const Json& value) {
 // A field replaces the case's whole, and null removes it.
 Json overlaid(Json base, const Json& fields) {
   if (!member(fields, "stages").is_null()) {
-    for (const char* name : {"kernel", "global", "local"}) base.erase(name);
+    for (const char* name : {"kernel", "function", "global", "local"}) base.erase(name);
   }
   if (fields.contains("kernel")) base.erase("stages");
   for (const auto& [name, value] : fields.items()) {
@@ -47,8 +48,9 @@ class CaseParser {
   CaseParser(const Json& item, const ReadOptions& options) : item_(item), options_(options) {}
 
   KernelDescription parse() {
-    check_fields(item_, variant_fields({"sizes", "variants", "reference", "tolerance", "flops",
-                                        "bytes", "covers", "weight", "captured", "sample_data"}));
+    check_fields(item_,
+                 variant_fields({"sizes", "variants", "reference", "tolerance", "flops", "bytes",
+                                 "covers", "weight", "captured", "sample_data", "returns"}));
     with_field(item_, "sample_data", [](const Json& value) { as_flag(value); });
     with_field(item_, "sizes", [&](const Json& sizes) { sizes_ = parse_sizes(sizes); });
     if (item_.contains("variants")) {
@@ -58,6 +60,7 @@ class CaseParser {
       only.name = only.stages.front().kernel;
     }
     with_field(item_, "reference", [&](const Json& value) { read_reference(value); });
+    require_one_kind();
     share_buffers(case_);
     if (options_.reads_files) hash_sources();
     read_settings();
@@ -67,6 +70,15 @@ class CaseParser {
  private:
   KernelVariant parse_variant(const Json& item) const {
     return parse_kernel_variant(item, sizes_, options_);
+  }
+
+  void require_one_kind() const {
+    const auto differs = [&](const KernelVariant& one) {
+      return one.is_function() != case_.is_function();
+    };
+    if (std::ranges::any_of(case_.variants, differs) ||
+        (case_.reference && differs(*case_.reference)))
+      reject_field("function", "a case runs on one device, so it cannot have a 'kernel' too");
   }
 
   void read_variants(const Json& list) {
@@ -106,11 +118,14 @@ class CaseParser {
   // A name alone is a kernel in the same file. What a reference leaves out, it takes from the case,
   // or failing that from the first variant.
   void read_reference(const Json& value) {
-    Json fields = value.is_string() ? Json{{"kernel", value}} : value;
-    check_fields(fields, {"source", "kernel", "global", "local", "options", "args", "stages"});
+    Json fields =
+        value.is_string() ? Json{{case_.is_function() ? "function" : "kernel", value}} : value;
+    check_fields(fields,
+                 {"source", "kernel", "function", "global", "local", "options", "args", "stages"});
     Json item = first_item_;
     if (item_.contains("global")) item.erase("local");
-    for (const char* name : {"source", "kernel", "global", "local", "options", "include", "args"}) {
+    for (const char* name :
+         {"source", "kernel", "function", "global", "local", "options", "include", "args"}) {
       if (item_.contains(name)) item[name] = item_[name];
     }
     if (item_.contains("kernel") || fields.contains("kernel")) item.erase("stages");
@@ -134,7 +149,7 @@ class CaseParser {
   static void move_into_stage(Json& item, const Json& args) {
     if (item.contains("stages")) reject_field("args", "with 'stages', each stage has its own");
     Json stage = {{"args", args}};
-    for (const char* name : {"kernel", "global", "local"}) {
+    for (const char* name : {"kernel", "function", "global", "local"}) {
       if (item.contains(name)) stage[name] = item[name];
     }
     item = overlaid(item, {{"stages", Json::array({stage})}});
@@ -155,7 +170,8 @@ class CaseParser {
       add(variant.program.paths, paths);
       add(variant.program.include, include);
     }
-    case_.source_hash = trace_kernel_source(paths, options_in(item_), include).hash;
+    case_.source_hash =
+        trace_kernel_source(paths, options_in(item_), include, case_.is_function()).hash;
   }
 
   void read_settings() {
@@ -176,6 +192,7 @@ class CaseParser {
     });
     std::string& name = case_.name = case_.variants.front().stages.front().kernel;
     with_field(item_, "kernel", [&](const Json& value) { name = as_name(value); });
+    with_field(item_, "function", [&](const Json& value) { name = plain_name(as_text(value)); });
     with_field(item_, "name", [&](const Json& value) { name = as_name(value); });
     case_.device = options_.limits();
     case_.config_id = kernel_config_id(name, sizes_);

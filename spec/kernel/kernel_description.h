@@ -15,6 +15,7 @@ struct KernelDescription {
   // Those of all variants. Each has the same outputs.
   std::vector<KernelBuffer> buffers;
   std::string source_hash;
+  std::string family_hash{};  // see Case
   double tolerance = 0;
   double flops = 0;
   double bytes = 0;
@@ -22,6 +23,7 @@ struct KernelDescription {
   size_t skipped_baselines = 0;  // settings that build, but whose launch has failed
   std::string why_skipped{};
 
+  bool is_function() const { return variants.front().is_function(); }
   // Null if there is none of that name.
   const KernelVariant* find_variant(const std::string& name) const;
   // The buffer's own, or else the case's. That is for the floats, where there are any.

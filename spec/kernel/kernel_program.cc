@@ -12,7 +12,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void read_sources(KernelProgram& program) {
+bool is_of_function(const Json& item) {
+  return item.contains("function") || as_list(member(item, "stages"))[0].contains("function");
+}
+
+void read_sources(KernelProgram& program, bool is_for_host) {
   bool may_include = false;
   std::vector<std::string> folders;
   for (const std::string& path : program.paths) {
@@ -22,16 +26,19 @@ void read_sources(KernelProgram& program) {
     const std::string folder = fs::path(path).parent_path();
     if (std::ranges::count(folders, folder) == 0) folders.push_back(folder);
   }
-  const KernelFiles traced = trace_kernel_source(program.paths, program.options, program.include);
+  const KernelFiles traced =
+      trace_kernel_source(program.paths, program.options, program.include, is_for_host);
   program.hash = traced.hash;
   program.files = traced.paths;
   // Drivers cache programs without looking at included files, so the hash must be in the options.
-  program.own_options = fmt::format("-cl-kernel-arg-info -DLWSTUNE_SOURCE_{}", program.hash);
+  program.own_options =
+      fmt::format("{}-DLWSTUNE_SOURCE_{}", is_for_host ? "" : "-cl-kernel-arg-info ", program.hash);
   if (traced.paths.size() > program.paths.size() || may_include) {
     folders.insert(folders.end(), program.include.begin(), program.include.end());
-    for (const std::string& folder : folders) program.own_options += include_option(folder);
+    for (const std::string& folder : folders)
+      program.own_options += is_for_host ? quoted_include_option(folder) : include_option(folder);
   }
-  if (!traced.may_be_shadowed) return;
+  if (is_for_host || !traced.may_be_shadowed) return;
   program.build_folder = fs::absolute(program.paths.front()).parent_path();
   // The other folders must not move with it.
   for (const std::string& folder : traced.other_folders) {
@@ -67,7 +74,7 @@ KernelProgram parse_kernel_program(const Json& item, const ReadOptions& options)
       program.paths.push_back(fs::path(options.folder) /
                               program.names.emplace_back(as_text(value)));
     if (program.paths.empty()) reject("the list is empty");
-    if (options.reads_files) read_sources(program);
+    if (options.reads_files) read_sources(program, is_of_function(item));
   });
   return program;
 }

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "spec/kernel/fields.h"
+#include "spec/kernel/function.h"
 #include "spec/kernel/macro_uses.h"
 #include "spec/source/source_text.h"
 
@@ -43,6 +44,11 @@ class VariantParser {
       read_stages();
     } else {
       pass_all_args();
+    }
+    if (variant_.is_function()) {
+      complete_function(item_, context_, variant_);
+    } else if (item_.contains("returns")) {
+      reject_field("returns", "only a 'function' has one");
     }
     with_field(item_, "local_bytes", [&](const Json& list) {
       for (size_t i = 0; i < variant_.stages.size(); ++i)
@@ -158,6 +164,7 @@ class VariantParser {
   void read_launch(const Json& item) {
     const bool is_first = variant_.stages.empty();
     KernelStage& stage = variant_.stages.emplace_back();
+    if (item.contains("function")) return read_function(item, variant_);
     with_required_field(item, "kernel", [&](const Json& value) {
       stage.kernel = as_text(value);
       if (!is_identifier(stage.kernel)) reject("'{}' is not a kernel's name", stage.kernel);
@@ -185,7 +192,7 @@ class VariantParser {
   }
 
   void read_stages() {
-    for (const char* field : {"kernel", "global", "local"}) {
+    for (const char* field : {"kernel", "function", "global", "local"}) {
       if (item_.contains(field)) reject_field(field, "with 'stages', each stage has its own");
     }
     for (size_t i = 0; i < item_["stages"].size(); ++i)
@@ -193,7 +200,7 @@ class VariantParser {
   }
 
   void read_stage(const Json& item) {
-    check_fields(item, {"kernel", "global", "local", "args", "bounds_checked"});
+    check_fields(item, {"kernel", "function", "global", "local", "args", "bounds_checked"});
     read_launch(item);
     KernelStage& stage = variant_.stages.back();
     if (!item.contains("args")) pass_all_args();

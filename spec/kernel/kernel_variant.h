@@ -49,11 +49,15 @@ struct KernelVariant {
   std::vector<KernelArg> args;
   std::vector<KernelStage> stages;
   bool has_stages_field = false;
+  // For a C or C++ function, as it is called: "dsp::fir<TAPS>". Its one stage has the plain name.
+  std::string function{};
+  std::optional<size_t> result{};  // the place among `args` of a buffer for what that returns
   // A program made this launch, so its local size is legal, and its output must keep every bit.
   bool is_captured = false;
   // Groups up to the device's limit are launched, whatever limit the driver gives for the kernel.
   bool tries_large_groups = false;
 
+  bool is_function() const { return !function.empty(); }
   // Runs `action`, naming the variant, or the stage, in any failure.
   void within(const std::function<void()>& action) const;
   void within_stage(size_t stage, const std::function<void()>& action) const;

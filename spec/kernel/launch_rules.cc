@@ -14,23 +14,25 @@ namespace {
 // In bytes. Macros that each name another twice would grow without end.
 constexpr size_t kLongestMacro = 65536;
 
+// `what` names the text in a failure.
+void put_values(std::string& text, const ParamValues& named, const std::string& what) {
+  for (const auto& [name, value] : named) {
+    const std::string mark = "{" + name + "}";
+    const std::string replacement = value_text(value);
+    for (size_t at = 0; (at = text.find(mark, at)) != std::string::npos; at += replacement.size()) {
+      if (text.replace(at, mark.size(), replacement).size() > kLongestMacro)
+        reject("'{}' is longer than the limit of {} characters", what, kLongestMacro);
+    }
+  }
+}
+
 ParamValue value_of(const Macro& macro, const Params& variables, const ParamValues& named) {
   if (const std::optional<Expression>& expression = macro.expression) {
     if (expression->tree()->kind == ValueKind::kFraction) return expression->value(variables);
     return (*expression)(variables);
   }
   ParamValue value = macro.constant;
-  auto* text = std::get_if<std::string>(&value);
-  if (text == nullptr) return value;
-  for (const auto& [name, other] : named) {
-    const std::string mark = "{" + name + "}";
-    const std::string replacement = value_text(other);
-    for (size_t at = 0; (at = text->find(mark, at)) != std::string::npos;
-         at += replacement.size()) {
-      if (text->replace(at, mark.size(), replacement).size() > kLongestMacro)
-        reject("'{}' is longer than the limit of {} characters", macro.name, kLongestMacro);
-    }
-  }
+  if (auto* text = std::get_if<std::string>(&value)) put_values(*text, named, macro.name);
   return value;
 }
 
@@ -170,9 +172,18 @@ std::vector<std::string> shared_names(const KernelProgram& program) {
   return names;
 }
 
+std::string suite_options(const KernelVariant& variant, const Params& indices) {
+  std::string options = variant.program.options;
+  if (!variant.is_function()) return options;
+  ParamValues named;
+  for (const Parameter& one : variant.params) named[one.name] = one.value_at(indices.at(one.name));
+  put_values(options, named, "options");
+  return options;
+}
+
 std::string options_of(const KernelVariant& variant, const Params& indices) {
-  return std::string(trimmed(split_header_folders(variant.program.options).other_options + " " +
-                             define_options(variant, indices)));
+  return std::string(trimmed(split_header_folders(suite_options(variant, indices)).other_options +
+                             " " + define_options(variant, indices)));
 }
 
 Recipe outline_of_recipe(const KernelVariant& variant, const LaunchConfig& config) {

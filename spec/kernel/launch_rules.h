@@ -40,6 +40,8 @@ bool has_own_count(const KernelArg& arg);
 // A database is shared, and a folder on this machine means nothing on another.
 std::vector<std::string> shared_names(const KernelProgram& program);
 
+// The suite's, with the values of any parameters that a function's hold.
+std::string suite_options(const KernelVariant& variant, const Params& indices);
 // All but the folders of headers.
 std::string options_of(const KernelVariant& variant, const Params& indices);
 

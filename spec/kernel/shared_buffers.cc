@@ -113,6 +113,7 @@ void share_buffers(KernelDescription& description) {
         }))
       reject({.text = "no buffer is out or inout, so there is no output to check",
               .path = {field_step("args")},
+              .advice = first.is_function() ? "; if it returns one, give 'returns'" : "",
               .cause = "no_output"});
   });
   const auto share = [&](KernelVariant& other) {

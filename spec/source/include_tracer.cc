@@ -18,8 +18,11 @@ namespace fs = std::filesystem;
 class IncludeTracer {
  public:
   IncludeTracer(const std::vector<std::string>& paths, const std::string& options,
-                const std::vector<std::string>& include)
-      : files_(paths.begin(), paths.end()), hashed_(trimmed(options)), macros_(options) {
+                const std::vector<std::string>& include, bool is_for_host = false)
+      : files_(paths.begin(), paths.end()),
+        hashed_(trimmed(options)),
+        macros_(options),
+        is_for_host_(is_for_host) {
     traced_.other_folders = split_header_folders(options).folders;
     folders_.emplace_back();
     for (const fs::path& source : files_) {
@@ -91,10 +94,12 @@ class IncludeTracer {
       files_.push_back(file);
   }
 
-  static bool looks_like_source(const fs::path& file) {
+  bool looks_like_source(const fs::path& file) const {
     static const std::set<fs::path> kExtensions{".h",   ".hh",  ".hpp", ".cl",
                                                 ".clh", ".inc", ".inl", ".opencl"};
-    return kExtensions.contains(file.extension());
+    static const std::set<fs::path> kHostExtensions{".c", ".cc", ".cpp", ".cxx", ".hxx"};
+    return kExtensions.contains(file.extension()) ||
+           (is_for_host_ && kHostExtensions.contains(file.extension()));
   }
 
   void follow_macros() {
@@ -128,6 +133,7 @@ class IncludeTracer {
   std::vector<fs::path> folders_;  // the including file's first
   std::string hashed_;
   std::string macros_;  // the text that could name a file
+  bool is_for_host_;
   // Which header is found first then depends on which of the sources are compiled together.
   bool has_several_source_folders_ = false;
   bool has_computed_include_ = false;
@@ -149,9 +155,9 @@ std::optional<Include> include_in(std::string_view line) {
 }
 
 KernelFiles trace_kernel_source(const std::vector<std::string>& paths, const std::string& options,
-                                const std::vector<std::string>& include) {
+                                const std::vector<std::string>& include, bool is_for_host) {
   if (paths.empty()) reject("a kernel needs at least one source");
-  return IncludeTracer(paths, options, include).trace();
+  return IncludeTracer(paths, options, include, is_for_host).trace();
 }
 
 KernelFiles trace_program_text(const std::string& text, const std::string& options,

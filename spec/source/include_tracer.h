@@ -27,9 +27,9 @@ struct KernelFiles {
 
 // Follows each `#include` through the including file's folder, each source's, `include`, the
 // folders in the options, and last the working folder. Where a macro names the file, it follows all
-// that the macro could name.
+// that the macro could name: with `is_for_host`, C and C++ sources too.
 KernelFiles trace_kernel_source(const std::vector<std::string>& paths, const std::string& options,
-                                const std::vector<std::string>& include);
+                                const std::vector<std::string>& include, bool is_for_host = false);
 
 // The same for a source that is in no file. The paths are only its headers', and without any the
 // hash is that of a file with this text.

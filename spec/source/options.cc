@@ -6,8 +6,10 @@
 #include <algorithm>
 #include <cctype>
 #include <filesystem>
+#include <iomanip>
 #include <map>
 #include <mutex>
+#include <sstream>
 #include <utility>
 
 #include "base/error.h"
@@ -15,6 +17,36 @@
 #include "base/text.h"
 
 namespace lwstune::internal::inline spec {
+namespace {
+
+std::string absolute_folder(const std::filesystem::path& folder) {
+  return std::filesystem::absolute(folder / ".").lexically_normal();
+}
+
+bool is_one_word(const std::string& name) {
+  return name.find_first_of(" \t\n\"'\\") == std::string::npos;
+}
+
+}  // namespace
+
+std::vector<std::string> shell_words(std::string_view options) {
+  std::vector<std::string> words(1);
+  char quote = 0;
+  for (size_t at = 0; at < options.size(); ++at) {
+    const char c = options[at];
+    if (c == '\\' && quote != '\'' && at + 1 < options.size()) {
+      words.back() += options[++at];
+    } else if ((c == '"' || c == '\'') && (quote == 0 || quote == c)) {
+      quote = quote == 0 ? c : '\0';
+    } else if (quote == 0 && std::isspace(static_cast<unsigned char>(c)) != 0) {
+      words.emplace_back();
+    } else {
+      words.back() += c;
+    }
+  }
+  std::erase(words, "");
+  return words;
+}
 
 std::vector<std::string> option_words(std::string_view options) {
   std::vector<std::string> words(1);
@@ -54,10 +86,16 @@ HeaderFolders split_header_folders(std::string_view options) {
   return {std::move(folders), join(others, " ")};
 }
 
+std::string quoted_include_option(const std::string& folder) {
+  const std::string name = absolute_folder(folder);
+  std::ostringstream quoted;
+  quoted << std::quoted(name);
+  return " -I " + (is_one_word(name) ? name : quoted.str());
+}
+
 std::string include_option(const std::string& folder) {
-  const std::string name =
-      std::filesystem::absolute(std::filesystem::path(folder) / ".").lexically_normal();
-  if (name.find_first_of(" \t\n\"'\\") == std::string::npos) return " -I " + name;
+  const std::string name = absolute_folder(folder);
+  if (is_one_word(name)) return " -I " + name;
   static std::map<std::string, Descriptor> held;
   static std::mutex mutex;
   const std::lock_guard lock(mutex);

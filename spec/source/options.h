@@ -7,6 +7,9 @@
 
 namespace lwstune::internal::inline spec {
 
+// As a shell would split and unquote them, but nothing is expanded.
+std::vector<std::string> shell_words(std::string_view options);
+
 // Without quotes. What follows a -D, a -U or a -I is joined to it.
 std::vector<std::string> option_words(std::string_view options);
 
@@ -22,5 +25,7 @@ HeaderFolders split_header_folders(std::string_view options);
 // " -I FOLDER". Drivers split their options at spaces, and do not agree on quotes. So a folder
 // whose name has either is held open, and named by its descriptor.
 std::string include_option(const std::string& folder);
+// The same for shell_words(), with quotes where they are needed.
+std::string quoted_include_option(const std::string& folder);
 
 }  // namespace lwstune::internal::inline spec

@@ -20,6 +20,7 @@ exports_files(
             "t1_problems.py",
             name + ".py",
             "//cli:lwstune",
+            "//examples:functions",
             "//examples:kernels",
             "//examples:matvec",
             "//examples:matvec_from_c.c",
@@ -27,6 +28,7 @@ exports_files(
             "//examples:saxpy_from_c",
             "//examples:sum_from_c",
             "//examples:tuned_op",
+            "//packaging:lwstune-config.cmake",
             "//tests:data",
             "//tests/fake_driver:libfake_opencl.so",
             "//tests/fake_driver:liblittle_memory.so",
@@ -37,6 +39,7 @@ exports_files(
         # One build for each kernel, not one for each local size.
         env = {"POCL_WORK_GROUP_SPECIALIZATION": "0"},
         tags = {
+            "function_shipping_test": ["needs-cmake"],
             "oclgrind_test": ["needs-oclgrind"],
             "rusticl_test": ["needs-rusticl"],
             "tuning_schemas_test": ["needs-tuning-schemas"],

@@ -215,7 +215,7 @@ class ErrorsTest(TuningTest):
             (with_arg(3, "N"), r"args\[3\]: an expression needs a type"),
             ({"args": [X, lwstune.inout(Y)]}, r"args\[2\] \(a\).*it is missing"),
             ({"args": X}, "args: pass a list"),
-            ({"source": "saxpy.cl"}, "source: 'saxpy.cl' is neither OpenCL C nor a file"),
+            ({"source": "saxpy.cl"}, "source: 'saxpy.cl' is neither code nor a file"),
             ({"source": SAXPY + "oops"}, r"source: (?s:.*)<source>:\d+:.*oops"),
             ({"source": SAXPY.replace("saxpy", "other")}, "kernel: "),
             ({"global_size": None}, "global_size: "),

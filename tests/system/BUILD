@@ -2,8 +2,12 @@ load("//tools/rules:script_test.bzl", "script_test")
 
 # These need servers or a browser, so only tools/test-system runs them.
 TESTS = {
-    "boards_test": "sshd.py",
-    "report_test": "browser.py",
+    "boards_test": ["sshd.py"],
+    "function_boards_test": [
+        "boards_test.py",
+        "sshd.py",
+    ],
+    "report_test": ["browser.py"],
 }
 
 [
@@ -12,9 +16,8 @@ TESTS = {
         timeout = "long",
         src = "//tests/cli:python.sh",
         args = ["$(location %s.py)" % name],
-        data = [
+        data = helpers + [
             name + ".py",
-            helper,
             "//cli:lwstune",
             "//examples:kernels",
             "//tests:data",
@@ -27,9 +30,9 @@ TESTS = {
         tags = [
             "local",
             "manual",
-        ] + (["needs-chromium"] if helper == "browser.py" else []),
+        ] + (["needs-chromium"] if "browser.py" in helpers else []),
     )
-    for name, helper in TESTS.items()
+    for name, helpers in TESTS.items()
 ]
 
 test_suite(

@@ -41,9 +41,8 @@ TrialHistory::TrialHistory(Workload& workload, const Space& space, const CaseOpt
 }
 
 bool TrialHistory::saw_bad_output() const {
-  return std::ranges::any_of(progress_.trials, [](const auto& tried) {
-    return Trial{.fault = tried.second.fault}.gave_bad_output();
-  });
+  return std::ranges::any_of(progress_.trials,
+                             [](const auto& tried) { return is_bad_output(tried.second.fault); });
 }
 
 void TrialHistory::count_candidates() {

@@ -138,9 +138,7 @@ class CaseSearch {
     return found != progress_.trials.end() ? found->second : TrialRecord{};
   }
 
-  bool is_stored_winner_wrong() const {
-    return Trial{trial_of_stored_winner().fault}.gave_bad_output();
-  }
+  bool is_stored_winner_wrong() const { return is_bad_output(trial_of_stored_winner().fault); }
 
   void take_as_winner(Entry entry, bool can_go_on, Update& update) {
     const std::optional<Entry> first = run_.database.first_entry(*case_);
@@ -260,7 +258,7 @@ SearchProgress search_to_continue(const SuiteDatabase& database, const Case& one
   // The user may have stopped the search because of them, and mended the data.
   if (is_first_turn && one.has_sample_data) {
     std::erase_if(search.trials, [](const auto& tried) {
-      return Trial{tried.second.fault}.gave_bad_output() || tried.second.fault == Fault::kCrash;
+      return is_bad_output(tried.second.fault) || tried.second.fault == Fault::kCrash;
     });
   }
   return search;

@@ -35,7 +35,7 @@ void carry_over(SearchProgress& search, const Case& one, const Origin& origin,
       one.rules()->as_candidate({baseline.variant, {}, baseline.lws}, limits) != baseline) {
     for (auto& [config, trial] : search.trials) {
       trial.is_checked = false;
-      if (Trial{.fault = trial.fault}.gave_bad_output()) search.to_retry.push_back(config);
+      if (is_bad_output(trial.fault)) search.to_retry.push_back(config);
     }
     for (const LaunchConfig& config : search.to_retry) search.trials.erase(config);
   }

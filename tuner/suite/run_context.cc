@@ -30,6 +30,7 @@ RunContext describe_run(const RemoteWorkload& workload, const Host& host) {
   if (const std::optional<double> degrees = host.temperature()) {
     context.facts["temperature_c"] = fmt::format("{:.1f}", *degrees);
   }
+  if (!workload.compiler().empty()) context.facts["compiler"] = workload.compiler();
   context.facts.merge(host.clocks());
   for (const std::string& note : host.notes()) context.notes.push_back(note);
   context.warnings = host.warnings(device.backend != "cpu");

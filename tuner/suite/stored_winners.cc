@@ -43,7 +43,7 @@ Status StoredWinners::stress_test(const CasePtr& one, const LaunchConfig& winner
     if (trial.ok()) trial = workload_.stress_test(winner, seconds);
     if (trial.ok()) return;
     note_rejection(*one, winner, trial.fault);
-    fail(trial.gave_bad_output() ? StatusCode::kWrongOutput : StatusCode::kDeviceError, "{}",
+    fail(is_bad_output(trial.fault) ? StatusCode::kWrongOutput : StatusCode::kDeviceError, "{}",
          trial.reason());
   });
 }

@@ -48,7 +48,10 @@ SuiteDatabase::SuiteDatabase(std::string path, DeviceId device, DeviceLimits lim
       document_(open_for_writing(path_)) {}
 
 Origin SuiteDatabase::origin_of(const Case& one) const {
-  return {one.source_hash(device_.backend), one.case_hash, device_version(device_)};
+  // The CPU's version is that of the functions' compiler, which the built-in ops do not use.
+  const bool has_version = device_.backend != "cpu" || one.is_function;
+  return {one.source_hash(device_.backend), one.case_hash,
+          has_version ? device_version(device_) : ""};
 }
 
 const Json& SuiteDatabase::stored_entry(const Case& one) const {

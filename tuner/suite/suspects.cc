@@ -17,7 +17,7 @@ uint64_t group_of(const LaunchConfig& config) {
 }  // namespace
 
 void Suspects::note(const std::string& family, const LaunchConfig& config, Fault fault) {
-  if (!Trial{fault}.gave_bad_output()) return;
+  if (!is_bad_output(fault)) return;
   uint64_t& least =
       least_unstable_group_.try_emplace({family, setting_of(config)}, kNoGroup).first->second;
   if (fault == Fault::kUnstable) least = std::min(least, group_of(config));

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "backends/device_version.h"
 #include "base/text.h"
 #include "runtime/database/cluster.h"
 #include "runtime/database/store.h"
@@ -34,6 +35,7 @@ class SuiteTuner {
         winners_(database_, workload_, observer),
         run_{options, worker.stop, host, workload_, database_, winners_, observer},
         forces_(cases.size(), options.force) {
+    note_device_version(database_.device(), device_version(workload_.worker().device()));
     observer.started(describe_run(workload_.worker(), host));
   }
 

@@ -206,6 +206,23 @@ double BufferSet::run(const BufferLaunch& launch, const Change& change) {
   return launch_and_store(launch, launch.launch);
 }
 
+void BufferSet::run_between_fences(const BufferLaunch& launch) {
+  prepare(launch);
+  for (const Fence fence : {Fence::kBefore, Fence::kAfterAligned, Fence::kAfter}) {
+    std::map<size_t, std::unique_ptr<DeviceMemory>> fenced;
+    std::vector<const DeviceMemory*> handles;
+    for (const BufferLaunch::Use& use : launch.uses) {
+      std::unique_ptr<DeviceMemory>& memory = fenced[use.buffer];
+      if (!memory)
+        memory = backend_.allocate_fenced(use.bytes, fence, slots_[use.buffer].buffer.name);
+      if (!memory) return;
+      backend_.write(*handles.emplace_back(memory.get()), 0, initial(use.buffer));
+    }
+    launch.set_handles(handles);
+    backend_.run(launch.launch);
+  }
+}
+
 double BufferSet::run_again(const BufferLaunch& launch, const Background& background) {
   set_background(launch, background);
   return launch_and_store(launch, background.local ? backend_.after_dirtying_local_memory(
@@ -313,26 +330,23 @@ void BufferSet::restore_for_timing(const BufferLaunch& launch) {
   backend_.finish();
 }
 
-Trial BufferSet::time_cold(const BufferLaunch& launch, int launches, Clock clock) {
-  // To empty the caches takes far longer than a short launch, so a batch ends early.
-  constexpr int kMostLaunches = 4;
-  const Deadline deadline(0.002);
-  double total_ns = 0;
-  for (int count = 1;; ++count) {
-    restore_for_timing(launch);
-    backend_.start_emptying_caches();
-    for (const BufferLaunch::Use& use : launch.uses) {
-      const Slot& slot = slots_[use.buffer];
-      if (!slot.buffer.is_cold && !use.image) backend_.start_reading(*slot.memory, slot.bytes);
-    }
-    // The device must not idle before the launch, unless the host's clock would count the wait.
-    if (clock == Clock::kHost) backend_.finish();
-    Trial trial = backend_.time(launch.launch, 1, clock);
-    if (!trial.ok()) return trial;
-    total_ns += trial.ns;
-    if (count >= std::min(launches, kMostLaunches) || deadline.passed())
-      return {.ns = total_ns / count};
+void BufferSet::leave_cold_data_uncached(const BufferLaunch& launch, Clock clock) {
+  backend_.start_emptying_caches();
+  for (const BufferLaunch::Use& use : launch.uses) {
+    const Slot& slot = slots_[use.buffer];
+    if (!slot.buffer.is_cold && !use.image) backend_.start_reading(*slot.memory, slot.bytes);
   }
+  // The device must not idle before the launch, unless the host's clock would count the wait.
+  if (clock == Clock::kHost) backend_.finish();
+}
+
+std::optional<Trial> BufferSet::time_by_backend(const BufferLaunch& launch, int launches) {
+  std::vector<RestoredBuffer> restored;
+  for (const BufferLaunch::Use& use : launch.uses) {
+    const Slot& slot = slots_[use.buffer];
+    if (slot.buffer.restored) restored.push_back({slot.memory.get(), initial(use.buffer)});
+  }
+  return backend_.time_restoring(launch.launch, launches, restored);
 }
 
 // A launch that waits for the host takes longer, most of all between its stages. So where what must
@@ -381,19 +395,26 @@ Trial BufferSet::time(const BufferLaunch& launch, int launches, Clock clock) {
   const auto is_updated = [&](const auto& use) { return slots_[use.buffer].buffer.restored; };
   const bool has_cold = std::ranges::any_of(
       launch.uses, [&](const auto& use) { return slots_[use.buffer].buffer.is_cold; });
-  if (has_cold) return time_cold(launch, launches, clock);
-  if (std::ranges::none_of(launch.uses, is_updated))
-    return backend_.time(launch.launch, launches, clock);
-  if (const auto trial = launches > 1 ? time_on_copies(launch, launches, clock) : std::nullopt)
-    return *trial;
+  if (!has_cold) {
+    if (std::ranges::none_of(launch.uses, is_updated))
+      return backend_.time(launch.launch, launches, clock);
+    std::optional<Trial> trial = time_by_backend(launch, launches);
+    if (!trial && launches > 1) trial = time_on_copies(launch, launches, clock);
+    if (trial) return *trial;
+  }
+  // To empty the caches takes far longer than a short launch, so such a batch ends early.
+  constexpr int kMostColdLaunches = 4;
+  const Deadline deadline = has_cold ? Deadline(0.002) : Deadline();
   double total_ns = 0;
-  for (int i = 0; i < launches; ++i) {
+  for (int count = 1;; ++count) {
     restore_for_timing(launch);
+    if (has_cold) leave_cold_data_uncached(launch, clock);
     Trial trial = backend_.time(launch.launch, 1, clock);
     if (!trial.ok()) return trial;
     total_ns += trial.ns;
+    if (count >= launches || (has_cold && count >= kMostColdLaunches) || deadline.passed())
+      return {.ns = total_ns / count};
   }
-  return {.ns = total_ns / launches};
 }
 
 }  // namespace lwstune::internal::inline workloads

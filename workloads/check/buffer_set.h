@@ -72,6 +72,9 @@ class BufferSet {
   // One launch, from the initial contents as `change` leaves a copy of each. Returns its time.
   using Change = std::function<void(size_t index, std::span<std::byte> contents)>;
   double run(const BufferLaunch& launch, const Change& change = {});
+  // Launches with every buffer against a guard page, where the device has those. A launch that
+  // touches one ends the process.
+  void run_between_fences(const BufferLaunch& launch);
   Trial time(const BufferLaunch& launch, int launches, Clock clock);
 
   // These look at what run() has left.
@@ -109,7 +112,8 @@ class BufferSet {
   double launch_and_store(const BufferLaunch& launch, const Launch& commands);
   void store_images(const BufferLaunch& launch);
   void restore_for_timing(const BufferLaunch& launch);
-  Trial time_cold(const BufferLaunch& launch, int launches, Clock clock);
+  void leave_cold_data_uncached(const BufferLaunch& launch, Clock clock);
+  std::optional<Trial> time_by_backend(const BufferLaunch& launch, int launches);
   std::optional<Trial> time_on_copies(const BufferLaunch& launch, int launches, Clock clock);
 
   Backend& backend_;

@@ -32,6 +32,7 @@ void take_tolerances(Json& value, std::string& taken) {
   if (!value.is_object()) return;
   taken += compact_json(member(value, "tolerance"));
   value.erase("tolerance");
+  if (value.contains("returns")) take_tolerances(value["returns"], taken);
   for (const char* field : {"variants", "args", "fields"}) {
     if (!member(value, field).is_array()) continue;
     for (Json& part : value[field]) take_tolerances(part, taken);

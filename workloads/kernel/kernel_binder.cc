@@ -4,29 +4,40 @@
 
 #include "spec/kernel/case_lint.h"
 #include "spec/kernel/launch_rules.h"
+#include "workloads/kernel/cl_variant_binder.h"
+#include "workloads/kernel/function_binder.h"
 #include "workloads/kernel/variants_space.h"
 
 namespace lwstune::internal::inline workloads {
 
-KernelBinder::KernelBinder(KernelDescription description, ClRunner& runner)
+KernelBinder::KernelBinder(KernelDescription description, Target& target)
     : case_(std::move(description)) {
-  add_variants(runner);
+  add_variants(target);
   choose_baseline();
   if (const std::optional<KernelVariant>& reference = case_.reference) {
     reference->within([&] {
-      reference_.emplace(*reference,
-                         baseline_.variant == reference->name
-                             ? baseline_
-                             : KernelSpace(*reference, {.ignores_launch = true}).first(),
-                         runner);
+      reference_ = make_binder(*reference,
+                               baseline_.variant == reference->name
+                                   ? baseline_
+                                   : KernelSpace(*reference, {.ignores_launch = true}).first(),
+                               target);
     });
   }
 }
 
-void KernelBinder::add_variants(ClRunner& runner) {
+std::unique_ptr<VariantBinder> KernelBinder::make_binder(
+    const KernelVariant& variant, const std::optional<LaunchConfig>& baseline,
+    Target& target) const {
+  if (variant.is_function())
+    return std::make_unique<FunctionBinder>(variant, baseline, case_.family_hash, *target.host());
+  if (baseline) return std::make_unique<ClVariantBinder>(variant, *baseline, *target.opencl());
+  return std::make_unique<ClVariantBinder>(variant, *target.opencl());
+}
+
+void KernelBinder::add_variants(Target& target) {
   for (const KernelVariant& variant : case_.variants) {
-    const std::optional<Error> failure =
-        failure_of([&] { variant.within([&] { variants_.emplace_back(variant, runner); }); });
+    const std::optional<Error> failure = failure_of(
+        [&] { variant.within([&] { variants_.push_back(make_binder(variant, {}, target)); }); });
     if (!failure) continue;
     const StatusCode code = failure->code();
     if (code != StatusCode::kBuildFailed && code != StatusCode::kOutOfMemory &&
@@ -45,7 +56,7 @@ void KernelBinder::add_variants(ClRunner& runner) {
 
 // If none can run, the first stays, so that its failure is reported.
 void KernelBinder::choose_baseline() {
-  const LaunchConfig first = baseline_ = variants_.front().first();
+  const LaunchConfig first = baseline_ = variants_.front()->first();
   const auto status_of = [this](const LaunchConfig& config) {
     return to_status([&] { bind(config); });
   };
@@ -61,33 +72,33 @@ void KernelBinder::choose_baseline() {
     return true;
   };
   if (std::ranges::any_of(variants_, takes, &VariantBinder::first)) return;
-  for (const VariantBinder& variant : variants_) {
-    if (std::ranges::any_of(variant.fallbacks(), takes)) return;
+  for (const auto& variant : variants_) {
+    if (std::ranges::any_of(variant->fallbacks(), takes)) return;
   }
   if (case_.skipped_baselines > 0) reject("no other setting can run");
 }
 
 std::string KernelBinder::buffer_name(size_t slot) const {
-  for (const VariantBinder& binder : variants_) {
-    const std::vector<KernelArg>& args = binder.variant().args;
+  for (const auto& binder : variants_) {
+    const std::vector<KernelArg>& args = binder->variant().args;
     for (size_t i = 0; i < args.size(); ++i) {
-      if (args[i].has_buffer() && args[i].slot == slot) return binder.argument_names()[i];
+      if (args[i].has_buffer() && args[i].slot == slot) return binder->argument_names()[i];
     }
   }
   return "a buffer of the reference";
 }
 
 bool KernelBinder::uses_buffer(size_t slot) const {
-  const auto uses = [&](const VariantBinder& binder) {
-    return std::ranges::any_of(binder.variant().args, [&](const KernelArg& arg) {
+  const auto uses = [&](const std::unique_ptr<VariantBinder>& binder) {
+    return std::ranges::any_of(binder->variant().args, [&](const KernelArg& arg) {
       return arg.has_buffer() && arg.slot == slot;
     });
   };
-  return std::ranges::any_of(variants_, uses) || (reference_ && uses(*reference_));
+  return std::ranges::any_of(variants_, uses) || (reference_ && uses(reference_));
 }
 
 ElementLayout KernelBinder::members_to_compare(size_t slot) const {
-  return variants_.front().members_to_compare(slot).value_or(case_.buffers[slot].element);
+  return variants_.front()->members_to_compare(slot).value_or(case_.buffers[slot].element);
 }
 
 std::vector<Diagnostic> KernelBinder::warnings() const {
@@ -95,17 +106,17 @@ std::vector<Diagnostic> KernelBinder::warnings() const {
   const auto add = [&](const KernelVariant& variant, const std::vector<Diagnostic>& found) {
     for (const Diagnostic& one : found) warnings.push_back(one.within(variant.context));
   };
-  const auto check_types = [&](const VariantBinder& binder) {
-    binder.variant().within([&] { add(binder.variant(), binder.check_typedefs()); });
+  const auto check_types = [&](const std::unique_ptr<VariantBinder>& binder) {
+    binder->variant().within([&] { add(binder->variant(), binder->check_typedefs()); });
   };
-  for (const VariantBinder& binder : variants_) {
-    const KernelVariant& variant = binder.variant();
+  for (const auto& binder : variants_) {
+    const KernelVariant& variant = binder->variant();
     for (const std::string& text : lint_variant(variant)) add(variant, {Diagnostic{text}});
-    if (variant.default_local_size && binder.first().lws != variant.default_local_size)
+    if (variant.default_local_size && binder->first().lws != variant.default_local_size)
       add(variant, {{"its local size is no candidate on this device", {field_step("default")}}});
     check_types(binder);
   }
-  if (reference_) check_types(*reference_);
+  if (reference_) check_types(reference_);
   if (std::ranges::none_of(case_.buffers, &KernelBuffer::is_checked))
     warnings.push_back({"every output's 'check' is none, so a wrong candidate can win"});
   return warnings;
@@ -113,26 +124,30 @@ std::vector<Diagnostic> KernelBinder::warnings() const {
 
 SpacePtr KernelBinder::space() const {
   std::vector<SpacePtr> spaces;
-  for (const VariantBinder& binder : variants_) {
-    const bool has_baseline = binder.variant().name == baseline_.variant;
-    binder.variant().within([&] {
+  for (const auto& binder : variants_) {
+    const bool has_baseline = binder->variant().name == baseline_.variant;
+    binder->variant().within([&] {
       spaces.insert(has_baseline ? spaces.begin() : spaces.end(),
-                    binder.space(has_baseline ? baseline_ : binder.first()));
+                    binder->space(has_baseline ? baseline_ : binder->first()));
     });
   }
   return std::make_shared<VariantsSpace>(case_, std::move(spaces));
 }
 
 const VariantBinder& KernelBinder::binder_of(const LaunchConfig& config) const {
-  for (const VariantBinder& binder : variants_) {
-    const KernelVariant& variant = binder.variant();
-    if (variant.name == config.variant && is_candidate(variant, config)) return binder;
+  for (const auto& binder : variants_) {
+    const KernelVariant& variant = binder->variant();
+    if (variant.name == config.variant && is_candidate(variant, config)) return *binder;
   }
   fail(StatusCode::kIllegalLaunch, "'{}' does not fit this case and device", to_string(config));
 }
 
-KernelSource KernelBinder::source_of(const LaunchConfig& config) const {
-  return binder_of(config).source_of(config);
+ProgramSource KernelBinder::program_of(const LaunchConfig& config) const {
+  return binder_of(config).program_of(config);
+}
+
+Trial KernelBinder::build(const LaunchConfig& config) const {
+  return binder_of(config).try_build(config);
 }
 
 BufferLaunch KernelBinder::bind(const LaunchConfig& config) const {

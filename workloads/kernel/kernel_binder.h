@@ -1,10 +1,9 @@
 // A user's case on one device: the variants that can run there, its reference, and its baseline.
 #pragma once
 
-#include <list>
-
 #include "spec/kernel/kernel_description.h"
 #include "workloads/kernel/variant_binder.h"
+#include "workloads/target.h"
 
 namespace lwstune::internal::inline workloads {
 
@@ -12,7 +11,7 @@ class KernelBinder {
  public:
   // Fails for a mistake in any variant, and if none can run; with kOutOfMemory if that is for want
   // of images.
-  KernelBinder(KernelDescription description, ClRunner& runner);
+  KernelBinder(KernelDescription description, Target& target);
 
   const KernelDescription& description() const { return case_; }
   // For messages, such as "argument 1 (y)".
@@ -33,19 +32,24 @@ class KernelBinder {
   // For an output, as the first variant's kernel declares it.
   ElementLayout members_to_compare(size_t slot) const;
 
-  // Both fail with kIllegalLaunch for what the case, the kernel or the device does not allow.
-  KernelSource source_of(const LaunchConfig& config) const;
+  // These fail with kIllegalLaunch for what the case, the kernel or the device does not allow.
+  ProgramSource program_of(const LaunchConfig& config) const;
+  Trial build(const LaunchConfig& config) const;
   BufferLaunch bind(const LaunchConfig& config) const;
   BufferLaunch bind_reference() const;
 
  private:
   const VariantBinder& binder_of(const LaunchConfig& config) const;
-  void add_variants(ClRunner& runner);
+  // `baseline` is given for the reference.
+  std::unique_ptr<VariantBinder> make_binder(const KernelVariant& variant,
+                                             const std::optional<LaunchConfig>& baseline,
+                                             Target& target) const;
+  void add_variants(Target& target);
   void choose_baseline();
 
   KernelDescription case_;
-  std::list<VariantBinder> variants_;
-  std::optional<VariantBinder> reference_;
+  std::vector<std::unique_ptr<VariantBinder>> variants_;
+  std::unique_ptr<VariantBinder> reference_;
   std::vector<Error> left_out_;
   LaunchConfig baseline_;
   std::string why_not_first_;

@@ -15,6 +15,7 @@
 #include "spec/kernel/launch_rules.h"
 #include "spec/kernel/macro_uses.h"
 #include "workloads/kernel/case_form.h"
+#include "workloads/kernel/function_call.h"
 #include "workloads/kernel/kernel_binder.h"
 #include "workloads/kernel/kernel_workload.h"
 #include "workloads/kernel/variants_space.h"
@@ -105,14 +106,6 @@ void erase_file_names(Json& value, bool only_generated) {
   if (value.contains("reference")) erase_file_names(value["reference"], only_generated);
 }
 
-ClRunner& runner_of(Target& target) {
-  if (target.opencl() == nullptr)
-    reject({.text = "an OpenCL kernel needs an OpenCL device",
-            .advice = ", and `cpu` is the native one",
-            .cause = "needs_opencl"});
-  return *target.opencl();
-}
-
 void warn_of(const KernelBinder& binder, const std::string& origin, Target& target) {
   for (const Error& why : binder.left_out()) {
     target.hooks().warn(
@@ -132,6 +125,7 @@ KernelCase::KernelCase(const Json& item, const ReadOptions& options, std::string
   origin = std::move(place);
   name = parsed.name;
   sizes = parsed.variants.front().sizes;
+  is_function = parsed.is_function();
   has_sample_data = item.contains("sample_data") && as_flag(item["sample_data"]);
   work = {parsed.flops, parsed.bytes};
   weight = parsed.weight;
@@ -185,6 +179,7 @@ KernelCase::KernelCase(const Json& value)
   case_hash = value.at("case_hash");
   family_hash = value.at("family_hash");
   form = form_of(value);
+  is_function = value.at("is_function");
   has_cold_data = value.at("has_cold_data");
   has_sample_data = value.at("has_sample_data");
   work = {value.at("flops"), value.at("bytes")};
@@ -205,6 +200,7 @@ Json KernelCase::to_json() const {
           {"case_hash", case_hash},
           {"family_hash", family_hash},
           {"form", runtime::to_json(form)},
+          {"is_function", is_function},
           {"has_cold_data", has_cold_data},
           {"has_sample_data", has_sample_data},
           {"flops", work.flops},
@@ -249,6 +245,7 @@ KernelDescription KernelCase::description(const DeviceLimits& device) const {
   Json item = parse_json(item_, origin);
   if (!root_.empty()) move_absolute_paths(item, root_);
   KernelDescription parsed = parse_kernel_description(item, {with_root(folder_, root_), device});
+  parsed.family_hash = family_hash;
   parsed.skipped_baselines = skipped_baselines_;
   parsed.why_skipped = why_skipped_;
   return parsed;
@@ -263,11 +260,21 @@ CasePtr KernelCase::with_next_default(const std::string& why) const {
   return next;
 }
 
+Backend& KernelCase::backend_of(Target& target) const {
+  if (is_function && target.host() == nullptr)
+    reject({"a C or C++ function runs only on cpu", {flag_step("--device")}});
+  if (!is_function && target.opencl() == nullptr)
+    reject({.text = "an OpenCL kernel needs an OpenCL device",
+            .advice = ", and `cpu` is the native one",
+            .cause = "needs_opencl"});
+  return target.backend();
+}
+
 void KernelCase::validate(Target& target, Scope scope) const {
-  ClRunner& runner = runner_of(target);
+  const Backend& backend = backend_of(target);
   if (scope == Scope::kCovers) return require_covers_fit(target);
   const std::optional<Error> failure = failure_of([&] {
-    const KernelBinder binder(description(runner.device().limits), runner);
+    const KernelBinder binder(description(backend.limits()), target);
     // Counting the candidates evaluates their expressions.
     if (scope == Scope::kAllCandidates) return void(binder.space()->size());
     warn_of(binder, origin, target);
@@ -277,14 +284,14 @@ void KernelCase::validate(Target& target, Scope scope) const {
 }
 
 void KernelCase::require_covers_fit(Target& target) const {
-  ClRunner& runner = runner_of(target);
-  const DeviceLimits& limits = runner.device().limits;
+  const Backend& backend = backend_of(target);
+  const DeviceLimits& limits = backend.limits();
   std::vector<SizeValues> ends = draws(limits, 0).ends();
   std::ranges::stable_sort(ends, std::greater(), volume_of);
   for (const SizeValues& end : ends) {
     const Params named = covers_->named(end);
     const std::optional<Error> failure = failure_of([&] {
-      require_room(with_sizes(named).description(limits), runner);
+      require_room(with_sizes(named).description(limits), backend);
       at(named, limits);
     });
     if (failure) {
@@ -297,8 +304,8 @@ void KernelCase::require_covers_fit(Target& target) const {
 }
 
 Space::Size KernelCase::check(Target& target) const {
-  ClRunner& runner = runner_of(target);
-  const KernelBinder binder(description(runner.device().limits), runner);
+  const Backend& backend = backend_of(target);
+  const KernelBinder binder(description(backend.limits()), target);
   for (const Error& why : binder.left_out()) {
     if (why.code() == StatusCode::kBuildFailed) throw Error(why);
   }
@@ -388,16 +395,31 @@ KernelCase KernelCase::with_sizes(const Params& other) const {
   return moved;
 }
 
-CasePtr KernelCase::at(const Params& other, const DeviceLimits& limits) const {
-  const auto moved = std::make_shared<KernelCase>(with_sizes(other));
-  // The suite's `default` may be meant for its own sizes alone.
-  if (!to_status([&] { has_candidate(moved->outline(limits)); }).ok()) {
-    Json item = parse_json(moved->item_, origin);
+// The suite's `default` may be meant for its own sizes alone.
+KernelCase KernelCase::with_default_for(const Params& other, const DeviceLimits& limits) const {
+  KernelCase moved = with_sizes(other);
+  if (!to_status([&] { has_candidate(moved.outline(limits)); }).ok()) {
+    Json item = parse_json(moved.item_, origin);
     item.erase("default");
     for (size_t i = 0; i < member(item, "variants").size(); ++i)
       item["variants"][i].erase("default");
-    moved->item_ = compact_json(item);
+    moved.item_ = compact_json(item);
   }
+  return moved;
+}
+
+ProgramSource KernelCase::program_for(const FunctionBuild& build) const {
+  const DeviceLimits limits = host_limits(build.compute_units);
+  const KernelDescription parsed = with_default_for(build.sizes, limits).description(limits);
+  const KernelVariant* variant = build.variant.empty() && parsed.reference
+                                     ? &*parsed.reference
+                                     : parsed.find_variant(build.variant);
+  if (variant == nullptr || !is_function) reject("{} has no function '{}'", name, build.variant);
+  return FunctionCall(*variant).program(build.indices);
+}
+
+CasePtr KernelCase::at(const Params& other, const DeviceLimits& limits) const {
+  const auto moved = std::make_shared<KernelCase>(with_default_for(other, limits));
   const KernelDescription parsed = moved->outline(limits);
   moved->work = {parsed.flops, parsed.bytes};
   moved->weight = parsed.weight;
@@ -420,10 +442,10 @@ SpacePtr KernelCase::space_from_json(const Json& value) const {
 }
 
 std::unique_ptr<Workload> KernelCase::open(Target& target) const {
-  ClRunner& runner = runner_of(target);
+  const Backend& backend = backend_of(target);
   // Each of hundreds of drawn sizes would repeat the tuned ones' warnings.
   const WarnOf warn = is_drawn_ ? [](const Diagnostic&) {} : target.hooks().warn;
-  return make_kernel_workload(description(runner.device().limits), runner, warn);
+  return make_kernel_workload(description(backend.limits()), target, warn);
 }
 
 }  // namespace lwstune::internal::inline workloads

@@ -1,6 +1,7 @@
-// A case of a user's kernel.
+// A case of a user's kernel or function.
 #pragma once
 
+#include "backends/backend.h"
 #include "spec/kernel/parse_context.h"
 #include "workloads/case.h"
 
@@ -24,7 +25,9 @@ class KernelCase final : public Case, CaseFiles, LaunchRules {
   Json to_json() const override;
 
   std::string source_hash(const std::string& /*backend*/) const override { return source_hash_; }
-  bool runs_on(const std::string& backend) const override { return backend == "opencl"; }
+  bool runs_on(const std::string& backend) const override {
+    return backend == (is_function ? "cpu" : "opencl");
+  }
   // Nothing has checked this kernel's output under another case's winner.
   bool is_worth_borrowing(const LaunchConfig& /*config*/) const override { return false; }
   const CaseFiles* files() const override { return this; }
@@ -48,11 +51,14 @@ class KernelCase final : public Case, CaseFiles, LaunchRules {
                                            const DeviceLimits& limits) const override;
   void look_up_indices(std::vector<LaunchConfig>& configs,
                        const DeviceLimits& limits) const override;
+  ProgramSource program_for(const FunctionBuild& build) const override;
   const Covers* covers() const override { return covers_.get(); }
   SizeDraws draws(const DeviceLimits& limits, uint64_t seed) const override;
   std::string selector_hash(const std::string& of_family) const override;
   CasePtr at(const Params& other, const DeviceLimits& limits) const override;
 
+  Backend& backend_of(Target& target) const;
+  KernelCase with_default_for(const Params& other, const DeviceLimits& limits) const;
   KernelCase with_sizes(const Params& other) const;
   void require_covers_fit(Target& target) const;
   KernelDescription description(const DeviceLimits& device) const;

@@ -37,13 +37,13 @@ MemoryNeeds memory_for(const KernelDescription& description,
 
 class KernelWorkload final : public Workload {
  public:
-  KernelWorkload(const KernelDescription& description, ClRunner& runner, WarnOf warn)
-      : runner_(runner),
+  KernelWorkload(const KernelDescription& description, Target& target, WarnOf warn)
+      : backend_(target.backend()),
         warn_([warn = std::move(warn), id = description.config_id](const std::string& text) {
           warn({text, {id}});
         }),
-        binder_(description, runner),
-        buffers_(runner),
+        binder_(description, target),
+        buffers_(backend_),
         outputs_(buffers_) {
     make_buffers();
     if (outputs_.needs_reference()) learn_outputs();
@@ -54,13 +54,13 @@ class KernelWorkload final : public Workload {
 
   SpacePtr space() override { return binder_.space(); }
   std::vector<LaunchConfig> copies() override {
-    return copy_from_ ? runner_.copies() : std::vector<LaunchConfig>{};
+    return copy_from_ ? backend_.copies() : std::vector<LaunchConfig>{};
   }
   LaunchConfig default_candidate() override { return binder_.baseline(); }
 
   size_t compilers() const override { return 1; }
   Trial build(const LaunchConfig& config) override {
-    Trial trial = as_trial([&] { return runner_.build(binder_.source_of(config)); });
+    Trial trial = as_trial([&] { return binder_.build(config); });
     // The search must not take a program's own size for too large.
     if (const auto& own = binder_.baseline().lws;
         own && trial.largest_group > 0 && binder_.description().variants[0].is_captured)
@@ -71,25 +71,25 @@ class KernelWorkload final : public Workload {
   }
 
   std::optional<ProgramSource> unbuilt_program(const LaunchConfig& config) override {
-    return runner_.unless_built(binder_.source_of(config).program);
+    return backend_.unless_built(binder_.program_of(config));
   }
 
   void release(const LaunchConfig& config) override {
     std::erase_if(launches_, [&](const auto& launch) {
       return setting_of(launch.first) == setting_of(config);
     });
-    runner_.programs().erase(binder_.source_of(config).program);
+    backend_.unload(binder_.program_of(config));
   }
 
   Trial time(const LaunchConfig& config, int launches, Clock clock) override {
-    if (!ClRunner::is_copy(config) && wants_vote_of(config)) {
+    if (!is_copy(config) && wants_vote_of(config)) {
       if (Trial trial = check(config); !trial.ok()) return trial;
     }
     return as_trial([&] {
-      if (!ClRunner::is_copy(config)) return buffers_.time(bound(config), launches, clock);
-      Launch copy = runner_.copy(config, *copy_from_, *copy_to_, copy_bytes_);
+      if (!is_copy(config)) return buffers_.time(bound(config), launches, clock);
+      Launch copy = backend_.copy(config, *copy_from_, *copy_to_, copy_bytes_);
       copy.is_queued_ahead = true;
-      return runner_.time(copy, launches, clock);
+      return backend_.time(copy, launches, clock);
     });
   }
 
@@ -98,6 +98,7 @@ class KernelWorkload final : public Workload {
     ErrorCause cause = ErrorCause::kInputs;
     bool could_be_right = false;
     const Trial trial = as_trial([&] {
+      buffers_.run_between_fences(bound(config));
       verdict = outputs_.check(bound(config));
       if (verdict.trial.fault != Fault::kWrong) return verdict.trial;
       could_be_right = votes_ && !is_blank(verdict);
@@ -134,10 +135,14 @@ class KernelWorkload final : public Workload {
   }
 
  private:
+  std::string reference_name() const {
+    return binder_.description().is_function() ? "the reference function" : "the reference kernel";
+  }
+
   void learn_outputs() {
     const KernelDescription& description = binder_.description();
     const std::string name = description.reference
-                                 ? "the reference kernel"
+                                 ? reference_name()
                                  : fmt::format("the baseline ({})", to_string(binder_.baseline()));
     const BufferLaunch reference = in_context(name, [&] { return binder_.bind_reference(); });
     const std::string& text =
@@ -169,7 +174,7 @@ class KernelWorkload final : public Workload {
   }
 
   std::string hint_for(const OutputCheck::Verdict& verdict) const {
-    if (verdict.only_writes_more) return "; the reference kernel leaves them unwritten";
+    if (verdict.only_writes_more) return "; " + reference_name() + " leaves them unwritten";
     const Member& member = verdict.part->member;
     if (member.tolerance == 0 && exact_integers_.contains(verdict.buffer) &&
         !is_floating(member.type))
@@ -185,10 +190,11 @@ class KernelWorkload final : public Workload {
   void make_copy_buffers(std::vector<int64_t> sizes, int64_t traffic) {
     copy_bytes_ = (traffic + 1) / 2;
     sizes.insert(sizes.end(), 2, copy_bytes_);
-    if (!to_status([&] { runner_.require_memory(sizes, 2 * traffic); }).ok()) return;
-    copy_from_ = runner_.allocate(copy_bytes_);
-    copy_to_ = runner_.allocate(copy_bytes_);
-    runner_.fill(*copy_from_, std::byte{0x5a}, 0, copy_bytes_);
+    if (!to_status([&] { backend_.require_memory(sizes, 2 * traffic); }).ok()) return;
+    copy_from_ = backend_.allocate(copy_bytes_);
+    copy_to_ = backend_.allocate(copy_bytes_);
+    backend_.start_fill(*copy_from_, std::byte{0x5a}, 0, copy_bytes_);
+    backend_.finish();
   }
 
   void reserve_memory() {
@@ -201,7 +207,7 @@ class KernelWorkload final : public Workload {
       if (arg.buffer.role != KernelBuffer::Role::kScratch)
         traffic += arg.buffer.bytes * (arg.buffer.role == KernelBuffer::Role::kInOut ? 2 : 1);
     }
-    runner_.require_memory(sizes, host_bytes);
+    backend_.require_memory(sizes, host_bytes);
     if (traffic > 0) make_copy_buffers(sizes, traffic);
   }
 
@@ -247,7 +253,7 @@ class KernelWorkload final : public Workload {
     return launches_.emplace(config, binder_.bind(config)).first->second;
   }
 
-  ClRunner& runner_;
+  Backend& backend_;
   Warn warn_;
   KernelBinder binder_;
   BufferSet buffers_;
@@ -262,9 +268,9 @@ class KernelWorkload final : public Workload {
 
 }  // namespace
 
-void require_room(const KernelDescription& description, const ClRunner& runner) {
+void require_room(const KernelDescription& description, const Backend& backend) {
   const MemoryNeeds needs = memory_for(description, [](size_t) { return true; });
-  runner.require_memory(needs.buffers, needs.host_bytes);
+  backend.require_memory(needs.buffers, needs.host_bytes);
   int64_t least = INT64_MAX;
   for (const KernelVariant& variant : description.variants) {
     // An argument that follows the candidate may be small for some.
@@ -281,14 +287,14 @@ void require_room(const KernelDescription& description, const ClRunner& runner) 
     }
     least = std::min(least, most);
   }
-  if (const int64_t room = runner.device().limits.local_bytes; least > room)
+  if (const int64_t room = backend.limits().local_bytes; least > room)
     fail(StatusCode::kOutOfMemory, "it needs {} bytes of local memory, and there are {}", least,
          room);
 }
 
-std::unique_ptr<Workload> make_kernel_workload(const KernelDescription& description,
-                                               ClRunner& runner, const WarnOf& warn) {
-  return std::make_unique<KernelWorkload>(description, runner, warn);
+std::unique_ptr<Workload> make_kernel_workload(const KernelDescription& description, Target& target,
+                                               const WarnOf& warn) {
+  return std::make_unique<KernelWorkload>(description, target, warn);
 }
 
 }  // namespace lwstune::internal::inline workloads

@@ -84,7 +84,7 @@ class ClOpWorkload final : public Workload {
  private:
   Launch launch_of(const LaunchConfig& config) {
     reference_.get();
-    if (ClRunner::is_copy(config)) {
+    if (is_copy(config)) {
       return runner_.copy(config, *in_, *out_, layout_.copy_bytes);
     }
     auto found = kernels_.find(config);

@@ -6,7 +6,7 @@ namespace lwstune::internal::inline workloads {
 
 CompileAhead::CompileAhead(const WorkerOptions& options, StartOf start_of)
     : start_of_(std::move(start_of)), worker_(options, [&](const Device& device) {
-        limits_ = device.opencl.value_or(ClDevice{}).limits;
+        limits_ = device.limits();
         pool_ = std::make_unique<CompilerPool>(device, options);
       }) {}
 

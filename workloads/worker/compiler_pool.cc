@@ -14,6 +14,7 @@ namespace {
 
 // Each compiler holds a driver context of a few hundred MiB, on the host and on the device.
 constexpr int64_t kBytesForACompiler = 2 * kKiB * kMiB;
+constexpr int64_t kBytesForAHostCompiler = 768 * kMiB;
 constexpr int64_t kMostUsualCompilers = 64;
 // With fewer cores to spare, it is faster to compile on all and pause for each launch.
 constexpr int64_t kLeastSpareCores = 4;
@@ -37,8 +38,15 @@ Cores cores_to_spare(const Device& device) {
   return cores_apart_from_two(allowed_cores(), "/sys");
 }
 
-size_t compilers_for(const Device& device, int jobs) {
-  if (jobs > 0 && device.opencl) return jobs;
+size_t compilers_for(const Device& device, const WorkerOptions& options) {
+  const bool builds_functions = !device.opencl && !options.toolchain.program.empty();
+  if (builds_functions && options.toolchain.is_elsewhere) return 0;
+  if (options.jobs > 0 && (device.opencl || builds_functions)) return options.jobs;
+  if (builds_functions) {
+    return std::clamp<int64_t>(std::min<int64_t>(std::ssize(allowed_cores()),
+                                                 available_host_bytes() / kBytesForAHostCompiler),
+                               1, kMostUsualCompilers);
+  }
   // A driver for the CPU does most of its compiling at the first launch, where no other process can
   // help.
   if (!device.opencl || !device.opencl->limits.gpu) return 1;
@@ -48,24 +56,21 @@ size_t compilers_for(const Device& device, int jobs) {
   return std::clamp<int64_t>(std::min(cores, bytes / kBytesForACompiler), 1, kMostUsualCompilers);
 }
 
-// The options first, since the programs of a kernel have the same long text.
-bool is_same(const ProgramSource& a, const ProgramSource& b) {
-  return a.options == b.options && a == b;
-}
-
 }  // namespace
 
 CompilerPool::CompilerPool(const Device& device, const WorkerOptions& options)
     : selector_(device.selector),
+      functions_(compact_json(function_setup(options.toolchain, options.processor))),
       timeout_(options.build_timeout),
       stop_(options.stop),
       allowed_bytes_(
           static_cast<int64_t>(kMemoryShare * static_cast<double>(available_host_bytes()))),
-      compilers_(compilers_for(device, options.jobs)),
+      compilers_(compilers_for(device, options)),
       most_running_(compilers_.size()),
       spare_(cores_to_spare(device)),
-      others_(options.other_compilers) {
-  if (size() == 1 || spare_.size() < compilers_.size()) spare_.clear();
+      others_(options.other_compilers),
+      others_count_(compilers_.empty() ? others_->count() : 0) {
+  if (size() <= 1 || spare_.size() < compilers_.size()) spare_.clear();
   if (size() == 1) return;
   for (Compiler& compiler : compilers_) start(compiler);
 }
@@ -94,7 +99,7 @@ void CompilerPool::add(const ProgramSource& program) {
     compiler.allowed_seconds = timeout_;
     return;
   }
-  const auto is_this = [&](const auto& compiled) { return is_same(compiled.first, program); };
+  const auto is_this = [&](const auto& compiled) { return compiled.first == program; };
   if (std::ranges::none_of(compiled_, is_this) && std::ranges::none_of(elsewhere_, is_this) &&
       std::ranges::count(queue_, program) == 0)
     queue_.push_back(program);
@@ -106,7 +111,7 @@ void CompilerPool::offer_timing(const ProgramSource& program, TimingRequest requ
 
 std::optional<CompilerPool::Compiled> CompilerPool::take(const ProgramSource& program) {
   const auto found =
-      std::ranges::find_if(compiled_, [&](const auto& one) { return is_same(one.first, program); });
+      std::ranges::find_if(compiled_, [&](const auto& one) { return one.first == program; });
   if (found == compiled_.end()) return std::nullopt;
   // For the next size. A driver's own cache would not have what another machine has built.
   if (keeps_binaries_ || others_ != nullptr) return found->second;
@@ -120,7 +125,7 @@ void CompilerPool::keep_binaries(bool keeps) {
 }
 
 void CompilerPool::forget(const ProgramSource& program) {
-  std::erase_if(compiled_, [&](const auto& one) { return is_same(one.first, program); });
+  std::erase_if(compiled_, [&](const auto& one) { return one.first == program; });
 }
 
 void CompilerPool::abandon(const ProgramSource& program) {
@@ -176,7 +181,10 @@ void CompilerPool::resume() {
 void CompilerPool::start(Compiler& compiler) {
   compiler.process = std::make_unique<WorkerProcess>();
   begin(compiler, Compiler::State::kStarting, kStartTimeoutSeconds,
-        {{"do", "start compiler"}, {"device", selector_}, {"cores", spare_}});
+        {{"do", "start compiler"},
+         {"device", selector_},
+         {"cores", spare_},
+         {"functions", Json::parse(functions_)}});
 }
 
 void CompilerPool::begin(Compiler& compiler, Compiler::State state, double allowed_seconds,
@@ -191,7 +199,9 @@ void CompilerPool::begin(Compiler& compiler, Compiler::State state, double allow
 // They come first, since a compiler here is paused for the launches.
 void CompilerPool::dispatch_elsewhere() {
   for (auto at = queue_.begin(); at != queue_.end() && elsewhere_.size() < others_count_;) {
-    if (std::ranges::count(only_here_, *at) > 0 || !others_->submit(*at, timings_[*at])) {
+    const auto timing = timings_.find(*at);
+    if (std::ranges::count(only_here_, *at) > 0 ||
+        !others_->submit(*at, timing != timings_.end() ? timing->second : TimingRequest{})) {
       ++at;
       continue;
     }
@@ -212,17 +222,18 @@ bool CompilerPool::collect_from_others() {
   bool has_news = false;
   for (OtherCompilers::Answer& answer : others_->answers()) {
     const auto sent = std::ranges::find_if(
-        elsewhere_, [&](const auto& one) { return is_same(one.first, answer.program); });
+        elsewhere_, [&](const auto& one) { return one.first == answer.program; });
     if (sent == elsewhere_.end()) continue;
-    // A failure may be that machine's own.
-    if (answer.binary.empty()) {
+    // Without a log, a failure may be that machine's own.
+    if (answer.binary.empty() && answer.log.empty()) {
       take_back(sent - elsewhere_.begin());
       continue;
     }
     longest_seconds_ = std::max(longest_seconds_, sent->second.seconds());
     elsewhere_.erase(sent);
     finish(std::move(answer.program),
-           {{}, std::move(answer.binary), answer.seconds, std::move(answer.timed), answer.ratio});
+           {answer.log.empty() ? Trial{} : Trial{Fault::kBuild, answer.log},
+            std::move(answer.binary), answer.seconds, std::move(answer.timed), answer.ratio});
     has_news = true;
   }
   others_count_ = others_->count();
@@ -250,6 +261,7 @@ void CompilerPool::dispatch() {
         starting + count(kBusy) < most_running_)
       start(compiler);
   }
+  if (compilers_.empty() && only_here_.empty() && others_count_ > 0) return;
   // With no compiler left, the worker must build them.
   for (; count(kBroken) == compilers_.size() && !queue_.empty(); queue_.pop_front())
     finish(queue_.front(), {});

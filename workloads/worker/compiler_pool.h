@@ -86,6 +86,7 @@ class CompilerPool {
   void end(Compiler& compiler, Trial why);
 
   std::string selector_;
+  std::string functions_;  // JSON
   double timeout_;
   std::function<bool()> stop_;
   int64_t allowed_bytes_;

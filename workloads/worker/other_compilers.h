@@ -1,6 +1,8 @@
-// Compilers on other machines that have the same device and driver.
+// Compilers on other machines: those that have the same device and driver, or for a function the
+// one that has sent the job.
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "backends/program_source.h"
@@ -31,10 +33,13 @@ class OtherCompilers {
     std::string binary;  // empty after any failure
     double seconds;
     TimingRequest timed;
-    double ratio;  // see FinishedBuild
+    double ratio;       // see FinishedBuild
+    std::string log{};  // of a function that does not compile
   };
   // Those that have come since the last call. It does not wait.
   virtual std::vector<Answer> answers() = 0;
+  // This one does. Throws Stopped.
+  virtual Answer build(const ProgramSource& program, const std::function<bool()>& stop) = 0;
 };
 
 }  // namespace lwstune::internal::inline workloads

@@ -10,6 +10,7 @@
 #include <csignal>
 #include <cstring>
 
+#include "backends/host/runner/fenced_memory.h"
 #include "base/diagnostic_json.h"
 #include "base/error.h"
 #include "base/text.h"
@@ -83,21 +84,29 @@ Json WorkerProcess::receive(const Deadline& deadline, const std::function<bool()
     if (deadline.passed()) throw WorkerDied({Fault::kHang, "the driver stopped answering"});
   }
   std::optional<Json> reply = receive_message(socket_.get());
-  if (!reply) throw WorkerDied(failure_reason());
+  if (!reply) throw death();
   if (reply->contains("error")) throw Error((*reply)["code"], (*reply)["error"].get<Diagnostic>());
   return *std::move(reply);
 }
 
-Trial WorkerProcess::failure_reason() {
+WorkerDied WorkerProcess::death() {
   // Its socket has closed, so it is exiting, unless it is stuck in a driver.
   constexpr double kExitWaitSeconds = 5;
   const std::optional<ExitStatus> status = process_->wait_until(Deadline(kExitWaitSeconds));
-  if (!status) return {Fault::kCrash, "the worker sent a malformed reply"};
+  if (!status) return WorkerDied({Fault::kCrash, "the worker sent a malformed reply"});
   const std::string said = last_line(output_);
   const std::string suffix = said.empty() ? "" : " (" + said + ")";
-  if (status->signal == 0) return {Fault::kExit, fmt::format("code {}{}", status->code, suffix)};
-  if (status->signal == SIGALRM) return {Fault::kHang, "a launch outlasted the timeout"};
-  return {Fault::kCrash, strsignal(status->signal) + suffix};
+  switch (status->signal) {
+    case 0:
+      return WorkerDied({Fault::kExit, fmt::format("code {}{}", status->code, suffix)});
+    case SIGALRM:
+      return WorkerDied({Fault::kHang, "a launch outlasted the timeout"});
+    case kOutOfBoundsSignal:
+      return WorkerDied({Fault::kOutOfBounds, said});
+    default:
+      return WorkerDied({Fault::kCrash, strsignal(status->signal) + suffix},
+                        status->signal == kTryAgainSignal && said == kTryAgainLine);
+  }
 }
 
 }  // namespace lwstune::internal::inline workloads

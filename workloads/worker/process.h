@@ -24,8 +24,10 @@ std::optional<Json> receive_message(int socket);
 int poll_milliseconds(const Deadline& deadline);
 
 struct WorkerDied : std::exception {
-  explicit WorkerDied(Trial how) : how(std::move(how)) {}
+  explicit WorkerDied(Trial how, bool is_to_be_repeated = false)
+      : how(std::move(how)), is_to_be_repeated(is_to_be_repeated) {}
   Trial how;
+  bool is_to_be_repeated;  // it was no fault of the candidate, and will not happen again
 };
 
 class WorkerProcess {
@@ -43,7 +45,7 @@ class WorkerProcess {
   Subprocess& subprocess() { return *process_; }  // NOLINT(bugprone-unchecked-optional-access)
 
  private:
-  Trial failure_reason();
+  WorkerDied death();
 
   Descriptor socket_;
   Descriptor output_;  // what it printed, which would otherwise break into the progress bar

@@ -43,10 +43,17 @@ void RemoteWorkload::start(const std::function<void(const Device&)>& on_device) 
       fail(StatusCode::kDeviceError, "the device has gone: {}", description());
     }
     device_ = found;
+    if (found.opencl) options_.toolchain = {};
+    if (!compiler().empty()) {
+      require_builds_for(options_.toolchain, options_.processor);
+      note_device_version(found.id, version_for(options_.toolchain, options_.processor));
+    }
     options_.device = found.selector;
     advice_ = reply.at("advice");
     if (on_device) on_device(device_);
-    exchange({{"do", "open device"}, {"timeout", options_.timeout}});
+    exchange({{"do", "open device"},
+              {"timeout", options_.timeout},
+              {"functions", function_setup(options_.toolchain, options_.processor)}});
     if (!cores_.empty()) exchange({{"do", "pin"}, {"cores", cores_}});
   } catch (const WorkerDied& death) {
     fail_with(death, "opening the device");
@@ -62,6 +69,12 @@ Json RemoteWorkload::exchange(const Json& request, std::optional<Deadline> deadl
   try {
     process_->send(request);
     Json reply = process_->receive(deadline.value_or(usual), options_.stop);
+    for (; reply.contains("needs");
+         reply = process_->receive(deadline.value_or(usual), options_.stop)) {
+      const OtherCompilers::Answer built =
+          options_.other_compilers->build(reply["needs"], options_.stop);
+      process_->send({{"binary", built.binary}, {"log", built.log}});
+    }
     for (const Diagnostic one : member(reply, "warnings")) {
       if (options_.warn && warned_.insert(one.message()).second) options_.warn(one);
     }
@@ -227,11 +240,12 @@ Trial RemoteWorkload::stress_test(const LaunchConfig& config, double seconds) {
 
 Trial RemoteWorkload::launch(const LaunchConfig& config, Json request) {
   request["config"] = to_json(config);
-  while (true) {
+  for (bool is_repeated = false;;) {
     Trial trial;
     try {
       trial = trial_from_wire(ask(request).at("trial"));
     } catch (const WorkerDied& death) {
+      if (death.is_to_be_repeated && !std::exchange(is_repeated, true)) continue;
       trial = death.how;
     }
     if (launched_.size() < 2 && std::ranges::count(launched_, config) == 0)

@@ -3,6 +3,7 @@
 #include <memory>
 #include <set>
 
+#include "backends/host/runner/toolchain.h"
 #include "base/cores.h"
 #include "base/error.h"
 #include "workloads/case.h"
@@ -20,6 +21,8 @@ struct WorkerOptions {
   std::function<bool()> stop{};  // polled while waiting; true throws Stopped
   WarnOf warn{};                 // called once with each of the worker's warnings
   OtherCompilers* other_compilers = nullptr;
+  Toolchain toolchain{};                   // for functions; it must have been found
+  Processor processor = this_processor();  // that those are built for
 };
 
 Trial timed_out_build(double timeout_seconds);
@@ -33,8 +36,12 @@ class RemoteWorkload final : public Workload {
                           const std::function<void(const Device&)>& on_device = {});
 
   const DeviceId& device() const { return device_.id; }
-  DeviceLimits limits() const { return device_.opencl.value_or(ClDevice{}).limits; }
-  std::string description() const { return describe(device_); }
+  DeviceLimits limits() const { return device_.limits(); }
+  std::string description() const {
+    return describe(device_) + (compiler().empty() ? "" : ", with " + compiler());
+  }
+  // Empty where there are no functions.
+  const std::string& compiler() const { return options_.toolchain.version; }
   const std::vector<std::string>& advice() const { return advice_; }
 
   // Fails, naming the case, for a user's kernel that does not compile or does not fit its case. A

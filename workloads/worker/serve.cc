@@ -12,6 +12,8 @@
 #include <cstdlib>
 #include <fstream>
 
+#include "backends/host/runner/host_compiler.h"
+#include "backends/opencl/runner/cl_compiler.h"
 #include "base/cores.h"
 #include "workloads/target.h"
 #include "workloads/worker/case_kinds.h"
@@ -28,6 +30,27 @@ void set_alarm(double seconds) {
   const auto micros = static_cast<int64_t>(std::ceil(std::min(seconds, 1e9) * 1e6));
   const itimerval timer{{}, {micros / 1000000, micros % 1000000}};
   setitimer(ITIMER_REAL, &timer, nullptr);
+}
+
+// It asks the parent, which has a link to the machine that has the compiler.
+class ParentsCompiler final : public Compiler {
+ public:
+  std::string compile(const ProgramSource& program) override {
+    send_message(kWorkerSocket, {{"needs", program}});
+    const std::optional<Json> reply = receive_message(kWorkerSocket);
+    if (!reply) _exit(0);
+    std::string binary = reply->at("binary");
+    if (binary.empty()) fail_to_compile(reply->at("log").get<std::string>());
+    return binary;
+  }
+};
+
+FunctionBuilds function_builds(const Json& setup) {
+  if (setup.is_null()) return {};
+  const Toolchain toolchain = setup.at("toolchain");
+  if (toolchain.is_elsewhere) return {std::make_unique<ParentsCompiler>(), setup.at("folder")};
+  return {std::make_unique<HostCompiler>(toolchain, setup.at("processor"), setup.at("folder")),
+          setup.at("folder")};
 }
 
 class Server {
@@ -73,7 +96,8 @@ class Server {
         device_,
         RunnerHooks{.watch = [timeout](int launches) { set_alarm(launches > 0 ? timeout : 0); },
                     .cold = [this] { return cold_; },
-                    .warn = [this](const Diagnostic& one) { warnings_.push_back(one); }});
+                    .warn = [this](const Diagnostic& one) { warnings_.push_back(one); }},
+        function_builds(request.at("functions")));
     return Json::object();
   }
 
@@ -113,7 +137,8 @@ class Server {
   Json unbuilt(const Json& request) {
     const std::optional<ProgramSource> program =
         request.contains("config") ? workload_->unbuilt_program(config_from_wire(request["config"]))
-                                   : target_->opencl()->unbuilt_copy_program();
+        : target_->opencl() != nullptr ? target_->opencl()->unbuilt_copy_program()
+                                       : std::nullopt;
     return program ? Json{{"program", *program}} : Json::object();
   }
 
@@ -156,7 +181,10 @@ class Server {
     std::ofstream("/proc/self/oom_score_adj") << 1000;
     // A compiler launches nothing, and NVIDIA's contexts take thrice as long with the usual eight.
     setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 1);
-    compiler_ = make_compiler(choose_device(request.at("device")).devices.front());
+    const std::optional<ClDevice> opencl =
+        choose_device(request.at("device")).devices.front().opencl;
+    compiler_ = opencl ? std::make_unique<ClCompiler>(opencl->handle)
+                       : function_builds(request.at("functions")).compiler;
     return Json::object();
   }
 

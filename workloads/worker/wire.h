@@ -4,6 +4,8 @@
 #include <nlohmann/json.hpp>
 
 #include "backends/device_version.h"
+#include "backends/host/runner/build_folder.h"
+#include "backends/host/runner/toolchain.h"
 #include "base/diagnostic_json.h"
 #include "runtime/database/entry.h"
 #include "workloads/devices.h"
@@ -13,7 +15,9 @@ namespace lwstune::internal::inline workloads {
 
 using runtime::to_json;
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProgramSource, text, options, folder)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProgramSource, text, options, folder, request)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Toolchain, program, version, architecture, is_elsewhere)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Processor, architecture, features)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BaselineReview, is_judge, rejected_settings, is_outvoted, doubt,
                                    leaves_output_unwritten, is_stand_in)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceLimits, gpu, compute_units, max_group_size, max_item_sizes,
@@ -34,12 +38,18 @@ inline Device device_from_wire(const Json& wire) {
   return device;
 }
 
+// How a worker is to build functions. Null for a run that has none.
+inline Json function_setup(const Toolchain& toolchain, const Processor& processor) {
+  if (toolchain.program.empty()) return {};
+  return {{"toolchain", toolchain}, {"processor", processor}, {"folder", own_build_folder()}};
+}
+
 inline Json to_wire(const Trial& trial) {
-  return {trial.fault, trial.detail, trial.ns, trial.largest_group};
+  return {trial.fault, trial.detail, trial.ns, trial.largest_group, trial.launches};
 }
 
 inline Trial trial_from_wire(const Json& wire) {
-  return {wire.at(0), wire.at(1), wire.at(2), wire.at(3)};
+  return {wire.at(0), wire.at(1), wire.at(2), wire.at(3), wire.at(4)};
 }
 
 inline Json to_wire(const std::vector<LaunchConfig>& configs) {

@@ -30,7 +30,6 @@ constexpr std::string_view kTouchSource =
 constexpr int kLeastDelayedLaunches = 8;
 // A driver that lists this extension models its times, and does not spend them.
 constexpr std::string_view kSimulatedTime = "cl_lwstune_simulated_time";
-// A space cannot be in a kernel's name, so no candidate has these.
 constexpr const char* kDriverCopy = "driver copy";
 constexpr const char* kKernelCopy = "kernel copy";
 
@@ -297,10 +296,6 @@ std::optional<ProgramSource> ClRunner::unbuilt_copy_program() const {
   const bool is_built = std::ranges::any_of(
       own_kernels_, [](const auto& kernel) { return kernel.first.starts_with("copy"); });
   return is_built ? std::nullopt : unless_built(copy_program());
-}
-
-bool ClRunner::is_copy(const LaunchConfig& config) {
-  return config.variant == kDriverCopy || config.variant == kKernelCopy;
 }
 
 cl_kernel ClRunner::own_kernel(std::string_view source, const std::string& name) {

@@ -27,11 +27,14 @@ class ClRunner final : public Backend {
   const ClDevice& device() const { return programs_.device(); }
   cl_command_queue queue() const { return queue_.get(); }
 
+  const DeviceLimits& limits() const override { return device().limits; }
+
   Trial build(const KernelSource& kernel);
-  std::optional<ProgramSource> unless_built(const ProgramSource& program) const;
+  std::optional<ProgramSource> unless_built(const ProgramSource& program) const override;
   void load(const ProgramSource& program, const std::string& binary) override {
     programs_.adopt_binary(program, binary);
   }
+  void unload(const ProgramSource& program) override { programs_.erase(program); }
   void unload_all() override { programs_.clear(); }
 
   void require_memory(const std::vector<int64_t>& buffers, int64_t host_bytes) const override;
@@ -65,12 +68,11 @@ class ClRunner final : public Backend {
   // For such a kernel, which takes any size.
   size_t small_group(cl_kernel kernel) const;
 
-  std::vector<LaunchConfig> copies();
+  std::vector<LaunchConfig> copies() override;
   // The program of the copies, unless it has been built.
   std::optional<ProgramSource> unbuilt_copy_program() const;
-  static bool is_copy(const LaunchConfig& config);
   Launch copy(const LaunchConfig& config, const DeviceMemory& from, const DeviceMemory& to,
-              int64_t bytes);
+              int64_t bytes) override;
 
  private:
   cl_kernel copy_kernel(int64_t items);
