@@ -205,13 +205,16 @@ class CallWriter {
     }
     std::string call = fmt::format("lwt_function({});", join(passed, ", "));
     if (variant_.result) {
-      line("{0}* lwt_result = ({0}*)lwt_at[{1}];", own_type(signature_.result), places_.size());
-      call = "*lwt_result = " + call;
+      line("{0} *lwt_out = ({0}*)lwt_at[{1}], lwt_result = *lwt_out;", own_type(signature_.result),
+           places_.size());
+      call = "lwt_result = " + call;
     }
     line("__typeof__(&LWSTUNE_ENTRY) lwt_function = LWSTUNE_ENTRY;");
     line("__asm__(\"\" : \"+r\"(lwt_function));");
     line("if ({}) for (; lwt_calls > 0; --lwt_calls) {{ {}{} }}", moves, call, steps);
-    line("for (; lwt_calls > 0; --lwt_calls) {}\n}}\n#endif", call);
+    line("for (; lwt_calls > 0; --lwt_calls) {}", call);
+    // A store after each call could hold up the next one's loads.
+    line("{}}}\n#endif", variant_.result ? "*lwt_out = lwt_result;\n" : "");
   }
 
   const KernelVariant& variant_;

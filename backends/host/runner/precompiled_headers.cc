@@ -1,6 +1,8 @@
 #include "backends/host/runner/precompiled_headers.h"
 
+#include <fcntl.h>
 #include <sys/file.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -48,22 +50,19 @@ PrecompiledHeader longest_match(const std::vector<fs::path>& headers, const std:
   return best;
 }
 
-// The last cut that the two units before it had in common with this one. A header costs about two
-// builds, which a baseline and its reference would not repay.
+// The last cut that it has in common with the unit before it. A header costs more than two builds,
+// which a baseline and its reference would not repay.
 size_t shared_cut(const std::string& stem, const PreprocessedUnit& unit) {
+  constexpr off_t kUnitsForAHeader = 3;
   const std::string_view own = std::string_view(unit.text).substr(0, unit.cuts.back());
   const std::string last = stem + ".last";
-  const std::string before_last = stem + ".before";
-  size_t shared = own.size();
-  for (const std::string& path : {last, before_last}) {
-    std::string earlier;
-    std::ignore = to_status([&] { earlier = read_file(path, INT64_MAX); });
-    shared = std::min<size_t>(shared, std::ranges::mismatch(own, earlier).in1 - own.begin());
-  }
-  std::error_code missing;
-  fs::remove(before_last, missing);
-  fs::create_hard_link(last, before_last, missing);
+  const std::string earlier = file_size(last) < 0 ? "" : read_file(last, INT64_MAX);
   put_build_file(last, own);
+  // It has a byte for each.
+  const Descriptor tally(open((stem + ".tally").c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC,
+                              S_IRUSR | S_IWUSR));
+  if (!write_all(tally.get(), ".") || lseek(tally.get(), 0, SEEK_CUR) < kUnitsForAHeader) return 0;
+  const size_t shared = std::ranges::mismatch(own, earlier).in1 - own.begin();
   const auto after = std::ranges::upper_bound(unit.cuts, shared);
   return after == unit.cuts.begin() ? 0 : *(after - 1);
 }
