@@ -81,7 +81,8 @@ int export_header(const std::string& database, const std::string& header,
     work.selection = {.suites = flags.suites, .warn = warn};
     const std::vector<CasePtr> cases = select_cases(work.selection);
     inputs = inputs_of(work, cases);
-    object.emplace(cases, find_toolchain(flags.compiler.empty() ? kUsualCompiler : flags.compiler));
+    object.emplace(cases, find_toolchain(flags.compiler.empty() ? kUsualCompiler : flags.compiler),
+                   warn);
   }
   inputs.push_back(database);
   std::erase_if(inputs, [](const std::string& file) { return file_size(file) < 0; });

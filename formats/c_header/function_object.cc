@@ -51,6 +51,11 @@ std::string FunctionObject::add(const ShippedFamily::OnDevice& device,
   if (program.options.find("=native") != std::string::npos && device.processor != this_processor())
     reject(
         "its options say 'native', and it was tuned on another kind of processor; name that one");
+  if (!device.version.starts_with(toolchain_.version) && warned_.insert(one.name).second) {
+    warn_(fmt::format(
+        "{}: it was checked and timed with {}, but is built with {}; tune it with that --compiler",
+        one.name, device.version.substr(0, device.version.rfind(';')), toolchain_.version));
+  }
   std::string symbol = fmt::format(
       "lwstune_{}_{}", c_name(one.name),
       hash_text(fmt::format("{} {} {} {}", compact_json(*build.family), build.config.variant,

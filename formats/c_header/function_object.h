@@ -1,6 +1,8 @@
 // The builds of functions that a header chooses among, as one object file for a program to link.
 #pragma once
 
+#include <set>
+
 #include "backends/host/runner/toolchain.h"
 #include "formats/c_header/shipped_family.h"
 #include "workloads/case.h"
@@ -13,8 +15,8 @@ constexpr const char* kFeaturesSymbol = "lwstune_processor_features";
 class FunctionObject {
  public:
   // The sources and the options come from `cases`, and only the choice of them from the database.
-  FunctionObject(std::vector<CasePtr> cases, Toolchain toolchain)
-      : cases_(std::move(cases)), toolchain_(std::move(toolchain)) {}
+  FunctionObject(std::vector<CasePtr> cases, Toolchain toolchain, Warn warn)
+      : cases_(std::move(cases)), toolchain_(std::move(toolchain)), warn_(std::move(warn)) {}
 
   const std::string& architecture() const { return toolchain_.architecture; }
 
@@ -28,6 +30,8 @@ class FunctionObject {
 
   std::vector<CasePtr> cases_;
   Toolchain toolchain_;
+  Warn warn_;
+  std::set<std::string> warned_;                                        // the families
   std::map<Processor, std::map<std::string, ProgramSource>> programs_;  // by symbol
 };
 

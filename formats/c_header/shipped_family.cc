@@ -73,7 +73,8 @@ std::map<std::string, ShippedFamily> shipped_families(const Json& document,
       ShippedFamily::OnDevice& own = family_for(*found.family, families).devices[recorded.name];
       own.tuned[values] = {*found.answer.config, found.recipe, *sizes, found.family};
       own.compute_units = recorded.compute_units;
-      if (const auto processor = processor_in_version(origin_of(item.value()).device_version))
+      own.version = origin_of(item.value()).device_version;
+      if (const auto processor = processor_in_version(own.version))
         own.processor = {processor->architecture, own.processor.features | processor->features};
       const StoredSelector* selector =
           LookupAccess::selector_for(database, device->second, item.key(), "");

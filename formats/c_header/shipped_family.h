@@ -22,6 +22,7 @@ struct ShippedFamily {
     std::vector<Tuned> choices{};  // the selector's, with their outlines, at sizes that it covers
     int64_t compute_units = 0;
     Processor processor{};  // that its functions were built for
+    std::string version{};  // see version_for()
   };
 
   std::vector<std::string> sizes;

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "base/files.h"
 #include "spec/kernel/fields.h"
 #include "spec/source/include_tracer.h"
 #include "spec/source/options.h"
@@ -16,6 +17,29 @@ bool is_of_function(const Json& item) {
   return item.contains("function") || as_list(member(item, "stages"))[0].contains("function");
 }
 
+// With the headers and the libraries that the options name.
+KernelFiles trace_function(const KernelProgram& program) {
+  std::vector<std::string> paths = program.paths;
+  std::vector<std::string> include = program.include;
+  std::string libraries;
+  const std::vector<std::string> words = shell_words(program.options);
+  for (size_t i = 0; i < words.size(); ++i) {
+    const std::string& word = words[i];
+    for (const std::string_view flag :
+         {"-include", "-imacros", "-isystem", "-iquote", "-idirafter"}) {
+      if (!word.starts_with(flag) || (word == flag && i + 1 == words.size())) continue;
+      const std::string named = word == flag ? words[i + 1] : word.substr(flag.size());
+      if (std::error_code error; fs::exists(named, error))
+        (fs::is_directory(named, error) ? include : paths).push_back(named);
+    }
+    if (is_library_file(word) && file_size(word) >= 0)
+      libraries += hash_text(read_file(word, INT64_MAX));
+  }
+  KernelFiles traced = trace_kernel_source(paths, program.options, include, true);
+  if (!libraries.empty()) traced.hash = hash_text(traced.hash + libraries);
+  return traced;
+}
+
 void read_sources(KernelProgram& program, bool is_for_host) {
   bool may_include = false;
   std::vector<std::string> folders;
@@ -27,7 +51,8 @@ void read_sources(KernelProgram& program, bool is_for_host) {
     if (std::ranges::count(folders, folder) == 0) folders.push_back(folder);
   }
   const KernelFiles traced =
-      trace_kernel_source(program.paths, program.options, program.include, is_for_host);
+      is_for_host ? trace_function(program)
+                  : trace_kernel_source(program.paths, program.options, program.include);
   program.hash = traced.hash;
   program.files = traced.paths;
   // Drivers cache programs without looking at included files, so the hash must be in the options.

@@ -28,6 +28,9 @@ Tokens without_hints(TokenSpan tokens) {
   for (TokenCursor cursor(tokens); !cursor.is_done();) {
     if (const std::string& token = cursor.next(); token == "__attribute__") {
       cursor.take_brackets();
+    } else if (token == "[" && cursor.peek() == "[") {
+      cursor.take_brackets();
+      cursor.take("]");
     } else if (!kHints.contains(token)) {
       kept.push_back(token);
     }
@@ -94,6 +97,8 @@ std::optional<std::vector<DeclaredParameter>> declared_parameters(std::string_vi
            !list.is_done(); list.take(","))
         parameters.push_back(parameter_in(list.take_until(",")));
     });
+    // In C, "f();" says nothing of the parameters.
+    if (parameters.empty() && code.find(';', at) < code.find('{', at)) continue;
     std::erase_if(parameters, [](auto& one) { return one.text == "void" || one.text == "..."; });
     if (status.ok()) return parameters;
   }

@@ -10,6 +10,11 @@ namespace lwstune::internal::inline spec {
 // As a shell would split and unquote them, but nothing is expanded.
 std::vector<std::string> shell_words(std::string_view options);
 
+inline bool is_library_file(std::string_view word) {
+  return !word.starts_with('-') &&
+         (word.ends_with(".a") || word.ends_with(".so") || word.ends_with(".o"));
+}
+
 // Without quotes. What follows a -D, a -U or a -I is joined to it.
 std::vector<std::string> option_words(std::string_view options);
 

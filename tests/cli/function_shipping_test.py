@@ -53,6 +53,7 @@ class Shipping(CliTest):
                 "function": "scale",
                 "sizes": {"N": [1, 2, 3]},
                 "params": {"STEP": [1, 2, 3]},
+                "options": "-flto",
                 "constraints": ["STEP == N"],
                 "args": [buffer("in"), buffer("out"), {"type": "s32", "value": "N"}],
                 "returns": {"type": "s32"},

@@ -186,6 +186,8 @@ class Mistakes(FunctionTest):
             self.assertIn("field 'returns': the function returns nothing that f32", self.error())
             self.function(SIGNATURE + "{}", file, function="g")
             self.assertRegex(self.error(), "no function 'g'|'g' was not declared")
+        self.function("#include <vector>\nvoid f(const std::vector<float>& x, float* y, int n) {}")
+        self.assertIn("not plain data", self.error())
         self.function("template <class T> void f(const T* x, T* y, float* n) {}")
         self.assertIn("argument 2 (n): no overload", self.error())
 
@@ -225,6 +227,7 @@ class Faults(FunctionTest):
             "y[n] = 0;": "outside its buffers: past the end of argument 1 (y)",
             "const_cast<float*>(x)[0] += 1;": "whose role is in",
             "return;": "wrote nothing",
+            "if ((unsigned long)x % 16 != 0) --n;": "with buffers that are not aligned",
             "missing();": "failed to build",
         }
         # It is right, and must not be taken for a fault where a buffer ends at its guard page.
@@ -287,6 +290,14 @@ class Entries(FunctionTest):
         self.suite({**self.cases()[0], "options": "-O{LEVEL} -funroll-loops"})
         self.assertFalse(self.is_kept("--compiler", newer))
         self.assertEqual(list((self.folder / "tmp").iterdir()), [])
+
+    def test_so_does_a_header_that_an_option_names(self):
+        text = f"void f();\n{SIGNATURE} {{ for (int i = 0; i < n; ++i) y[i] = A * B * x[i]; }}"
+        self.function("#include <b.h>\n" + text, "f.c", options="-include a.h -isystem more")
+        for a, b in ((1, 1), (2, 1), (2, 2)):
+            self.write("a.h", f"#define A {a}\n")
+            self.write("more/b.h", f"#define B {b}\n")
+            self.assertFalse(self.is_kept())
 
     def test_a_suite_may_have_kernels_and_functions(self):
         function = self.cases()[0]

@@ -8,3 +8,6 @@ build_generated() {
   run_bazel build --noshow_progress --show_result=0 "${labels[@]}" >&2 || return
   printf '%s\n' "${labels[@]}"
 }
+
+# Prints the C files that compile as they are. The example of functions needs a header that is exported from a database.
+c_files() { files '*.c' ':!examples/functions/filter.c'; }

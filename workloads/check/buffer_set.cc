@@ -206,7 +206,7 @@ double BufferSet::run(const BufferLaunch& launch, const Change& change) {
   return launch_and_store(launch, launch.launch);
 }
 
-void BufferSet::run_between_fences(const BufferLaunch& launch) {
+bool BufferSet::run_between_fences(const BufferLaunch& launch) {
   prepare(launch);
   for (const Fence fence : {Fence::kBefore, Fence::kAfterAligned, Fence::kAfter}) {
     std::map<size_t, std::unique_ptr<DeviceMemory>> fenced;
@@ -215,12 +215,17 @@ void BufferSet::run_between_fences(const BufferLaunch& launch) {
       std::unique_ptr<DeviceMemory>& memory = fenced[use.buffer];
       if (!memory)
         memory = backend_.allocate_fenced(use.bytes, fence, slots_[use.buffer].buffer.name);
-      if (!memory) return;
+      if (!memory) return false;
       backend_.write(*handles.emplace_back(memory.get()), 0, initial(use.buffer));
     }
     launch.set_handles(handles);
     backend_.run(launch.launch);
+    for (const auto& [index, memory] : fenced) {
+      if (const Slot& slot = slots_[index]; fence == Fence::kAfter && slot.buffer.written)
+        backend_.start_copy(*memory, *slot.memory, 0, slot.bytes);
+    }
   }
+  return true;
 }
 
 double BufferSet::run_again(const BufferLaunch& launch, const Background& background) {

@@ -73,8 +73,9 @@ class BufferSet {
   using Change = std::function<void(size_t index, std::span<std::byte> contents)>;
   double run(const BufferLaunch& launch, const Change& change = {});
   // Launches with every buffer against a guard page, where the device has those. A launch that
-  // touches one ends the process.
-  void run_between_fences(const BufferLaunch& launch);
+  // touches one ends the process. Returns whether it has; the outputs are then those of the launch
+  // whose buffers were not aligned.
+  bool run_between_fences(const BufferLaunch& launch);
   Trial time(const BufferLaunch& launch, int launches, Clock clock);
 
   // These look at what run() has left.

@@ -266,6 +266,15 @@ OutputCheck::Verdict OutputCheck::check(const BufferLaunch& launch) {
   return compare_allowing_rounding(launch, [&] { return run_and_compare(launch); });
 }
 
+Trial OutputCheck::check_between_fences(const BufferLaunch& launch) {
+  // Nothing is written by a function that is known to need aligned buffers.
+  const Verdict verdict = compare_allowing_rounding(launch, [&] {
+    return buffers_.run_between_fences(launch) && any_written() ? compare() : Verdict{};
+  });
+  if (verdict.trial.ok() || verdict.looks_like_rounding()) return {};
+  return {Fault::kWrong, "with buffers that are not aligned, " + verdict.trial.detail};
+}
+
 std::string OutputCheck::digest() {
   std::string hashes;
   for (const ComparedBuffer& output : outputs_) {

@@ -48,6 +48,8 @@ class OutputCheck {
     }
   };
   Verdict check(const BufferLaunch& launch);
+  // See BufferSet::run_between_fences(). A sum may be rounded otherwise at another alignment.
+  Trial check_between_fences(const BufferLaunch& launch);
   // Quicker: it takes the inputs to be as they should, and looks only at the outputs.
   Verdict check_again(const BufferLaunch& launch, const Background& background);
   // The same for up to `launches` in a burst, on the usual background.

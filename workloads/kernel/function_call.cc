@@ -141,6 +141,8 @@ class CallWriter {
             "the function only reads it, so its role must be in");
     if (!given.has_fields && given.type == DataType::kU8 && !given.is_array) return;
     line("typedef LWT_TARGET({0}) {0}_target;", type);
+    check(fmt::format("LWT_IS_PLAIN({}_target)", type),
+          "the function takes a class here, and not plain data");
     const std::string kind = fmt::format("LWT_KIND({}_target)", type);
     const std::string size = fmt::format("LWT_SIZE({}_target)", type);
     const int64_t bytes = given.buffer.element.bytes;

@@ -98,8 +98,9 @@ class KernelWorkload final : public Workload {
     ErrorCause cause = ErrorCause::kInputs;
     bool could_be_right = false;
     const Trial trial = as_trial([&] {
-      buffers_.run_between_fences(bound(config));
+      const Trial fenced = outputs_.check_between_fences(bound(config));
       verdict = outputs_.check(bound(config));
+      if (verdict.trial.ok() && !fenced.ok()) return fenced;
       if (verdict.trial.fault != Fault::kWrong) return verdict.trial;
       could_be_right = votes_ && !is_blank(verdict);
       cause = cause_of_error(outputs_, bound(config), verdict);
@@ -115,7 +116,8 @@ class KernelWorkload final : public Workload {
            to_string(binder_.baseline()), verdict.mismatch.count, buffers_[verdict.buffer].name,
            to_string(config), verdict.mismatch.first.index);
     }
-    if (trial.fault == Fault::kWrong) verdict.trial.detail += hint_for(verdict);
+    if (trial.fault == Fault::kWrong && verdict.part != nullptr)
+      verdict.trial.detail += hint_for(verdict);
     // Floats that are added in any order vary too, and that is no race.
     if (trial.fault == Fault::kWrong && cause == ErrorCause::kChance &&
         !verdict.looks_like_rounding())

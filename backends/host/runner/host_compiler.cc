@@ -75,15 +75,15 @@ HostCompiler::Options HostCompiler::options_of(const ProgramSource& program) con
   if (!toolchain_.is_clang())
     options.code.insert(options.code.end(), {"-fwhole-program", "-fno-gnu-unique"});
   static const std::set<std::string> kTakesNextWord{
-      "-D", "-U", "-I", "-isystem", "-iquote", "-idirafter", "-include", "-imacros", "-L", "-l"};
+      "-D",       "-U", "-I", "-isystem", "-iquote", "-idirafter", "-include",
+      "-imacros", "-L", "-l", "-mllvm",   "-Xclang", "-Xlinker",   "--param"};
   for (size_t i = 0; i < words.size(); ++i) {
     const std::string& word = words[i];
     if (word == "-x" && i + 1 < words.size()) {
       options.language = words[++i];
       continue;
     }
-    const bool is_library = starts_with_any(word, {"-l", "-L", "-Wl,"}) || word.ends_with(".a") ||
-                            word.ends_with(".so") || word.ends_with(".o");
+    const bool is_library = starts_with_any(word, {"-l", "-L", "-Wl,"}) || is_library_file(word);
     Words& kind = starts_with_any(word, {"-D", "-U", "-I", "-i"}) ? options.preprocessor
                   : is_library                                    ? options.libraries
                                                                   : options.code;
@@ -184,6 +184,7 @@ void HostCompiler::compile_object(const ProgramSource& program, const std::strin
                                   const std::string& path) {
   Options options = options_of(program);
   options.preprocessor.push_back("-DLWSTUNE_ENTRY=" + entry);
+  options.code.emplace_back("-fno-lto");
   // Without their groups, the linker cannot take one build's inline function for another's.
   build(program.text, options,
         {"-r", "-nostdlib", "-o", path, "-Wl,--gc-sections,--force-group-allocation,-u," + entry});
