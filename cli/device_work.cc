@@ -1,5 +1,7 @@
 #include "cli/device_work.h"
 
+#include <algorithm>
+
 #include "base/text.h"
 #include "cli/output.h"
 

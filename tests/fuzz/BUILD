@@ -4,6 +4,7 @@ package(default_testonly = True)
 
 CLI_FILES = [
     "//cli:command",
+    "//cli:device_work",
     "//cli:file_kind",
     "//cli:options",
     "//cli:output",
