@@ -285,9 +285,9 @@ class FamilyWriter {
   void write_device(size_t index, const ShippedFamily::OnDevice& own) {
     const std::string prefix = fmt::format("lwt_{}_{}", name_, index);
     std::vector<Build> builds;
-    std::vector<size_t> build_of_each;
+    std::vector<size_t> build_of_each(own.choices.size());
     for (size_t i = 0; i < own.choices.size(); ++i)
-      build_of_each.push_back(place_of(build_of_choice(own, i), builds));
+      build_of_each[i] = place_of(build_of_choice(own, i), builds);
     std::vector<SizeValues> rows;
     rows.reserve(own.tuned.size());
     for (const auto& [sizes, tuned] : own.tuned) rows.push_back(row_of(own, sizes, builds));

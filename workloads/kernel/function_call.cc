@@ -234,6 +234,7 @@ FunctionCall::FunctionCall(const KernelVariant& variant)
       places_(variant.stages.front().args),
       text_(variant.program.text + CallWriter(variant).text()) {
   std::vector<std::string> names;
+  names.reserve(variant.args.size());
   for (const KernelArg& arg : variant.args) names.push_back(arg.name);
   const auto declared =
       declared_parameters(without_comments(variant.program.text), variant.stages.front().kernel);

@@ -98,7 +98,7 @@ class KernelWorkload final : public Workload {
     ErrorCause cause = ErrorCause::kInputs;
     bool could_be_right = false;
     const Trial trial = as_trial([&] {
-      const Trial fenced = outputs_.check_between_fences(bound(config));
+      Trial fenced = outputs_.check_between_fences(bound(config));
       verdict = outputs_.check(bound(config));
       if (verdict.trial.ok() && !fenced.ok()) return fenced;
       if (verdict.trial.fault != Fault::kWrong) return verdict.trial;
