@@ -13,6 +13,12 @@ double median(std::vector<double> values) {
   return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
 }
 
+double geometric_mean(const std::vector<double>& values) {
+  double sum = 0;
+  for (const double value : values) sum += std::log(value);
+  return std::exp(sum / static_cast<double>(values.size()));
+}
+
 Estimate trimmed_mean(std::vector<double> values) {
   const ptrdiff_t cut = (std::ssize(values) + 2) / 5;
   return trimmed_mean(std::move(values), cut);

@@ -1,4 +1,4 @@
-// Estimates that a few spikes do not move. None takes an empty list.
+// Averages, most of which a few spikes do not move. None takes an empty list.
 #pragma once
 
 #include <cstddef>
@@ -7,6 +7,7 @@
 namespace lwstune::internal::inline base {
 
 double median(std::vector<double> values);
+double geometric_mean(const std::vector<double>& values);
 
 struct Estimate {
   double value;

@@ -46,3 +46,16 @@ cc_binary(
     linkopts = ["-l:libOpenCL.so.1"],
     deps = ["//tuner:launch"],
 )
+
+program(
+    name = "cpu_peers_benchmark",
+    srcs = ["cpu_peers_benchmark.cc"],
+    deps = [
+        "//backends/host",
+        "//base:statistics",
+        "//bench/suites",
+        "//runtime/ops",
+        "//third_party:dl",
+        "//workloads/op",
+    ],
+)

@@ -40,6 +40,7 @@ library(
         "//backends",
         "//base:csv",
         "//base:read_text",
+        "//base:statistics",
         "//base:version",
         "//bench/suites",
         "//bench/timing",

@@ -5,16 +5,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/statistics.h"
 #include "base/text.h"
 
 namespace lwstune::cli {
 namespace {
-
-double geometric_mean(const std::vector<double>& values) {
-  double sum = 0;
-  for (const double value : values) sum += std::log(value);
-  return std::exp(sum / static_cast<double>(values.size()));
-}
 
 // In billions a second, to at least three digits.
 std::string format_rate(double amount, double ns) {

@@ -1,3 +1,5 @@
+#include <cstring>
+
 #include "base/numbers.h"
 #include "kernels/access.h"
 #include "kernels/cpu/threads.h"
@@ -8,25 +10,49 @@ namespace lwstune {
 namespace internal {
 
 struct CpuOpState {
+  CpuOpState(Problem given, LaunchConfig chosen, CpuPlan made)
+      : plan(std::move(made)), problem(std::move(given)), config(std::move(chosen)) {}
+
+  CpuPlan plan;
   Problem problem;
   LaunchConfig config;
-  CpuPlan plan;
-  int64_t threads;
-  int64_t tile_units;
+  // A small op takes a few nanoseconds, so a run works nothing out.
+  int64_t in_start = start_bytes(problem.in);
+  int64_t out_start = start_bytes(problem.out);
+  int64_t in_span = span_bytes(problem.in);
+  int64_t out_span = span_bytes(problem.out);
+  int64_t threads = config.params.at("threads");
+  int64_t tile_units = ceil_div(config.params.at("tile_kib") * kKiB, plan.unit_bytes);
 };
 
 namespace {
 
-// The starts of the two views.
-std::pair<const uint8_t*, uint8_t*> checked_views(const CpuOpState* state, const void* input,
-                                                  void* output) {
-  if (state == nullptr) reject("the op has not been configured");
-  if (input == nullptr || output == nullptr) reject("a buffer is null");
-  const Problem& problem = state->problem;
-  check_disjoint(problem.in, reinterpret_cast<intptr_t>(input), problem.out,
-                 reinterpret_cast<intptr_t>(output));
-  return {static_cast<const uint8_t*>(input) + start_bytes(problem.in),
-          static_cast<uint8_t*>(output) + start_bytes(problem.out)};
+// Null if there is none.
+const char* objection_to(const CpuOpState* state, const void* input, const void* output) {
+  if (state == nullptr) return "the op has not been configured";
+  if (input == nullptr || output == nullptr) return "a buffer is null";
+  const intptr_t in = reinterpret_cast<intptr_t>(input) + state->in_start;
+  const intptr_t out = reinterpret_cast<intptr_t>(output) + state->out_start;
+  return in < out + state->out_span && out < in + state->in_span
+             ? "the input and the output overlap"
+             : nullptr;
+}
+
+[[gnu::cold, gnu::noinline]] Status refusal(const char* objection) {
+  return to_status([&] { reject("{}", objection); });
+}
+
+void run_units(const CpuOpState& state, const void* input, void* output, int64_t begin,
+               int64_t end) {
+  state.plan.run(static_cast<const uint8_t*>(input) + state.in_start,
+                 static_cast<uint8_t*>(output) + state.out_start, begin, end);
+}
+
+[[gnu::noinline]] void run_on_threads(const CpuOpState& state, const void* input, void* output,
+                                      const ThreadPool& pool) {
+  Access::threads(pool).for_each_tile(
+      state.plan.units, state.tile_units, state.threads,
+      [&](int64_t begin, int64_t end) { run_units(state, input, output, begin, end); });
 }
 
 }  // namespace
@@ -45,34 +71,37 @@ Status CpuOp::configure(const Op& op, const TensorInfo& input, TensorInfo& outpu
     const LaunchConfig& chosen = config != nullptr ? *config : space.front().preferred;
     if (chosen.lws) fail(StatusCode::kIllegalLaunch, "the CPU kernels take no local size");
     CpuPlan plan = plan_for(space, chosen);
-    const int64_t tile = ceil_div(chosen.params.at("tile_kib") * kKiB, plan.unit_bytes);
     if (output.shape.empty()) output = inferred_output(problem, input);
-    state_ = std::make_shared<CpuOpState>(
-        CpuOpState{std::move(problem), chosen, std::move(plan), chosen.params.at("threads"), tile});
+    state_ = std::make_shared<CpuOpState>(std::move(problem), chosen, std::move(plan));
   });
 }
 
 Window CpuOp::window() const { return {0, state_ ? state_->plan.units : 0}; }
 
 Status CpuOp::run(const void* input, void* output, Window part) const {
-  return internal::to_status([&] {
-    const auto [in, out] = internal::checked_views(state_.get(), input, output);
-    if (part.begin < 0 || part.begin > part.end || part.end > state_->plan.units) {
-      internal::reject("the window {} to {} is not within 0 to {}", part.begin, part.end,
-                       state_->plan.units);
-    }
-    if (part.begin < part.end) state_->plan.run(in, out, part.begin, part.end);
-  });
+  using namespace internal;
+  if (const char* objection = objection_to(state_.get(), input, output)) return refusal(objection);
+  if (part.begin < 0 || part.begin > part.end || part.end > state_->plan.units) [[unlikely]] {
+    return to_status([&] {
+      reject("the window {} to {} is not within 0 to {}", part.begin, part.end, state_->plan.units);
+    });
+  }
+  if (part.begin < part.end) run_units(*state_, input, output, part.begin, part.end);
+  return {};
 }
 
 Status CpuOp::run(const void* input, void* output, const ThreadPool& pool) const {
-  return internal::to_status([&] {
-    const auto views = internal::checked_views(state_.get(), input, output);
-    const internal::CpuPlan& plan = state_->plan;
-    internal::Access::threads(pool).for_each_tile(
-        plan.units, state_->tile_units, state_->threads,
-        [&](int64_t begin, int64_t end) { plan.run(views.first, views.second, begin, end); });
-  });
+  using namespace internal;
+  if (const char* objection = objection_to(state_.get(), input, output)) return refusal(objection);
+  if (state_->threads == 1 && state_->plan.copied_bytes > 0) {
+    std::memcpy(static_cast<uint8_t*>(output) + state_->out_start,
+                static_cast<const uint8_t*>(input) + state_->in_start, state_->plan.copied_bytes);
+  } else if (state_->threads == 1) {
+    run_units(*state_, input, output, 0, state_->plan.units);
+  } else {
+    run_on_threads(*state_, input, output, pool);
+  }
+  return {};
 }
 
 std::string CpuOp::config_id() const { return state_ ? state_->problem.config_id : ""; }

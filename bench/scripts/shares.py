@@ -13,13 +13,16 @@ OPS = ["flatten", "channel_shuffle", "im2col", "convert_fc_weights", "flip_weigh
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("results", type=Path)
-    cases = times_in(json.loads(parser.parse_args().results.read_text()))
+    parser.add_argument("--by-layout", action="store_true")
+    options = parser.parse_args()
+    cases = times_in(json.loads(options.results.read_text()))
+    layouts = ["", "_nchw", "_nhwc"] if options.by_layout else [""]
 
     def share(name: str, role: str) -> float:
         return min(1, cases[name]["copy"] / cases[name][role])
 
     print("| op | cases | tuned | worst | default |\n|---|---|---|---|---|")
-    for op in OPS:
+    for op in [op + layout for op in OPS for layout in layouts]:
         if names := [name for name in cases if name.startswith(op)]:
             tuned = [share(name, "tuned") for name in names]
             default = geometric_mean(share(name, "default") for name in names)

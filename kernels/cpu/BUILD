@@ -4,13 +4,17 @@ package(default_visibility = ["//:kernels_and_above"])
 
 embedded(
     name = "sources",
-    srcs = glob(["*-inl.h"]),
+    srcs = glob([
+        "*-inl.h",
+        "*simd.cc",
+    ]),
 )
 
 library(
     name = "cpu",
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
+    apart = glob(["*simd.cc"]),
     deps = [
         "//base",
         "//include:headers",

@@ -15,6 +15,11 @@ CpuVariant plain_variant(const std::string& name, std::function<CpuPlan()> plan)
   return variant;
 }
 
+void add_plain(CpuSpace& space, const std::string& name, bool preferred,
+               std::function<CpuPlan()> plan) {
+  space.insert(preferred ? space.begin() : space.end(), plain_variant(name, std::move(plan)));
+}
+
 void add_with_streaming(CpuSpace& space, const std::string& name, bool preferred, int64_t out_bytes,
                         const std::function<CpuPlan(bool stream)>& plan) {
   CpuSpace both{plain_variant(name, [plan] { return plan(false); }),
@@ -37,12 +42,12 @@ std::vector<int64_t> thread_counts() {
 }
 
 CpuSpace with_scheduling(CpuSpace space, int64_t out_bytes) {
-  // Waking a thread takes about as long as moving this much.
-  constexpr int64_t kWorthAThread = 64 * kKiB;
   const std::vector<int64_t> tiles{16, 64, 256, 1024};
   const std::vector<int64_t> counts = thread_counts();
-  const int64_t threads =
-      between(counts, 1, std::max<int64_t>(1, out_bytes / kWorthAThread)).back();
+  // A pool waits for all of its threads, however few have work. On a Xeon that takes as long as
+  // copying 100 KiB with 4 cores, and 250 with 16.
+  const int64_t worth_threads = (128 + 16 * counts.back()) * kKiB;
+  const int64_t threads = out_bytes < worth_threads ? 1 : counts.back();
   const int64_t even_tile = std::max(tiles.front(), out_bytes / kKiB / threads / 8);
   for (CpuVariant& variant : space) {
     variant.knobs.push_back({"threads", counts});

@@ -14,16 +14,32 @@ struct CpuPlan {
   int64_t unit_bytes = 0;  // of output
   // The pointers are to the views' starts.
   std::function<void(const uint8_t* in, uint8_t* out, int64_t begin, int64_t end)> run;
+  int64_t copied_bytes = 0;  // if all of the work is one memcpy, which is then called without `run`
 };
+
+// For a kernel that takes all that it needs from `tables`.
+template <class Tables, class Kernel>
+CpuPlan plan_of_tables(int64_t units, int64_t unit_bytes, Tables tables, Kernel kernel) {
+  return {
+      units, unit_bytes,
+      [tables = std::move(tables), kernel](const uint8_t* in, uint8_t* out, int64_t begin,
+                                           int64_t end) { kernel(tables, in, out, begin, end); }};
+}
 
 using CpuVariant = Variant<CpuPlan>;
 using CpuSpace = Variants<CpuPlan>;
 
 // A smaller output may still be in a cache when its consumer reads it, so it is not streamed.
-constexpr int64_t kBeyondCaches = 16 * kMiB;
+constexpr int64_t kBeyondCaches = 12 * kMiB;
+// Within this, prefetching only costs time, and a store may lie across two lines.
+constexpr int64_t kNearestCache = 48 * kKiB;
 
 // A variant whose only knobs are those of with_scheduling().
 CpuVariant plain_variant(const std::string& name, std::function<CpuPlan()> plan);
+
+// Adds it as the default if it is `preferred`.
+void add_plain(CpuSpace& space, const std::string& name, bool preferred,
+               std::function<CpuPlan()> plan);
 
 // Adds the variants NAME and NAME_stream, which writes past the caches. If they are `preferred`,
 // the one that suits the output's size becomes the default.

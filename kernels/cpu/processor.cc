@@ -1,5 +1,6 @@
 #include "kernels/cpu/processor.h"
 
+#define LWSTUNE_WITH_BYTE_PERMUTES
 #include "kernels/cpu/targets.h"
 // The order matters.
 #include <hwy/targets.h>
@@ -48,7 +49,9 @@ std::map<std::string, std::string> read_cpuinfo() {
 std::vector<std::string> simd_targets() {
   std::vector<std::string> names;
   for (const int64_t target : usable_targets()) {
-    names.emplace_back(target == HWY_AVX3 ? "AVX-512" : hwy::TargetName(target));
+    names.emplace_back(target == HWY_AVX3_DL ? "AVX-512 VBMI"
+                       : target == HWY_AVX3  ? "AVX-512"
+                                             : hwy::TargetName(target));
   }
   return names;
 }
@@ -57,7 +60,9 @@ void force_simd_target(const std::string& name) {
   hwy::SetSupportedTargetsForTest(0);
   const std::vector<std::string> names = simd_targets();
   for (size_t i = 0; i < names.size(); ++i) {
-    if (names[i] == name) return hwy::SetSupportedTargetsForTest(usable_targets()[i]);
+    // With all that are older, since a kernel need not be compiled for each.
+    if (names[i] == name)
+      return hwy::SetSupportedTargetsForTest(hwy::SupportedTargets() & -usable_targets()[i]);
   }
 }
 
@@ -65,11 +70,13 @@ void force_simd_target(const std::string& name) {
 
 DeviceId cpu_device_id() {
   std::map<std::string, std::string> info = internal::read_cpuinfo();
+  // An extension is no part of the name, which stored entries have without it.
+  const std::string target = internal::simd_targets().front();
   // Arm kernels give part numbers in place of a model name.
   const bool named = info.contains("model name");
   return {"cpu", named ? info["model name"] : "Arm part " + info["CPU part"],
           info[info.contains("vendor_id") ? "vendor_id" : "CPU implementer"],
-          internal::simd_targets().front(), internal::available_cores()};
+          target.substr(0, target.find(' ')), internal::available_cores()};
 }
 
 }  // namespace lwstune

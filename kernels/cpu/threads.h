@@ -1,8 +1,5 @@
 #pragma once
 
-#include <algorithm>
-#include <atomic>
-#include <cstddef>
 #include <cstdint>
 
 struct pthreadpool;
@@ -17,23 +14,20 @@ class Threads {
   Threads(const Threads&) = delete;
   Threads& operator=(const Threads&) = delete;
 
-  // Calls body(begin, end) for tiles that cover [0, units), on at most `threads` threads, each
-  // taking the next tile when it is free. Allocates nothing.
+  // Calls body(begin, end) for tiles that cover [0, units), on at most `threads` threads. Each
+  // begins with a share of its own, which it may have in its cache from the last call, and then
+  // helps with the others. Allocates nothing.
   template <class Body>
   void for_each_tile(int64_t units, int64_t tile, int64_t threads, const Body& body) const {
     if (threads <= 1 || units <= tile) return body(0, units);
-    std::atomic<int64_t> next = 0;
-    auto take_tiles = [&] {
-      for (int64_t at = next.fetch_add(tile); at < units; at = next.fetch_add(tile)) {
-        body(at, std::min(units, at + tile));
-      }
-    };
-    run([](void* task, size_t /*index*/) { (*static_cast<decltype(take_tiles)*>(task))(); },
-        &take_tiles, threads);
+    run([](const void* called, int64_t begin,
+           int64_t end) { (*static_cast<const Body*>(called))(begin, end); },
+        &body, units, tile, threads);
   }
 
  private:
-  void run(void (*task)(void*, size_t), void* context, size_t times) const;
+  using Call = void (*)(const void* body, int64_t begin, int64_t end);
+  void run(Call call, const void* body, int64_t units, int64_t tile, int64_t threads) const;
 
   pthreadpool* pool_;
 };

@@ -4,17 +4,18 @@ package(default_visibility = ["//:kernels_and_above"])
 
 embedded(
     name = "sources",
-    srcs = glob(["*.cl"]) + [
-        "rows-inl.h",
-        "simd.cc",
-    ],
+    srcs = glob([
+        "*.cl",
+        "*-inl.h",
+        "*simd.cc",
+    ]),
 )
 
 library(
     name = "im2col",
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
-    apart = ["simd.cc"],
+    apart = glob(["*simd.cc"]),
     visibility = ["//kernels:__pkg__"],
     deps = [
         ":sources",

@@ -3,22 +3,14 @@
 #include <algorithm>
 
 #include "base/numbers.h"
+#include "kernels/im2col/cached_variants.h"
+#include "kernels/im2col/lookup_variant.h"
 #include "kernels/im2col/simd.h"
+#include "kernels/permute/cached_variants.h"
 #include "kernels/permute/cpu_variants.h"
 
 namespace lwstune::internal {
 namespace {
-
-struct Tap {
-  int64_t c, down, across;
-};
-
-Tap tap_at(const Im2ColGeometry& g, int64_t k) {
-  const int64_t area = g.y.kernel * g.x.kernel;
-  const int64_t place = g.nhwc ? k / g.channels : k % area;
-  return {g.nhwc ? k % g.channels : k / area, place / g.x.kernel * g.y.dilation,
-          place % g.x.kernel * g.x.dilation};
-}
 
 // How many neighbouring taps are also neighbours in the input and in the output.
 int64_t contiguous_taps(const Im2ColGeometry& g) {
@@ -95,7 +87,7 @@ WindowPieces cut_into_pieces(const Im2ColGeometry& g, int64_t taps_each, int64_t
                       .positions = positions,
                       .masks = padding_masks(g)};
   for (int64_t k = 0; k < g.taps(); k += taps_each) {
-    const auto [c, down, across] = tap_at(g, k);
+    const auto [c, down, across] = g.tap(k);
     pieces.offsets.push_back(g.size *
                              (c * g.in_stride.c + down * g.in_stride.h + across * g.in_stride.w));
   }
@@ -114,10 +106,8 @@ CpuPlan plan_of(WindowPieces pieces, WindowKernel kernel, bool stream) {
   // A small input is in the caches already, where prefetching it can double the time.
   constexpr int64_t kMostCachedInput = 1024 * kKiB;
   if (g.in_span <= kMostCachedInput) pieces.new_rows.clear();
-  return {
-      g.batch * g.y.out, g.x.out * g.row_length() * g.size,
-      [pieces = std::move(pieces), kernel](const uint8_t* in, uint8_t* out, int64_t begin,
-                                           int64_t end) { kernel(pieces, in, out, begin, end); }};
+  return plan_of_tables(g.batch * g.y.out, g.x.out * g.row_length() * g.size, std::move(pieces),
+                        kernel);
 }
 
 CpuPlan pieces_plan(const Im2ColGeometry& g, bool stream) {
@@ -174,7 +164,7 @@ CpuPlan band_plan(const Im2ColGeometry& g, bool stream) {
   const Band& band = pieces.band = *band_for(g);
   const int64_t phases = std::ssize(band.planes) / g.channels;
   for (int64_t k = 0; k < g.taps(); ++k) {
-    const auto [c, down, across] = tap_at(g, k);
+    const auto [c, down, across] = g.tap(k);
     const int64_t plane = (c * phases + down % g.y.stride) * g.x.stride + across % g.x.stride;
     pieces.offsets[k] =
         plane * band.plane_bytes + down / g.y.stride * band.pitch + across / g.x.stride * g.size;
@@ -201,8 +191,7 @@ void add_kernel(CpuSpace& space, const Im2ColGeometry& g, const std::string& nam
     add_with_streaming(space, name, preferred, g.out_bytes(),
                        [g, plan](bool stream) { return plan(g, stream); });
   } else {
-    space.insert(preferred ? space.begin() : space.end(),
-                 plain_variant(name, [g, plan] { return plan(g, false); }));
+    add_plain(space, name, preferred, [g, plan] { return plan(g, false); });
   }
 }
 
@@ -224,11 +213,15 @@ CpuSpace im2col_cpu_space(const Im2ColGeometry& g, const std::optional<Permutati
                band_plan);
   }
   if (permutation) add_blocked_variants(space, *permutation);
+  add_cached_window_variants(space, g);
+  add_window_lookup(space, g);
+  if (permutation) add_strips_variant(space, *permutation);
   return with_scheduling(std::move(space), g.out_bytes());
 }
 
 std::string im2col_cpu_source() {
   return
+#include "kernels/im2col/cached_simd.cc.inc"
 #include "kernels/im2col/rows-inl.h.inc"
 #include "kernels/im2col/simd.cc.inc"
       ;

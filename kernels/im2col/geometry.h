@@ -61,6 +61,17 @@ struct Im2ColGeometry {
   int64_t taps() const { return channels * y.kernel * x.kernel; }
   int64_t row_length() const { return taps() + (bias ? 1 : 0); }
   int64_t out_bytes() const { return batch * y.out * x.out * row_length() * size; }
+
+  // Where element k of a row comes from, counted from the window's corner.
+  struct Tap {
+    int64_t c, down, across;
+  };
+  Tap tap(int64_t k) const {
+    const int64_t area = y.kernel * x.kernel;
+    const int64_t place = nhwc ? k / channels : k % area;
+    return {nhwc ? k % channels : k / area, place / x.kernel * y.dilation,
+            place % x.kernel * x.dilation};
+  }
 };
 
 }  // namespace lwstune::internal

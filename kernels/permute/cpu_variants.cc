@@ -5,6 +5,7 @@
 
 #include "base/numbers.h"
 #include "kernels/permute/blocked_simd.h"
+#include "kernels/permute/cached_variants.h"
 #include "kernels/permute/simd.h"
 
 namespace lwstune::internal {
@@ -127,22 +128,26 @@ CpuSpace permute_cpu_space(const Permutation& permutation) {
   CpuSpace space{plain_variant("runs", [permutation] { return runs_plan(permutation, false); })};
   if (permutation.run >= kShortestStreamedRun) {
     const bool first = permutation.bytes >= kBeyondCaches && permutation.run >= 2 * kKiB;
-    space.insert(first ? space.begin() : space.end(),
-                 plain_variant("stream", [permutation] { return runs_plan(permutation, true); }));
+    add_plain(space, "stream", first, [permutation] { return runs_plan(permutation, true); });
   } else if (has_table(permutation)) {
-    space.insert(permutation.run < 32 ? space.begin() : space.end(),
-                 plain_variant("table", [permutation] { return table_plan(permutation); }));
+    add_plain(space, "table", permutation.run < 32,
+              [permutation] { return table_plan(permutation); });
   }
   add_blocked_variants(space, permutation);
+  add_strips_variant(space, permutation);
+  add_cached_variants(space, permutation);
   return with_scheduling(std::move(space), permutation.bytes);
 }
 
 std::string permute_cpu_source() {
   return
+#include "kernels/cpu/lookup_simd.cc.inc"
 #include "kernels/cpu/moves-inl.h.inc"
+#include "kernels/cpu/spilling-inl.h.inc"
 #include "kernels/cpu/transfers-inl.h.inc"
 #include "kernels/permute/blocked_simd.cc.inc"
 #include "kernels/permute/simd.cc.inc"
+#include "kernels/permute/strips_simd.cc.inc"
       ;
 }
 

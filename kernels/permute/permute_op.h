@@ -18,8 +18,12 @@ class PermuteOp : public OpDef {
     return permute_cpu_space(make_permutation(problem.in, problem.out, axes(problem)));
   }
   std::vector<std::string> variant_names(std::string_view backend) const final {
-    if (backend == "cpu" && !transposes()) return {"runs", "stream", "table"};
-    if (backend == "cpu") return {"runs", "stream", "table", "blocked", "blocked_stream"};
+    if (backend == "cpu") {
+      std::vector<std::string> names{"copy", "runs", "stream", "table"};
+      if (reverses() || transposes()) names.insert(names.end(), {"list", "lookup"});
+      if (transposes()) names.insert(names.end(), {"strips", "blocked", "blocked_stream"});
+      return names;
+    }
     if (reverses()) return {"direct", "gather", "splice", "tile"};
     return {"box", "direct", "gather", "splice", "tile"};
   }

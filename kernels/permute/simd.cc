@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "kernels/cpu/targets.h"
 
@@ -10,7 +11,7 @@
 #include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
 
-#include "kernels/cpu/moves-inl.h"
+#include "kernels/cpu/spilling-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace lwstune::internal::HWY_NAMESPACE {
@@ -128,6 +129,38 @@ void copy_runs(const Permutation& p, const uint8_t* in, uint8_t* out, int64_t be
   if (kStream) hwy::FlushStream();
 }
 
+template <int64_t kWidth>
+void copy_listed(const RunList& list, const uint8_t* in, uint8_t* out, int64_t begin, int64_t end) {
+  const int64_t run = list.run;
+  const int64_t count = std::ssize(list.sources);
+  const int64_t* const sources = list.sources.data();
+  uint8_t* to = out + begin * run;
+  // Past these, what is spilled would lie outside the window or the input.
+  const int64_t last_place = end * run - run - kSpill;
+  const int64_t last_source = list.in_span - run - kSpill;
+  int64_t first = begin < count ? begin : begin % count;
+  for (int64_t base = (begin - first) * run, left = end - begin; left > 0; base += list.step) {
+    const int64_t last = std::min(count, first + left);
+    if (base + last * run - run <= last_place && base + list.step - run <= last_source) {
+#pragma GCC unroll 4
+      for (int64_t i = first; i < last; ++i, to += run) {
+        if (kWidth == kLine) prefetch(to, kAhead);
+        move_spilling<kWidth>(to, in + base + sources[i], run);
+      }
+    } else {
+      for (int64_t i = first; i < last; ++i, to += run) {
+        const int64_t source = base + sources[i];
+        if (HWY_LIKELY(to - out <= last_place && source <= last_source)) {
+          move_spilling<kWidth>(to, in + source, run);
+        } else {
+          std::memcpy(to, in + source, run);
+        }
+      }
+    }
+    left -= last - std::exchange(first, 0);
+  }
+}
+
 // Four steps share each mask, one in each block of the vectors. kSources is 0 for any number.
 template <int64_t kSources>
 void apply_table(const ShuffleTable& table, const uint8_t* in, uint8_t* out, int64_t steps) {
@@ -177,6 +210,10 @@ RunsKernel pick_runs(int64_t run, bool stream) {
   return kByWidth[std::bit_width(static_cast<uint64_t>(run)) - 1];
 }
 
+ListKernel pick_list(int64_t run) {
+  return with_move_for(run, []<int64_t kWidth>() -> ListKernel { return copy_listed<kWidth>; });
+}
+
 TableKernel pick_table(int64_t sources) {
   constexpr std::array<TableKernel, 5> kBySources{apply_table<0>, apply_table<1>, apply_table<2>,
                                                   apply_table<3>, apply_table<4>};
@@ -191,11 +228,14 @@ HWY_AFTER_NAMESPACE();
 namespace lwstune::internal {
 
 HWY_EXPORT(pick_runs);
+HWY_EXPORT(pick_list);
 HWY_EXPORT(pick_table);
 
 RunsKernel runs_kernel(int64_t run, bool stream) {
   return HWY_DYNAMIC_DISPATCH(pick_runs)(run, stream);
 }
+
+ListKernel list_kernel(int64_t run) { return HWY_DYNAMIC_DISPATCH(pick_list)(run); }
 
 TableKernel table_kernel(int64_t sources) { return HWY_DYNAMIC_DISPATCH(pick_table)(sources); }
 

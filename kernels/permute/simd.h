@@ -13,6 +13,19 @@ using RunsKernel = void (*)(const Permutation&, const uint8_t* in, uint8_t* out,
 // With `stream`, long runs are written past the caches.
 RunsKernel runs_kernel(int64_t run, bool stream);
 
+// The runs of `step` bytes of a dense output. Each further step reads that much further on.
+struct RunList {
+  int64_t run = 0;
+  int64_t step = 0;
+  int64_t in_span = 0;
+  std::vector<int64_t> sources{};
+};
+
+// Copies the runs [begin, end).
+using ListKernel = void (*)(const RunList&, const uint8_t* in, uint8_t* out, int64_t begin,
+                            int64_t end);
+ListKernel list_kernel(int64_t run);
+
 // A reordering of `step` bytes: each 16 bytes of output are the union of `sources` shuffled loads.
 struct ShuffleTable {
   int64_t step = 0;

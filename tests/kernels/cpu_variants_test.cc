@@ -1,9 +1,15 @@
 #include <gtest/gtest.h>
 
+#include <algorithm>
+#include <atomic>
+#include <cstring>
 #include <set>
+#include <span>
 
 #include "base/error.h"
+#include "kernels/cpu/lookup.h"
 #include "kernels/cpu/processor.h"
+#include "kernels/cpu/threads.h"
 #include "lwstune/cpu.h"
 #include "tests/support/allocations.h"
 #include "tests/support/golden.h"
@@ -46,12 +52,20 @@ class CpuVariants : public ::testing::TestWithParam<std::string> {
       const LaunchConfig config{variant.preferred.variant,
                                 random.pick(all_settings(variant.knobs))};
       const CpuOp op = configured(problem, config);
-      std::vector<std::byte> out = data.poisoned;
+      // Some kernels have a path for an output that starts on a line of the cache.
+      std::vector<CacheLine> lines(data.poisoned.size() / sizeof(CacheLine) + 2);
+      const auto out =
+          std::as_writable_bytes(std::span(lines))
+              .subspan(random.one_in(2) ? 0 : random.between(1, 63), data.poisoned.size());
+      const auto is_right = [&] {
+        return std::memcmp(out.data(), data.expected.data(), out.size()) == 0;
+      };
+      std::memcpy(out.data(), data.poisoned.data(), out.size());
       require(op.run(data.input.data(), out.data(), pool_));
-      EXPECT_TRUE(out == data.expected) << text_of(fields) << "with " << to_string(config);
-      out = data.poisoned;
+      EXPECT_TRUE(is_right()) << text_of(fields) << "with " << to_string(config);
+      std::memcpy(out.data(), data.poisoned.data(), out.size());
       run_in_windows(op, data, out.data(), random);
-      EXPECT_TRUE(out == data.expected) << text_of(fields) << "in windows, with " << config.variant;
+      EXPECT_TRUE(is_right()) << text_of(fields) << "in windows, with " << config.variant;
       names.insert(config.variant);
     }
     return names;
@@ -83,8 +97,13 @@ TEST_P(CpuVariants, MatchTheReferenceOnRandomCases) {
   Random random(2);
   for (const OpDef* def : all_ops()) {
     std::set<std::string> seen;
-    const size_t variants = def->variant_names("cpu").size();
-    for (int i = 0; i < effort(300) || (seen.size() < variants && i < 2000); ++i) {
+    std::vector<std::string> listed = def->variant_names("cpu");
+    if (!GetParam().starts_with("AVX-512")) std::erase(listed, "columns_stream");
+    const auto has_seen_all = [&] {
+      return std::ranges::all_of(listed,
+                                 [&](const std::string& name) { return seen.contains(name); });
+    };
+    for (int i = 0; i < effort(300) || (!has_seen_all() && i < 2000); ++i) {
       CaseFields fields = random_case(def->summary().name, random, 1 + i % 3);
       // A window that only reorders its input is seldom drawn by chance.
       if (fields.contains("kernel") && i % 10 == 9) {
@@ -99,9 +118,10 @@ TEST_P(CpuVariants, MatchTheReferenceOnRandomCases) {
                         random.between(1, 2), random.between(1, 2), random.between(0, 2),
                         random.one_in(2) ? "u8" : "f16"));
       }
+      if (fields.contains("kernel") && i % 4 == 2) fields = random_layer(random);
       seen.merge(check_every_variant(fields, random));
     }
-    for (const std::string& name : def->variant_names("cpu")) {
+    for (const std::string& name : listed) {
       EXPECT_TRUE(seen.contains(name)) << def->summary().name << " never ran " << name;
     }
   }
@@ -128,6 +148,11 @@ TEST_P(CpuVariants, MatchTheReferenceAcrossTiles) {
            "op=im2col shape=2x191x19x19 kernel=1x1 dtype=u8",
            "op=im2col shape=2x37x9x40 kernel=1x1 stride=2x1 pad=0,1,0,0 dtype=f16",
            "op=im2col shape=2x37x9x40 kernel=1x1 stride=3x1 dtype=f16",
+           "op=permute shape=2x1301x37 order=0,2,1 dtype=f16",
+           "op=permute shape=2111x301 order=1,0 dtype=u8",
+           "op=im2col shape=2x531x9x7 kernel=1x1 stride=2x2",
+           "op=flip_weights shape=61x37x5x5 dtype=u8",
+           "op=channel_shuffle shape=1x136x9x23 groups=4 layout=nhwc",
            "op=im2col shape=1x2x3x3 kernel=40x40 pad=39,1,39,39 dtype=u8",
        }) {
     check_every_variant(fields_of(text), random);
@@ -157,6 +182,20 @@ TEST_P(CpuVariants, RunWithoutAllocating) {
       EXPECT_EQ(allocation_count(), before) << text_of(fields);
       EXPECT_TRUE(ran);
     }
+  }
+}
+
+TEST(Threads, TakeEveryUnitOnce) {
+  Random random(6);
+  const Threads threads(3);
+  for (int i = 0; i < 200; ++i) {
+    std::vector<std::atomic<int>> taken(random.between(1, 300));
+    threads.for_each_tile(std::ssize(taken), random.between(1, 20), random.between(1, 40),
+                          [&](int64_t begin, int64_t end) {
+                            for (; begin < end; ++begin) ++taken.at(begin);
+                          });
+    EXPECT_EQ(std::ranges::count(taken, 1, [](const auto& times) { return times.load(); }),
+              std::ssize(taken));
   }
 }
 

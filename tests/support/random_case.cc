@@ -107,6 +107,28 @@ CaseFields random_case(const std::string& op, Random& random, int64_t scale) {
   return fields;
 }
 
+CaseFields random_layer(Random& random) {
+  const auto any_layer = [&random] {
+    const int64_t side = random.pick<int64_t>({4, 8, 8, 20, 40});
+    const auto width = random.pick<int64_t>({1, 3, 3, 5});
+    const auto pad = [&] { return random.one_in(3) ? random.between(0, width) : width / 2; };
+    CaseFields fields = fields_of(fmt::format(
+        "op=im2col shape={}x{}x{}x{} kernel={}x{} stride={} pad={},{},{},{} zero_point=9 dtype={}",
+        random.between(1, 2), extent(random, 70), random.between(1, 8), random.between(1, side),
+        random.one_in(4) ? random.between(1, 5) : width, width, pair(random, 2), pad(), pad(),
+        pad(), pad(), random.pick<std::string>({"qasymm8", "f16", "f32"})));
+    fields["layout"] = random.one_in(4) ? "nhwc" : "nchw";
+    const internal::Problem dense = internal::parse_problem(fields);
+    if (internal::dense_bytes(dense.out) > 100000) internal::reject("too large");
+    if (random.one_in(3)) add_view(fields, "in", dense.in, random);
+    return fields;
+  };
+  CaseFields fields;
+  while (!internal::to_status([&] { fields = any_layer(); }).ok()) {
+  }
+  return fields;
+}
+
 std::vector<CaseFields> awkward_cases() {
   std::vector<CaseFields> cases;
   for (const char* text : {
