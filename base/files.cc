@@ -68,6 +68,17 @@ Descriptor::~Descriptor() {
   if (fd_ >= 0) close(fd_);
 }
 
+WorkingFolder::WorkingFolder(const std::string& folder) {
+  if (folder.empty()) return;
+  before_ = std::filesystem::current_path();
+  std::filesystem::current_path(folder);
+}
+
+WorkingFolder::~WorkingFolder() {
+  std::error_code ignored;
+  if (!before_.empty()) std::filesystem::current_path(before_, ignored);
+}
+
 void fail_io(const std::string& path, const char* action) {
   fail(StatusCode::kIoError, "{}: cannot {}: {}", path, action, std::strerror(errno));
 }

@@ -27,6 +27,18 @@ class Descriptor {
   int fd_;
 };
 
+// Changes the process's working folder for as long as it lives, if a folder is given.
+class WorkingFolder {
+ public:
+  explicit WorkingFolder(const std::string& folder);
+  ~WorkingFolder();
+  WorkingFolder(const WorkingFolder&) = delete;
+  WorkingFolder& operator=(const WorkingFolder&) = delete;
+
+ private:
+  std::string before_;
+};
+
 // Adds the reason that errno holds.
 [[noreturn]] void fail_io(const std::string& path, const char* action);
 

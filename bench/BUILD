@@ -3,7 +3,10 @@ load("//tools/rules:rules.bzl", "library", "program")
 
 library(
     name = "role",
-    hdrs = ["role.h"],
+    hdrs = [
+        "role.h",
+        "turn_order.h",
+    ],
     visibility = ["//:bench_and_above"],
 )
 

@@ -82,7 +82,7 @@ Json Board::run(const Job& job, RunObserver& observer, const Listener& listen, R
   }
   if (stop && stop()) throw Stopped();
   fail(StatusCode::kDeviceError, "{}: the link was lost: {}{}", host_, link.error_output(),
-       job.kind == Job::Kind::kIdentify
+       job.kind == Job::Kind::kIdentify || job.past
            ? ""
            : "\nWhat had finished is saved, and " + how_to_continue(job));
 }
@@ -145,6 +145,8 @@ void Board::help(const Job& job, TuneObserver& observer, Relay& relay) {
 void Board::bench(const Job& job, BenchObserver& observer) {
   run(job, observer, [&](const std::string& event, const Json& value) {
     if (event == "timing") observer.timed(timing_from_json(value));
+    if (event == "past timing") observer.past_timed(timing_from_json(value));
+    if (event == "changed output") observer.output_changed(value.at(0), value.at(1));
   });
 }
 

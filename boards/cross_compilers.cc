@@ -7,27 +7,46 @@ namespace lwstune::internal::inline boards {
 
 void CrossCompilers::heard(const std::string& event, const Json& value) {
   if (event != "build") return;
-  if (!pool_) {
+  const auto build = FunctionBuild::from_json(parse_json(text_of(value, "request"), "its request"));
+  const auto case_among = [&](const std::vector<CasePtr>& cases) {
+    const auto one = std::ranges::find(cases, build.family_hash, &Case::family_hash);
+    return one == cases.end() ? nullptr : one->get();
+  };
+  const Case* one = case_among(job_.cases);
+  std::string folder;
+  if (one == nullptr && job_.past) {
+    one = case_among(job_.past->cases);
+    folder = job_.past->working_folder;
+  }
+  if (one == nullptr || !one->is_function)
+    fail(StatusCode::kDeviceError, "the board has asked for a build that is not the suite's");
+  const WorkingFolder working(folder);
+  Builds& builds = by_folder_[folder];
+  if (!builds.pool) {
     WorkerOptions options = job_.run.worker;
     options.toolchain.is_elsewhere = false;
     options.processor = value.at("processor");
     options.stop = {};
-    pool_.emplace(Device{"cpu", {}}, options);
+    builds.pool.emplace(Device{"cpu", {}}, options);
   }
-  const auto build = FunctionBuild::from_json(parse_json(text_of(value, "request"), "its request"));
-  const auto one = std::ranges::find(job_.cases, build.family_hash, &Case::family_hash);
-  if (one == job_.cases.end() || !(*one)->is_function)
-    fail(StatusCode::kDeviceError, "the board has asked for a build that is not the suite's");
-  wanted_[value.at("id")] = (*one)->rules()->program_for(build);
+  builds.wanted[value.at("id")] = one->rules()->program_for(build);
 }
 
 std::vector<Json> CrossCompilers::to_tell() {
   std::vector<Json> messages;
-  if (!pool_) return messages;
-  for (const auto& [id, program] : wanted_) pool_->add(program);
-  pool_->run(Deadline(0));
-  std::erase_if(wanted_, [&](const auto& one) {
-    const std::optional<CompilerPool::Compiled> compiled = pool_->take(one.second);
+  for (auto& [folder, builds] : by_folder_) {
+    const WorkingFolder working(folder);
+    collect(builds, messages);
+  }
+  return messages;
+}
+
+void CrossCompilers::collect(Builds& builds, std::vector<Json>& messages) const {
+  CompilerPool& pool = builds.pool.value();
+  for (const auto& [id, program] : builds.wanted) pool.add(program);
+  pool.run(Deadline(0));
+  std::erase_if(builds.wanted, [&](const auto& one) {
+    const std::optional<CompilerPool::Compiled> compiled = pool.take(one.second);
     if (!compiled) return false;
     if (compiled->binary.empty() && compiled->trial.ok())
       fail(StatusCode::kDeviceError, "{} cannot build here", job_.run.worker.toolchain.program);
@@ -39,7 +58,6 @@ std::vector<Json> CrossCompilers::to_tell() {
                           {"ratio", 0}}}});
     return true;
   });
-  return messages;
 }
 
 }  // namespace lwstune::internal::inline boards

@@ -16,9 +16,16 @@ class CrossCompilers final : public Relay {
   std::vector<Json> to_tell() override;
 
  private:
+  // The builds of one version of the suite.
+  struct Builds {
+    std::optional<CompilerPool> pool;             // once the board has named its processor
+    std::map<std::string, ProgramSource> wanted;  // by the board's id
+  };
+
+  void collect(Builds& builds, std::vector<Json>& messages) const;
+
   const Job& job_;
-  std::optional<CompilerPool> pool_;             // once the board has named its processor
-  std::map<std::string, ProgramSource> wanted_;  // by the board's id
+  std::map<std::string, Builds> by_folder_;  // the working folder; empty for this process's
 };
 
 }  // namespace lwstune::internal::inline boards

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <cmath>
 
 #include "workloads/worker/case_kinds.h"
@@ -18,7 +19,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RecordingFolders, folders)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SuiteOptions, database, mode, seed, force, recordings,
                                    budget_seconds, max_builds)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BenchPlan, repetitions, processes, min_time, warm_up, cold,
-                                   wanted, done)
+                                   wanted, done, earlier_processes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RoleTiming, ns, launches, launch, source, failure)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CaseTiming, config_id, repetition, process, roles, bad_output,
                                    too_large, host_clock, throttled, temperature, host)
@@ -32,6 +33,10 @@ Json job_to_json(const Job& job) {
   Json value{{"kind", job.kind},   {"run", job.run},   {"cases", Json::array()},
              {"suite", job.suite}, {"plan", job.plan}, {"has_helpers", job.has_helpers}};
   for (const CasePtr& one : job.cases) value["cases"].push_back(one->to_json());
+  if (job.past) {
+    Json& past = value["past"] = Json::array();
+    for (const CasePtr& one : job.past->cases) past.push_back(one->to_json());
+  }
   if (const double left = job.suite.budget.left(); std::isfinite(left)) value["budget"] = left;
   return value;
 }
@@ -41,6 +46,11 @@ Job job_from_json(const Json& value) {
           value.at("suite"), value.at("plan"), value.at("has_helpers").get<bool>()};
   if (value.contains("budget")) job.suite.budget = Deadline(value["budget"]);
   for (const Json& one : value.at("cases")) job.cases.push_back(case_from_json(one));
+  // Its database and its working folder come with the files.
+  if (value.contains("past")) {
+    std::ranges::transform(value["past"], std::back_inserter(job.past.emplace().cases),
+                           case_from_json);
+  }
   return job;
 }
 

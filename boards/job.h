@@ -7,7 +7,7 @@
 namespace lwstune::internal::inline boards {
 
 // Both ends must have the same.
-constexpr int kBoardProtocol = 6;
+constexpr int kBoardProtocol = 7;
 // Begins each line that a board sends, since a login script may print others.
 constexpr std::string_view kEventMark = "@lwstune ";
 // A board stops when it has heard nothing for this long, so that a dead link leaves it idle.
@@ -30,6 +30,7 @@ struct Job {
   SuiteOptions suite{};  // a benchmark run uses only its database, which may be empty
   BenchPlan plan{};
   bool has_helpers = false;  // other boards may compile for it
+  std::optional<PastVersion> past{};
 };
 
 // The end of a sentence that tells the user that it has been cut short.

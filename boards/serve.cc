@@ -26,6 +26,12 @@ class Reporter final : public TuneObserver, public BenchObserver {
   }
   void warn(const std::string& message) override { send_event("warning", message); }
   void timed(const CaseTiming& timing) override { send_event("timing", timing_to_json(timing)); }
+  void past_timed(const CaseTiming& timing) override {
+    send_event("past timing", timing_to_json(timing));
+  }
+  void output_changed(const std::string& config_id, const std::string& how) override {
+    send_event("changed output", Json::array({config_id, how}));
+  }
   void saved(const Json& update) override { send_event("update", update); }
 
   void progress(const std::string& config_id, double done, size_t total) override {
@@ -119,7 +125,7 @@ Json do_job(Job& job, const Json& files, const std::string& home, BoardInput& in
   if (job.kind == Job::Kind::kBench) {
     Database database;
     require(database.load(job.suite.database));
-    time_cases(job.cases, database, job.plan, job.run.worker, host, reporter);
+    time_cases(job.cases, database, job.plan, job.run.worker, host, reporter, job.past);
     return outcomes;
   }
   for (const CaseOutcome& outcome :

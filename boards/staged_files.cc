@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <unistd.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "base/error.h"
@@ -26,27 +27,40 @@ std::string place_under(const std::string& root, const std::string& absolute) {
 
 Json stage_files(const Job& job) {
   Json sources = Json::object();
-  std::set<std::string> folders{fs::current_path()};
+  std::set<std::string> folders;
+  const auto add_files_of = [&](const std::vector<CasePtr>& cases, const fs::path& working_folder) {
+    folders.insert(working_folder);
+    for (const CasePtr& one : cases) {
+      if (one->files() == nullptr) continue;
+      for (const std::string& file : one->files()->paths()) {
+        Json& bytes = sources[(working_folder / file).string()];
+        if (bytes.is_null()) bytes = read_file(working_folder / file, INT64_MAX);
+      }
+      for (const std::string& folder : one->files()->folders())
+        folders.insert(working_folder / folder);
+    }
+  };
+  const auto text_of_database = [&](const std::string& path) {
+    const auto read = job.kind == Job::Kind::kTune ? open_for_writing : load_document;
+    return compact_json(path.empty() ? empty_document() : read(path));
+  };
   std::vector<std::string> recorded;
   for (const CasePtr& one : job.cases) {
-    for (const std::string& file : paths_of(*one)) {
-      Json& bytes = sources[fs::absolute(file).string()];
-      if (bytes.is_null()) bytes = read_file(file, INT64_MAX);
-    }
-    if (one->files() != nullptr) {
-      for (const std::string& folder : one->files()->folders())
-        folders.insert(fs::current_path() / folder);
-    }
     if (!job.suite.recordings.empty() && job.suite.recordings.has(one->config_id))
       recorded.push_back(one->config_id);
   }
-  const bool has_database = !job.suite.database.empty();
-  const auto read = job.kind == Job::Kind::kTune ? open_for_writing : load_document;
-  return {{"working_folder", fs::current_path().string()},
-          {"folders", folders},
-          {"sources", std::move(sources)},
-          {"recorded", recorded},
-          {"database", compact_json(has_database ? read(job.suite.database) : empty_document())}};
+  Json files{{"working_folder", fs::current_path().string()},
+             {"recorded", recorded},
+             {"database", text_of_database(job.suite.database)}};
+  add_files_of(job.cases, fs::current_path());
+  if (job.past) {
+    add_files_of(job.past->cases, job.past->working_folder);
+    files["past_folder"] = job.past->working_folder;
+    files["past_database"] = text_of_database(job.past->database);
+  }
+  files["folders"] = folders;
+  files["sources"] = std::move(sources);
+  return files;
 }
 
 std::string unpack_staged_files(const Json& files, const std::string& folder, Job& job) {
@@ -61,8 +75,15 @@ std::string unpack_staged_files(const Json& files, const std::string& folder, Jo
   // By a descriptor, since a driver would split the board's own path at a space.
   static const Descriptor held(open(root.c_str(), O_PATH | O_CLOEXEC));
   const std::string alias = fmt::format("/proc/{}/fd/{}", getpid(), held.get());
-  for (CasePtr& one : job.cases) {
+  const auto relocate = [&](CasePtr& one) {
     if (one->files() != nullptr) one = one->files()->relocated(alias);
+  };
+  std::ranges::for_each(job.cases, relocate);
+  if (job.past) {
+    std::ranges::for_each(job.past->cases, relocate);
+    job.past->working_folder = place_under(root, files.at("past_folder"));
+    job.past->database = folder + "/past_database.json";
+    replace_file(job.past->database, files.at("past_database").get_ref<const std::string&>());
   }
 
   job.suite.database = folder + "/database.json";

@@ -70,6 +70,12 @@ void read_journal(const Journal& journal, Observation& seen) {
     if (count > 0) seen.gaps.push_back(counted(count, one, many) + rest);
   };
   const Journal::Counters& counters = journal.counters();
+  seen.costs = {seen.costs.wall_ns,
+                counters.builds,
+                static_cast<double>(counters.build_ns),
+                counters.transfers.launches,
+                counters.transfer_bytes,
+                static_cast<double>(counters.transfers.weighted_ns)};
   note(damaged, "record was", "records were", " damaged");
   note(counters.lost_launches, "launch was", "launches were",
        " left alone, since there were too many shapes");
@@ -120,6 +126,7 @@ Observation Observer::run(Orders orders, const SiteFilter& is_wanted) {
   }
 
   std::optional<Subprocess> program;
+  const Stopwatch watch;
   if (const Status status = to_status([&] { program.emplace(command_, options); }); !status.ok())
     reject("{}", status.message());
   while (!program->wait_until(Deadline(answerer ? kPollSeconds : 0))) {
@@ -130,6 +137,7 @@ Observation Observer::run(Orders orders, const SiteFilter& is_wanted) {
       usleep(kIdleMicroseconds);
     }
   }
+  seen.costs.wall_ns = watch.seconds() * 1e9;
   seen.status = program->wait();
   if (seen.status.signal != 0) seen.gaps.push_back(seen.failure());
   if (!journal) return seen;

@@ -32,8 +32,19 @@ struct SeenSite {
   }
 };
 
+// Of a whole run, besides its launches.
+struct ProgramCosts {
+  double wall_ns = 0;
+  uint64_t builds = 0;
+  double build_ns = 0;
+  uint64_t transfers = 0;
+  uint64_t transfer_bytes = 0;
+  double transfer_ns = 0;
+};
+
 struct Observation {
   ExitStatus status;
+  ProgramCosts costs;
   std::vector<SeenSite> sites;  // that were launched, in the order of their first launches
   std::map<uint64_t, ProgramText> programs;
   // Why some of the program's launches may be missing.

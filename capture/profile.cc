@@ -4,6 +4,8 @@
 #include <nlohmann/json.hpp>
 #include <sys/utsname.h>
 
+#include <cmath>
+
 #include "base/json.h"
 #include "base/statistics.h"
 #include "base/text.h"
@@ -12,11 +14,11 @@
 namespace lwstune::internal::inline capture {
 namespace {
 
-template <class Value>
-double median_of(const std::vector<Profile::Row::Run>& runs, Value Profile::Row::Run::*member) {
+template <class Run, class Value>
+double median_of(const std::vector<Run>& runs, Value Run::*member) {
   std::vector<double> values;
   values.reserve(runs.size());
-  for (const Profile::Row::Run& run : runs) values.push_back(static_cast<double>(run.*member));
+  for (const Run& run : runs) values.push_back(static_cast<double>(run.*member));
   return median(std::move(values));
 }
 
@@ -96,10 +98,19 @@ void Profile::add_run(const Observation& run) {
       const std::string numbered = i == 0 ? kernel : fmt::format("{}#{}", kernel, i + 1);
       const std::string name = fmt::format("{}/global:{}/local:{}", numbered, global, local);
       rows_.try_emplace(name, Row{name, numbered, global, local, builds[i][0]->site.device})
-          .first->second.runs.push_back(run_of(builds[i], runs_));
+          .first->second.runs.push_back(run_of(builds[i], runs_.size()));
     }
   }
-  ++runs_;
+  runs_.push_back(run.costs);
+}
+
+ProgramCosts Profile::costs() const {
+  const auto count = [&](uint64_t ProgramCosts::*member) {
+    return static_cast<uint64_t>(median_of(runs_, member));
+  };
+  return {median_of(runs_, &ProgramCosts::wall_ns),  count(&ProgramCosts::builds),
+          median_of(runs_, &ProgramCosts::build_ns), count(&ProgramCosts::transfers),
+          count(&ProgramCosts::transfer_bytes),      median_of(runs_, &ProgramCosts::transfer_ns)};
 }
 
 std::vector<Profile::Row> Profile::rows() const {
@@ -118,7 +129,7 @@ std::string Profile::results(const std::map<std::string, std::string>& facts) co
   context["host_name"] = system.nodename;
   context["host_system"] = fmt::format("{} {} {}", system.sysname, system.release, system.machine);
   context["lwstune_version"] = version_text();
-  context["processes"] = std::to_string(runs_);
+  context["processes"] = std::to_string(runs_.size());
   const std::vector<Row> sorted = rows();
   std::vector<std::string> lines;
   if (!sorted.empty()) {
@@ -149,8 +160,18 @@ std::string Profile::results(const std::map<std::string, std::string>& facts) co
                                   {"error_occurred", true},
                                   {"error_message", context["incomplete"]}}));
   }
-  return fmt::format("{{\n\"context\": {},\n\"benchmarks\": [\n{}\n]\n}}\n",
-                     trimmed(pretty_json(context)), join(lines, ",\n"));
+  std::vector<std::string> runs;
+  runs.reserve(runs_.size());
+  for (const ProgramCosts& run : runs_) {
+    runs.push_back(compact_json({{"wall_time_ns", std::llround(run.wall_ns)},
+                                 {"builds", run.builds},
+                                 {"build_time_ns", std::llround(run.build_ns)},
+                                 {"transfers", run.transfers},
+                                 {"transfer_bytes", run.transfer_bytes},
+                                 {"transfer_time_ns", std::llround(run.transfer_ns)}}));
+  }
+  return fmt::format("{{\n\"context\": {},\n\"benchmarks\": [\n{}\n],\n\"runs\": [\n{}\n]\n}}\n",
+                     trimmed(pretty_json(context)), join(lines, ",\n"), join(runs, ",\n"));
 }
 
 }  // namespace lwstune::internal::inline capture

@@ -35,6 +35,8 @@ class Profile {
   void add_gap(const std::string& reason);
   const std::vector<std::string>& gaps() const { return gaps_; }
 
+  // Medians over the runs.
+  ProgramCosts costs() const;
   // The most time first.
   std::vector<Row> rows() const;
   // In Google Benchmark's format, with a row for each run. `facts` are added to its context. If
@@ -44,7 +46,7 @@ class Profile {
  private:
   std::map<std::string, Row> rows_;
   std::vector<std::string> gaps_;
-  size_t runs_ = 0;
+  std::vector<ProgramCosts> runs_;
 };
 
 }  // namespace lwstune::internal::inline capture

@@ -26,6 +26,8 @@ SignalRelay::SignalRelay() {
   }
   // lwstune ignores this one. A handler does the same, and is not inherited.
   std::signal(SIGXFSZ, [](int) {});
+  // This ends a sleep, so that the program's wall time is not rounded up to one.
+  std::signal(SIGCHLD, [](int) {});
 }
 
 SignalRelay::~SignalRelay() {

@@ -34,6 +34,7 @@ library(
     deps = [
         "//analysis/against",
         "//analysis/compare",
+        "//analysis/git",
         "//analysis/history",
         "//analysis/report",
         "//analysis/results",

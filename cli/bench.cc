@@ -3,19 +3,23 @@
 
 #include "analysis/against/bench_binary.h"
 #include "analysis/compare/turns.h"
+#include "analysis/git/checkout.h"
 #include "analysis/report/report.h"
 #include "base/error.h"
 #include "base/subprocess.h"
 #include "base/text.h"
+#include "base/version.h"
 #include "bench/timing/google_benchmark.h"
 #include "bench/timing/results_json.h"
 #include "boards/farm.h"
 #include "boards/host/sysfs_host.h"
 #include "cli/bench_progress.h"
 #include "cli/commands.h"
+#include "cli/commit_gate.h"
 #include "cli/options.h"
 #include "cli/output.h"
 #include "cli/overwrite_guard.h"
+#include "cli/past_suite.h"
 #include "cli/piped_database.h"
 #include "cli/verdict.h"
 
@@ -35,10 +39,14 @@ struct BenchFlags {
   std::string out;
   std::optional<std::string> against;
   std::optional<std::string> against_database;
+  std::optional<std::string> against_commit;
+  bool allow_changed_output = false;
   std::optional<std::string> commit;
   int64_t processes = 0;
   bool cold = false;
   std::vector<std::string> library_flags;
+
+  bool is_gate() const { return against || against_commit; }
 };
 
 std::vector<std::string> library_flags(const BenchFlags& flags) {
@@ -78,11 +86,12 @@ class BenchCommand {
     }
     const std::optional<BenchPlan> plan =
         library_.plan(job_.cases, static_cast<int>(flags_.processes),
-                      flags_.against ? kProcessesForAGate : kUsualProcesses);
+                      flags_.is_gate() ? kProcessesForAGate : kUsualProcesses);
     if (!plan) return kDone;
     job_.plan = *plan;
     job_.plan.cold = flags_.cold;
     if (flags_.against) return against_baseline();
+    if (flags_.against_commit) return against_commit(*flags_.against_commit);
     if (flags_.work.farm) return on_farm();
     return flags_.work.on ? on_board() : here();
   }
@@ -94,11 +103,17 @@ class BenchCommand {
     if (flags_.against && (work.on || work.farm)) {
       reject("--against runs both builds on this machine; for a board, compare two runs");
     }
-    if (!flags_.against && (flags_.against_database || flags_.verdict.given())) {
+    if (flags_.against && flags_.against_commit)
+      reject("give one of --against and --against-commit");
+    if (flags_.against_commit && work.farm)
+      reject("--against-commit needs one device: give --on in place of --farm");
+    if (!flags_.against && flags_.against_database) reject("--against-db goes with --against");
+    if (!flags_.against_commit && flags_.allow_changed_output)
+      reject("--allow-changed-output goes with --against-commit");
+    if (!flags_.is_gate() && flags_.verdict.given())
       reject(
-          "--against-db, --threshold and --format go with --against, as do --counter, "
-          "--allow-known-failures and --fail-on-missing");
-    }
+          "the options of compare, such as --threshold and --format, go with --against or "
+          "--against-commit");
     check_counter();
     if ((flags_.against || work.farm) && !library_.writes_json())
       reject("--against and --farm need results as JSON");
@@ -133,8 +148,18 @@ class BenchCommand {
     check_output(file, kind, inputs);
   }
 
+  std::string commit_of_run() const {
+    if (std::ranges::any_of(job_.cases, [](const CasePtr& one) { return one->files() != nullptr; }))
+      return commit_of_files(files_of(flags_.work.selection.suites, job_.cases));
+    // The built-in ops are lwstune's own code.
+    const std::string commit = commit_in(".");
+    return commit.empty() ? built_commit() : commit;
+  }
+
   GoogleBenchmark::Output publish(BenchRecord& record, const std::string& file) const {
-    record.context.facts["commit"] = flags_.commit ? *flags_.commit : current_commit();
+    if (const std::string commit = flags_.commit ? *flags_.commit : commit_of_run();
+        !commit.empty())
+      record.context.facts["commit"] = commit;
     record.context.facts["cache_state"] = flags_.cold ? "cold" : "warm";
     record.context.facts["processes"] = std::to_string(job_.plan.processes);
     if (!flags_.database.empty()) record.context.facts["database"] = flags_.database;
@@ -151,14 +176,14 @@ class BenchCommand {
     return report_benchmarks(job_.cases, record, library_.displays_table());
   }
 
-  void time_here(BenchProgress& progress) const {
-    SysfsHost host(job_.run.host);
-    time_cases(job_.cases, database_, job_.plan, job_.run.worker, host, progress);
+  void time_here(const Job& job, BenchObserver& observer) const {
+    SysfsHost host(job.run.host);
+    time_cases(job.cases, database_, job.plan, job.run.worker, host, observer, job.past);
   }
 
   int here() {
     BenchProgress progress(job_);
-    time_here(progress);
+    time_here(job_, progress);
     return conclude(progress.record);
   }
 
@@ -222,9 +247,7 @@ class BenchCommand {
 
   Round extra_round(const BenchBinary& baseline, const BenchBinary& own,
                     const std::vector<std::string>& config_ids, int process) const {
-    say(fmt::format("Process {}, for {} still in doubt", process + 1,
-                    config_ids.size() == 1 ? one_line(config_ids[0])
-                                           : fmt::format("{} cases", config_ids.size())));
+    announce_further_process(config_ids, process);
     WorkOptions some = flags_.work;
     some.selection.filter = filter_for(config_ids);
     some.selection.shard.clear();
@@ -245,7 +268,7 @@ class BenchCommand {
       add_process(base, baseline.run_process(process, flags_.work.as_arguments()));
     });
     const Stopwatch watch;
-    time_here(progress);
+    time_here(job_, progress);
     Results fresh = parse_results(publish(progress.record, out_).file, "the new results",
                                   flags_.verdict.counter_name());
     return flags_.verdict.give(compare_in_turns(
@@ -253,6 +276,29 @@ class BenchCommand {
         watch.seconds(), [&](const std::vector<std::string>& config_ids, int process) {
           return extra_round(baseline, own, config_ids, process);
         }));
+  }
+
+  int against_commit(const std::string& revision) {
+    const auto past = in_context("--against-commit", [&] {
+      return std::make_unique<PastSuite>(revision, flags_.work, job_);
+    });
+    say(fmt::format("Against commit {}", past->commit()));
+    std::vector<CasePtr>& past_cases = job_.past.emplace(past->version()).cases;
+    // For the cases that have vanished since. It fails if there are none to time.
+    std::ignore =
+        to_status([&] { job_.plan.wanted.merge(library_.plan(past_cases, 0, 1).value().wanted); });
+    std::optional<Board> board;
+    if (flags_.work.on) board.emplace(flags_.work.board(), say);
+    const CommitGate gate{flags_.verdict.compare_options(), flags_.verdict.counter_name(),
+                          flags_.allow_changed_output,
+                          [&](const Job& job, BenchObserver& observer) {
+                            board ? board->bench(job, observer) : time_here(job, observer);
+                          },
+                          [&](BenchRecord& record) {
+                            if (!out_.empty()) publish(record, out_);
+                            report_benchmarks(job_.cases, record, false);
+                          }};
+    return flags_.verdict.give(gate.judge(job_));
   }
 
   const BenchFlags& flags_;
@@ -280,11 +326,15 @@ void add_bench(Command& root) {
                   "add this many covered sizes that were not tuned, the same in every run");
   command.flag("--cold", flags.cold, "empty the caches before each launch");
   command.option("--commit", flags.commit, "TEXT",
-                 "the commit to record (that of the checkout you are in)");
+                 "the commit to record (that of the suite's checkout)");
   command.option("--against", flags.against, "PROGRAM",
                  "take turns with another build of lwstune, and compare");
   command.option("--against-db", flags.against_database, "FILE",
                  "that build's database (the one in --db)");
+  command.option("--against-commit", flags.against_commit, "REV",
+                 "take turns with the suite, sources and database of that commit, and compare");
+  command.flag("--allow-changed-output", flags.allow_changed_output,
+               "pass a kernel whose output differs from that commit's");
   flags.verdict.add_to(command);
   command.leftovers(flags.library_flags);
   command.action([] { return BenchCommand(flags).run(); });

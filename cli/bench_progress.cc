@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "analysis/compare/turns.h"
 #include "cli/options.h"
 #include "cli/output.h"
 
@@ -43,6 +42,12 @@ void BenchProgress::before_process(int process) {
 
 void BenchProgress::after_process(int process) {
   if (baseline_ && !internal::base_goes_first(process)) baseline_(process);
+}
+
+void announce_further_process(const std::vector<std::string>& config_ids, int process) {
+  say(fmt::format("Process {}, for {} still in doubt", process + 1,
+                  config_ids.size() == 1 ? one_line(config_ids[0])
+                                         : fmt::format("{} cases", config_ids.size())));
 }
 
 int report_benchmarks(const std::vector<internal::CasePtr>& cases,

@@ -31,6 +31,8 @@ class BenchProgress final : public internal::BenchObserver {
   int process_ = -1;
 };
 
+void announce_further_process(const std::vector<std::string>& config_ids, int process);
+
 // Names the failures, and returns the exit code.
 int report_benchmarks(const std::vector<internal::CasePtr>& cases,
                       const internal::BenchRecord& record, bool with_table);

@@ -41,7 +41,8 @@ void print_steps(const DeviceHistory& history, const std::vector<SeriesChange>& 
       {"date", "commit", "benchmark", ">before", ">after", ">change", "step", "file", "notes"});
   for (const auto& [step, series] : steps) {
     const HistoryRun& run = history.runs[step->run];
-    table.add({first_given(run.date, "-"), first_given(run.commit, "-"), series->name,
+    table.add({first_given(run.date, "-"),
+               step->has_other_processor ? "-" : first_given(run.commit, "-"), series->name,
                format_ns(step->before_ns), format_ns(step->after_ns), percent_of(*step),
                step->direction(), run.file, join(step->notes, "; ")});
   }

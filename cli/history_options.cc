@@ -27,6 +27,8 @@ void HistoryFlags::add_to(Command& command) {
   command.option("--order", order, "ORDER", "date, name or git: what orders the runs (date)");
   command.option("--series-by", series_by, "FIELD,...",
                  "the context's fields that tell machines apart, or none (the device or host)");
+  command.option("--commit-field", commit_field, "NAME",
+                 "the context's field that holds the commit (any of the usual names)");
 }
 
 HistoryOptions HistoryFlags::parsed() const {
@@ -35,6 +37,7 @@ HistoryOptions HistoryFlags::parsed() const {
                                                      : by == "name" ? RunOrder::kName
                                                                     : RunOrder::kGit};
   if (series_by) options.series_by = parse_series_fields(*series_by);
+  options.commit_field = commit_field;
   return options;
 }
 

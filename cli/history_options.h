@@ -13,6 +13,7 @@ struct HistoryFlags {
   std::optional<std::string> threshold;
   std::string order = "date";
   std::optional<std::string> series_by;
+  std::optional<std::string> commit_field;
 };
 
 }  // namespace lwstune::cli

@@ -61,7 +61,7 @@ std::vector<std::string> inputs_of(const WorkOptions& work, const std::vector<Ca
     for (const CasePtr& one : some) std::ranges::copy(paths_of(*one), std::back_inserter(inputs));
   };
   for (const std::string& suite : work.selection.suites) {
-    if (std::ranges::count(built_in_suites(), suite, &BuiltInSuite::name) > 0) continue;
+    if (is_built_in_suite(suite)) continue;
     inputs.push_back(suite);
     // The files of the cases that are left out are the user's too. A pipe cannot be read again.
     const bool leaves_some_out = !work.selection.filter.empty() || !work.selection.shard.empty();

@@ -4,9 +4,9 @@
 #include <cmath>
 #include <span>
 
+#include "analysis/git/checkout.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "bench/timing/results_json.h"
 #include "capture/repeated_input.h"
 #include "cli/commands.h"
 #include "cli/output.h"
@@ -53,6 +53,12 @@ void print_profile(const Profile& profile) {
                   counted(std::llround(launches), "launch", "launches"),
                   counted(rows.size(), "shape", "shapes"),
                   total_ns == 0 ? "ran" : "took " + format_ns(total_ns)));
+  const ProgramCosts costs = profile.costs();
+  const auto took = [](double ns) { return ns > 0 ? " in " + format_ns(ns) : ""; };
+  say(fmt::format("Wall time {}, with {}{} and {} of {:.1f} MB{}.", format_ns(costs.wall_ns),
+                  counted(costs.builds, "build", "builds"), took(costs.build_ns),
+                  counted(costs.transfers, "transfer", "transfers"),
+                  static_cast<double>(costs.transfer_bytes) / 1e6, took(costs.transfer_ns)));
   for (const std::string& gap : profile.gaps()) warn("the profile is incomplete: " + gap);
 }
 
@@ -64,8 +70,10 @@ int run_profile(const ProfileFlags& flags) {
     check_output(flags.out, FileKind::kResults, inputs);
   }
   Orders orders{flags.every_launch ? Orders::Timing::kEveryLaunch : Orders::Timing::kSampled};
-  std::map<std::string, std::string> facts{
-      {"executable", command[0]}, {"commit", flags.commit ? *flags.commit : current_commit()}};
+  std::map<std::string, std::string> facts{{"executable", command[0]}};
+  if (const std::string commit = flags.commit ? *flags.commit : commit_of_files(command);
+      !commit.empty())
+    facts["commit"] = commit;
   std::optional<TunedSizes> sizes;
   if (!flags.database.empty()) {
     orders.tuned = sizes.emplace(load_tuned_sizes(flags.database)).usable();

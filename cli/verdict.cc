@@ -34,22 +34,27 @@ void VerdictOptions::add_to(Command& command) {
   command.option("--counter", counter, "NAME",
                  "judge this counter, such as bytes_per_second, and not the time");
   command.option("--better", better, "WHICH",
-                 "higher or lower, for that counter (higher for a rate)");
+                 "higher or lower, for a counter that is no plain rate or cost");
   command.flag("--allow-known-failures", allow_known_failures,
                "pass a benchmark that fails in the base too");
-  command.flag("--fail-on-missing", fail_on_missing,
-               "fail if a benchmark has vanished, or is now skipped");
+  command.flag("--allow-missing", allow_missing,
+               "pass a benchmark that has vanished, or is now skipped");
+  command.flag("--fail-on-missing", fail_on_missing, "fail for such a benchmark (the default)");
+  command.flag("--allow-other-device", allow_other_device,
+               "give a verdict though the devices or hosts differ");
 }
 
 void VerdictOptions::check() const {
   compare_options();
   chosen_format(*this);
+  if (allow_missing && fail_on_missing) reject("give one of --allow-missing and --fail-on-missing");
   if (counter && trimmed(*counter).empty()) reject("--counter: it needs a counter's name");
   if (better && counter_name().empty()) reject("--better needs a --counter other than real_time");
 }
 
 CompareOptions VerdictOptions::compare_options() const {
-  CompareOptions options{parse_threshold(threshold), allow_known_failures, fail_on_missing};
+  CompareOptions options{parse_threshold(threshold), allow_known_failures, allow_missing,
+                         allow_other_device};
   if (better) {
     const bool higher = parse_choice(*better, "--better", {"higher", "lower"}) == "higher";
     options.better = higher ? Better::kHigher : Better::kLower;

@@ -1,4 +1,4 @@
-// The end of `compare` and of `bench --against`.
+// The end of `compare` and of `bench --against` and `--against-commit`.
 #pragma once
 
 #include "analysis/compare/compare.h"
@@ -9,7 +9,8 @@ namespace lwstune::cli {
 struct VerdictOptions {
   void add_to(Command& command);
   bool given() const {
-    return threshold || format || counter || better || allow_known_failures || fail_on_missing;
+    return threshold || format || counter || better || allow_known_failures || allow_missing ||
+           fail_on_missing || allow_other_device;
   }
   void check() const;
 
@@ -24,7 +25,9 @@ struct VerdictOptions {
   std::optional<std::string> counter;
   std::optional<std::string> better;
   bool allow_known_failures = false;
+  bool allow_missing = false;
   bool fail_on_missing = false;
+  bool allow_other_device = false;
 };
 
 }  // namespace lwstune::cli

@@ -13,8 +13,6 @@
 
 namespace lwstune::internal::inline workloads {
 
-class Target;
-
 // Of one launch, as the suite states it. 0 where it does not.
 struct Work {
   double flops = 0;
@@ -50,6 +48,11 @@ class Case {
   // Fails with kOutOfMemory for a case that does not fit the device, and with kWrongOutput for one
   // that has no reliable reference.
   virtual std::unique_ptr<Workload> open(Target& target) const = 0;
+  // Whether a candidate gives the outputs of an earlier version of this case, which is open.
+  virtual Trial check_against(Workload& /*earlier*/, Target& /*target*/,
+                              const LaunchConfig& /*config*/) const {
+    return {};
+  }
   // The same case with another candidate as its default, since this one's could not run for the
   // reason `why`. Null where there is none to try.
   virtual CasePtr with_next_default(const std::string& /*why*/) const { return nullptr; }

@@ -12,7 +12,13 @@
 #include "lwstune/launch_config.h"
 #include "spec/kernel/space.h"
 
+namespace lwstune::internal::inline spec {
+struct KernelDescription;
+}  // namespace lwstune::internal::inline spec
+
 namespace lwstune::internal::inline workloads {
+
+class Target;
 
 struct FinishedBuild {
   LaunchConfig config;
@@ -88,6 +94,12 @@ class Workload {
   // that is not its input. It makes a few, and then more for about `seconds`.
   virtual Trial stress_test(const LaunchConfig& config, double /*seconds*/) {
     return check(config);
+  }
+  // As check(), for a candidate of a later version of this case, on this one's inputs and by its
+  // tolerance. It builds nothing of its own, and may leave more buffers than it had.
+  virtual Trial check_successor(const KernelDescription& /*later*/, Target& /*target*/,
+                                const LaunchConfig& /*config*/) {
+    return {};
   }
   virtual BaselineReview review() { return {}; }
 

@@ -7,7 +7,10 @@
 
 #include "analysis/compare/context.h"
 #include "analysis/compare/counter.h"
+#include "analysis/compare/distributions.h"
 #include "analysis/compare/drift.h"
+#include "analysis/compare/outcome.h"
+#include "analysis/compare/profiles.h"
 #include "base/error.h"
 #include "base/statistics.h"
 
@@ -34,6 +37,10 @@ constexpr double kRisk = 0.05;
 // What disturbs noisy benchmarks, such as a busy host beside short launches, need not touch one
 // that is this many times steadier from process to process.
 constexpr double kFarSteadier = 10;
+// A time that is this many times the threshold's never passes, however few or noisy its samples.
+constexpr double kHugeExcess = 1.4;
+// Nor does this, unless it lies within noise that has been measured.
+constexpr double kLargeExcess = 1.15;
 
 using State = Benchmark::State;
 
@@ -85,6 +92,7 @@ struct Decision {
   // Significantly slower is 1 and faster -1: as it stands, and without the machine's change.
   int seen;
   int allowed;
+  Shift rest;  // that the machine does not explain
 };
 
 class Comparer {
@@ -128,13 +136,7 @@ class Comparer {
 
   void choose_direction() {
     require_counter(base_, fresh_);
-    std::optional<Better>& better = comparison_.options.better;
-    if (!better) better = infer_better(base_, fresh_);
-    if (better) return;
-    better = Better::kLower;
-    comparison_.warnings.push_back(fmt::format(
-        "a lower {} is taken to be better; --better higher or --better lower says which it is",
-        fresh_.counter));
+    if (!options_.better) comparison_.options.better = infer_better(base_, fresh_);
   }
 
   // Turns a shift of what was measured into one for the worse, and back.
@@ -145,7 +147,8 @@ class Comparer {
   Finding& add_finding(const Benchmark* old, const Benchmark* now, Verdict verdict) {
     const Benchmark& either = now != nullptr ? *now : *old;
     return comparison_.findings.emplace_back(Finding{
-        either.name, verdict, either.role.value_or(Role::kTuned) == Role::kTuned, value_of(old),
+        either.name, verdict,
+        either.role.value_or(Role::kTuned) == Role::kTuned && !either.is_minor, value_of(old),
         value_of(now),
         fresh_.counter.empty() || fresh_.counter == "cpu_time" || either.role == Role::kCopy});
   }
@@ -167,7 +170,7 @@ class Comparer {
     for (const Benchmark& old : base_.benchmarks) {
       if (!unmatched.contains(old.name)) continue;
       Finding& finding = add_finding(&old, nullptr, Verdict::kVanished);
-      finding.is_missed = options_.fail_on_missing && finding.gates;
+      finding.is_missed = !options_.allow_missing && finding.gates;
     }
   }
 
@@ -185,7 +188,8 @@ class Comparer {
       }
     } else if (now.state == State::kSkipped) {
       finding.verdict = Verdict::kSkipped;
-      finding.is_missed = options_.fail_on_missing && finding.gates && finding.base;
+      finding.is_missed =
+          !options_.allow_missing && finding.gates && old && old->state != State::kSkipped;
       finding.notes.push_back(now.reason);
     } else if (old && old->state != State::kTimed) {
       finding.notes.push_back("the base has no time for it: " + old->reason);
@@ -200,6 +204,7 @@ class Comparer {
     if (finding.base > 0 && finding.fresh > 0) finding.ratio = std::exp(shift.value);
     shift.value *= sign_for(role);
     finding.verdict = Verdict::kTooFewSamples;
+    finding.is_unsettled = finding.gates && shift.value - least_ >= std::log(kLargeExcess);
     if (now.role != Role::kCopy && !old.launch.empty() && !now.launch.empty() &&
         old.launch != now.launch) {
       const auto described = [](const Benchmark& side) {
@@ -296,17 +301,24 @@ class Comparer {
     // The machine explains only a change in its own direction.
     const bool explained = machine.value * shift.value > 0;
     if (seen != 0 && (seen == allowed || !explained))
-      return {seen > 0 ? Verdict::kSlower : Verdict::kFaster, low, high, seen, seen};
+      return {seen > 0 ? Verdict::kSlower : Verdict::kFaster, low, high, seen, seen, shift};
     // "Same" rules out a change of twice the threshold.
     const Shift& rest = explained && std::abs(own.value) < std::abs(shift.value) ? own : shift;
     const bool same = allowed <= 0 && std::abs(rest.value) < least_ &&
                       std::abs(rest.value) + margin(rest, drift, kRisk) < 2 * least_;
-    return {same ? Verdict::kSame : Verdict::kTooNoisy, low, high, seen, allowed};
+    return {same ? Verdict::kSame : Verdict::kTooNoisy, low, high, seen, allowed, rest};
+  }
+
+  // A few samples say so little of their own noise that their interval can hold any change.
+  bool is_far_slower(const Shift& shift, const Evidence& evidence) const {
+    const double noise =
+        critical_t(INFINITY, evidence.risk) * std::sqrt(shift.variance + evidence.drift.variance);
+    return shift.value - least_ >= std::log(shift.value > noise ? kLargeExcess : kHugeExcess);
   }
 
   // The fewest that settle it, or Remedy::kMostRuns.
   int runs_to_settle(const Evidence& evidence) const {
-    const auto is_unsettled = [&](int more) {
+    const auto stays_noisy = [&](int more) {
       Evidence later = evidence;
       const double factor = 1 + more / evidence.shift.samples;
       later.shift.variance /= factor;
@@ -316,12 +328,12 @@ class Comparer {
           later.drift.variance + (later.drift.typical - later.drift.variance) / factor;
       return decide(later).verdict == Verdict::kTooNoisy;
     };
-    if (is_unsettled(Remedy::kMostRuns)) return Remedy::kMostRuns;
+    if (stays_noisy(Remedy::kMostRuns)) return Remedy::kMostRuns;
     int too_few = 0;
     int enough = Remedy::kMostRuns;
     while (enough - too_few > 1) {
       const int middle = (too_few + enough) / 2;
-      (is_unsettled(middle) ? too_few : enough) = middle;
+      (stays_noisy(middle) ? too_few : enough) = middle;
     }
     return enough;
   }
@@ -354,8 +366,10 @@ class Comparer {
         family.shifts[index], drift_for(family, index, finding),
         role == Role::kCopy ? Shift{} : machine_for(config_id, family.shifts[index]),
         risk_in(family)};
-    const auto [verdict, low, high, seen, allowed] = decide(evidence);
+    const auto [verdict, low, high, seen, allowed, rest] = decide(evidence);
     finding.verdict = verdict;
+    finding.is_unsettled =
+        finding.gates && verdict == Verdict::kTooNoisy && is_far_slower(rest, evidence);
     if (finding.ratio > 0) {
       const auto as_ratio = [&](double end) {
         return std::exp(std::clamp(sign_for(role) * end, -kMostShift, kMostShift));
@@ -412,10 +426,7 @@ class Comparer {
           "a file is too old to say whether its copies moved as many bytes as the other's; if a "
           "case now moves more, the machine is wrongly blamed for it");
     }
-    if (judged == 0) comparison_.outcome = RunComparison::Outcome::kNoVerdict;
-    if (std::ranges::any_of(findings, &Finding::fails_gate)) {
-      comparison_.outcome = RunComparison::Outcome::kRegression;
-    }
+    decide_outcome(comparison_, judged > 0, device_difference(base_, fresh_));
   }
 
   const Results& base_;
@@ -435,14 +446,16 @@ class Comparer {
 
 const char* verdict_name(Verdict verdict) {
   constexpr std::array kNames{
-      "failed",          "slower",   "known failure", "faster",  "too noisy",
-      "too few samples", "vanished", "added",         "skipped", "same"};
+      "failed",          "output changed", "slower", "known failure", "faster", "too noisy",
+      "too few samples", "vanished",       "added",  "skipped",       "same"};
   return kNames[static_cast<size_t>(verdict)];
 }
 
 RunComparison compare_results(const Results& base, const Results& fresh,
                               const CompareOptions& options) {
-  return Comparer(base, fresh, options).run();
+  if (!is_profile(base) || !is_profile(fresh)) return Comparer(base, fresh, options).run();
+  const auto [old, now] = paired_profiles(base, fresh);
+  return Comparer(old, now, options).run();
 }
 
 }  // namespace lwstune::internal::inline analysis

@@ -12,6 +12,7 @@ namespace lwstune::internal::inline analysis {
 // In the order that they are listed in.
 enum class Verdict {
   kFailed,
+  kChangedOutput,
   kSlower,
   kKnownFailure,
   kFaster,
@@ -30,7 +31,8 @@ enum class Better { kLower, kHigher };
 struct CompareOptions {
   double threshold = 0.05;  // the least change that counts
   bool allow_known_failures = false;
-  bool fail_on_missing = false;
+  bool allow_missing = false;
+  bool allow_other_device = false;
   std::optional<Better> better{};  // for a counter; empty to infer it
   // The two sides took turns, sample by sample, and may be judged again when they have more.
   bool in_turns = false;
@@ -56,15 +58,17 @@ struct Finding {
   double ratio = 0;
   double low = 0;
   double high = 0;
-  double machine_ratio = 0;  // of the copy, where that was allowed for
-  bool is_missed = false;    // it has vanished or is now skipped, and that is not allowed
-  bool is_in_doubt = false;  // more samples might yet move it into or out of "slower"
+  double machine_ratio = 0;   // of the copy, where that was allowed for
+  bool is_missed = false;     // it has vanished or is now skipped, and that is not allowed
+  bool is_unsettled = false;  // it looks far slower, but its samples do not prove that
+  bool is_in_doubt = false;   // more samples might yet move it into or out of "slower"
   std::optional<Remedy> remedy{};
   std::vector<std::string> notes{};
 
   std::string config_id() const { return name.substr(0, name.find('/')); }
   bool fails_gate() const {
-    return verdict == Verdict::kFailed || is_missed || (gates && verdict == Verdict::kSlower);
+    return verdict == Verdict::kFailed || verdict == Verdict::kChangedOutput || is_missed ||
+           (gates && verdict == Verdict::kSlower);
   }
 };
 
@@ -78,9 +82,11 @@ struct RunComparison {
   std::optional<double> drift{};
   std::vector<Finding> findings{};  // in the order of the new run, and then the vanished
   std::vector<std::string> warnings{};
+  std::string why_no_verdict{};
 };
 
-// Fails if the two have no benchmark in common, or were read for a counter that neither has.
+// Fails if the two have no benchmark in common, or were read for a counter that neither has, or
+// whose direction is not known.
 RunComparison compare_results(const Results& base, const Results& fresh,
                               const CompareOptions& options = {});
 

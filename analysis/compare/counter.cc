@@ -9,20 +9,23 @@
 
 namespace lwstune::internal::inline analysis {
 
-std::optional<Better> infer_better(const Results& base, const Results& fresh) {
+Better infer_better(const Results& base, const Results& fresh) {
   static const RE2 kRate(
       R"((per.?s|/s)(ec|econd)?([^a-z]|$)|(flo|[kmgt]b|[kmgt]ib|f|q|[gt]o|io)ps([^a-z]|$)|)"
       R"(throughput|bandwidth|speed.?up|(^|[^a-z])(bw|[kmgt]i?b_?s)([^a-z]|$))");
+  // Fewer of these a second may be better, or only slower.
+  static const RE2 kMishap("miss|fault|error|fail|drop|stall|alloc|retr|wait");
+  // The last word says what is counted: memory_saved and instructions_per_cycle are no costs.
   static const RE2 kCost(
-      R"(time|latency|cycles|instructions|alloc|miss|fault|error|peak|rss|memory|_[num]s$)");
-  // A realtime_factor is better higher, and a miss_ratio lower.
-  static const RE2 kQuotient("factor|ratio$|score|efficiency");
+      R"((^|[^a-z])(time|latency|cycles|instructions|allocs|allocations|misses|faults|errors|rss|)"
+      R"(memory|launches|bytes_used|[num]s)(_per_(iter|iteration|item|byte|op|call))?$)");
   const std::string name = lowercase(fresh.counter);
-  if (name.empty()) return Better::kLower;
-  if (RE2::PartialMatch(name, kRate) || base.counter_is_rate || fresh.counter_is_rate)
-    return Better::kHigher;
-  if (RE2::PartialMatch(name, kCost) && !RE2::PartialMatch(name, kQuotient)) return Better::kLower;
-  return std::nullopt;
+  const bool is_rate =
+      RE2::PartialMatch(name, kRate) || base.counter_is_rate || fresh.counter_is_rate;
+  if (is_rate && !RE2::PartialMatch(name, kMishap)) return Better::kHigher;
+  if (name.empty() || (!is_rate && RE2::PartialMatch(name, kCost))) return Better::kLower;
+  reject("--counter: nothing says whether more '{}' is better; give --better higher or lower",
+         fresh.counter);
 }
 
 void require_counter(const Results& base, const Results& fresh) {

@@ -5,8 +5,8 @@
 
 namespace lwstune::internal::inline analysis {
 
-// From the counter's name, or else from how it varies with the time. Empty where neither tells.
-std::optional<Better> infer_better(const Results& base, const Results& fresh);
+// From the counter's name, or else from how it varies with the time. Fails where neither tells.
+Better infer_better(const Results& base, const Results& fresh);
 
 // Fails, listing those that they have, unless one of the two has the counter that it was read for.
 void require_counter(const Results& base, const Results& fresh);

@@ -32,6 +32,9 @@ constexpr double kClearMeanRisk = 0.002;
 // Among more, one benchmark adds little to the estimate.
 constexpr size_t kMostForLeavingOneOut = 400;
 
+// How many may join or leave between two estimates. One at a time would take quadratic time.
+size_t step_for(size_t benchmarks) { return 1 + benchmarks / kMostForLeavingOneOut; }
+
 struct Scatter {
   double centre = 0;
   double variance = 0;
@@ -125,18 +128,27 @@ std::vector<size_t> find_unchanged(const std::vector<Shift>& shifts, double most
   while (places.size() < shifts.size()) {
     const Scatter scatter = scatter_of(chosen(shifts, places), true, most);
     std::vector<std::pair<double, size_t>> others;
-    for (size_t i = 0; i < shifts.size(); ++i) {
-      if (std::ranges::binary_search(places, i)) continue;
+    for (size_t i = 0, next = 0; i < shifts.size(); ++i) {
+      if (next < places.size() && places[next] == i) {
+        ++next;
+        continue;
+      }
       others.emplace_back(std::abs(shifts[i].value - scatter.centre) /
                               std::sqrt(shifts[i].variance + scatter.variance),
                           i);
     }
-    const auto [least, nearest] = std::ranges::min(others);
-    if (is_apart(shifts[nearest], scatter, static_cast<double>(places.size()), all, most)) break;
+    std::vector<std::pair<double, size_t>> nearest(
+        std::min(step_for(shifts.size()), others.size()));
+    std::ranges::partial_sort_copy(others, nearest);
+    const auto apart = std::ranges::find_if(nearest, [&](const auto& other) {
+      return is_apart(shifts[other.second], scatter, static_cast<double>(places.size()), all, most);
+    });
+    if (apart == nearest.begin()) break;
+    const auto earlier = std::ssize(places);
     for (const auto& [distance, place] : others) {
-      if (distance <= std::max(least, kSurelyNear)) places.push_back(place);
+      if (distance <= std::max((apart - 1)->first, kSurelyNear)) places.push_back(place);
     }
-    std::ranges::sort(places);
+    std::ranges::inplace_merge(places, places.begin() + earlier);
   }
   return places;
 }
@@ -162,10 +174,18 @@ SuiteDrift::SuiteDrift(const std::vector<Shift>& shifts, double risk) {
     const auto distance = [&](size_t place) {
       return std::abs(shifts[place].value - of_all_.common);
     };
-    const auto farthest = std::ranges::max_element(places_, {}, distance);
-    if (distance(*farthest) <= margin(shifts[*farthest], beside(*farthest), risk)) break;
-    places_.erase(farthest);
+    std::vector<size_t> changed(step_for(places_.size()));
+    std::ranges::partial_sort_copy(places_, changed, std::greater(), distance, distance);
+    std::erase_if(changed, [&](size_t place) {
+      return distance(place) <= margin(shifts[place], beside(place), risk);
+    });
+    if (changed.empty()) break;
+    const bool is_last = changed.size() < step_for(places_.size());
+    std::ranges::sort(changed);
+    std::erase_if(places_,
+                  [&](size_t place) { return std::ranges::binary_search(changed, place); });
     fit(shifts);
+    if (is_last) break;
   }
 }
 

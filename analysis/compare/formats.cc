@@ -30,7 +30,7 @@ std::map<Verdict, size_t> count_verdicts(const RunComparison& comparison) {
 }
 
 bool is_quiet(const Finding& finding) {
-  return finding.notes.empty() &&
+  return finding.notes.empty() && !finding.is_unsettled &&
          (finding.verdict == Verdict::kSame || finding.verdict == Verdict::kTooNoisy);
 }
 
@@ -64,7 +64,8 @@ std::vector<std::string> notes_of(const Finding& finding) {
         counted(remedy->more_runs, "more run", "more runs"),
         remedy->needs_turns ? ", if the sides take turns so that drift cancels" : ""));
   }
-  if (finding.is_missed) notes.emplace_back("--fail-on-missing");
+  if (finding.is_missed) notes.emplace_back("--allow-missing accepts that");
+  if (finding.is_unsettled) notes.insert(notes.begin(), "it looks far slower");
   return notes;
 }
 
@@ -100,6 +101,7 @@ std::string headline(const RunComparison& comparison) {
   }
   if (parts.empty()) parts.emplace_back("only `tuned` is judged, and there is none");
   std::string text = fmt::format("{}: {}", outcome_name(comparison.outcome), join(parts, ", "));
+  if (!comparison.why_no_verdict.empty()) text += fmt::format(" ({})", comparison.why_no_verdict);
   text[0] = static_cast<char>(std::toupper(text[0]));
   return text;
 }
@@ -109,11 +111,12 @@ std::vector<const Finding*> ranked_findings(const RunComparison& comparison) {
   std::vector<const Finding*> ranked;
   for (const Finding& finding : comparison.findings) {
     const bool moved = finding.verdict == Verdict::kSlower || finding.verdict == Verdict::kFaster;
-    if (finding.gates || moved || !any_gates) ranked.push_back(&finding);
+    if (finding.gates || moved || !any_gates || finding.name.starts_with("program/"))
+      ranked.push_back(&finding);
   }
   std::ranges::stable_sort(ranked, {}, [](const Finding* finding) {
     return std::tuple(
-        !finding->gates, !finding->fails_gate(), finding->verdict,
+        !finding->gates, !finding->fails_gate(), !finding->is_unsettled, finding->verdict,
         finding->verdict == Verdict::kSlower ? -std::abs(std::log(finding->ratio)) : 0);
   });
   return ranked;
@@ -134,7 +137,7 @@ std::vector<std::string> cells_of(const Finding& finding) {
 
 std::string legend(const RunComparison& comparison, const std::string& counter) {
   std::string drift = "drift not estimated";
-  if (comparison.options.in_turns) drift = "the builds took turns";
+  if (comparison.options.in_turns) drift = "the two sides took turns";
   if (comparison.drift)
     drift = fmt::format("drift between the runs {:.1f}%", 100 * *comparison.drift);
   return fmt::format("Ratios are new over base{}. Threshold {:g}%, {}.",
@@ -182,6 +185,7 @@ std::string comparison_json(const RunComparison& comparison) {
              {"verdict", verdict_name(finding.verdict)},
              {"gates", finding.gates},
              {"fails", finding.fails_gate()},
+             {"unsettled", finding.is_unsettled},
              {"base_ns", finding.is_time ? known(finding.base) : Json()},
              {"new_ns", finding.is_time ? known(finding.fresh) : Json()},
              {"ratio", known(finding.ratio)},
@@ -203,6 +207,7 @@ std::string comparison_json(const RunComparison& comparison) {
   for (const auto& [verdict, count] : count_verdicts(comparison))
     counts[verdict_name(verdict)] = count;
   return pretty_json({{"outcome", outcome_name(comparison.outcome)},
+                      {"headline", headline(comparison)},
                       {"threshold", comparison.options.threshold},
                       {"counter", comparison.counter.empty() ? Json() : Json(comparison.counter)},
                       {"better", better_name(comparison)},
@@ -225,13 +230,21 @@ std::string comparison_junit(const RunComparison& comparison) {
     failures += finding.fails_gate() ? 1 : 0;
     passes += finding.verdict == Verdict::kSame || finding.verdict == Verdict::kFaster ? 1 : 0;
   }
+  // A viewer that has only this file must not show a pass.
+  const size_t errors = comparison.why_no_verdict.empty() ? 0 : 1;
+  if (errors > 0) {
+    cases += fmt::format(
+        "    <testcase classname=\"lwstune.compare\" name=\"verdict\"><error message=\"{}\"/>"
+        "</testcase>\n",
+        markup_text(comparison.why_no_verdict));
+  }
   return fmt::format(
       "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
-      "  <testsuite name=\"lwstune compare\" tests=\"{}\" failures=\"{}\" errors=\"0\" "
+      "  <testsuite name=\"lwstune compare\" tests=\"{}\" failures=\"{}\" errors=\"{}\" "
       "skipped=\"{}\">\n"
       "{}    <system-out>{}</system-out>\n    <system-err>{}</system-err>\n"
       "  </testsuite>\n</testsuites>\n",
-      tests, failures, tests - failures - passes, cases,
+      tests + errors, failures, errors, tests - failures - passes, cases,
       markup_text(legend(comparison, comparison.counter)),
       markup_text(join(comparison.warnings, "\n")));
 }

@@ -16,7 +16,7 @@ std::vector<std::string> cases_to_repeat(const RunComparison& comparison) {
   std::vector<std::string> too_noisy;
   for (const Finding& finding : comparison.findings) {
     const std::string config_id = finding.config_id();
-    if (finding.is_in_doubt) in_doubt.push_back(config_id);
+    if (finding.is_in_doubt || finding.is_unsettled) in_doubt.push_back(config_id);
     if (finding.remedy && finding.remedy->more_runs < Remedy::kMostRuns)
       too_noisy.push_back(config_id);
   }

@@ -1,4 +1,4 @@
-// The end of `bench --against`: more processes for the benchmarks whose verdict is still in doubt.
+// The end of a run in turns: more processes for the benchmarks whose verdict is still in doubt.
 #pragma once
 
 #include <functional>
@@ -6,9 +6,6 @@
 #include "analysis/compare/compare.h"
 
 namespace lwstune::internal::inline analysis {
-
-// The order is A B, B A, A B, so that neither build always follows the other.
-constexpr bool base_goes_first(int process) { return process % 2 == 1; }
 
 // One more process of each build.
 struct Round {

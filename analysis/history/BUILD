@@ -7,6 +7,7 @@ library(
     srcs = glob(["*.cc"]),
     hdrs = glob(["*.h"]),
     deps = [
+        "//analysis/git",
         "//analysis/results",
         "//base",
         "//base:io",

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "analysis/history/commits.h"
 #include "analysis/history/levels.h"
@@ -52,6 +53,20 @@ bool work_changed(const HistorySeries& series, const HistoryChange& change) {
   return before > 0 && after > 0 && std::abs(after / before - 1) > kRounding;
 }
 
+// Hosted runners may change theirs in any run, so it need not have held for long.
+void note_other_processor(const DeviceHistory& history, HistoryChange& change) {
+  for (const char* field : kProcessorFields) {
+    const std::string was = history.runs[change.last_run].fact(field);
+    const std::string now = history.runs[change.run].fact(field);
+    if (was.empty() || now.empty() || was == now) continue;
+    change.notes.push_back(fmt::format("{}{} changed from {} to {}",
+                                       std::exchange(change.has_other_processor, true)
+                                           ? ""
+                                           : "another processor, so look at the machine: ",
+                                       field, was, now));
+  }
+}
+
 // Any project may name its machine, compiler or options in a field of its own.
 void note_changed_fields(const DeviceHistory& history, HistoryChange& change) {
   const HistoryRun& before = history.runs[change.last_run];
@@ -66,7 +81,8 @@ void note_changed_fields(const DeviceHistory& history, HistoryChange& change) {
   };
   for (const auto& [field, value] : after.context) {
     if (field == "date" || field == "device_driver" || field == "temperature_c" ||
-        std::ranges::count(kCommitFields, field) > 0) {
+        is_commit_field(field) || value == after.commit ||
+        std::ranges::count(kProcessorFields, field) > 0) {
       continue;
     }
     const std::string was = before.fact(field);
@@ -90,6 +106,7 @@ HistoryChange described(const DeviceHistory& history, const HistorySeries& serie
     change.notes.push_back(
         fmt::format("it moves {:.2f} times the bytes", first.bytes / last.bytes));
   }
+  note_other_processor(history, change);
   note_changed_fields(history, change);
   return change;
 }

@@ -1,24 +1,35 @@
 #include "analysis/history/commits.h"
 
-#include <algorithm>
+#include <fmt/format.h>
 
-#include "base/error.h"
-#include "base/subprocess.h"
+#include <algorithm>
+#include <array>
+#include <cctype>
+
+#include "analysis/git/checkout.h"
 #include "base/text.h"
 
 namespace lwstune::internal::inline analysis {
 namespace {
 
-// Names go through the standard input, where git cannot take one for an option.
-std::string ask_git(const std::string& folder, std::vector<std::string> arguments,
-                    const std::string& input) {
-  arguments.insert(arguments.begin(), {"git", "-C", folder});
-  const Finished git = run_to_end(std::move(arguments), input);
-  if (git.code != 0) reject("git says: {}", trimmed(git.err));
-  return git.out;
+// In lower case, and without marks between the words. The first that a run has counts.
+constexpr std::array kCommitFields{
+    "commit", "gitcommit", "gitsha", "githash", "revision", "commithash", "commitsha", "commitid",
+    "gitrevision", "sha", "gitcommithash", "gitcommitsha", "gitcommitid", "gitsha1", "gitrev",
+    // The variables of CI services.
+    "githubsha", "cicommitsha", "cicommitshortsha", "circlesha1", "traviscommit", "buildkitecommit",
+    "buildsourceversion", "bitbucketcommit", "dronecommitsha", "dronecommit", "appveyorrepocommit",
+    "cirruschangeinrepo", "semaphoregitsha", "buildvcsnumber", "codebuildresolvedsourceversion",
+    "shortsha", "gitdescribe"};
+
+size_t rank_of(std::string_view field) {
+  std::string name = lowercase(field);
+  std::erase_if(name, [](unsigned char c) { return std::isalnum(c) == 0; });
+  return std::ranges::find(kCommitFields, name) - kCommitFields.begin();
 }
 
-// Each commit's full hash, to the names that runs give it.
+// Each commit's full hash, to the names that runs give it. Those go through the standard input,
+// where git cannot take one for an option.
 std::multimap<std::string, std::string, std::less<>> resolve(const std::set<std::string>& commits,
                                                              const std::string& folder) {
   std::vector<std::string> asked;
@@ -43,12 +54,16 @@ std::multimap<std::string, std::string, std::less<>> resolve(const std::set<std:
 
 }  // namespace
 
-std::string commit_of(const Results& results) {
-  for (const char* field : kCommitFields) {
-    if (std::string commit = results.fact(field); !commit.empty()) return commit;
+std::string commit_field_of(const Results& results) {
+  std::pair<size_t, std::string> best{kCommitFields.size(), ""};
+  for (const auto& [field, value] : results.context) {
+    if (const size_t rank = rank_of(field); rank < best.first && !trimmed(value).empty())
+      best = {rank, field};
   }
-  return "";
+  return best.second;
 }
+
+bool is_commit_field(std::string_view field) { return rank_of(field) < kCommitFields.size(); }
 
 std::map<std::string, size_t> places_in_git(const std::set<std::string>& commits,
                                             const std::string& folder) {

@@ -1,20 +1,16 @@
 // A run's commit, and its place in git's history.
 #pragma once
 
-#include <array>
 #include <set>
 
 #include "analysis/results/results.h"
 
 namespace lwstune::internal::inline analysis {
 
-// The context's fields that may hold it. The first that does counts.
-constexpr std::array kCommitFields{"commit",       "git_commit",  "git_sha",    "git_hash",
-                                   "revision",     "commit_hash", "commit_sha", "commit_id",
-                                   "git_revision", "sha"};
-
-// Empty where there is none.
-std::string commit_of(const Results& results);
+// The field of the context that holds it. Empty where there is none.
+std::string commit_field_of(const Results& results);
+// Whether a field has one of the names that projects and CI services give it.
+bool is_commit_field(std::string_view field);
 
 // For each that the repository at `folder` has, a number that is greater than its ancestors'.
 // Fails if git cannot be run there.

@@ -31,6 +31,7 @@ Json change_json(const DeviceHistory& history, const HistorySeries& series,
                 {"before_ns", change.before_ns},
                 {"after_ns", change.after_ns},
                 {"ratio", change.ratio()},
+                {"processor_changed", change.has_other_processor},
                 {"notes", change.notes}});
   return value;
 }
@@ -38,7 +39,10 @@ Json change_json(const DeviceHistory& history, const HistorySeries& series,
 }  // namespace
 
 void HistoryBuilder::add(const Results& results, const std::string& file) {
-  HistoryRun added{file, results.fact("date"), commit_of(results), results.context};
+  for (const auto& [field, value] : results.context) fields_.insert(field);
+  const std::string commit(
+      trimmed(results.fact(options_.commit_field.value_or(commit_field_of(results)))));
+  HistoryRun added{file, results.fact("date"), commit, results.context};
   check_can_be_ordered(added, options_.order);
   DeviceRuns& pile = by_device_[series_name(results)];
   const auto run = static_cast<uint32_t>(pile.runs.size());
@@ -62,6 +66,7 @@ std::string HistoryBuilder::series_name(const Results& results) const {
 }
 
 std::vector<DeviceHistory> HistoryBuilder::finish() && {
+  check_fields(options_, fields_);
   std::vector<DeviceHistory> devices;
   for (auto& [device, pile] : by_device_) {
     DeviceHistory& history = devices.emplace_back(DeviceHistory{device, std::move(pile.runs)});

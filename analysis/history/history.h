@@ -1,6 +1,7 @@
 // Many runs in order, and where each benchmark stepped or crept.
 #pragma once
 
+#include <set>
 #include <unordered_map>
 
 #include "analysis/results/results.h"
@@ -16,6 +17,7 @@ struct HistoryOptions {
   // The context's fields that tell machines apart; none puts all runs together. Unset, it is the
   // device or the host.
   std::optional<std::vector<std::string>> series_by{};
+  std::optional<std::string> commit_field{};  // of the context; unset, any of the usual names
 };
 
 struct HistoryRun {
@@ -46,6 +48,7 @@ struct HistoryChange {
   double before_ns;
   double after_ns;
   std::vector<std::string> notes{};
+  bool has_other_processor = false;  // which is then the likely cause, and not the commit
 
   double ratio() const { return after_ns / before_ns; }
   const char* direction() const { return after_ns > before_ns ? "slower" : "faster"; }
@@ -89,6 +92,7 @@ class HistoryBuilder {
   HistoryOptions options_;
   Warn warn_;
   std::map<std::string, DeviceRuns> by_device_;
+  std::set<std::string> fields_;  // of all the runs' contexts
   std::unordered_map<std::string, uint32_t> launches_;
 };
 

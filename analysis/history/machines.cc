@@ -8,24 +8,17 @@
 #include "base/text.h"
 
 namespace lwstune::internal::inline analysis {
-namespace {
 
-void check_fields(const std::vector<DeviceHistory>& devices,
-                  const std::vector<std::string>& fields) {
-  std::set<std::string> known;
-  for (const DeviceHistory& history : devices) {
-    for (const HistoryRun& run : history.runs) {
-      for (const auto& [field, value] : run.context) known.insert(field);
-    }
-  }
-  for (const std::string& field : fields) {
-    if (known.contains(field)) continue;
-    reject("--series-by: no run has '{}' in its context. They have: {}", field,
+void check_fields(const HistoryOptions& options, const std::set<std::string>& known) {
+  const auto require_known = [&](const char* flag, const std::string& field) {
+    if (known.empty() || known.contains(field)) return;
+    reject("{}: no run has '{}' in its context. They have: {}", flag, field,
            join(std::vector(known.begin(), known.end()), ", "));
-  }
+  };
+  for (const std::string& field : options.series_by.value_or(std::vector<std::string>()))
+    require_known("--series-by", field);
+  if (options.commit_field) require_known("--commit-field", *options.commit_field);
 }
-
-}  // namespace
 
 std::string machine_name(const Results& results) {
   if (results.context.contains("device_name")) return results.device();
@@ -54,7 +47,6 @@ std::string name_by_fields(const Results& results, const std::vector<std::string
 
 void check_series(const std::vector<DeviceHistory>& devices, const HistoryOptions& options,
                   const Warn& warn) {
-  if (options.series_by) check_fields(devices, *options.series_by);
   size_t runs = 0;
   size_t in_short_series = 0;
   bool all_alone = true;
@@ -76,10 +68,12 @@ void check_series(const std::vector<DeviceHistory>& devices, const HistoryOption
   warn(fmt::format(
       "the {} runs fall into {} series, such as '{}' and '{}', so {}, and a step needs {}. If they "
       "are from machines of one kind, as hosted runners with changing host names are, join them "
-      "with --series-by none, or name the fields that tell machines apart: --series-by FIELD,...",
+      "with --series-by {}, or name the fields that tell machines apart: --series-by FIELD,...",
       runs, devices.size(), devices[0].device, devices[1].device,
       all_alone ? "every series has one run of each benchmark" : "most are in series of a few runs",
-      kFewestForAChange));
+      kFewestForAChange,
+      devices[0].runs[0].context.contains("caches") ? "caches, which keeps processors apart"
+                                                    : "none"));
 }
 
 void check_programs(const DeviceHistory& history, const Warn& warn) {

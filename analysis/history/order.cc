@@ -108,7 +108,7 @@ void check_can_be_ordered(const HistoryRun& run, RunOrder order) {
         run.file, run.date);
   }
   if (order == RunOrder::kGit && run.commit.empty())
-    reject("{}: --order git needs a 'commit' in its context", run.file);
+    reject("{}: --order git needs a 'commit' in its context, or --commit-field", run.file);
 }
 
 void put_in_order(std::vector<DeviceHistory>& devices, RunOrder order, const Warn& warn) {

@@ -129,13 +129,12 @@ class RowReader {
 
   // Two benchmarks that were registered under one name stay apart.
   Pending& pending_for(std::string_view name, const Value& row) {
-    std::vector<std::pair<std::pair<double, double>, size_t>>& twins = places_[name];
-    const std::pair family{number_field(row, "family_index", -1),
-                           number_field(row, "per_family_instance_index", -1)};
-    for (const auto& [known, place] : twins) {
-      if (known == family || !(family.first >= 0)) return pending_[place];
-    }
-    twins.emplace_back(family, pending_.size());
+    std::map<std::pair<double, double>, size_t>& twins = places_[name];
+    const auto index = [&](const char* key) { return std::max(-1.0, number_field(row, key, -1)); };
+    const std::pair family{index("family_index"), index("per_family_instance_index")};
+    if (family.first < 0 && !twins.empty()) return pending_[twins.begin()->second];
+    if (const auto [known, is_new] = twins.try_emplace(family, pending_.size()); !is_new)
+      return pending_[known->second];
     return pending_.emplace_back(Pending{
         {twins.size() == 1 ? std::string(name) : fmt::format("{} #{}", name, twins.size())}});
   }
@@ -179,6 +178,11 @@ class RowReader {
       }
     } else {
       (std::isfinite(process) ? one.by_process[process] : benchmark.samples_ns).push_back(value);
+      const LaunchTotals totals{number_field(row, "launches", 0),
+                                number_field(row, "total_time_ns", 0)};
+      if (std::isfinite(process) && std::isnormal(totals.launches * totals.total_ns) &&
+          totals.launches > 0 && totals.total_ns > 0)
+        benchmark.totals[process] = totals;
     }
     benchmark.throttled = benchmark.throttled || field(row, "throttled").IsTrue();
     if (benchmark.launch.empty()) read_launch(row, benchmark);
@@ -280,8 +284,7 @@ class RowReader {
   const std::string& counter_;
   int64_t votes_for_rate_ = 0;
   std::set<std::string, std::less<>> untyped_;
-  std::unordered_map<std::string_view, std::vector<std::pair<std::pair<double, double>, size_t>>>
-      places_;
+  std::unordered_map<std::string_view, std::map<std::pair<double, double>, size_t>> places_;
   std::vector<Pending> pending_;
 };
 
@@ -327,6 +330,38 @@ std::vector<std::string> counters_in(const Value& rows) {
   return {names.begin(), names.end()};
 }
 
+// How many cores share each depends on the size of a virtual machine, and not on its processor.
+std::string caches_text(const Value& caches) {
+  std::vector<std::string> parts;
+  for (const Value& cache : caches.GetArray()) {
+    if (text_field(cache, "type") == "Instruction") continue;
+    parts.push_back(fmt::format("L{:g} {:.0f} KiB", number_field(cache, "level", 0),
+                                number_field(cache, "size", 0) / 1024));
+  }
+  return join(parts, " + ");
+}
+
+// A profile's `runs` become benchmarks.
+void add_program_rows(const Value& runs, Results& results) {
+  constexpr double kLeastShareOfWallTime = 0.01;
+  double wall_ns = 0;
+  for (const auto& [name, key] : {std::pair{kWallRow, "wall_time_ns"},
+                                  {kBuildsRow, "build_time_ns"},
+                                  {kTransfersRow, "transfer_time_ns"}}) {
+    Benchmark row{std::string(name)};
+    for (const Value& run : runs.GetArray()) {
+      if (const double ns = number_field(run, key, 0); ns > 0 && std::isfinite(ns))
+        row.samples_ns.push_back(ns);
+    }
+    if (row.samples_ns.empty() ||
+        std::ranges::count(results.benchmarks, name, &Benchmark::name) > 0)
+      continue;
+    if (name == kWallRow) wall_ns = row.typical_ns();
+    row.is_minor = row.typical_ns() < kLeastShareOfWallTime * wall_ns;
+    results.benchmarks.push_back(std::move(row));
+  }
+}
+
 std::map<std::string, std::string> read_context(const Value& context) {
   std::map<std::string, std::string> facts;
   if (!context.IsObject()) return facts;
@@ -335,6 +370,8 @@ std::map<std::string, std::string> read_context(const Value& context) {
     if (value.IsNumber()) facts[key.GetString()] = number_text(value);
     if (value.IsBool()) facts[key.GetString()] = value.IsTrue() ? "true" : "false";
   }
+  if (const Value& caches = field(context, "caches"); caches.IsArray() && !caches.Empty())
+    facts["caches"] = caches_text(caches);
   return facts;
 }
 
@@ -375,6 +412,9 @@ Results parse_results(std::string text, const std::string& name, const std::stri
     results.counter_is_rate = reader.counter_is_rate();
     if (!counter.empty()) results.counters = counters_in(rows);
     assign_roles(results);
+    if (const Value& runs = field(document, "runs");
+        runs.IsArray() && counter.empty() && results.context.contains("lwstune_version"))
+      add_program_rows(runs, results);
     return results;
   });
 }

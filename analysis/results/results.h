@@ -1,6 +1,7 @@
 // A Google Benchmark JSON file, of any project and any age, reduced to what comparisons need.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -20,6 +21,17 @@ struct Aggregates {
   std::optional<double> stddev_ns{};
   int64_t repetitions = 0;  // 0 where it is not known
 };
+
+// In a profile: the launches of one row in one run of the program.
+struct LaunchTotals {
+  double launches = 0;
+  double total_ns = 0;
+};
+
+// The rows that a profile gets for the program as a whole.
+constexpr std::string_view kWallRow = "program/wall";
+constexpr std::string_view kBuildsRow = "program/builds";
+constexpr std::string_view kTransfersRow = "program/transfers";
 
 struct Benchmark {
   enum class State { kTimed, kSkipped, kFailed };
@@ -43,13 +55,20 @@ struct Benchmark {
   bool throttled = false;  // in any sample
   // Of a `copy`: it does the same work as another of its name if they agree in this.
   std::optional<std::string> case_hash{};
+  // Of a profile's kernel, by process, as the samples are.
+  std::map<double, LaunchTotals> totals{};
+  // It is too small a part of its program to fail a comparison.
+  bool is_minor = false;
 
   // The median sample, or the aggregates' mean; 0 unless it was timed.
   double typical_ns() const;
 };
 
+// The context's fields that change with the processor. Its clock rate varies from run to run.
+inline constexpr std::array kProcessorFields{"cpu_model", "cpu_brand", "cpu_name", "caches"};
+
 struct Results {
-  std::map<std::string, std::string> context;  // its text, numbers and booleans, all as text
+  std::map<std::string, std::string> context;  // its plain values and its `caches`, all as text
   std::vector<Benchmark> benchmarks{};         // in the file's order, with distinct names
   // The counter that was read in place of each time, if any. Its samples may be 0. A `copy` keeps
   // its time.

@@ -1,10 +1,10 @@
 #include "backends/opencl/program_cache.h"
 
-#include <filesystem>
 #include <numeric>
 
 #include "backends/device_version.h"
 #include "base/error.h"
+#include "base/files.h"
 #include "base/text.h"
 
 namespace lwstune::internal::inline backends {
@@ -19,25 +19,6 @@ std::vector<Value> per_device(cl_program program, cl_program_info what) {
       "clGetProgramInfo");
   return values;
 }
-
-// For as long as it lives, if a folder is given.
-class WorkingFolder {
- public:
-  explicit WorkingFolder(const std::string& folder) {
-    if (folder.empty()) return;
-    before_ = std::filesystem::current_path();
-    std::filesystem::current_path(folder);
-  }
-  ~WorkingFolder() {
-    std::error_code ignored;
-    if (!before_.empty()) std::filesystem::current_path(before_, ignored);
-  }
-  WorkingFolder(const WorkingFolder&) = delete;
-  WorkingFolder& operator=(const WorkingFolder&) = delete;
-
- private:
-  std::filesystem::path before_;
-};
 
 }  // namespace
 

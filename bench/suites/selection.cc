@@ -2,6 +2,7 @@
 
 #include <re2/re2.h>
 
+#include <set>
 #include <unordered_map>
 
 #include "base/error.h"
@@ -106,6 +107,23 @@ const std::vector<BuiltInSuite>& built_in_suites() {
                                                 {"awkward", kAwkwardSuite},
                                                 {"permute", kPermuteSuite}};
   return suites;
+}
+
+bool is_built_in_suite(const std::string& name) {
+  return std::ranges::count(built_in_suites(), name, &BuiltInSuite::name) > 0;
+}
+
+std::vector<std::string> files_of(const std::vector<std::string>& suites,
+                                  const std::vector<CasePtr>& cases) {
+  std::vector<std::string> files = suites;
+  std::erase_if(files, is_built_in_suite);
+  std::set<std::string> seen;
+  for (const CasePtr& one : cases) {
+    for (const std::string& path : paths_of(*one)) {
+      if (seen.insert(path).second) files.push_back(path);
+    }
+  }
+  return files;
 }
 
 std::vector<CasePtr> select_cases(const Selection& selection, const OnMistake& on_mistake) {

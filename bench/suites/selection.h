@@ -11,6 +11,7 @@ struct BuiltInSuite {
 };
 
 const std::vector<BuiltInSuite>& built_in_suites();
+bool is_built_in_suite(const std::string& name);
 
 struct Selection {
   std::vector<std::string> suites;  // built-in names or files
@@ -23,5 +24,9 @@ struct Selection {
 
 // A case that appears twice counts once. Fails if the filter leaves none.
 std::vector<CasePtr> select_cases(const Selection& selection, const OnMistake& on_mistake = {});
+
+// The suites that are files, and then the cases' sources and data, each once.
+std::vector<std::string> files_of(const std::vector<std::string>& suites,
+                                  const std::vector<CasePtr>& cases);
 
 }  // namespace lwstune::internal::inline bench

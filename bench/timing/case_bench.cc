@@ -148,6 +148,16 @@ void CaseBench::take_turns(double seconds) {
   }
 }
 
+std::vector<LaunchConfig> CaseBench::right_launches() const {
+  std::vector<LaunchConfig> launches;
+  for (const Role role : {Role::kTuned, Role::kDefault}) {
+    const Subject& subject = subjects_[static_cast<size_t>(role)];
+    if (subject.trial.ok() && std::ranges::count(launches, subject.config) == 0)
+      launches.push_back(subject.config);
+  }
+  return launches;
+}
+
 void CaseBench::measure(CaseTiming& timing) {
   with_good_clock([this] { take_turns(plan_.min_time); });
   timing.host_clock = clock_ == Clock::kHost;

@@ -16,6 +16,8 @@ class CaseBench {
 
   // One repetition. The three take turns, so that whatever disturbs one disturbs all.
   void measure(CaseTiming& timing);
+  // Those of `tuned` and `default` that have passed their checks, each once.
+  std::vector<LaunchConfig> right_launches() const;
 
  private:
   struct Subject {

@@ -5,9 +5,7 @@
 #include <cmath>
 
 #include "base/error.h"
-#include "base/subprocess.h"
 #include "base/text.h"
-#include "base/version.h"
 
 namespace lwstune::internal::inline bench {
 namespace {
@@ -96,14 +94,6 @@ std::string complete_results(const std::string& text, const std::vector<CasePtr>
   for (const Json& row : rows)
     written += (&row == &rows.front() ? "\n" : ",\n") + compact_json(row);
   return written + "\n]\n}\n";
-}
-
-std::string current_commit() {
-  Finished git{};
-  const Status ran = to_status([&] {
-    git = run_to_end({"git", "describe", "--always", "--dirty", "--abbrev=12", "--exclude=*"});
-  });
-  return ran.ok() && git.code == 0 ? std::string(trimmed(git.out)) : built_commit();
 }
 
 }  // namespace lwstune::internal::inline bench

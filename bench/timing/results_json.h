@@ -18,7 +18,4 @@ enum class RowForm {
 std::string complete_results(const std::string& text, const std::vector<CasePtr>& cases,
                              const BenchRecord& record, RowForm form);
 
-// The commit of the git checkout that the working folder is in, else this program's own.
-std::string current_commit();
-
 }  // namespace lwstune::internal::inline bench

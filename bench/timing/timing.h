@@ -2,9 +2,11 @@
 // so a case's repetitions lie far apart in time and show the noise that two runs would.
 #pragma once
 
+#include <optional>
 #include <set>
 
 #include "bench/role.h"
+#include "bench/turn_order.h"
 #include "lwstune/lookup.h"
 #include "tuner/suite/run_context.h"
 
@@ -18,6 +20,14 @@ struct BenchPlan {
   bool cold = false;
   std::set<std::string> wanted;  // by benchmark_name()
   std::set<std::string> done;    // by repetition_key()
+  int earlier_processes = 0;     // of a run that this one adds to
+};
+
+// The cases as they were at another commit, to take turns with today's.
+struct PastVersion {
+  std::vector<CasePtr> cases;
+  std::string database;  // may be empty
+  std::string working_folder;
 };
 
 std::string benchmark_name(const std::string& config_id, Role role);
@@ -53,12 +63,17 @@ struct CaseTiming {
 class BenchObserver : public RunObserver {
  public:
   virtual void timed(const CaseTiming& timing) = 0;
+  virtual void past_timed(const CaseTiming& /*timing*/) {}
+  virtual void output_changed(const std::string& /*config_id*/, const std::string& /*how*/) {}
   // Round each process, when none of this run's is alive.
   virtual void before_process(int /*process*/) {}
   virtual void after_process(int /*process*/) {}
 };
 
+// With `past`, each process times a case's two versions one after the other, and the first also
+// compares their outputs.
 void time_cases(const std::vector<CasePtr>& cases, const Database& database, const BenchPlan& plan,
-                const WorkerOptions& worker, Host& host, BenchObserver& observer);
+                const WorkerOptions& worker, Host& host, BenchObserver& observer,
+                const std::optional<PastVersion>& past = {});
 
 }  // namespace lwstune::internal::inline bench

@@ -14,7 +14,7 @@ namespace {
 // Only the pages that are written take memory.
 constexpr uint64_t kJournalBytes = uint64_t{128} << 20;
 // Changes with the layout of any record, so that a library of another release stays out.
-constexpr uint64_t kJournalFormat = 0x6c77'7374'0000'0002;
+constexpr uint64_t kJournalFormat = 0x6c77'7374'0000'0003;
 
 void* attach_segment(int id) {
   void* memory = shmat(id, nullptr, 0);

@@ -39,6 +39,10 @@ class Journal {
     std::atomic<uint64_t> command_buffers;
     std::atomic<uint64_t> native_kernels;
     std::atomic<uint64_t> data_bytes;
+    std::atomic<uint64_t> builds;
+    std::atomic<uint64_t> build_ns;
+    std::atomic<uint64_t> transfer_bytes;
+    Tally transfers;                  // each counts as a launch
     std::atomic<uint32_t> is_closed;  // the program has ended, though its children may not have
   };
 

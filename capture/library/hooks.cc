@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "capture/library/cleared_memory.h"
+#include "capture/library/other_costs.h"
 #include "capture/library/recorder.h"
 #include "capture/library/timer.h"
 #include "capture/library/tuned_launch.h"
@@ -131,6 +132,12 @@ cl_icd_dispatch with_hooks(const cl_icd_dispatch& table) noexcept {
     collect_after<&Cl::clFinish, &Cl::clWaitForEvents, &Cl::clEnqueueReadBuffer,
                   &Cl::clEnqueueReadBufferRect, &Cl::clEnqueueReadImage, &Cl::clEnqueueMapBuffer,
                   &Cl::clEnqueueMapImage, &Cl::clEnqueueSVMMap, &Cl::clReleaseCommandQueue>(hooks);
+  }
+  if (orders().times()) {
+    hook_other_costs(hooks, [] {
+      collect_at_exit();
+      collect();
+    });
   }
   return hooks;
 }

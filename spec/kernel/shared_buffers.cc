@@ -6,25 +6,6 @@
 namespace lwstune::internal::inline spec {
 namespace {
 
-// For each of `args`, its counterpart among `firsts`, or null.
-std::vector<const KernelArg*> counterparts(const std::vector<KernelArg>& args,
-                                           const std::vector<KernelArg>& firsts) {
-  std::vector<const KernelArg*> found(args.size());
-  for (const bool by_name : {true, false}) {
-    for (size_t i = 0; i < args.size(); ++i) {
-      const KernelArg& arg = args[i];
-      if (!arg.has_buffer() || found[i] != nullptr || (by_name && arg.name.empty())) continue;
-      const auto first = std::ranges::find_if(firsts, [&](const KernelArg& other) {
-        return other.has_buffer() && other.buffer.role == arg.buffer.role &&
-               other.buffer.is_checked() == arg.buffer.is_checked() &&
-               (!by_name || other.name == arg.name) && std::ranges::count(found, &other) == 0;
-      });
-      if (first != firsts.end()) found[i] = &*first;
-    }
-  }
-  return found;
-}
-
 bool holds_the_same(const KernelBuffer& a, const KernelBuffer& b) {
   return a.element.has_numbers_of(b.element) && a.bytes == b.bytes &&
          a.element.starts_as(b.element);
@@ -97,6 +78,24 @@ void share_with_first(KernelVariant& variant, KernelDescription& description) {
 }
 
 }  // namespace
+
+std::vector<const KernelArg*> counterparts(const std::vector<KernelArg>& args,
+                                           const std::vector<KernelArg>& firsts) {
+  std::vector<const KernelArg*> found(args.size());
+  for (const bool by_name : {true, false}) {
+    for (size_t i = 0; i < args.size(); ++i) {
+      const KernelArg& arg = args[i];
+      if (!arg.has_buffer() || found[i] != nullptr || (by_name && arg.name.empty())) continue;
+      const auto first = std::ranges::find_if(firsts, [&](const KernelArg& other) {
+        return other.has_buffer() && other.buffer.role == arg.buffer.role &&
+               other.buffer.is_checked() == arg.buffer.is_checked() &&
+               (!by_name || other.name == arg.name) && std::ranges::count(found, &other) == 0;
+      });
+      if (first != firsts.end()) found[i] = &*first;
+    }
+  }
+  return found;
+}
 
 void share_buffers(KernelDescription& description) {
   KernelVariant& first = description.variants.front();

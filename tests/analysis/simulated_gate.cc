@@ -6,6 +6,7 @@
 
 #include "analysis/compare/turns.h"
 #include "base/stopwatch.h"
+#include "bench/turn_order.h"
 
 namespace lwstune::testing {
 namespace {

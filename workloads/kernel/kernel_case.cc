@@ -441,6 +441,11 @@ SpacePtr KernelCase::space_from_json(const Json& value) const {
   return VariantsSpace::from_json(outline(VariantsSpace::device_in(value)), value);
 }
 
+Trial KernelCase::check_against(Workload& earlier, Target& target,
+                                const LaunchConfig& config) const {
+  return earlier.check_successor(description(backend_of(target).limits()), target, config);
+}
+
 std::unique_ptr<Workload> KernelCase::open(Target& target) const {
   const Backend& backend = backend_of(target);
   // Each of hundreds of drawn sizes would repeat the tuned ones' warnings.

@@ -5,10 +5,6 @@
 #include "spec/kernel/parse_context.h"
 #include "workloads/case.h"
 
-namespace lwstune::internal::inline spec {
-struct KernelDescription;
-}  // namespace lwstune::internal::inline spec
-
 namespace lwstune::internal::inline workloads {
 
 class KernelCase final : public Case, CaseFiles, LaunchRules {
@@ -37,6 +33,7 @@ class KernelCase final : public Case, CaseFiles, LaunchRules {
   CasePtr with_next_default(const std::string& why) const override;
   SpacePtr space_from_json(const Json& value) const override;
   std::unique_ptr<Workload> open(Target& target) const override;
+  Trial check_against(Workload& earlier, Target& target, const LaunchConfig& config) const override;
 
  private:
   std::vector<std::string> paths() const override { return paths_; }

@@ -7,6 +7,7 @@
 #include "workloads/check/baseline_votes.h"
 #include "workloads/check/stress_test.h"
 #include "workloads/kernel/kernel_binder.h"
+#include "workloads/kernel/successor.h"
 
 namespace lwstune::internal::inline workloads {
 namespace {
@@ -127,6 +128,23 @@ class KernelWorkload final : public Workload {
 
   Trial stress_test(const LaunchConfig& config, double seconds) override {
     return as_trial([&] { return internal::stress_test(outputs_, bound(config), seconds); });
+  }
+
+  Trial check_successor(const KernelDescription& later, Target& target,
+                        const LaunchConfig& config) override {
+    constexpr double kStressSeconds = 0.05;
+    const BufferLaunch& baseline = bound(binder_.baseline());
+    const KernelBinder binder(later, target);
+    const BufferLaunch launch = bind_successor(binder, config, binder_, buffers_, backend_);
+    const Trial once = as_trial([&] { return outputs_.check(launch).trial; });
+    if (!once.ok()) return once;
+    const Trial stressed =
+        as_trial([&] { return internal::stress_test(outputs_, launch, kStressSeconds); });
+    // A fault that both have is no change.
+    if (stressed.ok() ||
+        !as_trial([&] { return internal::stress_test(outputs_, baseline, kStressSeconds); }).ok())
+      return {};
+    return stressed;
   }
 
   BaselineReview review() override {

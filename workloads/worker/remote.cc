@@ -55,6 +55,7 @@ void RemoteWorkload::start(const std::function<void(const Device&)>& on_device) 
               {"timeout", options_.timeout},
               {"functions", function_setup(options_.toolchain, options_.processor)}});
     if (!cores_.empty()) exchange({{"do", "pin"}, {"cores", cores_}});
+    if (!folder_.empty()) exchange({{"do", "work in"}, {"folder", folder_}});
   } catch (const WorkerDied& death) {
     fail_with(death, "opening the device");
   } catch (const Error&) {
@@ -185,6 +186,16 @@ void RemoteWorkload::adopt(const ProgramSource& program, const std::string& bina
 void RemoteWorkload::pin(const Cores& cores) {
   cores_ = cores;
   tell({{"do", "pin"}, {"cores", cores}});
+}
+
+void RemoteWorkload::work_in(const std::string& folder) {
+  folder_ = folder;
+  tell({{"do", "work in"}, {"folder", folder}});
+}
+
+Trial RemoteWorkload::check_successor_in(const std::string& folder, const Case& later,
+                                         const LaunchConfig& config) {
+  return launch(config, {{"do", "check successor"}, {"case", later.to_json()}, {"folder", folder}});
 }
 
 void RemoteWorkload::release(const LaunchConfig& config) {

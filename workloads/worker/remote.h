@@ -61,6 +61,11 @@ class RemoteWorkload final : public Workload {
   void adopt(const ProgramSource& program, const std::string& binary);
   // Keeps the thread that launches on these cores, in any later worker too.
   void pin(const Cores& cores);
+  // Makes this the working folder of the cases that follow, in any later worker too.
+  void work_in(const std::string& folder);
+  // See Case::check_against(). The earlier version is the open case, and `later` works in `folder`.
+  Trial check_successor_in(const std::string& folder, const Case& later,
+                           const LaunchConfig& config);
 
   SpeedBound speed_bound() const override { return speed_bound_; }
 
@@ -99,7 +104,8 @@ class RemoteWorkload final : public Workload {
   std::vector<std::string> advice_;
   std::set<std::string> warned_;
   bool keeps_programs_ = false;
-  Cores cores_;  // empty until it is pinned
+  Cores cores_;         // empty until it is pinned
+  std::string folder_;  // empty for this process's
   CasePtr case_;
   SpeedBound speed_bound_ = SpeedBound::kNone;
   bool builds_ = false;

@@ -10,6 +10,7 @@
 #include <cmath>
 #include <csignal>
 #include <cstdlib>
+#include <filesystem>
 #include <fstream>
 
 #include "backends/host/runner/host_compiler.h"
@@ -60,6 +61,7 @@ class Server {
         {"find device", &Server::find_device},
         {"open device", &Server::open_device},
         {"pin", &Server::pin},
+        {"work in", &Server::work_in},
         {"validate", &Server::validate},
         {"check case", &Server::check_case},
         {"open", &Server::open},
@@ -72,6 +74,7 @@ class Server {
         {"adopt", &Server::adopt},
         {"build", &Server::build},
         {"check", &Server::check},
+        {"check successor", &Server::check_successor},
         {"stress test", &Server::stress_test},
         {"time", &Server::time},
         {"start compiler", &Server::start_compiler},
@@ -103,6 +106,11 @@ class Server {
 
   Json pin(const Json& request) {
     pin_to(request.at("cores"));
+    return Json::object();
+  }
+
+  Json work_in(const Json& request) {
+    std::filesystem::current_path(request.at("folder").get<std::string>());
     return Json::object();
   }
 
@@ -161,6 +169,15 @@ class Server {
   Json check(const Json& request) {
     cold_ = false;
     return {{"trial", to_wire(workload_->check(config_from_wire(request.at("config"))))}};
+  }
+
+  Json check_successor(const Json& request) {
+    cold_ = false;
+    const WorkingFolder folder(request.at("folder"));
+    const Trial trial =
+        case_from_json(request.at("case"))
+            ->check_against(*workload_, *target_, config_from_wire(request.at("config")));
+    return {{"trial", to_wire(trial)}};
   }
 
   Json stress_test(const Json& request) {

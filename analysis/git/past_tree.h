@@ -1,0 +1,48 @@
+// The file system as it would be with a checkout at another commit. It lies in a temporary folder:
+// the commit's files are written there, and links lead to all that git does not track. So relative
+// paths mean what they did, and neither the checkout nor its repository is changed.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "base/subprocess.h"
+
+namespace lwstune::internal::inline analysis {
+
+class PastTree {
+ public:
+  // Fails if the checkout at `top` lacks that commit.
+  PastTree(std::string top, const std::string& revision);
+
+  // Of 12 digits.
+  std::string commit() const { return commit_.substr(0, 12); }
+  const std::string& top() const { return top_; }
+  std::string past_top() const { return mirror(top_); }
+
+  // Where a folder of today's lies in this tree. From there, ".." stays within the tree.
+  std::string enter(const std::string& folder);
+  // The same for a file, which need not exist.
+  std::string place_of(const std::string& file);
+
+  // Whether a path in this tree leads, by a link or by being absolute, to a file of today's.
+  bool leads_out(const std::string& path) const;
+  // Whether that file is one that the commit had with other contents.
+  bool has_changed(const std::string& path) const;
+  // The names of the commit's shared libraries that differ today.
+  std::vector<std::string> changed_libraries() const;
+
+ private:
+  void write_files(const std::string& checkout, const std::string& commit);
+  void link(const std::filesystem::path& today);
+  std::filesystem::path mirror(const std::filesystem::path& today) const;
+
+  std::string top_;
+  std::string commit_;
+  TemporaryFolder folder_;
+  std::string root_;
+  std::vector<std::string> libraries_;
+};
+
+}  // namespace lwstune::internal::inline analysis
