@@ -1,6 +1,7 @@
 exports_files([
     "LICENSE",
     "VERSION",
+    "docs/regressions.md",
 ])
 
 # Imports run one way, up this list. Each layer's packages are visible to itself and those after it.

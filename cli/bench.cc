@@ -40,7 +40,6 @@ struct BenchFlags {
   std::optional<std::string> against;
   std::optional<std::string> against_database;
   std::optional<std::string> against_commit;
-  bool allow_changed_output = false;
   std::optional<std::string> commit;
   int64_t processes = 0;
   bool cold = false;
@@ -108,8 +107,6 @@ class BenchCommand {
     if (flags_.against_commit && work.farm)
       reject("--against-commit needs one device: give --on in place of --farm");
     if (!flags_.against && flags_.against_database) reject("--against-db goes with --against");
-    if (!flags_.against_commit && flags_.allow_changed_output)
-      reject("--allow-changed-output goes with --against-commit");
     if (!flags_.is_gate() && flags_.verdict.given())
       reject(
           "the options of compare, such as --threshold and --format, go with --against or "
@@ -290,7 +287,6 @@ class BenchCommand {
     std::optional<Board> board;
     if (flags_.work.on) board.emplace(flags_.work.board(), say);
     const CommitGate gate{flags_.verdict.compare_options(), flags_.verdict.counter_name(),
-                          flags_.allow_changed_output,
                           [&](const Job& job, BenchObserver& observer) {
                             board ? board->bench(job, observer) : time_here(job, observer);
                           },
@@ -333,8 +329,6 @@ void add_bench(Command& root) {
                  "that build's database (the one in --db)");
   command.option("--against-commit", flags.against_commit, "REV",
                  "take turns with the suite, sources and database of that commit, and compare");
-  command.flag("--allow-changed-output", flags.allow_changed_output,
-               "pass a kernel whose output differs from that commit's");
   flags.verdict.add_to(command);
   command.leftovers(flags.library_flags);
   command.action([] { return BenchCommand(flags).run(); });

@@ -83,7 +83,7 @@ RunComparison CommitGate::judge(const Job& job) const {
                          time(some, further);
                          return further.round(0, counter);
                        });
-  add_changed_outputs(comparison, planned.changes, allows_changed_output);
+  add_changed_outputs(comparison, planned.changes);
   return comparison;
 }
 

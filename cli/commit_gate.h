@@ -10,7 +10,6 @@ namespace lwstune::cli {
 struct CommitGate {
   internal::CompareOptions options;
   std::string counter;
-  bool allows_changed_output = false;
   // Does a job, here or on a board.
   std::function<void(const internal::Job&, internal::BenchObserver&)> time;
   // Is given today's times, before any process is added.

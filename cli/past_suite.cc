@@ -25,8 +25,7 @@ std::string checkout_of(const WorkOptions& work, const Job& today) {
   ask_git(".", {"rev-parse", "--show-toplevel"});
   reject(
       "git tracks none of this run's suites, sources and database, so they have no past. To "
-      "compare "
-      "two builds of lwstune, use --against");
+      "compare two builds of lwstune, use --against");
 }
 
 std::set<std::string> ids_of(const std::vector<CasePtr>& cases) {

@@ -42,6 +42,8 @@ void VerdictOptions::add_to(Command& command) {
   command.flag("--fail-on-missing", fail_on_missing, "fail for such a benchmark (the default)");
   command.flag("--allow-other-device", allow_other_device,
                "give a verdict though the devices or hosts differ");
+  command.flag("--allow-changed-output", allow_changed_output,
+               "pass a kernel whose output differs from the base's");
 }
 
 void VerdictOptions::check() const {
@@ -54,7 +56,7 @@ void VerdictOptions::check() const {
 
 CompareOptions VerdictOptions::compare_options() const {
   CompareOptions options{parse_threshold(threshold), allow_known_failures, allow_missing,
-                         allow_other_device};
+                         allow_other_device, allow_changed_output};
   if (better) {
     const bool higher = parse_choice(*better, "--better", {"higher", "lower"}) == "higher";
     options.better = higher ? Better::kHigher : Better::kLower;

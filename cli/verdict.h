@@ -10,7 +10,7 @@ struct VerdictOptions {
   void add_to(Command& command);
   bool given() const {
     return threshold || format || counter || better || allow_known_failures || allow_missing ||
-           fail_on_missing || allow_other_device;
+           fail_on_missing || allow_other_device || allow_changed_output;
   }
   void check() const;
 
@@ -28,6 +28,7 @@ struct VerdictOptions {
   bool allow_missing = false;
   bool fail_on_missing = false;
   bool allow_other_device = false;
+  bool allow_changed_output = false;
 };
 
 }  // namespace lwstune::cli

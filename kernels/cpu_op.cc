@@ -19,9 +19,11 @@ struct CpuOpState {
   // A small op takes a few nanoseconds, so a run works nothing out.
   int64_t in_start = start_bytes(problem.in);
   int64_t out_start = start_bytes(problem.out);
-  int64_t in_span = span_bytes(problem.in);
-  int64_t out_span = span_bytes(problem.out);
+  // The buffers overlap if output - input + overlap_shift is below overlap_range.
+  uint64_t overlap_shift = out_start - in_start + span_bytes(problem.out) - 1;
+  uint64_t overlap_range = span_bytes(problem.in) + span_bytes(problem.out) - 1;
   int64_t threads = config.params.at("threads");
+  int64_t copied_bytes = threads == 1 ? plan.copied_bytes : 0;
   int64_t tile_units = ceil_div(config.params.at("tile_kib") * kKiB, plan.unit_bytes);
 };
 
@@ -31,9 +33,8 @@ namespace {
 const char* objection_to(const CpuOpState* state, const void* input, const void* output) {
   if (state == nullptr) return "the op has not been configured";
   if (input == nullptr || output == nullptr) return "a buffer is null";
-  const intptr_t in = reinterpret_cast<intptr_t>(input) + state->in_start;
-  const intptr_t out = reinterpret_cast<intptr_t>(output) + state->out_start;
-  return in < out + state->out_span && out < in + state->in_span
+  const uintptr_t apart = reinterpret_cast<uintptr_t>(output) - reinterpret_cast<uintptr_t>(input);
+  return apart + state->overlap_shift < state->overlap_range
              ? "the input and the output overlap"
              : nullptr;
 }
@@ -93,9 +94,9 @@ Status CpuOp::run(const void* input, void* output, Window part) const {
 Status CpuOp::run(const void* input, void* output, const ThreadPool& pool) const {
   using namespace internal;
   if (const char* objection = objection_to(state_.get(), input, output)) return refusal(objection);
-  if (state_->threads == 1 && state_->plan.copied_bytes > 0) {
+  if (state_->copied_bytes > 0) [[likely]] {
     std::memcpy(static_cast<uint8_t*>(output) + state_->out_start,
-                static_cast<const uint8_t*>(input) + state_->in_start, state_->plan.copied_bytes);
+                static_cast<const uint8_t*>(input) + state_->in_start, state_->copied_bytes);
   } else if (state_->threads == 1) {
     run_units(*state_, input, output, 0, state_->plan.units);
   } else {

@@ -39,7 +39,8 @@ struct BaselineReview {
   bool is_outvoted = false;
   std::string doubt{};  // empty if there is none
   bool leaves_output_unwritten = false;
-  bool is_stand_in = false;  // for an earlier one, whose launch failed
+  bool is_stand_in = false;   // for an earlier one, whose launch failed
+  std::string output_hash{};  // of what it or the reference gave; empty where all were given
 };
 
 // The user or the budget has ended the run. It is no failure, so no handler of those catches it.

@@ -95,6 +95,13 @@ struct Decision {
   Shift rest;  // that the machine does not explain
 };
 
+// Without an edit, a difference comes from a sum in any order, or from the driver.
+bool has_other_bits(const Benchmark& old, const Benchmark& now) {
+  return !old.output_hash.empty() && !now.output_hash.empty() &&
+         old.output_hash != now.output_hash &&
+         (old.source_hash != now.source_hash || old.case_hash != now.case_hash);
+}
+
 class Comparer {
  public:
   Comparer(const Results& base, const Results& fresh, const CompareOptions& options)
@@ -205,6 +212,8 @@ class Comparer {
     shift.value *= sign_for(role);
     finding.verdict = Verdict::kTooFewSamples;
     finding.is_unsettled = finding.gates && shift.value - least_ >= std::log(kLargeExcess);
+    finding.has_other_bits = has_other_bits(old, now);
+    if (finding.has_other_bits) finding.notes.emplace_back("its output is not the same in every bit");
     if (now.role != Role::kCopy && !old.launch.empty() && !now.launch.empty() &&
         old.launch != now.launch) {
       const auto described = [](const Benchmark& side) {

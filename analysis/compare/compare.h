@@ -33,6 +33,7 @@ struct CompareOptions {
   bool allow_known_failures = false;
   bool allow_missing = false;
   bool allow_other_device = false;
+  bool allow_changed_output = false;
   std::optional<Better> better{};  // for a counter; empty to infer it
   // The two sides took turns, sample by sample, and may be judged again when they have more.
   bool in_turns = false;
@@ -61,6 +62,7 @@ struct Finding {
   double machine_ratio = 0;   // of the copy, where that was allowed for
   bool is_missed = false;     // it has vanished or is now skipped, and that is not allowed
   bool is_unsettled = false;  // it looks far slower, but its samples do not prove that
+  bool has_other_bits = false;  // an edit has changed its output, perhaps only by rounding
   bool is_in_doubt = false;   // more samples might yet move it into or out of "slower"
   std::optional<Remedy> remedy{};
   std::vector<std::string> notes{};

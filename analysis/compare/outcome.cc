@@ -21,6 +21,11 @@ void decide_outcome(RunComparison& comparison, bool has_judged, const std::strin
   } else if (unsettled > 0) {
     comparison.why_no_verdict = counted(unsettled, "benchmark looks", "benchmarks look") +
                                 " far slower, and more samples must settle that";
+  } else if (!comparison.options.allow_changed_output &&
+             std::ranges::any_of(findings, &Finding::has_other_bits)) {
+    comparison.why_no_verdict =
+        "an edit has changed an output; bench --against-commit tells that from rounding, and "
+        "--allow-changed-output accepts it";
   } else if (!has_judged) {
     comparison.why_no_verdict = "no benchmark has two samples on each side";
   }
@@ -28,7 +33,8 @@ void decide_outcome(RunComparison& comparison, bool has_judged, const std::strin
 }
 
 void add_changed_outputs(RunComparison& comparison,
-                         const std::map<std::string, std::string>& changes, bool are_allowed) {
+                         const std::map<std::string, std::string>& changes) {
+  const bool are_allowed = comparison.options.allow_changed_output;
   for (Finding& finding : comparison.findings) {
     const auto change = changes.find(finding.config_id());
     if (change == changes.end() || !finding.gates || finding.verdict == Verdict::kFailed) continue;

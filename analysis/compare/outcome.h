@@ -12,6 +12,6 @@ void decide_outcome(RunComparison& comparison, bool has_judged, const std::strin
 
 // `changes` says, by config_id, how a case's output differs from the base's.
 void add_changed_outputs(RunComparison& comparison,
-                         const std::map<std::string, std::string>& changes, bool are_allowed);
+                         const std::map<std::string, std::string>& changes);
 
 }  // namespace lwstune::internal::inline analysis

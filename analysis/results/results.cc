@@ -218,6 +218,8 @@ class RowReader {
 
   static void read_launch(const Value& row, Benchmark& benchmark) {
     if (field(row, "case_hash").IsString()) benchmark.case_hash = text_field(row, "case_hash");
+    benchmark.source_hash = text_field(row, "source_hash");
+    benchmark.output_hash = text_field(row, "output_hash");
     benchmark.launch = text_field(row, "launch");
     benchmark.launch_source = text_field(row, "launch_source");
     if (!benchmark.launch.empty()) return;

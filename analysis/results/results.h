@@ -55,6 +55,9 @@ struct Benchmark {
   bool throttled = false;  // in any sample
   // Of a `copy`: it does the same work as another of its name if they agree in this.
   std::optional<std::string> case_hash{};
+  // Of a user's kernel: its sources, and the output that its launches were checked against.
+  std::string source_hash{};
+  std::string output_hash{};
   // Of a profile's kernel, by process, as the samples are.
   std::map<double, LaunchTotals> totals{};
   // It is too small a part of its program to fail a comparison.

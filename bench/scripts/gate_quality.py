@@ -3,28 +3,31 @@
 
 record DIR   runs pairs of `quick` and one more kernel, which does more work in the second of a pair
 count DIR    judges them; compare.py is Google Benchmark's (Debian: libbenchmark-tools, and scipy)
-against DIR  runs and judges such pairs with `bench --against`
+against DIR  runs and judges such pairs with `bench --against-commit`
 """
 
 import argparse
 import json
-import shlex
 import statistics
 import subprocess
 import tempfile
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from lwstune_cli import LWSTUNE, lwstune
 
 ROUNDS = 2000
 FLAGS = ["--processes=10", "--benchmark_min_time=0.01"]
+# The wasted rounds do not change the output, which the compiler cannot know.
 KERNEL = """
-kernel void planted(global uint* out) {
+kernel void planted(global uint* out, uint zero) {
   uint x = get_global_id(0) + 1;
   for (int i = 0; i < ROUNDS; ++i) x = (x ^ x >> 15) * 2654435761u;
-  out[get_global_id(0)] = x;
+  const uint result = x;
+  for (int i = 0; i < WASTED; ++i) x = (x ^ x >> 15) * 2654435761u;
+  out[get_global_id(0)] = result + zero * x;
 }
 """
 
@@ -36,10 +39,10 @@ def write_suite(folder: Path, slowdown: float) -> Path:
     case = {
         "source": "planted.cl",
         "kernel": "planted",
-        "sizes": {"N": 1 << 20 if on_gpu else 256},
-        "options": f"-DROUNDS={round(ROUNDS * (1 + slowdown))}",
+        "sizes": {"N": 1 << 19 if on_gpu else 256},
+        "options": f"-DROUNDS={ROUNDS} -DWASTED={round(ROUNDS * slowdown)}",
         "global": ["N"],
-        "args": [{"type": "u32", "count": "N", "role": "out"}],
+        "args": [{"type": "u32", "count": "N", "role": "out"}, {"type": "u32", "value": 0}],
     }
     (folder / "suite.json").write_text(json.dumps({"cases": [case]}))
     return folder / "suite.json"
@@ -57,27 +60,34 @@ def slower_in(verdict: str) -> set[str]:
     return {row["name"] for row in rows if row["gates"] and row["verdict"] == "slower"}
 
 
-def against(folder: Path, pairs: range, slowdown: float) -> None:
-    write_suite(folder / "base", 0)
-    write_suite(folder / "new", slowdown)
-    # The same program stands for the other build, in the folder whose kernel does less.
-    other = folder / "new/other"
-    other.write_text(f'#!/bin/sh\ncd ../base && exec {shlex.quote(LWSTUNE)} "$@"\n')
-    other.chmod(0o755)
-    command = [LWSTUNE, "bench", "quick", "suite.json", "--against=other", "--format=json", *FLAGS]
-    alarms = catches = 0
-    for pair in pairs:
+def against(folder: Path, pairs: range, slowdown: float, jobs: int) -> None:
+    write_suite(folder, 0)
+    git = ["git", "-c", "user.name=gate", "-c", "user.email=gate@localhost"]
+    for step in ("init -q", "add suite.json planted.cl", "commit -q --allow-empty -m base"):
+        subprocess.run([*git, *step.split()], cwd=folder, check=True)
+    write_suite(folder, slowdown)
+    command = [LWSTUNE, "bench", "quick", "suite.json", "--against-commit=HEAD", "--format=json"]
+
+    def judge(pair: int) -> tuple[bool, bool]:
         began = time.monotonic()
-        done = subprocess.run(command, cwd=other.parent, capture_output=True, text=True)
+        done = subprocess.run([*command, *FLAGS], cwd=folder, capture_output=True, text=True)
+        if not done.stdout:
+            raise SystemExit(done.stderr)
         (folder / f"{pair:02}.verdict.json").write_text(done.stdout)
-        slower = slower_in(done.stdout)
-        planted = {name for name in slower if name.startswith("planted")}
-        catches += bool(planted)
-        alarms += bool(slower - planted)
-        further = done.stderr.count("still in doubt")
+        rows = [row for row in json.loads(done.stdout)["benchmarks"] if row["gates"]]
+        (planted,) = (row for row in rows if row["name"].startswith("planted"))
+        is_caught = slowdown > 0 and planted["verdict"] == "slower"
+        unchanged = [row for row in rows if row is not planted or slowdown == 0]
+        is_alarm = any(row["fails"] or row["unsettled"] for row in unchanged)
         print(
-            f"pair {pair}: {time.monotonic() - began:.0f} s, {further} further rounds", flush=True
+            f"pair {pair}: {time.monotonic() - began:.0f} s, ratio {planted['ratio']:.3f},",
+            f"caught {is_caught}, alarm {is_alarm}",
+            flush=True,
         )
+        return is_alarm, is_caught
+
+    with ThreadPoolExecutor(jobs) as pool:
+        alarms, catches = map(sum, zip(*pool.map(judge, pairs), strict=True))
     print(f"of {len(pairs)} pairs: {alarms} alarms, {catches} catches")
 
 
@@ -130,13 +140,16 @@ def main() -> None:
     parser.add_argument("--pairs", type=int, default=20)
     parser.add_argument("--first", type=int, default=0, help="the first pair's number")
     parser.add_argument("--slowdown", type=float, default=0.1)
+    parser.add_argument("--jobs", type=int, default=1, help="pairs at once, for `against`")
     parser.add_argument("--compare-py", default="/usr/share/benchmark/compare.py")
     options = parser.parse_args()
+    pairs = range(options.first, options.first + options.pairs)
     if options.command == "count":
         count(options.dir, options.compare_py)
+    elif options.command == "record":
+        record(options.dir, pairs, options.slowdown)
     else:
-        run = record if options.command == "record" else against
-        run(options.dir, range(options.first, options.first + options.pairs), options.slowdown)
+        against(options.dir, pairs, options.slowdown, options.jobs)
 
 
 if __name__ == "__main__":

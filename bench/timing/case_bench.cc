@@ -20,6 +20,7 @@ CaseBench::CaseBench(const CasePtr& one, const Database& database, const BenchPl
         plan.wanted.contains(benchmark_name(one->config_id, role));
   }
   workload.open(one);
+  if (one->files() != nullptr) output_hash_ = workload.review().output_hash;
   choose(one, database, warn);
   with_good_clock([&] {
     if (plan.warm_up > 0) take_turns(plan.warm_up);
@@ -160,6 +161,7 @@ std::vector<LaunchConfig> CaseBench::right_launches() const {
 
 void CaseBench::measure(CaseTiming& timing) {
   with_good_clock([this] { take_turns(plan_.min_time); });
+  timing.output_hash = output_hash_;
   timing.host_clock = clock_ == Clock::kHost;
   for (const Role role : kRoles) {
     const Subject& subject = subjects_[static_cast<size_t>(role)];

@@ -42,6 +42,7 @@ class CaseBench {
   const BenchPlan& plan_;
   RemoteWorkload& workload_;
   std::array<Subject, kRoles.size()> subjects_;
+  std::string output_hash_;
   Clock clock_ = Clock::kDevice;
   bool is_warm_ = false;
   int launches_ = 1;  // in a batch

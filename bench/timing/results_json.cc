@@ -29,7 +29,12 @@ void describe_row(Json& row, const CaseTiming& timing, Role role) {
   if (timing.temperature != 0) row["temperature_c"] = timing.temperature;
 }
 
-void add_rows(Json& rows, Json row, const std::map<std::string, std::string>& case_hashes,
+struct CaseHashes {
+  std::string description;
+  std::string sources;
+};
+
+void add_rows(Json& rows, Json row, const std::map<std::string, CaseHashes>& hashes,
               const BenchRecord& record, RowForm form) {
   const std::string name = row.at("name");
   const std::vector<std::string_view> parts = split(name, "/");
@@ -44,8 +49,13 @@ void add_rows(Json& rows, Json row, const std::map<std::string, std::string>& ca
     return;
   }
   // The case's description fixes how many bytes its copy moves.
-  if (role == Role::kCopy) row["case_hash"] = case_hashes.at(config_id);
+  if (role == Role::kCopy) row["case_hash"] = hashes.at(config_id).description;
   const std::vector<const CaseTiming*> repetitions = record.repetitions_of(config_id);
+  if (role == Role::kTuned && !repetitions.empty() && !repetitions[0]->output_hash.empty()) {
+    row["case_hash"] = hashes.at(config_id).description;
+    row["source_hash"] = hashes.at(config_id).sources;
+    row["output_hash"] = repetitions[0]->output_hash;
+  }
   const double median_ns = record.summary(config_id).ns[static_cast<size_t>(role)];
   if (form == RowForm::kMedian) rows.push_back(row);
   for (const CaseTiming* timing : repetitions) {
@@ -85,9 +95,12 @@ std::string complete_results(const std::string& text, const std::vector<CasePtr>
   Json results = Json::parse(as_strict_text(text));
   complete_context(results["context"], record.context);
   Json rows = Json::array();
-  std::map<std::string, std::string> case_hashes;
-  for (const CasePtr& one : cases) case_hashes[one->config_id] = one->case_hash;
-  for (Json& row : results["benchmarks"]) add_rows(rows, std::move(row), case_hashes, record, form);
+  std::map<std::string, CaseHashes> hashes;
+  for (const CasePtr& one : cases) {
+    hashes[one->config_id] = {
+        one->case_hash, one->files() != nullptr ? one->source_hash(record.context.device.backend) : ""};
+  }
+  for (Json& row : results["benchmarks"]) add_rows(rows, std::move(row), hashes, record, form);
   // The context first, and a row to a line, so that a history stays small and can be read.
   std::string written = fmt::format("{{\n\"context\": {},\n\"benchmarks\": [",
                                     trimmed(pretty_json(results["context"])));

@@ -56,6 +56,7 @@ struct CaseTiming {
   bool throttled = false;
   double temperature = 0;  // 0 where it is not known
   std::string host{};
+  std::string output_hash{};  // see BaselineReview
 
   const RoleTiming& of(Role role) const { return roles[static_cast<size_t>(role)]; }
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 
 #include "kernels/im2col/cached_simd.h"
 
@@ -12,6 +13,8 @@ namespace {
 constexpr int64_t kLongestLine = 4096;
 constexpr int64_t kLongestPaddingRow = 256 * kKiB;
 constexpr int64_t kMostColumnRows = 16 * kKiB;
+// It lies on the stack.
+constexpr int64_t kLargestPaddedImage = 32 * kKiB;
 
 template <class Tables, class Kernel>
 CpuPlan plan_by_lines(Tables tables, Kernel kernel) {
@@ -42,6 +45,49 @@ CpuPlan slices_plan(const Im2ColGeometry& g) {
   slices.padding.assign(std::max(g.x.in, g.x.kernel) * slices.pixel + 64, g.pad_byte);
   const SliceKernel kernel = slice_kernel(g.x.kernel * slices.pixel);
   return plan_by_lines(std::move(slices), kernel);
+}
+
+// Of one NHWC image that has its padding written round it, and room for the moves to spill.
+Im2ColGeometry padded_geometry(Im2ColGeometry g) {
+  for (Slide* slide : {&g.y, &g.x}) {
+    slide->in = slide->cover(slide->out);
+    slide->pad = 0;
+  }
+  g.batch = 1;
+  g.in_stride.h = g.x.in * g.channels;
+  g.in_span = g.y.in * g.x.in * pixel_bytes(g) + 64;
+  return g;
+}
+
+// Most windows of a small image overlap the padding. In a padded copy, none does.
+CpuPlan padded_plan(const Im2ColGeometry& g) {
+  const Im2ColGeometry padded = padded_geometry(g);
+  const int64_t pitch = padded.in_stride.h * g.size;
+  const int64_t corner = g.y.pad * pitch + g.x.pad * pixel_bytes(g);
+  const int64_t row_bytes = std::min(g.x.in, padded.x.in - g.x.pad) * pixel_bytes(g);
+  const int64_t rows = row_bytes > 0 ? std::min(g.y.in, padded.y.in - g.y.pad) : 0;
+  CpuPlan plan = slices_plan(padded);
+  plan.units *= g.batch;
+  plan.run = [=, image_bytes = g.y.out * plan.unit_bytes, write_lines = std::move(plan.run)](
+                 const uint8_t* in, uint8_t* out, int64_t begin, int64_t end) {
+    alignas(64) std::array<uint8_t, kLargestPaddedImage> copy;
+    std::memset(copy.data(), g.pad_byte, padded.in_span);
+    for (int64_t image = begin / g.y.out; image * g.y.out < end; ++image) {
+      for (int64_t row = 0; row < rows; ++row) {
+        std::memcpy(&copy[corner + row * pitch],
+                    in + g.size * offset_of(g.in_stride, image, 0, row, 0), row_bytes);
+      }
+      const int64_t first = image * g.y.out;
+      write_lines(copy.data(), out + image * image_bytes, std::max(begin, first) - first,
+                  std::min(end - first, g.y.out));
+    }
+  };
+  return plan;
+}
+
+bool is_mostly_edges(const Im2ColGeometry& g) {
+  const auto [first, last] = g.x.inner_positions();
+  return 4 * (last - first) < 3 * g.x.out;
 }
 
 bool has_columns(const Im2ColGeometry& g) {
@@ -145,6 +191,10 @@ void add_cached_window_variants(CpuSpace& space, const Im2ColGeometry& g) {
   if (has_slices(g)) {
     const bool suits = g.nhwc || (!columns_suit && g.x.kernel * g.size >= 11);
     add_plain(space, "slices", fits && suits, [g] { return slices_plan(g); });
+    if (g.nhwc && g.x.cover(g.x.out) <= kLongestLine && g.y.cover(g.y.out) <= kLongestLine &&
+        padded_geometry(g).in_span <= kLargestPaddedImage) {
+      add_plain(space, "padded", fits && is_mostly_edges(g), [g] { return padded_plan(g); });
+    }
   }
 }
 

@@ -206,7 +206,11 @@ TEST(Compare, ListsWhatCameAndWentAndWhatChanged) {
   EXPECT_EQ(found.findings.back().verdict, Verdict::kVanished);
   EXPECT_THAT(found.findings[1].notes, Contains("the launch changed from lws=64 to lws=128"));
   EXPECT_THAT(found.warnings, Contains("the devices differ: here, then there"));
-  EXPECT_EQ(found.outcome, Outcome::kPassed);
+  EXPECT_EQ(found.outcome, Outcome::kNoVerdict);
+  EXPECT_EQ(compare_results(base, fresh, {.allow_other_device = true}).outcome,
+            Outcome::kRegression);
+  EXPECT_EQ(compare_results(base, fresh, {.allow_missing = true, .allow_other_device = true}).outcome,
+            Outcome::kPassed);
 }
 
 TEST(Compare, NothingInCommonIsAnError) {

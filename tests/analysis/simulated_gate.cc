@@ -104,7 +104,7 @@ Rates simulate_gate(const Scenario& scenario, uint64_t first_seed, int seeds) {
       const RunComparison found = suite.judge();
       rates.most_time = std::max(rates.most_time, suite.time_factor());
       if (slowed == 0) {
-        rates.false_alarms += found.outcome == RunComparison::Outcome::kRegression ? 1 : 0;
+        rates.false_alarms += found.outcome == RunComparison::Outcome::kPassed ? 0 : 1;
         rates.usual_time += suite.time_factor();
       }
       for (int i = 0; i < slowed; ++i) rates.catches += found.findings[i].fails_gate() ? 1 : 0;

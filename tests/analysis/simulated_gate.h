@@ -1,4 +1,4 @@
-// Simulated runs of a suite, judged by the code behind `compare` and `bench --against`.
+// Simulated runs of a suite, judged by the code behind `compare` and `bench --against-commit`.
 #pragma once
 
 #include <cstdint>
@@ -23,7 +23,7 @@ struct Scenario {
 };
 
 struct Rates {
-  double false_alarms = 0;  // the share of unchanged suites that fail
+  double false_alarms = 0;  // the share of unchanged suites that do not pass
   double catches = 0;       // the share of slowed benchmarks that are called slower
   // Over that of the planned processes: the mean for unchanged suites, and the most for any.
   double usual_time = 0;

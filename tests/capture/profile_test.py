@@ -69,6 +69,16 @@ class ProfileTest(ProgramTest):
         self.lwstune("report", "runs", "--out", "report.html")
         self.assertIn("spin/global:16", self.read("report.html"))
 
+    def test_builds_transfers_and_wall_time_are_given(self):
+        self.program("import time; time.sleep(0.2)", SCALE, 'build(SOURCE, "-DSTEP=2")')
+        said = self.profile("--processes", 2).stderr
+        self.assertRegex(said, "Wall time .*, with 2 builds in .* and 3 transfers")
+        runs = json.loads(self.read("results.json"))["runs"]
+        self.assertEqual([run["transfer_bytes"] for run in runs], [3 * 1024] * 2)
+        for run in runs:
+            self.assertGreater(min(run["build_time_ns"], run["transfer_time_ns"]), 0)
+            self.assertGreater(run["wall_time_ns"], 2e8 + run["build_time_ns"])
+
     def test_the_program_does_not_see_that_it_is_profiled(self):
         self.program("""
             scale = kernel(build(SOURCE), "scale")

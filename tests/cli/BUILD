@@ -4,6 +4,7 @@ exports_files(
     [
         "harness.py",
         "python.sh",
+        "repository.py",
         "t1_problems.py",
     ],
     visibility = ["//tests:__subpackages__"],
@@ -16,6 +17,7 @@ exports_files(
         args = ["$(location %s.py)" % name],
         data = [
             "harness.py",
+            "repository.py",
             "results_files.py",
             "t1_problems.py",
             name + ".py",
@@ -35,7 +37,7 @@ exports_files(
             "//tests/fake_driver:libmany_cores.so",
             "//tests/fake_driver:libsimulated_clock.so",
             "//tests/fake_driver:libunderstated_groups.so",
-        ],
+        ] + (["//:docs/regressions.md"] if name == "against_commit_test" else []),
         # One build for each kernel, not one for each local size.
         env = {"POCL_WORK_GROUP_SPECIALIZATION": "0"},
         tags = {

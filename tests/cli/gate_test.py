@@ -70,14 +70,47 @@ class Failures(GateTest):
         added = failing(results({**STEADY, "BM_new": 1}), "BM_new")
         self.judge(results(STEADY), added, "--allow-known-failures", code=1)
 
-    def test_a_benchmark_that_vanished_or_is_now_skipped_fails_when_asked(self):
+    def test_a_benchmark_that_vanished_or_is_now_skipped_fails_unless_allowed(self):
         base = results(STEADY)
         skipped = with_rows(base, lambda row: {"skipped": True} if row["name"] == "BM_0" else {})
         for new in (results({"BM_1": 100}), skipped):
-            self.judge(base, new)
-            self.judge(base, new, "--fail-on-missing", code=1)
-        self.judge(skipped, skipped, "--fail-on-missing")
-        self.judge(results({"BM_1": 100}), base, "--fail-on-missing")
+            self.judge(base, new, code=1)
+            self.judge(base, new, "--allow-missing")
+        self.judge(skipped, skipped)
+        self.judge(results({"BM_1": 100}), base)
+
+
+class NoVerdict(GateTest):
+    def beside_steady(self, *times):
+        file = json.loads(results(STEADY))
+        file["benchmarks"] += [{"name": "b", "real_time": ns} for ns in times]
+        return json.dumps(file)
+
+    def test_a_large_slowdown_that_is_not_settled_does_not_pass(self):
+        for old, now in ([100], [10000]), ([100, 101], [10000]), ([100, 101], [300, 4000]):
+            base, new = self.beside_steady(*old), self.beside_steady(*now)
+            rows = self.judge(base, new, code=4)["benchmarks"]
+            self.assertEqual([row["name"] for row in rows if row["unsettled"]], ["b"])
+            flags = ["base.json", "new.json", "--format=junit"]
+            self.assertIn('errors="1"', self.lwstune("compare", *flags, code=4).stdout)
+            self.judge(new, base)
+        self.judge(self.beside_steady(100), self.beside_steady(108))
+
+    def test_nor_do_the_results_of_different_devices(self):
+        for key, old, now in (
+            ("host_name", "a", "b"),
+            ("num_cpus", 4, 8),
+            ("device_name", "Mali-G72", "Mali-G76"),
+            ("caches", [{"level": 2, "size": 2**19}], [{"level": 2, "size": 2**20}]),
+        ):
+            base = results(STEADY, **{key: old})
+            for times, code in (STEADY, 0), ({**STEADY, "BM_0": 200}, 1):
+                new = results(times, **{key: now})
+                self.assertIn("devices differ", self.judge(base, new, code=4)["headline"])
+                self.judge(base, new, "--allow-other-device", code=code)
+
+    def test_one_device_in_hosts_of_two_names_is_judged(self):
+        self.judge(*(results(STEADY, device_name="Mali-G72", host_name=name) for name in "ab"))
 
 
 class WholeSuite(GateTest):
@@ -113,6 +146,41 @@ class SteadyAmongNoisy(GateTest):
         self.judge(base, self.run_of(360_000, [6000] * 5, (348_000, 0.0001)))
 
 
+class Profiles(GateTest):
+    def profile(self, local=256, ns=1000, launches=20, wall_ms=50, build_ms=20):
+        rows, runs = [], []
+        for process in range(5):
+            noise = 1 + process / 1000
+            rows.append(
+                {"name": f"k/global:4096/local:{local}", "real_time": ns * noise}
+                | {"process": process, "launches": launches, "total_time_ns": launches * ns * noise}
+            )
+            runs.append(
+                {"wall_time_ns": wall_ms * 1e6 * noise, "build_time_ns": build_ms * 1e6 * noise}
+            )
+        context = {"lwstune_version": "0.4.0", "processes": "5"}
+        return json.dumps({"context": context, "benchmarks": rows, "runs": runs})
+
+    def failures(self, code=1, **changes):
+        rows = self.judge(self.profile(), self.profile(**changes), code=code)["benchmarks"]
+        return {row["name"]: row["verdict"] for row in rows if row["fails"]}
+
+    def test_another_local_size_is_judged_by_its_time(self):
+        self.assertEqual(self.failures(local=1, ns=50000), {"k/global:4096/local:1": "slower"})
+        self.failures(local=64, ns=900, code=0)
+
+    def test_so_is_another_count_of_launches(self):
+        self.assertEqual(self.failures(launches=1000), {"k/global:4096/local:256/total": "slower"})
+        self.failures(launches=10, code=0)
+
+    def test_a_slower_start_fails(self):
+        self.assertEqual(
+            self.failures(wall_ms=250, build_ms=220),
+            {"program/wall": "slower", "program/builds": "slower"},
+        )
+        self.failures(wall_ms=30, build_ms=0, code=0)
+
+
 class Counters(GateTest):
     def counted(self, name, value):
         return with_rows(results({"a": 100}), lambda _: {name: value})
@@ -132,17 +200,16 @@ class Counters(GateTest):
             self.judge(rated(1), rated(2), "--counter=frames", code=1)["better"], "higher"
         )
 
-    def test_an_unknown_direction_is_said_and_can_be_given(self):
-        base, new = self.counted("score", 100), self.counted("score", 50)
-        self.assertIn("--better", self.judge(base, new, "--counter=score")["warnings"][0])
-        self.judge(base, new, "--counter=score", "--better=higher", code=1)
+    def test_an_unknown_direction_is_refused_and_can_be_given(self):
+        for name in ("accuracy", "realtime_factor", "memory_saved", "misses_per_second"):
+            files = [self.write(f"{n}.json", self.counted(name, n)) for n in (100, 50)]
+            refused = self.lwstune("compare", *files, "--counter", name, code=2)
+            self.assertIn("--better", refused.stderr)
+            self.lwstune("compare", *files, "--counter", name, "--better=higher", code=1)
 
     def test_a_name_that_may_be_a_rate_is_never_taken_for_a_cost_in_silence(self):
         for name in ("MB_s", "memory_bw", "peak_GBs"):
             self.judge(self.counted(name, 100), self.counted(name, 50), "--counter", name, code=1)
-        for name in ("realtime_factor", "frames_s"):
-            found = self.judge(self.counted(name, 100), self.counted(name, 50), "--counter", name)
-            self.assertIn("--better", found["warnings"][0])
 
     def test_a_constant_count_does_not_drift(self):
         def counts(*values):

@@ -81,7 +81,32 @@ class Files(Runs):
         self.assertRegex(self.history()[1], "1 benchmark failed in the last run.* 'a'")
 
 
+class Commits(Runs):
+    def test_it_is_found_under_the_names_that_ci_services_use(self):
+        for field in ("GIT_COMMIT_HASH", "GITHUB_SHA", "ci_commit_sha", "Build.SourceVersion"):
+            self.write_runs(context=lambda i, field=field: {"commit": "", field: f"h{i}"})
+            step, _ = self.assert_one_step()
+            self.assertEqual((step["commit"], step["notes"]), ("h8", []))
+
+    def test_any_other_field_can_be_named(self):
+        self.write_runs(context=lambda i: {"change": i})
+        self.assertEqual(self.assert_one_step("--commit-field=change")[0]["commit"], "8")
+        self.assertIn("change", self.lwstune("history", "runs", "--commit-field=x", code=2).stderr)
+
+
 class Machines(Runs):
+    def test_another_processor_is_not_blamed_on_a_commit(self):
+        def processor(i):
+            return {"caches": [{"level": 2, "size": 2**19 << i // 8}], "mhz_per_cpu": 2400 + i}
+
+        self.write_runs(context=processor)
+        step, _ = self.assert_one_step()
+        self.assertTrue(step["processor_changed"])
+        self.assertIn("from L2 512 KiB to L2 1024 KiB", step["notes"][0])
+        self.assertNotIn("c8", self.lwstune("history", "runs").stdout)
+        devices, _ = self.history("--series-by", "caches")
+        self.assertEqual([device["steps"] for device in devices], [[], []])
+
     def test_changing_host_names_get_a_warning_and_can_be_joined(self):
         for names in (16, 7):
             self.write_runs(context=lambda i, n=names: {"host_name": f"r{i % n}", "num_cpus": 4})

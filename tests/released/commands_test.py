@@ -11,6 +11,11 @@ from release import ReleaseTest, flags_in
 
 from harness import BINARY, FAKE_DRIVER
 
+# Calls that need an upgrade step of CHANGELOG.md, with what the step adds to them.
+UPGRADES = {
+    "compare results/skipped.json results/history/run1.json --threshold 60%": " --allow-missing",
+}
+
 
 def steps(call):
     return [call, *call.get("then", [])]
@@ -61,9 +66,8 @@ class CommandsTest(ReleaseTest):
             self.env["PATH"] = str(self.folder)
         for name, value in call.get("env", {}).items():
             self.env[name] = value.replace("$FAKE_DRIVER", str(FAKE_DRIVER))
-        process = self.start(
-            *shlex.split(call["run"].replace("$LWSTUNE", shlex.quote(str(BINARY))))
-        )
+        line = call["run"] + UPGRADES.get(call["run"], "")
+        process = self.start(*shlex.split(line.replace("$LWSTUNE", shlex.quote(str(BINARY)))))
         self.env = usual
         return process
 

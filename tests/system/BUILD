@@ -2,10 +2,14 @@ load("//tools/rules:script_test.bzl", "script_test")
 
 # These need servers or a browser, so only tools/test-system runs them.
 TESTS = {
-    "boards_test": ["sshd.py"],
+    "boards_test": [
+        "sshd.py",
+        "//tests/cli:repository.py",
+    ],
     "function_boards_test": [
         "boards_test.py",
         "sshd.py",
+        "//tests/cli:repository.py",
     ],
     "report_test": ["browser.py"],
 }

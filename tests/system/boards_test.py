@@ -11,6 +11,7 @@ import unittest
 from collections import Counter
 
 from harness import FAKE_DRIVER, ROOT, CliTest, KernelTest, flatten, flatten_id
+from repository import CASE, FAR_MORE_TURNS, RepositoryTest
 from sshd import Sshd, family_of, make_key
 from t1_problems import KTT_SOURCE, condition, ktt_problem
 
@@ -54,6 +55,32 @@ class BoardTest(CliTest):
         out, err = process.communicate(timeout=120)
         self.assertEqual(process.returncode, code, out + err)
         return err
+
+
+class AgainstCommit(BoardTest, RepositoryTest):
+    def setUp(self):
+        super().setUp()
+        self.board("one").log_in_with("export POCL_WORK_GROUP_SPECIALIZATION=0")
+        self.on = ["--on", "one", *self.ssh]
+
+    def test_both_sides_travel_with_their_own_files(self):
+        self.gate(*self.on)
+        self.assertRegex(self.log, "Device: .* on one")
+        self.kernel(turns=FAR_MORE_TURNS)
+        self.assertEqual(self.verdict(*self.on, code=1), "slower")
+        self.kernel()
+        self.write("include/factor.h", "#define FACTOR 3\n")
+        self.assertEqual(self.verdict(*self.on, code=1), "output changed")
+
+    def test_both_sides_functions_are_built_here(self):
+        text = '#include "factor.h"\nvoid f(const float* x, float* y) { *y = FACTOR * *x; }'
+        self.write("kernels/f.c", text)
+        case = {"source": "f.c", "function": "f", "include": "../include", "sizes": {"N": 1}}
+        self.suite({**case, "args": CASE["args"]}, name=self.SUITE)
+        self.commit("kernels")
+        self.gate(*self.on, "--compiler=gcc")
+        self.write("include/factor.h", "#define FACTOR 3\n")
+        self.assertEqual(self.verdict(*self.on, "--compiler=gcc", code=1), "output changed")
 
 
 class OneBoard(BoardTest):

@@ -88,6 +88,7 @@ std::vector<std::string> OutputCheck::learn(Reference reference) {
   for (ComparedBuffer& output : outputs_) {
     if (output.is_learned()) output.learn(reference_.name);
   }
+  learned_hash_ = hash_text(digest(true));
   if (std::ranges::any_of(outputs_, &ComparedBuffer::may_be_partly_unwritten))
     buffers_.run_again(reference_.launch, {.fill = kSecondPoison});
   for (ComparedBuffer& output : outputs_) {
@@ -275,9 +276,10 @@ Trial OutputCheck::check_between_fences(const BufferLaunch& launch) {
   return {Fault::kWrong, "with buffers that are not aligned, " + verdict.trial.detail};
 }
 
-std::string OutputCheck::digest() {
+std::string OutputCheck::digest(bool only_learned) {
   std::string hashes;
   for (const ComparedBuffer& output : outputs_) {
+    if (only_learned && !output.is_learned()) continue;
     buffers_.read(output.index(), [&](Bytes piece, int64_t /*offset*/) {
       hashes += hash_text({reinterpret_cast<const char*>(piece.data()), piece.size()});
     });

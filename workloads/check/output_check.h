@@ -31,6 +31,8 @@ class OutputCheck {
   // a second time, or gives one that could not tell a right candidate from a wrong one.
   std::vector<std::string> learn(Reference reference);
   bool leaves_elements_unwritten() const;
+  // Of the outputs that were learned. Empty until then.
+  const std::string& learned_hash() const { return learned_hash_; }
 
   struct Verdict {
     Trial trial;
@@ -62,7 +64,7 @@ class OutputCheck {
   Verdict compare_allowing_rounding(const BufferLaunch& launch,
                                     const std::function<Verdict()>& run);
   void measure_rounding(const BufferLaunch& launch, bool of_learned);
-  std::string digest();
+  std::string digest(bool only_learned = false);
   std::vector<std::string> review() const;
   void require_repeatable();
 
@@ -70,6 +72,7 @@ class OutputCheck {
   std::deque<ComparedBuffer> outputs_;
   Reference reference_;
   bool knows_rounding_ = false;
+  std::string learned_hash_;
   std::string right_digest_;  // of the last outputs that check_again() found right
 };
 

@@ -150,6 +150,7 @@ class KernelWorkload final : public Workload {
   BaselineReview review() override {
     BaselineReview review = votes_ ? votes_->review() : BaselineReview{};
     review.leaves_output_unwritten = votes_ && outputs_.leaves_elements_unwritten();
+    review.output_hash = outputs_.learned_hash();
     review.is_stand_in = binder_.description().skipped_baselines > 0;
     return review;
   }

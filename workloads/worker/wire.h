@@ -19,7 +19,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProgramSource, text, options, folder, request
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Toolchain, program, version, architecture, is_elsewhere)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Processor, architecture, features)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BaselineReview, is_judge, rejected_settings, is_outvoted, doubt,
-                                   leaves_output_unwritten, is_stand_in)
+                                   leaves_output_unwritten, is_stand_in, output_hash)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceLimits, gpu, compute_units, max_group_size, max_item_sizes,
                                    local_bytes, has_int64)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ClDevice, limits, memory_bytes, max_buffer_bytes,
