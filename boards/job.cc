@@ -22,8 +22,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BenchPlan, repetitions, processes, min_time, 
                                    wanted, done, earlier_processes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RoleTiming, ns, launches, launch, source, failure)
 // Partial results outlast a release, and may lack the later fields.
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CaseTiming, config_id, repetition, process, roles, bad_output,
-                                   too_large, host_clock, throttled, temperature, host, output_hash)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CaseTiming, config_id, repetition, process, roles,
+                                                bad_output, too_large, host_clock, throttled,
+                                                temperature, host, output_hash)
 
 std::string how_to_continue(const Job& job) {
   return job.suite.force != Force::kNo ? "the same command without --force continues."

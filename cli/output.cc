@@ -109,9 +109,10 @@ void Scoreboard::print() const {
   shown.print();
   if (speed_ups_.empty()) return;
   if (shares_.empty())
-    return cli::print(fmt::format("Geometric mean: speed-up {:.2f}x", geometric_mean(speed_ups_)));
+    return cli::print(
+        fmt::format("Geometric mean: speed-up {:.2f}x", internal::geometric_mean(speed_ups_)));
   cli::print(fmt::format("Geometric mean: speed-up {:.2f}x, share of copy {:.3f} (worst {:.2f})",
-                         geometric_mean(speed_ups_), geometric_mean(shares_),
+                         internal::geometric_mean(speed_ups_), internal::geometric_mean(shares_),
                          std::ranges::min(shares_)));
 }
 

@@ -116,7 +116,7 @@ void PastSuite::check_files(std::vector<std::string> files) const {
   std::erase_if(files, [&](const std::string& file) { return !tree_.leads_out(file); });
   std::vector<std::string> shared;
   for (const std::string& file : files) {
-    const std::string today = real_path(file);
+    const std::string today = std::filesystem::weakly_canonical(std::filesystem::absolute(file));
     if (tree_.has_changed(today)) {
       reject(
           "a link or an absolute path leads to today's {}, which has changed; name it by a "

@@ -34,9 +34,8 @@ const char* objection_to(const CpuOpState* state, const void* input, const void*
   if (state == nullptr) return "the op has not been configured";
   if (input == nullptr || output == nullptr) return "a buffer is null";
   const uintptr_t apart = reinterpret_cast<uintptr_t>(output) - reinterpret_cast<uintptr_t>(input);
-  return apart + state->overlap_shift < state->overlap_range
-             ? "the input and the output overlap"
-             : nullptr;
+  return apart + state->overlap_shift < state->overlap_range ? "the input and the output overlap"
+                                                             : nullptr;
 }
 
 [[gnu::cold, gnu::noinline]] Status refusal(const char* objection) {

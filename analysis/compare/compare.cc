@@ -213,7 +213,8 @@ class Comparer {
     finding.verdict = Verdict::kTooFewSamples;
     finding.is_unsettled = finding.gates && shift.value - least_ >= std::log(kLargeExcess);
     finding.has_other_bits = has_other_bits(old, now);
-    if (finding.has_other_bits) finding.notes.emplace_back("its output is not the same in every bit");
+    if (finding.has_other_bits)
+      finding.notes.emplace_back("its output is not the same in every bit");
     if (now.role != Role::kCopy && !old.launch.empty() && !now.launch.empty() &&
         old.launch != now.launch) {
       const auto described = [](const Benchmark& side) {

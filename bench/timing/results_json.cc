@@ -97,8 +97,9 @@ std::string complete_results(const std::string& text, const std::vector<CasePtr>
   Json rows = Json::array();
   std::map<std::string, CaseHashes> hashes;
   for (const CasePtr& one : cases) {
-    hashes[one->config_id] = {
-        one->case_hash, one->files() != nullptr ? one->source_hash(record.context.device.backend) : ""};
+    hashes[one->config_id] = {one->case_hash, one->files() != nullptr
+                                                  ? one->source_hash(record.context.device.backend)
+                                                  : ""};
   }
   for (Json& row : results["benchmarks"]) add_rows(rows, std::move(row), hashes, record, form);
   // The context first, and a row to a line, so that a history stays small and can be read.

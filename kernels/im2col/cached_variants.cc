@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "kernels/im2col/cached_simd.h"
+#include "kernels/op/elements.h"
 
 namespace lwstune::internal {
 namespace {
@@ -85,9 +86,10 @@ CpuPlan padded_plan(const Im2ColGeometry& g) {
   return plan;
 }
 
-bool is_mostly_edges(const Im2ColGeometry& g) {
+// A window at an edge takes several moves for each slice, which matters if they are short.
+bool has_costly_edges(const Im2ColGeometry& g) {
   const auto [first, last] = g.x.inner_positions();
-  return 4 * (last - first) < 3 * g.x.out;
+  return pixel_bytes(g) < 64 && 8 * (last - first) < 7 * g.x.out;
 }
 
 bool has_columns(const Im2ColGeometry& g) {
@@ -193,7 +195,7 @@ void add_cached_window_variants(CpuSpace& space, const Im2ColGeometry& g) {
     add_plain(space, "slices", fits && suits, [g] { return slices_plan(g); });
     if (g.nhwc && g.x.cover(g.x.out) <= kLongestLine && g.y.cover(g.y.out) <= kLongestLine &&
         padded_geometry(g).in_span <= kLargestPaddedImage) {
-      add_plain(space, "padded", fits && is_mostly_edges(g), [g] { return padded_plan(g); });
+      add_plain(space, "padded", fits && has_costly_edges(g), [g] { return padded_plan(g); });
     }
   }
 }

@@ -209,8 +209,9 @@ TEST(Compare, ListsWhatCameAndWentAndWhatChanged) {
   EXPECT_EQ(found.outcome, Outcome::kNoVerdict);
   EXPECT_EQ(compare_results(base, fresh, {.allow_other_device = true}).outcome,
             Outcome::kRegression);
-  EXPECT_EQ(compare_results(base, fresh, {.allow_missing = true, .allow_other_device = true}).outcome,
-            Outcome::kPassed);
+  EXPECT_EQ(
+      compare_results(base, fresh, {.allow_missing = true, .allow_other_device = true}).outcome,
+      Outcome::kPassed);
 }
 
 TEST(Compare, NothingInCommonIsAnError) {

@@ -26,7 +26,9 @@ class Verdicts(RepositoryTest):
         (row,) = self.gate("--allow-changed-output").values()
         self.assertIn("the output changed", row["notes"][0])
 
-    def test_rounding_is_no_change(self):
+    def test_rounding_within_the_tolerance_is_no_change(self):
+        self.suite({**CASE, "tolerance": 1e-5}, name=self.SUITE)
+        self.commit()
         self.kernel("x[i] / 3 * 3 * FACTOR")
         self.gate()
 
@@ -36,12 +38,13 @@ class Verdicts(RepositoryTest):
         self.kernel("-x[i]")
         self.assertEqual(self.verdict(code=1), "output changed")
 
-    def test_nor_does_a_wider_tolerance_or_an_output_that_is_no_longer_checked(self):
+    def test_nor_does_a_wider_tolerance_or_a_shorter_output(self):
         self.kernel("1.01f * FACTOR * x[i]")
         self.suite({**CASE, "tolerance": 0.1}, name=self.SUITE)
         self.assertEqual(self.verdict(code=1), "output changed")
-        self.kernel("FACTOR * x[i / 2]")
-        self.suite({**CASE, "args": [buffer("in"), buffer("out", "s32")]}, name=self.SUITE)
+        self.kernel()
+        half = {"global": ["N / 2"], "args": [buffer("in"), buffer("out", count="N / 2")]}
+        self.suite(CASE | half, name=self.SUITE)
         self.assertEqual(self.verdict(code=1), "output changed")
 
     def test_a_case_that_is_gone_fails_unless_that_is_allowed(self):

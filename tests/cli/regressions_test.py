@@ -119,7 +119,7 @@ class Compare(CliTest):
 
     def test_junit(self):
         suite = ElementTree.fromstring(self.compare("junit")).find("testsuite")
-        self.assertEqual((suite.get("tests"), suite.get("failures")), ("4", "1"))
+        self.assertEqual((suite.get("tests"), suite.get("failures")), ("4", "2"))
         self.assertIn("<img src=x", suite.find("testcase[failure]").get("name"))
 
     def test_markdown_keeps_a_name_in_one_code_span_of_one_cell(self):
