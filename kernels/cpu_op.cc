@@ -50,9 +50,10 @@ void run_units(const CpuOpState& state, const void* input, void* output, int64_t
 
 [[gnu::noinline]] void run_on_threads(const CpuOpState& state, const void* input, void* output,
                                       const ThreadPool& pool) {
-  Access::threads(pool).for_each_tile(
-      state.plan.units, state.tile_units, state.threads,
-      [&](int64_t begin, int64_t end) { run_units(state, input, output, begin, end); });
+  Access::threads(pool).for_each_tile(state.plan.units, state.tile_units, state.threads,
+                                      [&state, input, output](int64_t begin, int64_t end) {
+                                        run_units(state, input, output, begin, end);
+                                      });
 }
 
 }  // namespace

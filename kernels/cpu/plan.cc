@@ -48,7 +48,12 @@ CpuSpace with_scheduling(CpuSpace space, int64_t out_bytes) {
   // copying 100 KiB with 4 cores, and 250 with 16.
   const int64_t worth_threads = (128 + 16 * counts.back()) * kKiB;
   const int64_t threads = out_bytes < worth_threads ? 1 : counts.back();
-  const int64_t even_tile = std::max(tiles.front(), out_bytes / kKiB / threads / 8);
+  // Handing out tiles would cost a short share more than it could save.
+  constexpr int64_t kLongestWholeShare = 256;
+  const int64_t share = out_bytes / kKiB / threads;
+  const int64_t even_tile = threads > 1 && share < kLongestWholeShare
+                                ? kLongestWholeShare
+                                : std::max(tiles.front(), share / 8);
   for (CpuVariant& variant : space) {
     variant.knobs.push_back({"threads", counts});
     variant.knobs.push_back({"tile_kib", tiles});
@@ -66,8 +71,9 @@ std::vector<LaunchConfig> cpu_candidates(const CpuSpace& space, int64_t out_byte
       const int64_t threads = params.at("threads");
       const int64_t tile = params.at("tile_kib");
       // One thread takes all of the work at once, so its tile makes no difference.
+      // Nor does one beyond the first that holds a thread's whole share.
       const bool useful = threads == 1 ? tile == variant.preferred.params.at("tile_kib")
-                                       : ceil_div(out_bytes, tile * kKiB) >= threads;
+                                       : out_bytes / threads > tile * kKiB / 4;
       if (useful && params != variant.preferred.params) {
         candidates.push_back({variant.preferred.variant, params});
       }

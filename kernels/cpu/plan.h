@@ -55,7 +55,7 @@ std::vector<int64_t> thread_counts();
 // Gives every variant the knobs `threads` and `tile_kib`, the output that a thread takes at a time.
 CpuSpace with_scheduling(CpuSpace space, int64_t out_bytes);
 
-// The default first. Tiles that leave a thread without work are left out.
+// The default first. Tiles that make no difference are left out.
 std::vector<LaunchConfig> cpu_candidates(const CpuSpace& space, int64_t out_bytes);
 
 }  // namespace lwstune::internal

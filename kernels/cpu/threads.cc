@@ -35,12 +35,15 @@ void Threads::run(Call call, const void* body, int64_t units, int64_t tile, int6
       }
     }
   };
-  pthreadpool_parallelize_1d(
-      pool_,
+  run_tasks(
       [](void* task, size_t own) {
         (*static_cast<decltype(take_tiles)*>(task))(static_cast<int64_t>(own));
       },
-      &take_tiles, threads, 0);
+      &take_tiles, threads);
+}
+
+void Threads::run_tasks(void (*task)(void*, size_t), void* job, int64_t count) const {
+  pthreadpool_parallelize_1d(pool_, task, job, count, 0);
 }
 
 }  // namespace lwstune::internal

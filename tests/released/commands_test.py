@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 import signal
+import subprocess
 import unittest
 from pathlib import Path
 
@@ -60,8 +61,13 @@ class CommandsTest(ReleaseTest):
 
     def launch(self, call):
         usual = dict(self.env)
+        if call.get("commit"):
+            git = ["git", "-c", "user.name=test", "-c", "user.email=test@localhost"]
+            for step in ("init -q", "add .", "commit -q -m all"):
+                subprocess.run([*git, *step.split()], cwd=self.folder, check=True)
         if call.get("fake") is not False:
             self.use_fake(**call.get("fake", {}))
+        if call.get("fake") is not False and not call.get("commit"):
             # With no ssh to be found, a call for a board ends once its flags have been taken.
             self.env["PATH"] = str(self.folder)
         for name, value in call.get("env", {}).items():

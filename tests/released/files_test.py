@@ -19,6 +19,7 @@ PRESENT_SOURCES = {sha256(path) for path in SOURCE_FILES}
 SUITES = {
     "captured": "suites/captured/suite.json",
     "cpu": "suites/ops.json",
+    "ranged": "suites/own/ranged.json",
     "pocl": "suites/ops.json suites/own/suite.json suites/own/forms.json suites/own/t1.json",
     "h100-examples": " ".join(f"suites/examples/{k}.json" for k in ("matmul", "saxpy", "stencil")),
     "h100-large": "suites/large.json",
@@ -43,9 +44,11 @@ def launch_text(entry):
     return " ".join(words)
 
 
-def as_version_2(entry):
+def as_version_2(entry, version):
     """What docs/files.md says becomes of an entry, worked out apart from the migration."""
     entry = json.loads(json.dumps(entry))
+    if version == 2:
+        return entry
     entry.pop("places_for", None)
     if "device_version" in entry:
         entry["device_version"] = entry["device_version"]["text"]
@@ -81,6 +84,7 @@ class FilesTest(ReleaseTest):
     def setUp(self):
         super().setUp()
         self.sources = self.load("sources.json")
+        self.version = self.load("databases/fake.json")["version"]
         # A file that is missing from the test's data would pass for a changed one.
         pinned = {path for ops in self.sources.values() for op in ops.values() for path in op}
         self.assertLessEqual(pinned, {str(path.relative_to(ROOT)) for path in SOURCE_FILES})
@@ -109,8 +113,11 @@ class FilesTest(ReleaseTest):
         return document
 
     def assert_migrated(self, new, old):
+        if old["version"] == 2:
+            self.assert_holds(new, old)
+            return
         for before, after in zip(old["devices"], new["devices"], strict=True):
-            entries = {key: as_version_2(one) for key, one in before["entries"].items()}
+            entries = {key: as_version_2(one, 1) for key, one in before["entries"].items()}
             rest = {key: value for key, value in before.items() if key != "searches"}
             self.assert_holds(after, rest | {"entries": entries})
             for config_id, search in before.get("searches", {}).items():
@@ -143,16 +150,19 @@ class FilesTest(ReleaseTest):
             for record in self.document(name)["devices"]:
                 yield name, record
 
-    def move_to(self, record, device, version=None):
+    def move_to(self, name, record, device, version=None):
         """Writes db.json, with the record as if a device of this machine had been tuned."""
         for entry in record["entries"].values():
             entry.pop("device_version", None)
             if version:
-                entry["device_version"] = {"date": entry["date"], "text": version}
+                dated = {"date": entry["date"], "text": version}
+                entry["device_version"] = dated if self.version == 1 else version
+        for selector in record.get("selectors", {}).values():
+            selector.pop("device_version", None)
         present = json.loads(self.lwstune("devices", "--json").stdout)
         (found,) = [one for one in present if one["device"] == device]
         record = record | {field: found[field] for field in DEVICE_FIELDS}
-        document = {**self.load("databases/fake.json"), "devices": [record]}
+        document = {**self.load(name), "devices": [record]}
         self.write("db.json", json.dumps(document))
 
 
@@ -168,7 +178,7 @@ class Databases(FilesTest):
         for name in self.stored("databases/*.json"):
             self.lwstune("db", "merge", name, "--out", name)
             self.assert_migrated(self.load(name), self.document(name))
-            for old in self.stored(name + "*"):
+            for old in self.stored(name + "*") if self.version == 1 else []:
                 kept = self.folder / old.replace(".json", ".json.v1")
                 self.assertEqual(sha256(kept), sha256(self.release / old), old)
 
@@ -215,7 +225,7 @@ class Databases(FilesTest):
                     entry["params"]["threads"] = 1
                 elif entry["lws"]:
                     entry["lws"][0] = min(entry["lws"][0], 256)
-            self.move_to(record, "cpu" if backend == "cpu" else "cl:0")
+            self.move_to(name, record, "cpu" if backend == "cpu" else "cl:0")
             answers = subprocess.check_output(
                 [ROOT / "tests/released/configure", self.folder / "db.json", backend],
                 input="".join(map(case_line, entries)),
@@ -228,7 +238,7 @@ class Databases(FilesTest):
     def test_stored_winners_give_the_right_output(self):
         for name, device in (("cpu", "cpu"), ("pocl", "cl:0")):
             (record,) = self.document(f"databases/{name}.json")["devices"]
-            self.move_to(record, device)
+            self.move_to(f"databases/{name}.json", record, device)
             flags = f"--db db.json --device {device} --cores all --processes 1 --out out.json"
             flags += " --benchmark_filter=/tuned --benchmark_min_time=0.0001"
             self.lwstune("bench", *self.suites_of(name), *flags.split())
@@ -251,7 +261,7 @@ class Databases(FilesTest):
             if not kept:
                 continue
             with self.subTest(name):
-                self.move_to(record, device)
+                self.move_to(f"databases/{name}.json", record, device)
                 before = self.load("db.json")
                 # An empty sysfs, since cores of two sizes are told apart.
                 self.write("sys/devices/system/cpu/online", "")
@@ -271,7 +281,7 @@ class Databases(FilesTest):
         (record,) = self.document("databases/captured.json")["devices"]
         self.lwstune("tune", SUITES["captured"], "--db", "db.json", "--mode", "rapid")
         (tuned_here,) = self.entries().values()
-        self.move_to(record, "cl:0", tuned_here["device_version"])
+        self.move_to("databases/captured.json", record, "cl:0", tuned_here["device_version"])
         done = self.lwstune("apply", "--db", "db.json", "--", "python3", "suites/program.py")
         self.assertRegex(done.stderr, r"\b1 hit")
 
@@ -301,14 +311,19 @@ class Resuming(FilesTest):
                 for config_id, entry in record["entries"].items():
                     if entry["finished"] and self.is_unchanged("opencl", config_id):
                         self.assert_holds(
-                            after["entries"][config_id], as_version_2(entry), config_id
+                            after["entries"][config_id],
+                            as_version_2(entry, self.version),
+                            config_id,
                         )
 
     def assert_not_repeated(self, config_id, search):
         size = config_id.split("_")[2]
         lines = set(re.findall(rf"launch (.*) bytes={size}\n", self.read("log")))
         launched = [set(line.lower().split()) for line in lines]
-        tried = [set((key if "lws" in key else key + " lws=0").split()) for key in search["ratios"]]
+        timed = search.get("ratios") or [
+            key for key, row in labelled_rows(search, "trials").items() if "ratio" in row
+        ]
+        tried = [set((key if "lws" in key else key + " lws=0").split()) for key in timed]
         again = [words for words in tried if any(words <= launch for launch in launched)]
         self.assertTrue(launched)
         # The default and the finalists may be timed again.
@@ -341,7 +356,8 @@ class Results(FilesTest):
             if own[0].get("error_occurred")
         }
         found = self.compare(name, name, code=int("failed" in untimed.values()))
-        self.assertEqual(found.keys(), rows.keys())
+        whole = {f"program/{part}" for part in ("wall", "builds", "transfers")}
+        self.assertEqual(found.keys(), rows.keys() | (whole if "runs" in document else set()))
         for benchmark, verdict in untimed.items():
             self.assertEqual(found[benchmark]["verdict"], verdict, benchmark)
             del rows[benchmark]

@@ -25,9 +25,9 @@ FOR_PROGRAMS = {"PYTHONPATH": str(TREE / "tests/capture"), "PYTHONDONTWRITEBYTEC
 # The files under kernels/ that the kernels are made of. All ops but im2col have only these.
 SHARED_SOURCES = {
     "opencl": ["opencl/*.cl", "permute/*.cl"],
-    "cpu": ["cpu/*-inl.h", "permute/simd.cc"],
+    "cpu": ["cpu/*-inl.h", "cpu/*simd.cc", "permute/*simd.cc"],
 }
-IM2COL_SOURCES = {"opencl": ["im2col/*.cl"], "cpu": ["im2col/simd.cc"]}
+IM2COL_SOURCES = {"opencl": ["im2col/*.cl"], "cpu": ["im2col/*simd.cc", "im2col/*-inl.h"]}
 
 MEASURED = {
     "h100-large": "nvidia-h100/large",
@@ -75,6 +75,10 @@ def write_databases():
     # On one core, so that the winners are legal on any machine.
     core = min(os.sched_getaffinity(0))
     lwstune(f"tune suites/ops.json --db databases/cpu.json --device cpu --cores {core}")
+    lwstune("tune suites/own/total.json --db databases/function.json --mode rapid")
+    ranged = "suites/own/ranged.json"
+    lwstune(f"tune {ranged} --db databases/ranged.json --mode rapid --max-builds 1 --device cl:0")
+    lwstune(f"db prune databases/ranged.json --suite {ranged} --for-shipping --out shipped.json")
     for name in ("acl_plain", "acl_with_header"):
         shutil.copy(TREE / f"tests/data/{name}.csv", "imported")
         lwstune(f"db import imported/{name}.csv --db databases/{name}.json")
@@ -114,7 +118,7 @@ def write_killed(scratch):
     # The last case is slow enough for a checkpoint.
     fake = {"sleep": True, "rules": [{"when": ["bytes=16384"], "ns": 50_000_000}]}
     process = start(f"tune suites/flatten.json {tune}", fake)
-    stop(process, signal.SIGKILL, Path(f"{database}.journal"), '"ratios"')
+    stop(process, signal.SIGKILL, Path(f"{database}.journal"), '"trials"')
 
 
 def write_results():
