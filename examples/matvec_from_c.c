@@ -6,7 +6,7 @@
  * With -DWITH_TUNED_HEADER it needs neither the library nor the database:
  *
  *   lwstune db export tuning.json --format c --out tuned.h
- *   cc -DWITH_TUNED_HEADER -I. examples/matvec_from_c.c -lOpenCL -o matvec_from_header
+ *   cc -DWITH_TUNED_HEADER -I. examples/matvec_from_c.c -l:libOpenCL.so.1 -o matvec_from_header
  *   matvec_from_header examples/kernels/matvec.cl 100 333
  */
 
