@@ -60,5 +60,6 @@ runs:
         INPUT_AGAINST: ${{ inputs.against }}
         INPUT_ARGS: ${{ inputs.args }}
         INPUT_LABEL: ${{ inputs.label }}
+        INPUT_WORKING_DIRECTORY: ${{ inputs.working-directory }}
         INPUT_TOKEN: ${{ inputs.token }}
       run: python3 -B "$GITHUB_ACTION_PATH/packaging/action/gate.py"

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <filesystem>
+#include <iterator>
 
 #include "analysis/against/bench_binary.h"
 #include "analysis/compare/turns.h"
@@ -294,7 +295,9 @@ class BenchCommand {
                             if (!out_.empty()) publish(record, out_);
                             report_benchmarks(job_.cases, record, false);
                           }};
-    return flags_.verdict.give(gate.judge(job_));
+    RunComparison comparison = gate.judge(job_);
+    std::ranges::copy(past->warnings(), std::back_inserter(comparison.warnings));
+    return flags_.verdict.give(comparison);
   }
 
   const BenchFlags& flags_;

@@ -9,7 +9,6 @@
 #include "analysis/git/checkout.h"
 #include "base/read_text.h"
 #include "base/text.h"
-#include "cli/output.h"
 #include "runtime/database/store.h"
 
 namespace lwstune::cli {
@@ -39,11 +38,14 @@ std::set<std::string> ids_of(const std::vector<CasePtr>& cases) {
 PastSuite::PastSuite(const std::string& revision, const WorkOptions& work, const Job& today)
     : tree_(checkout_of(work, today), revision) {
   version_.working_folder = tree_.enter(".");
-  in_context("at commit " + commit(), [&] {
+  const std::string gaps = warnings_.empty() ? "" : " (" + join(warnings_, "; ") + ")";
+  in_context("at commit " + commit() + gaps, [&] {
     if (const std::string& database = today.suite.database; !database.empty()) {
-      version_.database = database.starts_with("/proc/") ? database : tree_.place_of(database);
+      version_.database =
+          database.starts_with("/proc/") ? database : tree_.place_of(name_then(database));
       if (file_size(version_.database) < 0) {
-        say(fmt::format("note: commit {} has no {}, so it runs untuned", commit(), database));
+        warnings_.push_back(
+            fmt::format("commit {} has no {}, so it runs untuned", commit(), database));
         version_.database.clear();
       } else {
         in_context(database, [&] { load_document(version_.database); });
@@ -51,6 +53,10 @@ PastSuite::PastSuite(const std::string& revision, const WorkOptions& work, const
     }
     select(work, today);
   });
+}
+
+std::string PastSuite::name_then(const std::string& file) {
+  return file_size(tree_.place_of(file)) < 0 ? tree_.former_name(file) : file;
 }
 
 // A relative path stays as it is, so that messages have the user's own names.
@@ -85,10 +91,11 @@ void PastSuite::select(const WorkOptions& work, const Job& today) {
       selection.suites.push_back(suite);
     } else if (is_special_file(suite)) {
       reject("{}: a pipe has no past; name a file", suite);
-    } else if (file_size(tree_.place_of(suite)) < 0) {
-      say(fmt::format("note: commit {} has no {}, so its cases are new", commit(), suite));
+    } else if (const std::string name = name_then(suite); file_size(tree_.place_of(name)) < 0) {
+      warnings_.push_back(
+          fmt::format("commit {} has no {}, so its cases are new", commit(), suite));
     } else {
-      selection.suites.push_back(past_path(suite));
+      selection.suites.push_back(past_path(name));
     }
   }
   if (selection.suites.empty())
@@ -111,36 +118,40 @@ void PastSuite::select(const WorkOptions& work, const Job& today) {
   check_files(std::move(files));
 }
 
-void PastSuite::check_files(std::vector<std::string> files) const {
+void PastSuite::check_files(std::vector<std::string> files) {
   constexpr size_t kMostNamed = 5;
-  std::erase_if(files, [&](const std::string& file) { return !tree_.leads_out(file); });
-  std::vector<std::string> shared;
+  const auto whole = [](const std::string& file) {
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(file)).string();
+  };
   for (const std::string& file : files) {
-    const std::string today = std::filesystem::weakly_canonical(std::filesystem::absolute(file));
-    if (tree_.has_changed(today)) {
+    if (!file.ends_with(".so") || tree_.leads_out(file)) continue;
+    // A process loads a library of one name once.
+    const std::string today = boost::replace_first_copy(whole(file), tree_.past_top(), tree_.top());
+    if (file_size(today) >= 0 && tree_.has_changed(today)) {
+      reject(
+          "{} has changed, and both sides' functions would get one version of it; link it "
+          "statically, or compare two runs",
+          today);
+    }
+  }
+  std::erase_if(files, [&](const std::string& file) { return !tree_.leads_out(file); });
+  for (std::string& file : files) {
+    file = whole(file);
+    if (tree_.has_changed(file)) {
       reject(
           "a link or an absolute path leads to today's {}, which has changed; name it by a "
           "relative path",
-          today);
+          file);
     }
-    if (today.starts_with(tree_.top() + "/"))
-      shared.push_back(today.substr(tree_.top().size() + 1));
+    file = std::filesystem::path(file).lexically_relative(tree_.top());
   }
-  if (!shared.empty()) {
-    const size_t named = std::min(shared.size(), kMostNamed);
-    say(fmt::format(
-        "note: both sides use today's {}{}, which git does not track",
-        join(std::span(shared).first(named), ", "),
-        named < shared.size() ? fmt::format(" and {} more", shared.size() - named) : ""));
-  }
-  // A process loads a library of one name once.
-  if (std::ranges::none_of(version_.cases, &Case::is_function)) return;
-  if (const std::vector<std::string> changed = tree_.changed_libraries(); !changed.empty()) {
-    reject(
-        "{} has changed, and both sides' functions would get one version of it; link it "
-        "statically, or compare two runs",
-        changed.front());
-  }
+  if (files.empty()) return;
+  const size_t named = std::min(files.size(), kMostNamed);
+  warnings_.push_back(
+      fmt::format("both sides use today's {}{}, which this repository does not track, so a change "
+                  "there is not seen",
+                  join(std::span(files).first(named), ", "),
+                  named < files.size() ? fmt::format(" and {} more", files.size() - named) : ""));
 }
 
 }  // namespace lwstune::cli

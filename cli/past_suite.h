@@ -14,15 +14,19 @@ class PastSuite {
   // Its files last as long as this object.
   const internal::PastVersion& version() const { return version_; }
   std::string commit() const { return tree_.commit(); }
+  // What a reader of the verdict should know of it.
+  const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:
+  std::string name_then(const std::string& file);
   std::string past_path(const std::string& file);
   void move_absolute_paths(const std::string& suite) const;
   void select(const WorkOptions& work, const internal::Job& today);
-  void check_files(std::vector<std::string> files) const;
+  void check_files(std::vector<std::string> files);
 
   internal::PastTree tree_;
   internal::PastVersion version_;
+  std::vector<std::string> warnings_ = tree_.gaps();
 };
 
 }  // namespace lwstune::cli

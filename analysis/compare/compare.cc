@@ -199,6 +199,7 @@ class Comparer {
           !options_.allow_missing && finding.gates && old && old->state != State::kSkipped;
       finding.notes.push_back(now.reason);
     } else if (old && old->state != State::kTimed) {
+      finding.has_failed_base = options_.in_turns && finding.gates && old->state == State::kFailed;
       finding.notes.push_back("the base has no time for it: " + old->reason);
     } else if (old) {
       add_pair(*old, now, finding);

@@ -59,11 +59,12 @@ struct Finding {
   double ratio = 0;
   double low = 0;
   double high = 0;
-  double machine_ratio = 0;     // of the copy, where that was allowed for
-  bool is_missed = false;       // it has vanished or is now skipped, and that is not allowed
-  bool is_unsettled = false;    // it looks far slower, but its samples do not prove that
-  bool has_other_bits = false;  // an edit has changed its output, perhaps only by rounding
-  bool is_in_doubt = false;     // more samples might yet move it into or out of "slower"
+  double machine_ratio = 0;      // of the copy, where that was allowed for
+  bool is_missed = false;        // it has vanished or is now skipped, and that is not allowed
+  bool is_unsettled = false;     // it looks far slower, but its samples do not prove that
+  bool has_other_bits = false;   // an edit has changed its output, perhaps only by rounding
+  bool has_failed_base = false;  // in this run, so that there is nothing to hold it against
+  bool is_in_doubt = false;      // more samples might yet move it into or out of "slower"
   std::optional<Remedy> remedy{};
   std::vector<std::string> notes{};
 

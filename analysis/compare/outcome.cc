@@ -26,6 +26,10 @@ void decide_outcome(RunComparison& comparison, bool has_judged, const std::strin
     comparison.why_no_verdict =
         "an edit has changed an output; bench --against-commit tells that from rounding, and "
         "--allow-changed-output accepts it";
+  } else if (!comparison.options.allow_known_failures &&
+             std::ranges::any_of(findings, &Finding::has_failed_base)) {
+    comparison.why_no_verdict =
+        "a benchmark fails in the base; --allow-known-failures passes it unseen";
   } else if (!has_judged) {
     comparison.why_no_verdict = "no benchmark has two samples on each side";
   }

@@ -70,12 +70,11 @@ void PastTree::write_files(const std::string& checkout, const std::string& commi
     std::string_view entry = take_until(rest, '\0');
     const std::vector<std::string_view> fields = split(take_until(entry, '\t'), " ");
     const std::string path = fs::path(checkout) / entry;
-    if (entry.ends_with(".so") || entry.find(".so.") != std::string_view::npos)
-      libraries_.push_back(path);
-    if (fields.at(0) == "160000" && is_there(path + "/.git")) {
-      in_context("its submodule",
-                 [&] { write_files(path, resolve_revision(path, std::string(fields.at(1)))); });
-    }
+    if (fields.at(0) != "160000" || !is_there(path + "/.git")) continue;
+    // It stays empty, which matters only to a suite that needs it.
+    const Status written =
+        to_status([&] { write_files(path, resolve_revision(path, std::string(fields.at(1)))); });
+    if (!written.ok()) gaps_.push_back("the submodule " + written.message());
   }
   const std::string others = ask_git(checkout, {"ls-files", "--others", "--directory", "-z"});
   for (std::string_view rest = others; !rest.empty();) {
@@ -133,12 +132,16 @@ bool PastTree::has_changed(const std::string& path) const {
   return is_there(then) && !leads_out(then) && differ(today, then);
 }
 
-std::vector<std::string> PastTree::changed_libraries() const {
-  std::vector<std::string> changed = libraries_;
-  std::erase_if(changed, [&](const std::string& path) {
-    return !fs::is_regular_file(path) || !has_changed(path);
-  });
-  return changed;
+std::string PastTree::former_name(const std::string& file) const {
+  const fs::path today = fs::weakly_canonical(fs::absolute(file));
+  const std::string renames = ask_git(
+      top_, {"diff-index", "--find-renames", "--diff-filter=R", "--name-status", "-z", commit_});
+  for (std::string_view rest = renames; !rest.empty();) {
+    take_until(rest, '\0');
+    const fs::path then = fs::path(top_) / take_until(rest, '\0');
+    if (fs::path(top_) / take_until(rest, '\0') == today) return then;
+  }
+  return file;
 }
 
 }  // namespace lwstune::internal::inline analysis

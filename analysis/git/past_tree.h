@@ -30,8 +30,10 @@ class PastTree {
   bool leads_out(const std::string& path) const;
   // Whether that file is one that the commit had with other contents.
   bool has_changed(const std::string& path) const;
-  // The names of the commit's shared libraries that differ today.
-  std::vector<std::string> changed_libraries() const;
+  // What the commit called a file that git sees as renamed. Otherwise its own name.
+  std::string former_name(const std::string& file) const;
+  // What could not be written, and why.
+  const std::vector<std::string>& gaps() const { return gaps_; }
 
  private:
   void write_files(const std::string& checkout, const std::string& commit);
@@ -42,7 +44,7 @@ class PastTree {
   std::string commit_;
   TemporaryFolder folder_;
   std::string root_;
-  std::vector<std::string> libraries_;
+  std::vector<std::string> gaps_;
 };
 
 }  // namespace lwstune::internal::inline analysis

@@ -117,10 +117,8 @@ class SuiteTimer {
 
   void compare_outputs(RemoteWorkload& workload, const Case& now, const CasePtr& past,
                        const std::vector<LaunchConfig>& launches) {
-    // Each has then been held against the same reference already.
-    const std::string& backend = context_.device.backend;
-    if (now.case_hash == past->case_hash && now.source_hash(backend) == past->source_hash(backend))
-      return;
+    // Both have been held against the op's own reference.
+    if (now.files() == nullptr) return;
     go_to(workload, true);
     std::string change;
     const Status status = to_status([&] {

@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from base_commit import NoBase, base_commit
+from base_commit import NoBase, base_commit, fetch_submodules
 from comment import Comment
 
 OUTCOMES = {0: "passed", 1: "regression", 4: "no verdict"}
@@ -32,7 +32,8 @@ class Verdict:
 
     @property
     def outcome(self) -> str:
-        return OUTCOMES.get(self.code, "error") if self.markdown else "error"
+        # A shard without cases passes, and prints nothing.
+        return OUTCOMES.get(self.code, "error") if self.markdown or self.code == 0 else "error"
 
 
 def given(name: str) -> str:
@@ -56,8 +57,10 @@ def bench_command(event: dict[str, Any]) -> list[str]:
         more = shlex.split(given("ARGS"))
     except ValueError as error:
         raise ValueError(f"the input 'args': {error}") from error
+    base = base_commit(event, given("AGAINST"))
+    fetch_submodules(base)
     files = [f"./{suite}" if suite.startswith("-") else suite for suite in suites()]
-    flags = [f"--against-commit={base_commit(event, given('AGAINST'))}", "--format=markdown"]
+    flags = [f"--against-commit={base}", "--format=markdown"]
     if given("DB"):
         flags.append(f"--db={given('DB')}")
     return [given("PROGRAM"), "bench", *files, *flags, *more]
@@ -97,14 +100,15 @@ def report(verdict: Verdict) -> str:
     shown = [as_code(" ".join(name.split())[:LONGEST_LINE], " ") for name in names if name]
     title = "**lwstune:** " + ", ".join(shown[:5]) + (", ..." if shown[5:] else "")
     if verdict.outcome != "error":
-        return f"{title}\n\n{verdict.markdown}"
+        return f"{title}\n\n{verdict.markdown or 'There were no cases.'}"
     return f"{title}\n\n### The gate could not run\n\nThe job's log has the cause.\n"
 
 
 def update_comment(event: dict[str, Any], verdict: Verdict) -> None:
     if "pull_request" not in event or not given("TOKEN"):
         return
-    key = hashlib.sha256(json.dumps([given("LABEL"), suites()]).encode()).hexdigest()[:16]
+    job = [given("LABEL"), given("WORKING_DIRECTORY"), given("DB"), suites()]
+    key = hashlib.sha256(json.dumps(job).encode()).hexdigest()[:16]
     comment = Comment(
         os.environ["GITHUB_API_URL"],
         given("TOKEN"),

@@ -1,6 +1,8 @@
 #include "spec/kernel/kernel_program.h"
 
+#include <algorithm>
 #include <filesystem>
+#include <iterator>
 
 #include "base/files.h"
 #include "spec/kernel/fields.h"
@@ -17,8 +19,34 @@ bool is_of_function(const Json& item) {
   return item.contains("function") || as_list(member(item, "stages"))[0].contains("function");
 }
 
+std::vector<std::string> libraries_in(const std::vector<std::string>& words) {
+  const auto values_of = [&](std::string_view flag) {
+    std::vector<std::string> values;
+    for (size_t i = 0; i < words.size(); ++i) {
+      if (words[i].starts_with(flag))
+        values.push_back(words[i] == flag && i + 1 < words.size() ? words[++i]
+                                                                  : words[i].substr(2));
+    }
+    return values;
+  };
+  std::vector<std::string> files;
+  std::ranges::copy_if(words, std::back_inserter(files), is_library_file);
+  for (const std::string& folder : values_of("-L")) {
+    for (const std::string& name : values_of("-l")) {
+      for (const char* kind : {".so", ".a"})
+        files.push_back(fs::path(folder) /
+                        (name.starts_with(':') ? name.substr(1) : "lib" + name + kind));
+    }
+  }
+  std::erase_if(files, [](const std::string& file) {
+    std::error_code missing;
+    return !fs::is_regular_file(file, missing);
+  });
+  return files;
+}
+
 // With the headers and the libraries that the options name.
-KernelFiles trace_function(const KernelProgram& program) {
+KernelFiles trace_function(KernelProgram& program) {
   std::vector<std::string> paths = program.paths;
   std::vector<std::string> include = program.include;
   std::string libraries;
@@ -32,9 +60,10 @@ KernelFiles trace_function(const KernelProgram& program) {
       if (std::error_code error; fs::exists(named, error))
         (fs::is_directory(named, error) ? include : paths).push_back(named);
     }
-    if (is_library_file(word) && file_size(word) >= 0)
-      libraries += hash_text(read_file(word, INT64_MAX));
   }
+  program.libraries = libraries_in(words);
+  for (const std::string& file : program.libraries)
+    libraries += hash_text(read_file(file, INT64_MAX));
   KernelFiles traced = trace_kernel_source(paths, program.options, include, true);
   if (!libraries.empty()) traced.hash = hash_text(traced.hash + libraries);
   return traced;

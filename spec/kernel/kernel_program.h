@@ -16,8 +16,9 @@ struct KernelProgram {
   std::string text;  // with a #line that names each of the user's files
   std::string own_options;
   std::string hash;
-  std::vector<std::string> files;  // the sources, and what they include
-  std::string build_folder;        // empty where the working folder can do no harm
+  std::vector<std::string> files;      // the sources, and what they include
+  std::vector<std::string> libraries;  // that a function's options name, or find by -L
+  std::string build_folder;            // empty where the working folder can do no harm
 };
 
 // From the fields `source`, `options` and `include`.

@@ -23,7 +23,7 @@ class ActionTest(RepositoryTest):
         self.addCleanup(self.api.close)
         self.env |= {"GITHUB_API_URL": self.api.url, "GITHUB_REPOSITORY": "owner/kernels"}
         self.env["no_proxy"] = "127.0.0.1"
-        self.git("config", "uploadpack.allowAnySHA1InWant", "true")
+        self.env["GIT_ALLOW_PROTOCOL"] = "file"
 
     def pull_request(self, *args, **options):
         """Proposes that kernel, while the base moves on."""
@@ -39,7 +39,8 @@ class ActionTest(RepositoryTest):
     def act(self, event, code, branch="merged", **inputs):
         scratch = Path(self.enterContext(tempfile.TemporaryDirectory()))
         self.workspace = scratch / "workspace"
-        self.git("clone", "--depth=1", "-b", branch, f"file://{self.folder}", self.workspace)
+        shallow = ["--depth=1", "--recurse-submodules", "--shallow-submodules"]
+        self.git("clone", *shallow, "-b", branch, f"file://{self.folder}", self.workspace)
         usual = {"suite": self.SUITE, "args": shlex.join(QUICK)}
         usual["program"] = str(ROOT / "bazel-bin/cli/lwstune")
         job = run_action(ROOT, self.workspace, scratch, self.env, event, usual | inputs)
@@ -76,7 +77,11 @@ class Comments(ActionTest):
         event = self.pull_request("x[i]")
         for label in ("a", "b", "a"):
             self.act(event, 1, label=label, token="personal-token")
-        self.assertEqual(len(self.bodies()), 2)
+        self.act(event, 1, label="a", token="personal-token", **{"working-directory": "./"})
+        self.assertEqual(len(self.bodies()), 3)
+
+    def test_a_shard_without_cases_passes(self):
+        self.assertIn("no cases", self.act(self.pull_request(), 0, args="--shard 2/2").summary)
 
     def test_a_fork_gets_its_verdict(self):
         event = self.pull_request("x[i]")
@@ -130,10 +135,29 @@ class Bases(ActionTest):
         self.assert_base(second, {"before": "0" * 40}, branch="main")
         self.assertEqual(self.api.calls, [])
 
+    def test_a_new_branch_against_where_it_left_the_default_one(self):
+        self.git("checkout", "-b", "new")
+        self.commit(), self.commit()
+        event = {"before": "0" * 40, "repository": {"default_branch": "main"}}
+        self.assert_base(self.first, event, branch="new")
+
+    def test_the_bases_submodules_are_fetched(self):
+        self.git("init", ".git/library")
+        self.write(".git/library/factor.h", "#define FACTOR 2\n")
+        self.commit(folder=".git/library")
+        self.git("rm", "-r", "include")
+        self.git("submodule", "add", f"file://{self.folder}/.git/library", "include")
+        before = self.commit()
+        self.write(".git/library/factor.h", "#define FACTOR 3\n")
+        self.commit(folder=".git/library")
+        self.git("pull", folder="include")
+        self.commit()
+        self.assertIn("output changed", self.act({"before": before}, 1, branch="main").summary)
+
     def test_a_named_commit_is_fetched(self):
         self.git("branch", "stable")
         self.commit(), self.commit()
-        for name in ("origin/stable", "HEAD~2"):
+        for name in ("origin/stable", "HEAD~2", "origin/main~2"):
             inputs = {"against": name, "working-directory": "kernels", "suite": "suite.json\r\n"}
             self.assert_base(self.first, {}, branch="main", **inputs)
 

@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+import subprocess
 import unittest
 
 from harness import BINARY, ROOT, buffer, flatten
@@ -78,6 +79,30 @@ class Verdicts(RepositoryTest):
         self.write("kernels/f.c", text % "& 7")
         self.assertEqual(self.verdict(code=1), "output changed")
 
+    def test_so_is_a_library_that_it_links(self):
+        def archive(step):
+            self.write("h.c", f"int h(int x) {{ return x + {step}; }}")
+            subprocess.run("cc -c h.c && ar r libh.a h.o", shell=True, cwd=self.folder, check=True)
+
+        self.write("kernels/f.c", "int h(int);\nint f(void) { return h(1); }")
+        case = {"source": "f.c", "function": "f", "returns": {"type": "s32"}, "args": []}
+        self.suite({**case, "options": "-L. -lh"}, name=self.SUITE)
+        archive(1)
+        self.commit()
+        self.lwstune("tune", self.SUITE, "--db=db.json")
+        archive(2)
+        self.assertEqual(self.verdict(code=1), "output changed")
+        look_up = ["db", "lookup", "db.json", "f", "--suite", self.SUITE]
+        self.assertIn("stale", self.lwstune(*look_up).stdout)
+
+    def test_a_base_that_fails_gives_no_verdict(self):
+        self.write("kernels/other.cl", "not C")
+        self.suite(CASE, {**CASE, "name": "other", "source": "other.cl"}, name=self.SUITE)
+        self.commit()
+        self.write("kernels/other.cl", self.read("kernels/k.cl"))
+        self.gate(code=4)
+        self.gate("--allow-known-failures")
+
 
 class ThePast(RepositoryTest):
     def assert_header_is_the_pasts(self, header="include/factor.h"):
@@ -113,6 +138,11 @@ class ThePast(RepositoryTest):
         self.commit()
         self.gate()
         self.assertIn("both sides use today's made/factor.h", self.log)
+
+    def test_a_suite_that_was_renamed_has_one(self):
+        self.git("mv", self.SUITE, "kernels/renamed.json")
+        self.SUITE = "kernels/renamed.json"
+        self.assert_header_is_the_pasts()
 
     def test_it_has_its_own_database(self):
         self.use_fake(rules=[{"when": ["splice"], "ns": 1000}])

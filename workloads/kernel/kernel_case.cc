@@ -141,11 +141,13 @@ KernelCase::KernelCase(const Json& item, const ReadOptions& options, std::string
   };
   for (const KernelVariant& variant : parsed.variants) {
     std::ranges::for_each(variant.program.files, add_file);
+    std::ranges::for_each(variant.program.libraries, add_file);
     if (item.contains("variants")) rest += variant.program.hash;
   }
   if (parsed.reference) {
     rest += parsed.reference->program.hash;
     std::ranges::for_each(parsed.reference->program.files, add_file);
+    std::ranges::for_each(parsed.reference->program.libraries, add_file);
   }
   std::string data;
   for (const KernelBuffer& buffer : parsed.buffers) {
