@@ -119,8 +119,9 @@ def update_comment(event: dict[str, Any], verdict: Verdict) -> None:
     try:
         comment.keep(report(verdict), is_news=verdict.outcome != "passed")
     except (OSError, ValueError, http.client.HTTPException) as error:
+        status = getattr(error, "code", "no answer")
         print(
-            f"::warning::lwstune could not write its comment ({getattr(error, 'code', 'no answer')})."
+            f"::warning::lwstune could not write its comment ({status})."
             " That needs 'pull-requests: write', which a fork lacks. The summary has the verdict."
         )
 

@@ -7,11 +7,11 @@ import unittest
 from pathlib import Path
 
 from markdown_it import MarkdownIt
-from mock_api import PERSON, MockApi
-from runner import run_action
 
 from harness import ROOT
+from mock_api import PERSON, MockApi
 from repository import FAR_MORE_TURNS, QUICK, RepositoryTest
+from runner import run_action
 
 HOSTILE = "`` <img src=x> [a](b) @all $(touch ran) ${{ github.token }}\n::warning::obeyed\n# h"
 
