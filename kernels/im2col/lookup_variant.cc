@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/cpu/lookup_simd.h"
+#include "kernels/op/elements.h"
 
 namespace lwstune::internal {
 namespace {

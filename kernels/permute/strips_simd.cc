@@ -72,7 +72,8 @@ class StripWriter {
                plane * strips.planes.out_stride + line * strips.lines.out_stride +
                    column * strips.columns.out_stride,
                std::min(kColumns, strips.columns.extent - column)};
-      if ((column += kColumns) < strips.columns.extent) continue;
+      column += kColumns;
+      if (column < strips.columns.extent) continue;
       column = 0;
       if (++line < strips.lines.extent) continue;
       line = 0;

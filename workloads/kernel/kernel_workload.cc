@@ -136,9 +136,9 @@ class KernelWorkload final : public Workload {
     const BufferLaunch& baseline = bound(binder_.baseline());
     const KernelBinder binder(later, target);
     const BufferLaunch launch = bind_successor(binder, config, binder_, buffers_, backend_);
-    const Trial once = as_trial([&] { return outputs_.check(launch).trial; });
+    Trial once = as_trial([&] { return outputs_.check(launch).trial; });
     if (!once.ok()) return once;
-    const Trial stressed =
+    Trial stressed =
         as_trial([&] { return internal::stress_test(outputs_, launch, kStressSeconds); });
     // A fault that both have is no change.
     if (stressed.ok() ||
