@@ -24,7 +24,7 @@ void add_with_streaming(CpuSpace& space, const std::string& name, bool preferred
                         const std::function<CpuPlan(bool stream)>& plan) {
   CpuSpace both{plain_variant(name, [plan] { return plan(false); }),
                 plain_variant(name + "_stream", [plan] { return plan(true); })};
-  if (out_bytes >= kBeyondCaches) std::swap(both[0], both[1]);
+  if (out_bytes >= kLeastStreamed) std::swap(both[0], both[1]);
   space.insert(preferred ? space.begin() : space.end(), both.begin(), both.end());
 }
 

@@ -29,8 +29,10 @@ CpuPlan plan_of_tables(int64_t units, int64_t unit_bytes, Tables tables, Kernel 
 using CpuVariant = Variant<CpuPlan>;
 using CpuSpace = Variants<CpuPlan>;
 
-// A smaller output may still be in a cache when its consumer reads it, so it is not streamed.
+// From this output on, the kernels that are made for memory are the default.
 constexpr int64_t kBeyondCaches = 12 * kMiB;
+// A smaller output may still be in a cache when its consumer reads it, so it is not streamed.
+constexpr int64_t kLeastStreamed = 16 * kMiB;
 // Within this, prefetching only costs time, and a store may lie across two lines.
 constexpr int64_t kNearestCache = 48 * kKiB;
 

@@ -185,7 +185,7 @@ void add_cached_window_variants(CpuSpace& space, const Im2ColGeometry& g) {
   const bool columns_suit = has_columns(g) && slice_count(g) >= 16;
   if (has_columns(g)) {
     if (column_vector(g) == 64 && g.taps() * g.size % 64 == 0) {
-      add_plain(space, "columns_stream", !fits && g.x.stride == 1,
+      add_plain(space, "columns_stream", g.out_bytes() >= kLeastStreamed && g.x.stride == 1,
                 [g, otherwise = space.front()] { return streamed_columns_plan(g, otherwise); });
     }
     add_plain(space, "columns", fits && columns_suit, [g] { return columns_plan(g, false); });

@@ -110,7 +110,7 @@ bool has_table(const Permutation& p) {
 bool prefers_blocks(const Permutation& p) {
   // A short period leaves no room for blocks.
   if (has_table(p) && p.period() <= 256 && p.run < 8) return false;
-  if (p.bytes >= kBeyondCaches) return true;
+  if (p.bytes >= kLeastStreamed) return true;
   // In a cache, the trip through the buffer pays only for short runs, and a table wins if it needs
   // few loads.
   return p.run < 32 && !(has_table(p) && (p.run > 4 || p.axes.back().extent <= 4));
@@ -127,7 +127,7 @@ void add_blocked_variants(CpuSpace& space, const Permutation& permutation) {
 CpuSpace permute_cpu_space(const Permutation& permutation) {
   CpuSpace space{plain_variant("runs", [permutation] { return runs_plan(permutation, false); })};
   if (permutation.run >= kShortestStreamedRun) {
-    const bool first = permutation.bytes >= kBeyondCaches && permutation.run >= 2 * kKiB;
+    const bool first = permutation.bytes >= kLeastStreamed && permutation.run >= 2 * kKiB;
     add_plain(space, "stream", first, [permutation] { return runs_plan(permutation, true); });
   } else if (has_table(permutation)) {
     add_plain(space, "table", permutation.run < 32,
