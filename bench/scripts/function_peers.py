@@ -102,8 +102,11 @@ def with_lwstune(case: Case, seed: int, *flags: str) -> tuple[Setting, int, floa
     start = time.monotonic()
     lwstune("tune", suite, "--db", database, "--seed", seed, *flags)
     took = time.monotonic() - start
-    (entry,) = json.loads(database.read_text())["devices"][0]["entries"].values()
-    return frozenset(entry["params"].items()), entry["evaluated"], took
+    for device in json.loads(database.read_text())["devices"]:
+        for entry in device["entries"].values():
+            return frozenset(entry["params"].items()), entry["evaluated"], took
+    # The budget has ended before the first build.
+    return frozenset(), 0, took
 
 
 def near_best(case: Case, settings: list[Setting]) -> set[Setting]:
