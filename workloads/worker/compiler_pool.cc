@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <map>
 
 #include "backends/host/host_memory.h"
 #include "base/numbers.h"
@@ -27,9 +28,6 @@ constexpr double kStartTimeoutSeconds = 120;
 constexpr double kAbandonedSeconds = 1;
 // For each compiler. Beyond this, the oldest binaries that nobody has asked for are dropped.
 constexpr size_t kBinariesKept = 8;
-// Another machine has hung if it takes this long, beyond so many times the longest build.
-constexpr double kLeastOverdueSeconds = 3;
-constexpr double kOverdueFactor = 4;
 constexpr int kOthersPollMilliseconds = 10;
 
 // Where the device has the host's memory or is its processor, a compiler on any core slows it.
@@ -68,8 +66,8 @@ CompilerPool::CompilerPool(const Device& device, const WorkerOptions& options)
       compilers_(compilers_for(device, options)),
       most_running_(compilers_.size()),
       spare_(cores_to_spare(device)),
-      others_(options.other_compilers),
-      others_count_(compilers_.empty() ? others_->count() : 0) {
+      remote_(options.other_compilers, queue_) {
+  if (compilers_.empty()) remote_.recount();
   if (size() <= 1 || spare_.size() < compilers_.size()) spare_.clear();
   if (size() == 1) return;
   for (Compiler& compiler : compilers_) start(compiler);
@@ -100,13 +98,9 @@ void CompilerPool::add(const ProgramSource& program) {
     return;
   }
   const auto is_this = [&](const auto& compiled) { return compiled.first == program; };
-  if (std::ranges::none_of(compiled_, is_this) && std::ranges::none_of(elsewhere_, is_this) &&
+  if (std::ranges::none_of(compiled_, is_this) && !remote_.is_building(program) &&
       std::ranges::count(queue_, program) == 0)
     queue_.push_back(program);
-}
-
-void CompilerPool::offer_timing(const ProgramSource& program, TimingRequest request) {
-  if (others_ != nullptr) timings_.insert_or_assign(program, std::move(request));
 }
 
 std::optional<CompilerPool::Compiled> CompilerPool::take(const ProgramSource& program) {
@@ -114,7 +108,7 @@ std::optional<CompilerPool::Compiled> CompilerPool::take(const ProgramSource& pr
       std::ranges::find_if(compiled_, [&](const auto& one) { return one.first == program; });
   if (found == compiled_.end()) return std::nullopt;
   // For the next size. A driver's own cache would not have what another machine has built.
-  if (keeps_binaries_ || others_ != nullptr) return found->second;
+  if (keeps_binaries_ || remote_.is_possible()) return found->second;
   Compiled compiled = std::move(found->second);
   compiled_.erase(found);
   return compiled;
@@ -129,7 +123,7 @@ void CompilerPool::forget(const ProgramSource& program) {
 }
 
 void CompilerPool::abandon(const ProgramSource& program) {
-  timings_.erase(program);
+  remote_.withdraw_timing(program);
   std::erase(queue_, program);
   for (Compiler& compiler : compilers_) {
     if (compiler.state == Compiler::State::kBusy && compiler.program == program) {
@@ -144,15 +138,16 @@ void CompilerPool::run(const Deadline& deadline) {
   while (true) {
     has_news = end_overdue() || has_news;
     has_news = limit_memory() || has_news;
-    has_news = collect_from_others() || has_news;
+    has_news = collect_remote() || has_news;
     const size_t known = compiled_.size();
-    dispatch_elsewhere();
+    // They come first, since a compiler here is paused for the launches.
+    remote_.dispatch();
     dispatch();
     if (has_news || compiled_.size() != known || deadline.passed()) return;
-    if (std::ranges::none_of(compilers_, &Compiler::is_working) && elsewhere_.empty()) return;
+    if (std::ranges::none_of(compilers_, &Compiler::is_working) && remote_.is_idle()) return;
     if (stop_ && stop_()) throw Stopped();
     has_news = collect(std::min(poll_milliseconds(deadline),
-                                others_ != nullptr ? kOthersPollMilliseconds : INT32_MAX));
+                                remote_.is_possible() ? kOthersPollMilliseconds : INT32_MAX));
   }
 }
 
@@ -196,55 +191,17 @@ void CompilerPool::begin(Compiler& compiler, Compiler::State state, double allow
   compiler.process->send(request);
 }
 
-// They come first, since a compiler here is paused for the launches.
-void CompilerPool::dispatch_elsewhere() {
-  for (auto at = queue_.begin(); at != queue_.end() && elsewhere_.size() < others_count_;) {
-    const auto timing = timings_.find(*at);
-    if (std::ranges::count(only_here_, *at) > 0 ||
-        !others_->submit(*at, timing != timings_.end() ? timing->second : TimingRequest{})) {
-      ++at;
-      continue;
-    }
-    elsewhere_.emplace_back(std::move(*at), Stopwatch());
-    at = queue_.erase(at);
-  }
-}
-
-void CompilerPool::take_back(size_t place) {
-  const auto sent = elsewhere_.begin() + static_cast<ptrdiff_t>(place);
-  queue_.push_front(only_here_.emplace_back(std::move(sent->first)));
-  elsewhere_.erase(sent);
-}
-
 // Whether any build has ended.
-bool CompilerPool::collect_from_others() {
-  if (others_ == nullptr) return false;
-  bool has_news = false;
-  for (OtherCompilers::Answer& answer : others_->answers()) {
-    const auto sent = std::ranges::find_if(
-        elsewhere_, [&](const auto& one) { return one.first == answer.program; });
-    if (sent == elsewhere_.end()) continue;
-    // Without a log, a failure may be that machine's own.
-    if (answer.binary.empty() && answer.log.empty()) {
-      take_back(sent - elsewhere_.begin());
-      continue;
-    }
-    longest_seconds_ = std::max(longest_seconds_, sent->second.seconds());
-    elsewhere_.erase(sent);
+bool CompilerPool::collect_remote() {
+  std::vector<OtherCompilers::Answer> ended = remote_.collect();
+  for (OtherCompilers::Answer& answer : ended) {
     finish(std::move(answer.program),
            {answer.log.empty() ? Trial{} : Trial{Fault::kBuild, answer.log},
             std::move(answer.binary), answer.seconds, std::move(answer.timed), answer.ratio});
-    has_news = true;
   }
-  others_count_ = others_->count();
-  const double overdue = longest_seconds_ > 0
-                             ? kLeastOverdueSeconds + kOverdueFactor * longest_seconds_
-                             : kStartTimeoutSeconds;
-  while (!elsewhere_.empty() &&
-         (others_count_ == 0 ||
-          (has_idle_compiler() && elsewhere_.front().second.seconds() > overdue)))
-    take_back(0);
-  return has_news;
+  while (remote_.take_back_overdue(has_idle_compiler())) {
+  }
+  return !ended.empty();
 }
 
 void CompilerPool::dispatch() {
@@ -261,7 +218,7 @@ void CompilerPool::dispatch() {
         starting + count(kBusy) < most_running_)
       start(compiler);
   }
-  if (compilers_.empty() && only_here_.empty() && others_count_ > 0) return;
+  if (compilers_.empty() && remote_.takes_everything()) return;
   // With no compiler left, the worker must build them.
   for (; count(kBroken) == compilers_.size() && !queue_.empty(); queue_.pop_front())
     finish(queue_.front(), {});
@@ -343,9 +300,7 @@ bool CompilerPool::limit_memory() {
 }
 
 void CompilerPool::finish(ProgramSource program, Compiled compiled) {
-  longest_seconds_ = std::max(longest_seconds_, compiled.seconds);
-  std::erase(only_here_, program);
-  timings_.erase(program);
+  remote_.note_finished(program, compiled.seconds);
   compiled_.emplace_back(std::move(program), std::move(compiled));
   if (!keeps_binaries_ && compiled_.size() > kBinariesKept * size()) compiled_.pop_front();
 }

@@ -3,12 +3,12 @@
 #pragma once
 
 #include <deque>
-#include <map>
 #include <memory>
 
 #include "base/cores.h"
 #include "workloads/devices.h"
 #include "workloads/worker/remote.h"
+#include "workloads/worker/remote_builds.h"
 
 namespace lwstune::internal::inline workloads {
 
@@ -31,7 +31,8 @@ class CompilerPool {
   // With those of other machines. With 1 the worker had better compile, and no process is started
   // until one is needed.
   size_t size() const {
-    return compilers_.size() + (others_ != nullptr ? std::max<size_t>(1, others_count_) : 0);
+    return compilers_.size() +
+           (remote_.is_possible() ? std::max<size_t>(1, remote_.compilers()) : 0);
   }
   // The cores that they are pinned to, and may use during a launch. Empty where none can be spared.
   const Cores& spare_cores() const { return spare_; }
@@ -41,7 +42,9 @@ class CompilerPool {
   // Does nothing for a program that is queued, running or compiled already.
   void add(const ProgramSource& program);
   // For a program that is about to be added, in case another machine gets it.
-  void offer_timing(const ProgramSource& program, TimingRequest request);
+  void offer_timing(const ProgramSource& program, TimingRequest request) {
+    remote_.offer_timing(program, std::move(request));
+  }
   // Empty until it has been compiled.
   std::optional<Compiled> take(const ProgramSource& program);
   // Whether all that is compiled stays, even once it has been taken.
@@ -75,9 +78,7 @@ class CompilerPool {
   void begin(Compiler& compiler, Compiler::State state, double allowed_seconds,
              const Json& request);
   void dispatch();
-  void dispatch_elsewhere();
-  bool collect_from_others();
-  void take_back(size_t place);
+  bool collect_remote();
   bool collect(int milliseconds);
   void receive(Compiler& compiler);
   bool end_overdue();
@@ -95,12 +96,7 @@ class CompilerPool {
   Cores spare_;
   std::deque<ProgramSource> queue_;
   std::deque<std::pair<ProgramSource, Compiled>> compiled_;  // the oldest first
-  OtherCompilers* others_;
-  size_t others_count_ = 0;
-  std::vector<std::pair<ProgramSource, Stopwatch>> elsewhere_;  // the oldest first
-  std::vector<ProgramSource> only_here_;
-  std::map<ProgramSource, TimingRequest> timings_;
-  double longest_seconds_ = 0;  // of any build so far
+  RemoteBuilds remote_;
   bool keeps_binaries_ = false;
   Stopwatch age_;
   std::optional<Stopwatch> pause_;
