@@ -112,10 +112,22 @@ void PastSuite::select(const WorkOptions& work, const Job& today) {
   version_.cases = select_cases(selection);
   std::erase_if(version_.cases,
                 [&](const CasePtr& one) { return left_out.contains(one->config_id); });
+  for (const std::string& file : files_of({}, version_.cases)) refuse_if_it_may_hide(file);
   std::vector<std::string> files = files_of(selection.suites, version_.cases);
   if (!version_.database.empty() && !version_.database.starts_with("/proc/"))
     files.push_back(version_.database);
   check_files(std::move(files));
+}
+
+// A header or library is found by its name, so the commit's side would get the change too.
+void PastSuite::refuse_if_it_may_hide(const std::string& file) const {
+  const std::string namesake = tree_.namesake_of_new_file(file);
+  if (namesake.empty()) return;
+  reject(
+      "git does not track {}, which may hide that commit's {}. If it is a part of your change, "
+      "`git add` it; if it is generated, have git ignore it",
+      std::filesystem::relative(file, tree_.top()).string(),
+      std::filesystem::path(namesake).lexically_relative(tree_.top()).string());
 }
 
 void PastSuite::check_files(std::vector<std::string> files) {

@@ -22,6 +22,7 @@ class PastSuite {
   std::string past_path(const std::string& file);
   void move_absolute_paths(const std::string& suite) const;
   void select(const WorkOptions& work, const internal::Job& today);
+  void refuse_if_it_may_hide(const std::string& file) const;
   void check_files(std::vector<std::string> files);
 
   internal::PastTree tree_;

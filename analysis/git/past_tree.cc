@@ -70,6 +70,7 @@ void PastTree::write_files(const std::string& checkout, const std::string& commi
     std::string_view entry = take_until(rest, '\0');
     const std::vector<std::string_view> fields = split(take_until(entry, '\t'), " ");
     const std::string path = fs::path(checkout) / entry;
+    files_by_name_.try_emplace(fs::path(entry).filename(), path);
     if (fields.at(0) != "160000" || !is_there(path + "/.git")) continue;
     // It stays empty, which matters only to a suite that needs it.
     const Status written =
@@ -82,6 +83,10 @@ void PastTree::write_files(const std::string& checkout, const std::string& commi
     if (name.ends_with('/')) name.remove_suffix(1);
     link(fs::path(checkout) / name);
   }
+  const std::string unignored =
+      ask_git(checkout, {"ls-files", "--others", "--exclude-standard", "-z"});
+  for (std::string_view rest = unignored; !rest.empty();)
+    new_files_.insert(fs::path(checkout) / take_until(rest, '\0'));
 }
 
 // What the tree has already stays. If that is a folder, it gets links to what it lacks.
@@ -130,6 +135,13 @@ bool PastTree::has_changed(const std::string& path) const {
   const fs::path today = fs::weakly_canonical(fs::absolute(path));
   const fs::path then = mirror(today);
   return is_there(then) && !leads_out(then) && differ(today, then);
+}
+
+std::string PastTree::namesake_of_new_file(const std::string& file) const {
+  const fs::path today = fs::weakly_canonical(fs::absolute(file));
+  const auto found = files_by_name_.find(today.filename());
+  const bool is_new = leads_out(file) && new_files_.contains(today);
+  return is_new && found != files_by_name_.end() ? found->second : "";
 }
 
 std::string PastTree::former_name(const std::string& file) const {

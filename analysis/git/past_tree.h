@@ -4,6 +4,8 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -30,6 +32,9 @@ class PastTree {
   bool leads_out(const std::string& path) const;
   // Whether that file is one that the commit had with other contents.
   bool has_changed(const std::string& path) const;
+  // A file of the commit's with the name of this one, which git neither tracks nor ignores. If
+  // there is one, this may be a new file that has taken its place. Else empty.
+  std::string namesake_of_new_file(const std::string& file) const;
   // What the commit called a file that git sees as renamed. Otherwise its own name.
   std::string former_name(const std::string& file) const;
   // What could not be written, and why.
@@ -45,6 +50,8 @@ class PastTree {
   TemporaryFolder folder_;
   std::string root_;
   std::vector<std::string> gaps_;
+  std::map<std::string, std::string> files_by_name_;
+  std::set<std::string> new_files_;
 };
 
 }  // namespace lwstune::internal::inline analysis

@@ -44,8 +44,10 @@ void CaseBench::choose(const CasePtr& one, const Database& database, const Warn&
   fallback.config = workload_.default_candidate();
   fallback.source = "default";
   fallback.trial = workload_.check(fallback.config);
-  // As at run time, a stored launch is passed over only if it cannot be configured.
   const DeviceId& device = workload_.device();
+  const std::string hash = one->source_hash(device.backend);
+  const AnswerDetails best = LookupAccess::best_for(database, device, one->config_id, hash);
+  // As at run time, a stored launch is passed over only if it cannot be configured.
   const auto is_usable = [&](const LaunchConfig& stored) {
     const std::optional<LaunchConfig> config =
         one->rules() != nullptr ? one->rules()->as_candidate(stored, workload_.limits()) : stored;
@@ -54,15 +56,17 @@ void CaseBench::choose(const CasePtr& one, const Database& database, const Warn&
       tuned.config = *config;
       tuned.trial = config == fallback.config ? fallback.trial : workload_.check(*config);
     }
-    const bool runs = tuned.trial.fault != Fault::kIllegal && tuned.trial.fault != Fault::kBuild;
-    if (!runs && one->rules() != nullptr) {
+    // A user's program builds what it is given, so that winner's failure is the case's.
+    const bool is_shipped = one->rules() != nullptr && &stored == best.answer.config &&
+                            best.answer.match != Match::kNearest;
+    const bool counts =
+        tuned.trial.fault != Fault::kIllegal && (tuned.trial.fault != Fault::kBuild || is_shipped);
+    if (!counts && one->rules() != nullptr) {
       warn(fmt::format("{}: its stored winner, {}, is not timed: {}", one->config_id,
                        to_string(stored), split(tuned.trial.reason(), "\n").front()));
     }
-    return runs;
+    return counts;
   };
-  const std::string hash = one->source_hash(device.backend);
-  const AnswerDetails best = LookupAccess::best_for(database, device, one->config_id, hash);
   Answer answer;
   if (!best.selected) {
     answer = database.find_usable(

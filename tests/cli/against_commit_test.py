@@ -68,6 +68,15 @@ class Verdicts(RepositoryTest):
         self.kernel("not C")
         self.gate(code=2)
 
+    def test_a_winner_that_no_longer_compiles_fails_however_fast_the_default_is(self):
+        self.suite({**CASE, "params": {"P": [2]}}, name=self.SUITE)
+        self.lwstune("tune", self.SUITE, "--db=db.json")
+        self.suite({**CASE, "params": {"P": [1, 2]}, "default": {"P": 1}}, name=self.SUITE)
+        self.commit()
+        self.gate("--db=db.json")
+        self.write("include/factor.h", "#define FACTOR 2\n#if P == 2\n#error gone\n#endif\n")
+        self.assertEqual(self.verdict("--db=db.json", code=1), "failed")
+
     def test_a_function_is_held_against_its_past(self):
         text = "void f(const int* x, int* y) { for (int i = 0; i < 64; ++i) y[i] = x[i] %s; }"
         args = [buffer("in", "s32", 64), buffer("out", "s32", 64)]
@@ -138,6 +147,13 @@ class ThePast(RepositoryTest):
         self.commit()
         self.gate()
         self.assertIn("both sides use today's made/factor.h", self.log)
+
+    def test_a_new_header_does_not_take_the_place_of_its_own(self):
+        self.write("kernels/factor.h", "#define FACTOR 3\n")
+        self.gate(code=2)
+        self.assertIn("kernels/factor.h, which may hide that commit's include/factor.h", self.log)
+        self.git("add", "kernels")
+        self.assertEqual(self.verdict(code=1), "output changed")
 
     def test_a_suite_that_was_renamed_has_one(self):
         self.git("mv", self.SUITE, "kernels/renamed.json")
