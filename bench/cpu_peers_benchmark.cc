@@ -104,7 +104,7 @@ Forms xnnpack_forms(const Library& xnn, pthreadpool_t pool, const Transposition&
 }
 
 Forms onednn_forms(const Library& dnnl, const Transposition& one, void* in, void* out) {
-  enum : uint8_t { kCpu = 1, kInOrder = 1, kFrom = 1, kTo = 17 };
+  enum : uint8_t { kCpu = 1, kInOrder = 1, kFrom = 1, kTo = 17, kImplementation = 8 };
   enum Type : uint8_t { kF16 = 1, kBf16 = 2, kF32 = 3, kU8 = 6 };
   struct Argument {
     int role;
@@ -139,6 +139,10 @@ Forms onednn_forms(const Library& dnnl, const Transposition& one, void* in, void
     void* reorder = nullptr;
     dnnl.call("dnnl_reorder_primitive_desc_create", &description, layouts[0], engine, layouts[1],
               engine, nullptr);
+    // Its plain loop, for a type that the processor lacks, would take minutes and never win.
+    const char* implementation = nullptr;
+    dnnl.call("dnnl_primitive_desc_query", description, int{kImplementation}, 0, &implementation);
+    if (std::string_view(implementation) == "simple:any") continue;
     dnnl.call("dnnl_primitive_create", &reorder, description);
     forms.emplace_back([arguments, run = dnnl.bind("dnnl_primitive_execute", reorder, stream, 2,
                                                    arguments->data())] { run(); });
@@ -166,7 +170,7 @@ void print(const std::vector<Transposition>& cases, const std::vector<Times>& ti
   for (size_t i = 0; i < cases.size(); ++i) {
     const auto [ours, xnn, dnnl] = times[i];
     const double gain = std::min(xnn, dnnl) / ours;
-    fmt::print("{:52} {:9.1f} {:9.1f} {:9.1f} {:5.2f}\n", cases[i].problem.config_id, ours * 1e6,
+    fmt::print("{:52} {:9.1f} {:9.1f} {:>9.1f} {:5.2f}\n", cases[i].problem.config_id, ours * 1e6,
                xnn * 1e6, dnnl * 1e6, gain);
     gains[cases[i].problem.op.name].push_back(gain);
     gains["all"].push_back(gain);

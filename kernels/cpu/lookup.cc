@@ -1,6 +1,7 @@
 #include "kernels/cpu/lookup.h"
 
 #include <algorithm>
+#include <functional>
 
 namespace lwstune::internal {
 namespace {
@@ -8,32 +9,37 @@ namespace {
 // The fewest loads that hold the vector, and at least one.
 void add_loads(LookupTable& table, const Picker& picker, std::span<const int64_t> sources,
                int64_t last_load) {
-  // Where a load would start if the lane's index were 0, and the lane.
-  std::vector<std::pair<int64_t, int64_t>> lanes;
+  const bool has_own_parts = picker.has_own_parts();
+  const bool shares_offset = picker.parts == 1 && picker.reach < picker.vector;
+  // Where a load would start if the lane's index were 0, and the lane. The next one is last.
+  std::vector<std::vector<std::pair<int64_t, int64_t>>> queues(has_own_parts ? picker.parts : 1);
   for (int64_t lane = 0; lane < std::ssize(sources); lane += picker.grain) {
-    if (sources[lane] != kNoSource)
-      lanes.emplace_back(sources[lane] - lane / picker.reach * picker.reach, lane);
+    if (sources[lane] == kNoSource) continue;
+    const int64_t block = lane / picker.reach;
+    queues[has_own_parts ? block : 0].emplace_back(
+        sources[lane] - (shares_offset ? block * picker.reach : 0), lane);
   }
-  std::ranges::sort(lanes);
-  const int64_t part_bytes = picker.reach / picker.parts;
+  for (auto& lanes : queues) std::ranges::sort(lanes, std::greater());
+  const int64_t part_bytes = std::min(picker.reach, picker.vector / picker.parts);
   int32_t loads = table.first_loads.back();
-  auto lane = lanes.begin();
   do {
     const int64_t place = loads++ * picker.vector;
     table.indices.resize(place / 64 + 1);
     uint8_t* indices = &table.indices.back().bytes[place % 64];
     std::fill_n(indices, picker.vector, 0xff);
     for (int64_t part = 0; part < picker.parts; ++part) {
-      int64_t offset = lane == lanes.end() ? 0 : lane->first;
-      if (picker.reach == picker.vector) offset = std::min(offset, last_load);
+      auto& lanes = queues[has_own_parts ? part : 0];
+      int64_t offset = lanes.empty() ? 0 : lanes.back().first;
+      if (!shares_offset) offset = std::min(offset, last_load);
       table.offsets.push_back(offset);
-      for (; lane != lanes.end() && lane->first < offset + part_bytes; ++lane) {
-        std::fill_n(indices + lane->second, picker.grain, 0);
-        indices[lane->second] =
-            static_cast<uint8_t>((part * part_bytes + lane->first - offset) / picker.grain);
+      for (; !lanes.empty() && lanes.back().first < offset + part_bytes; lanes.pop_back()) {
+        const auto [source, lane] = lanes.back();
+        std::fill_n(indices + lane, picker.grain, 0);
+        indices[lane] = static_cast<uint8_t>((part * part_bytes % picker.reach + source - offset) /
+                                             picker.grain);
       }
     }
-  } while (lane != lanes.end());
+  } while (std::ranges::any_of(queues, [](const auto& lanes) { return !lanes.empty(); }));
   table.first_loads.push_back(loads);
 }
 

@@ -16,6 +16,10 @@ struct Picker {
   int64_t reach = 0;  // an index stays within a block of this size
   int64_t grain = 0;  // the bytes of an index, and of what it picks
   int64_t parts = 1;  // a load is put together from so many, each with its own offset
+  double cost = 1;    // of a load and its pick, beside a plain load and one shuffle
+
+  // Whether each block has a part to itself.
+  bool has_own_parts() const { return parts > 1 && reach < vector; }
 };
 
 struct alignas(64) CacheLine {
@@ -37,7 +41,7 @@ struct LookupTable {
 // The source of a byte that is not picked.
 constexpr int64_t kNoSource = INT64_MAX;
 
-// Byte i of the output is at sources[i]. A picker that reaches the whole vector starts no load
+// Byte i of the output is at sources[i]. Unless its blocks share an offset, a picker starts no load
 // after `last_load`, and none before both that and the sources.
 LookupTable make_lookup_table(const Picker& picker, std::span<const int64_t> sources,
                               int64_t last_load);

@@ -27,6 +27,11 @@ struct WithinBlocks {
   }
 };
 
+// For blocks whose sources do not lie a block apart, as in a reversal.
+struct WithinOwnBlocks : WithinBlocks {
+  static constexpr Picker kPicker{kVector, kBlock, 1, kVector / kBlock, 1.5};
+};
+
 #if HWY_TARGET == HWY_AVX3_DL
 struct AcrossBlocks {
   static constexpr Picker kPicker{kVector, kVector, 1};
@@ -38,7 +43,8 @@ struct AcrossBlocks {
 };
 #elif HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
 struct AcrossBlocks {
-  static constexpr Picker kPicker{kVector, kVector, 4};
+  // AVX2 has no masks, and its shuffles across blocks are slow on AMD's cores.
+  static constexpr Picker kPicker{kVector, kVector, 4, 1, HWY_TARGET == HWY_AVX2 ? 1.75 : 1};
   HWY_INLINE static Vector pick(Vector so_far, Vector source, Vector indices) {
     constexpr hn::Repartition<int32_t, Bytes> kWords;
     const auto words = hn::BitCast(kWords, indices);
@@ -62,7 +68,8 @@ struct AcrossBlocks {
 
 // For sources that lie far apart.
 struct FromBlocks : AcrossBlocks {
-  static constexpr Picker kPicker{kVector, kVector, AcrossBlocks::kPicker.grain, kVector / kBlock};
+  static constexpr Picker kPicker{kVector, kVector, AcrossBlocks::kPicker.grain, kVector / kBlock,
+                                  AcrossBlocks::kPicker.cost + 0.5};
 };
 
 // kSteps steps in a row share the loads of the table. It begins with the vector that holds the byte
@@ -220,7 +227,8 @@ void look_up_lines(const LineLookup& lookup, const uint8_t* in, uint8_t* out, in
 
 std::vector<Picker> own_pickers() {
   if (kVector == kBlock) return {AcrossBlocks::kPicker};
-  return {WithinBlocks::kPicker, FromBlocks::kPicker, AcrossBlocks::kPicker};
+  return {WithinOwnBlocks::kPicker, WithinBlocks::kPicker, FromBlocks::kPicker,
+          AcrossBlocks::kPicker};
 }
 
 template <class Pick>
@@ -230,6 +238,7 @@ PeriodicKernel periodic_with(bool prefetch) {
 
 PeriodicKernel pick_periodic(const Picker& picker, bool prefetch) {
   if constexpr (kVector > kBlock) {
+    if (picker.has_own_parts()) return periodic_with<WithinOwnBlocks>(prefetch);
     if (picker.parts > 1) return periodic_with<FromBlocks>(prefetch);
     if (picker.reach > kBlock) return periodic_with<AcrossBlocks>(prefetch);
   }

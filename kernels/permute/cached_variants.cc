@@ -7,6 +7,7 @@
 #include "kernels/cpu/lookup_simd.h"
 #include "kernels/permute/simd.h"
 #include "kernels/permute/strips_simd.h"
+#include "kernels/permute/zip_simd.h"
 
 namespace lwstune::internal {
 namespace {
@@ -47,12 +48,15 @@ int64_t lookup_step(int64_t period, int64_t vector, int64_t bytes) {
   const int64_t step = aligned <= PeriodicLookup::kLongestStep
                            ? round_up(kShortestLookupStep, aligned)
                            : round_up(16 * vector, period);
-  return std::min(step, bytes);
+  // Four steps share the loads of the table, so a small tensor is cut in four.
+  const int64_t quarter = bytes / 4 / period * period;
+  return std::min(step, quarter >= 4 * vector ? quarter : bytes);
 }
 
 // Only if the pieces are long.
 void cut_into_pieces(PeriodicLookup& lookup, const std::vector<int64_t>& sources, int64_t period) {
-  const auto [vector, reach, grain, parts] = lookup.picker;
+  const int64_t vector = lookup.picker.vector;
+  const int64_t grain = lookup.picker.grain;
   const int64_t bytes = std::max(period, vector / period * period);
   std::vector<PeriodicLookup::Piece> pieces;
   for (int64_t begin = 0, end = 0; begin < bytes; begin = end) {
@@ -93,7 +97,7 @@ std::optional<PeriodicLookup> lookup_with(const Permutation& p, const Picker& pi
 
 // In plain loads for a vector.
 double cost_of(const PeriodicLookup& lookup) {
-  return lookup.table.loads_for_a_vector() * (lookup.picker.parts > 1 ? 1.5 : 1);
+  return lookup.table.loads_for_a_vector() * lookup.picker.cost;
 }
 
 std::optional<PeriodicLookup> best_lookup(const Permutation& p) {
@@ -118,7 +122,7 @@ CpuPlan lookup_plan(const PeriodicLookup& lookup, int64_t bytes) {
 }
 
 // Empty unless the two innermost axes are a matrix that is transposed.
-std::optional<Strips> as_strips(const Permutation& p) {
+std::optional<Strips> as_matrices(const Permutation& p) {
   if (p.axes.size() < 2 || p.axes.size() > 4 || p.run > 8 || 8 % p.run != 0 ||
       std::ranges::any_of(p.axes, [](const Axis& axis) { return axis.in_stride < 0; }))
     return std::nullopt;
@@ -126,8 +130,7 @@ std::optional<Strips> as_strips(const Permutation& p) {
   axes.insert(axes.end(), p.axes.begin(), p.axes.end());
   const Strips strips{axes[0], axes[1], axes[2], axes[3], p.in_span};
   const int64_t cell = strips.columns.in_stride;
-  if (strips.rows.out_stride != p.run || strips.rows.extent * p.run < 16 || cell > 8 ||
-      (cell != p.run && cell != 2 * p.run))
+  if (strips.rows.out_stride != p.run || cell > 8 || (cell != p.run && cell != 2 * p.run))
     return std::nullopt;
   return strips;
 }
@@ -135,13 +138,26 @@ std::optional<Strips> as_strips(const Permutation& p) {
 }  // namespace
 
 void add_strips_variant(CpuSpace& space, const Permutation& p) {
-  const std::optional<Strips> strips = as_strips(p);
-  if (!strips) return;
+  const std::optional<Strips> strips = as_matrices(p);
+  if (!strips || strips->rows.extent * p.run < 16) return;
   const int64_t units = strips->batches() * strips->chunks();
   const bool suits =
       p.bytes < kBeyondCaches && 2 * strips->columns.extent >= strips->columns_in_strip();
   add_plain(space, "strips", suits, [strips = *strips, units, bytes = p.bytes] {
     return plan_of_tables(units, ceil_div(bytes, units), strips, strips_kernel(strips));
+  });
+}
+
+void add_zip_variant(CpuSpace& space, const Permutation& p) {
+  const std::optional<Strips> matrices = as_matrices(p);
+  if (!matrices) return;
+  const Zip zip{matrices->planes, matrices->lines, matrices->columns, matrices->rows};
+  if (zip.rows.extent > Zip::kMostRows || zip.columns.in_stride != p.run ||
+      zip.columns.out_stride != zip.rows.extent * p.run || zip.row_bytes() < Zip::kShortestRow)
+    return;
+  const int64_t units = zip.planes.extent * zip.lines.extent * zip.chunks();
+  add_plain(space, "zip", p.bytes < kBeyondCaches, [zip, units, bytes = p.bytes] {
+    return plan_of_tables(units, ceil_div(bytes, units), zip, zip_kernel(zip));
   });
 }
 
@@ -151,13 +167,16 @@ void add_cached_variants(CpuSpace& space, const Permutation& p) {
     return add_plain(space, "copy", fits, [bytes = p.bytes] { return copy_plan(bytes); });
   const int64_t period = p.period();
   if (period == 0) return;
-  if (p.run >= 8 && period / p.run <= kMostListedRuns)
-    add_plain(space, "list", fits && p.run >= 32, [p] { return list_plan(p); });
+  if (p.run >= 8 && period / p.run <= kMostListedRuns) {
+    const bool suits = fits && p.run >= std::min<int64_t>(32, 3 * pickers().back().vector / 8);
+    add_plain(space, "list", suits, [p] { return list_plan(p); });
+  }
   if (p.run >= 128 || period > PeriodicLookup::kLongestStep) return;
   if (std::optional<PeriodicLookup> lookup = best_lookup(p)) {
     // A load that is picked from costs about as much as a run's move.
-    const bool is_cheaper = cost_of(*lookup) * static_cast<double>(std::max<int64_t>(p.run, 4)) <=
-                            static_cast<double>(lookup->picker.vector);
+    const bool is_cheaper = p.run < lookup->picker.vector &&
+                            cost_of(*lookup) * static_cast<double>(std::max<int64_t>(p.run, 4)) <=
+                                static_cast<double>(lookup->picker.vector);
     add_plain(space, "lookup", fits && is_cheaper, [lookup = *std::move(lookup), bytes = p.bytes] {
       return lookup_plan(lookup, bytes);
     });

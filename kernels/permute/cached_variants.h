@@ -9,7 +9,8 @@ namespace lwstune::internal {
 // the case becomes the default.
 void add_cached_variants(CpuSpace& space, const Permutation& permutation);
 
-// The same for `strips`.
+// The same for `zip` and `strips`.
+void add_zip_variant(CpuSpace& space, const Permutation& permutation);
 void add_strips_variant(CpuSpace& space, const Permutation& permutation);
 
 }  // namespace lwstune::internal

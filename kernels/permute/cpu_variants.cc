@@ -136,6 +136,7 @@ CpuSpace permute_cpu_space(const Permutation& permutation) {
   add_blocked_variants(space, permutation);
   add_strips_variant(space, permutation);
   add_cached_variants(space, permutation);
+  add_zip_variant(space, permutation);
   return with_scheduling(std::move(space), permutation.bytes);
 }
 
@@ -148,6 +149,7 @@ std::string permute_cpu_source() {
 #include "kernels/permute/blocked_simd.cc.inc"
 #include "kernels/permute/simd.cc.inc"
 #include "kernels/permute/strips_simd.cc.inc"
+#include "kernels/permute/zip_simd.cc.inc"
       ;
 }
 

@@ -21,7 +21,7 @@ class PermuteOp : public OpDef {
     if (backend == "cpu") {
       std::vector<std::string> names{"copy", "runs", "stream", "table"};
       if (reverses() || transposes()) names.insert(names.end(), {"list", "lookup"});
-      if (transposes()) names.insert(names.end(), {"strips", "blocked", "blocked_stream"});
+      if (transposes()) names.insert(names.end(), {"strips", "zip", "blocked", "blocked_stream"});
       return names;
     }
     if (reverses()) return {"direct", "gather", "splice", "tile"};

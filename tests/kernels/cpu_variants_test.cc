@@ -168,6 +168,18 @@ TEST_P(CpuVariants, MatchTheReferenceOnRandomTranspositions) {
   EXPECT_TRUE(seen.contains("blocked_stream"));
 }
 
+TEST_P(CpuVariants, InterleaveAFewRowsOfAnyLength) {
+  Random random(7);
+  for (int i = 0; i < effort(60); ++i) {
+    const int64_t columns = random.one_in(4) ? random.between(500, 7000) : random.between(16, 70);
+    const std::string text = fmt::format(
+        "op=permute shape={}x{}x{}x{} order=1,0,3,2 dtype={} in_start={}", random.between(1, 3),
+        random.between(1, 3), random.between(2, 4), columns,
+        random.pick(std::vector<std::string>{"u8", "f16", "f32"}), random.between(0, 3));
+    EXPECT_TRUE(check_every_variant(fields_of(text), random).contains("zip")) << text;
+  }
+}
+
 TEST_P(CpuVariants, RunWithoutAllocating) {
   Random random(3);
   for (const CaseFields& fields : awkward_cases()) {

@@ -1,0 +1,98 @@
+#include "kernels/permute/zip_simd.h"
+
+#include <algorithm>
+#include <array>
+
+#include "kernels/cpu/targets.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/permute/zip_simd.cc"
+#include <hwy/foreach_target.h>
+
+#include "kernels/cpu/moves-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace lwstune::internal::HWY_NAMESPACE {
+namespace {
+
+// Rows are short, and a wider vector would do much of them twice.
+constexpr int64_t kZipVector = std::min<int64_t>(32, HWY_MAX_BYTES);
+
+// The vectors at `at` in each row.
+template <int64_t kSize, int64_t kRows, int64_t kVector>
+HWY_INLINE void zip_vectors(const uint8_t* in, int64_t down, uint8_t* out, int64_t at) {
+  constexpr hn::CappedTag<uint8_t, kVector> kBytes;
+  constexpr hn::Repartition<hwy::UnsignedFromSize<kSize>, decltype(kBytes)> kCells;
+  hn::Vec<decltype(kCells)> rows[kRows];
+#pragma GCC unroll 4
+  for (int64_t i = 0; i < kRows; ++i)
+    rows[i] = hn::BitCast(kCells, hn::LoadU(kBytes, in + i * down + at));
+#pragma GCC unroll 2
+  for (int64_t line = 0; line < kRows * kVector; line += kLine)
+    prefetch(out, kRows * at + line + kAhead);
+  auto* const to = reinterpret_cast<hwy::UnsignedFromSize<kSize>*>(out + kRows * at);
+  if constexpr (kRows == 2) {
+    hn::StoreInterleaved2(rows[0], rows[1], kCells, to);
+  } else if constexpr (kRows == 3) {
+    hn::StoreInterleaved3(rows[0], rows[1], rows[2], kCells, to);
+  } else {
+    hn::StoreInterleaved4(rows[0], rows[1], rows[2], rows[3], kCells, to);
+  }
+}
+
+// The last block moves back to end with the rows.
+template <int64_t kSize, int64_t kRows>
+HWY_INLINE void zip_rows(const uint8_t* in, int64_t down, uint8_t* out, int64_t at, int64_t end) {
+  for (; at + kZipVector <= end; at += kZipVector)
+    zip_vectors<kSize, kRows, kZipVector>(in, down, out, at);
+  if (at + kBlock < end) zip_vectors<kSize, kRows, kBlock>(in, down, out, at);
+  if (at < end) zip_vectors<kSize, kRows, kBlock>(in, down, out, end - kBlock);
+}
+
+template <int64_t kSize, int64_t kRows>
+void zip_lines(const Zip& zip, const uint8_t* in, uint8_t* out, int64_t begin, int64_t end) {
+  // Stores of bytes could change any member, but no local.
+  const auto [planes, lines, columns, rows] = zip;
+  const int64_t chunks = zip.chunks();
+  const int64_t row_bytes = zip.row_bytes();
+  int64_t chunk = begin % chunks;
+  int64_t line = begin / chunks % lines.extent;
+  for (int64_t plane = begin / chunks / lines.extent; begin < end; ++plane, line = 0) {
+    const uint8_t* const plane_in = in + plane * planes.in_stride;
+    uint8_t* const plane_out = out + plane * planes.out_stride;
+    for (; line < lines.extent && begin < end; ++line, chunk = 0) {
+      const int64_t last = std::min(chunks, chunk + end - begin);
+      zip_rows<kSize, kRows>(plane_in + line * lines.in_stride, rows.in_stride,
+                             plane_out + line * lines.out_stride, chunk * Zip::kChunkBytes,
+                             last == chunks ? row_bytes : last * Zip::kChunkBytes);
+      begin += last - chunk;
+    }
+  }
+}
+
+template <int64_t kSize>
+ZipKernel zip_of_size(int64_t rows) {
+  constexpr std::array kByRows{zip_lines<kSize, 2>, zip_lines<kSize, 3>, zip_lines<kSize, 4>};
+  return kByRows[rows - 2];
+}
+
+ZipKernel pick_zip(const Zip& zip) {
+  const int64_t size = zip.rows.out_stride;
+  const int64_t rows = zip.rows.extent;
+  if (size <= 2) return size == 1 ? zip_of_size<1>(rows) : zip_of_size<2>(rows);
+  return size == 4 ? zip_of_size<4>(rows) : zip_of_size<8>(rows);
+}
+
+}  // namespace
+}  // namespace lwstune::internal::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace lwstune::internal {
+
+HWY_EXPORT(pick_zip);
+
+ZipKernel zip_kernel(const Zip& zip) { return HWY_DYNAMIC_DISPATCH(pick_zip)(zip); }
+
+}  // namespace lwstune::internal
+#endif
