@@ -122,7 +122,7 @@ CpuPlan lookup_plan(const PeriodicLookup& lookup, int64_t bytes) {
 }
 
 // Empty unless the two innermost axes are a matrix that is transposed.
-std::optional<Strips> as_matrices(const Permutation& p) {
+std::optional<Strips> as_strips(const Permutation& p) {
   if (p.axes.size() < 2 || p.axes.size() > 4 || p.run > 8 || 8 % p.run != 0 ||
       std::ranges::any_of(p.axes, [](const Axis& axis) { return axis.in_stride < 0; }))
     return std::nullopt;
@@ -130,16 +130,33 @@ std::optional<Strips> as_matrices(const Permutation& p) {
   axes.insert(axes.end(), p.axes.begin(), p.axes.end());
   const Strips strips{axes[0], axes[1], axes[2], axes[3], p.in_span};
   const int64_t cell = strips.columns.in_stride;
-  if (strips.rows.out_stride != p.run || cell > 8 || (cell != p.run && cell != 2 * p.run))
+  if (strips.rows.out_stride != p.run || strips.rows.extent * p.run < 16 || cell > 8 ||
+      (cell != p.run && cell != 2 * p.run))
     return std::nullopt;
   return strips;
+}
+
+// Empty unless the two innermost axes are a few rows that are interleaved.
+std::optional<Zip> as_zip(const Permutation& p) {
+  if (p.axes.size() < 2 || 8 % p.run != 0) return std::nullopt;
+  Zip zip{p.axes, p.origin};
+  for (Axis* axis : {&zip.rows, &zip.columns, &zip.lines}) {
+    if (zip.planes.empty()) break;
+    *axis = zip.planes.back();
+    zip.planes.pop_back();
+  }
+  if (zip.rows.extent > Zip::kMostRows || zip.rows.out_stride != p.run ||
+      zip.columns.in_stride != p.run || zip.columns.out_stride != zip.rows.extent * p.run ||
+      zip.row_bytes() < Zip::kShortestRow)
+    return std::nullopt;
+  return zip;
 }
 
 }  // namespace
 
 void add_strips_variant(CpuSpace& space, const Permutation& p) {
-  const std::optional<Strips> strips = as_matrices(p);
-  if (!strips || strips->rows.extent * p.run < 16) return;
+  const std::optional<Strips> strips = as_strips(p);
+  if (!strips) return;
   const int64_t units = strips->batches() * strips->chunks();
   const bool suits =
       p.bytes < kBeyondCaches && 2 * strips->columns.extent >= strips->columns_in_strip();
@@ -149,14 +166,13 @@ void add_strips_variant(CpuSpace& space, const Permutation& p) {
 }
 
 void add_zip_variant(CpuSpace& space, const Permutation& p) {
-  const std::optional<Strips> matrices = as_matrices(p);
-  if (!matrices) return;
-  const Zip zip{matrices->planes, matrices->lines, matrices->columns, matrices->rows};
-  if (zip.rows.extent > Zip::kMostRows || zip.columns.in_stride != p.run ||
-      zip.columns.out_stride != zip.rows.extent * p.run || zip.row_bytes() < Zip::kShortestRow)
-    return;
-  const int64_t units = zip.planes.extent * zip.lines.extent * zip.chunks();
-  add_plain(space, "zip", p.bytes < kBeyondCaches, [zip, units, bytes = p.bytes] {
+  const std::optional<Zip> zip = as_zip(p);
+  if (!zip) return;
+  const int64_t line_bytes = zip->rows.extent * zip->row_bytes();
+  const int64_t units = p.bytes / line_bytes * zip->chunks();
+  // Each line has a fixed cost, which a lookup lacks. But that needs a load for each row.
+  const bool suits = p.bytes < kBeyondCaches && zip->rows.extent * line_bytes >= 384;
+  add_plain(space, "zip", suits, [zip = *zip, units, bytes = p.bytes] {
     return plan_of_tables(units, ceil_div(bytes, units), zip, zip_kernel(zip));
   });
 }

@@ -52,17 +52,23 @@ HWY_INLINE void zip_rows(const uint8_t* in, int64_t down, uint8_t* out, int64_t 
 template <int64_t kSize, int64_t kRows>
 void zip_lines(const Zip& zip, const uint8_t* in, uint8_t* out, int64_t begin, int64_t end) {
   // Stores of bytes could change any member, but no local.
-  const auto [planes, lines, columns, rows] = zip;
+  const Axis lines = zip.lines;
+  const int64_t down = zip.rows.in_stride;
   const int64_t chunks = zip.chunks();
   const int64_t row_bytes = zip.row_bytes();
   int64_t chunk = begin % chunks;
   int64_t line = begin / chunks % lines.extent;
   for (int64_t plane = begin / chunks / lines.extent; begin < end; ++plane, line = 0) {
-    const uint8_t* const plane_in = in + plane * planes.in_stride;
-    uint8_t* const plane_out = out + plane * planes.out_stride;
+    const uint8_t* plane_in = in + zip.origin;
+    uint8_t* plane_out = out;
+    int64_t outer = plane;
+    for (auto axis = zip.planes.rbegin(); outer > 0; outer /= axis->extent, ++axis) {
+      plane_in += outer % axis->extent * axis->in_stride;
+      plane_out += outer % axis->extent * axis->out_stride;
+    }
     for (; line < lines.extent && begin < end; ++line, chunk = 0) {
       const int64_t last = std::min(chunks, chunk + end - begin);
-      zip_rows<kSize, kRows>(plane_in + line * lines.in_stride, rows.in_stride,
+      zip_rows<kSize, kRows>(plane_in + line * lines.in_stride, down,
                              plane_out + line * lines.out_stride, chunk * Zip::kChunkBytes,
                              last == chunks ? row_bytes : last * Zip::kChunkBytes);
       begin += last - chunk;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <vector>
 
 #include "kernels/permute/permutation.h"
 
@@ -14,7 +15,8 @@ struct Zip {
   static constexpr int64_t kShortestRow = 16;
   static constexpr int64_t kChunkBytes = 2048;
 
-  Axis planes{1, 0, 0};
+  std::vector<Axis> planes;
+  int64_t origin = 0;  // in the input
   Axis lines{1, 0, 0};
   Axis columns{};
   Axis rows{};

@@ -173,9 +173,9 @@ TEST_P(CpuVariants, InterleaveAFewRowsOfAnyLength) {
   for (int i = 0; i < effort(60); ++i) {
     const int64_t columns = random.one_in(4) ? random.between(500, 7000) : random.between(16, 70);
     const std::string text = fmt::format(
-        "op=permute shape={}x{}x{}x{} order=1,0,3,2 dtype={} in_start={}", random.between(1, 3),
-        random.between(1, 3), random.between(2, 4), columns,
-        random.pick(std::vector<std::string>{"u8", "f16", "f32"}), random.between(0, 3));
+        "op=permute shape={}x{}x{}x{}x{} order=2,1,0,4,3 dtype={} in_start={}",
+        random.between(1, 3), random.between(1, 2), random.between(1, 3), random.between(2, 4),
+        columns, random.pick(std::vector<std::string>{"u8", "f16", "f32"}), random.between(0, 3));
     EXPECT_TRUE(check_every_variant(fields_of(text), random).contains("zip")) << text;
   }
 }
