@@ -11,13 +11,14 @@ QUICK = ("--processes=1", "--benchmark_min_time=0.001")
 
 
 def slow_if(condition):
-    return f"for (volatile int k = 0; k < ({condition} ? 3000 : 0); ++k);\n"
+    """In one work-item, so that the smallest size too is slowed far beyond a launch's noise."""
+    return f"for (volatile int k = 0; k < (i == 0 && ({condition}) ? 600000 : 0); ++k);\n"
 
 
 # V=4 is far faster, and right only where it divides N.
 VECTORS = slow_if("V == 1") + "for (int k = 0; k < V; ++k) y[i * V + k] = x[i * V + k];"
 # Each of the two is far faster on one side of 100.
-SIDES = slow_if("i == 0 && (n < 100) == BIG") * 20 + "y[i] = x[i];"
+SIDES = slow_if("(n < 100) == BIG") + "y[i] = x[i];"
 
 
 class SelectorTest(KernelTest):
