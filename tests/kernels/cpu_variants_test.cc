@@ -94,9 +94,18 @@ TEST_P(CpuVariants, MatchTheReferenceOnAwkwardCases) {
 }
 
 TEST_P(CpuVariants, MatchTheReferenceOnRandomCases) {
-  Random random(2);
+  Random settings(2);
   for (const OpDef* def : all_ops()) {
+    // Apart from the settings' draws, so that every processor gets the same cases.
+    Random random(8);
     std::set<std::string> seen;
+    // For variants that chance seldom reaches, or only with some widths of vector.
+    for (const char* text : {"op=flip_weights shape=2x130x3x3 layout=nhwc",
+                             "op=im2col shape=1x16x9x9 kernel=3x3 pad=1,1,1,1",
+                             "op=im2col shape=1x8x3x3 kernel=2x2"}) {
+      if (const CaseFields fields = fields_of(text); fields.at("op") == def->summary().name)
+        seen.merge(check_every_variant(fields, settings));
+    }
     std::vector<std::string> listed = def->variant_names("cpu");
     if (!GetParam().starts_with("AVX-512")) std::erase(listed, "columns_stream");
     const auto has_seen_all = [&] {
@@ -119,7 +128,7 @@ TEST_P(CpuVariants, MatchTheReferenceOnRandomCases) {
                         random.one_in(2) ? "u8" : "f16"));
       }
       if (fields.contains("kernel") && i % 4 == 2) fields = random_layer(random);
-      seen.merge(check_every_variant(fields, random));
+      seen.merge(check_every_variant(fields, settings));
     }
     for (const std::string& name : listed) {
       EXPECT_TRUE(seen.contains(name)) << def->summary().name << " never ran " << name;
