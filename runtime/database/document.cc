@@ -169,7 +169,7 @@ const Json& find_record(const Json& document, const DeviceId& device) {
   return place != records.end() && device_from(*place) == device ? *place : missing;
 }
 
-Json to_json(const Update& update, const Json& family) {
+Json to_json_with_family(const Update& update, const Json& family) {
   Json value = update_for(update.device, update.config_id, family);
   value["entry"] = update.entry ? to_json(*update.entry, update.device) : Json();
   value["search"] = update.progress ? to_json(*update.progress) : Json();
@@ -179,7 +179,7 @@ Json to_json(const Update& update, const Json& family) {
   return value;
 }
 
-Json to_json(const Update& update) { return to_json(update, Json()); }
+Json to_json(const Update& update) { return to_json_with_family(update, Json()); }
 
 Json promotion(const DeviceId& device, const std::string& config_id, const Json& entry) {
   Json update = update_for(device, config_id, Json());

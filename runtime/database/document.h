@@ -40,7 +40,8 @@ struct Update {
 };
 
 // The functions below that take a `family` store it too, unless it is null.
-Json to_json(const Update& update, const Json& family);
+// As an overload, it would make nlohmann 3.11.3 fail in its own to_json().
+Json to_json_with_family(const Update& update, const Json& family);
 Json to_json(const Update& update);
 // The update that makes `entry`, one of a case's other entries, its first.
 Json promotion(const DeviceId& device, const std::string& config_id, const Json& entry);

@@ -51,7 +51,7 @@ class Getting : public ::testing::Test {
     entry.recipe = one->rules()->recipe_of(winner, roomy);
     entry.family = family_key(family);
     ASSERT_TRUE(entry.recipe);
-    apply_update(document, to_json(Update{device, one->config_id, entry}, family));
+    apply_update(document, to_json_with_family(Update{device, one->config_id, entry}, family));
     Selector selector{*covers_of(*one), one->sizes, roomy};
     for (const LaunchConfig& choice : choices) {
       selector.network.output.emplace_back().front() =

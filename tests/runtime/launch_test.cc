@@ -48,7 +48,8 @@ class Launch : public ::testing::Test {
     entry.recipe = one->rules()->recipe_of(winner, cl.device.limits);
     ASSERT_TRUE(entry.recipe);
     entry.family = family_key(family);
-    apply_update(document, to_json(Update{cl.device.id, one->config_id, entry}, family));
+    apply_update(document,
+                 to_json_with_family(Update{cl.device.id, one->config_id, entry}, family));
     load();
   }
 

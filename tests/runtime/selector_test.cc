@@ -54,8 +54,8 @@ class Selecting : public ::testing::Test {
     Entry entry{.config = winner, .origin = {one->source_hash("opencl"), one->case_hash}};
     entry.recipe = one->rules()->recipe_of(winner, cl.device.limits);
     entry.family = family_key(one->rules()->family());
-    apply_update(document,
-                 to_json(Update{cl.device.id, one->config_id, entry}, one->rules()->family()));
+    apply_update(document, to_json_with_family(Update{cl.device.id, one->config_id, entry},
+                                               one->rules()->family()));
     load();
   }
 

@@ -63,10 +63,10 @@ class AutotuneState {
            reasons.empty() ? "" : "; one " + reasons.begin()->second);
     }
     if (!family.is_null()) entry->family = family_key(family);
-    unsaved_.push_back(
-        to_json(Update{device, config_id, entry,
-                       entry->finished ? std::nullopt : std::optional(progress), known && !current},
-                family));
+    unsaved_.push_back(to_json_with_family(
+        Update{device, config_id, entry, entry->finished ? std::nullopt : std::optional(progress),
+               known && !current},
+        family));
     apply_update(document_, unsaved_.back());
     searched_.emplace(device, config_id);
   }

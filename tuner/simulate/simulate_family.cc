@@ -249,7 +249,7 @@ void store_simulation(const std::string& path, const FamilySimulation& simulatio
         update.entry->origin = update.origin;
         describe(*cases[i], ReadOptions().limits(), *update.entry);
       }
-      apply_update(document, to_json(update, described));
+      apply_update(document, to_json_with_family(update, described));
     }
     if (std::optional<Selector> selector = simulation.selector) {
       describe(family, {family.source_hash(device.backend)}, *selector);

@@ -231,7 +231,7 @@ Update SuiteDatabase::update_for(const Case& one) const {
 }
 
 void SuiteDatabase::save(const Case& one, const Update& update) {
-  apply(to_json(update, update.entry ? family_for(one) : Json()));
+  apply(to_json_with_family(update, update.entry ? family_for(one) : Json()));
 }
 
 void SuiteDatabase::apply(const Json& update) {
