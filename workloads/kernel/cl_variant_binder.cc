@@ -18,6 +18,7 @@ struct ClVariantBinder::BoundStage {
   KernelLimits limits{};  // as the driver gives them
   std::vector<Owned<cl_sampler>> samplers{};
   int64_t local_bytes = 0;
+  int64_t local_argument_bytes = 0;
 };
 
 ClVariantBinder::ClVariantBinder(KernelVariant variant, ClRunner& runner)
@@ -210,6 +211,7 @@ void ClVariantBinder::set_arguments(BoundStage& bound, size_t stage, const Param
     in_path(path_to_argument(argument_names_[places[i]]), [&] {
       if (arg.kind == Kind::kNull) return set_argument<cl_mem>(kernel, i, nullptr);
       if (arg.kind == Kind::kLocal) {
+        bound.local_argument_bytes += arg.bytes(values);
         return check_cl(cl().SetKernelArg(kernel, i, arg.bytes(values), nullptr), "clSetKernelArg");
       }
       if (arg.kind == Kind::kSampler) {
@@ -257,9 +259,11 @@ ClVariantBinder::BoundStage ClVariantBinder::bind_stage(const LaunchConfig& conf
   }
   set_arguments(bound, stage, variables_of(variant_, config));
   bound.local_bytes = local_bytes_of(bound.kernel.get(), runner_.device());
-  if (bound.local_bytes > runner_.device().limits.local_bytes) {
+  // PoCL 6 leaves the arguments out of its figure, and aborts at the launch.
+  const int64_t needed = std::max(bound.local_bytes, bound.local_argument_bytes);
+  if (needed > runner_.device().limits.local_bytes) {
     fail(StatusCode::kIllegalLaunch, "it needs {} bytes of local memory, more than the device has",
-         bound.local_bytes);
+         needed);
   }
   return bound;
 }
