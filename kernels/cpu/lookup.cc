@@ -55,4 +55,34 @@ LookupTable make_lookup_table(const Picker& picker, std::span<const int64_t> sou
   return table;
 }
 
+StepTable make_step_table(const Picker& picker, std::span<const int64_t> sources, int64_t loads,
+                          int64_t last_load) {
+  const int64_t part_bytes = picker.vector / picker.parts;
+  std::vector<int64_t> sorted(sources.begin(), sources.end());
+  std::ranges::sort(sorted);
+  std::vector<int64_t> starts;
+  for (const int64_t source : sorted) {
+    if (source != kNoSource && (starts.empty() || source >= starts.back() + part_bytes))
+      starts.push_back(std::min(source, last_load));
+  }
+  CacheLine nothing{};
+  nothing.bytes.fill(0xff);
+  const int64_t bytes = std::ssize(sources);
+  StepTable table{starts, std::vector(ceil_div(bytes, picker.vector) * loads, nothing)};
+  table.offsets.resize(loads * picker.parts);
+  for (int64_t at = 0; at < bytes; at += picker.vector) {
+    for (int64_t lane = 0; lane < picker.vector; lane += picker.grain) {
+      const int64_t source = sources[std::min(at, bytes - picker.vector) + lane];
+      if (source == kNoSource) continue;
+      const int64_t part = std::ranges::upper_bound(starts, source) - starts.begin() - 1;
+      uint8_t* index =
+          &table.indices.at(at / picker.vector * loads + part / picker.parts).bytes[lane];
+      std::fill_n(index, picker.grain, 0);
+      *index = static_cast<uint8_t>((part % picker.parts * part_bytes + source - starts[part]) /
+                                    picker.grain);
+    }
+  }
+  return table;
+}
+
 }  // namespace lwstune::internal

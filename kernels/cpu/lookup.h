@@ -80,4 +80,38 @@ struct LineLookup {
   std::vector<std::vector<Stretch>> lines{};  // of an image
 };
 
+// All vectors of a step are picked from the same few loads, which stay in registers. The last
+// vector moves back to end with the step.
+struct StepTable {
+  static constexpr int64_t kMostLoads = 6;
+
+  std::vector<int64_t> offsets;    // of each load's parts
+  std::vector<CacheLine> indices;  // for each vector, one for each load
+};
+
+// The sources, at least a vector of them, must lie within the parts of `loads` loads.
+StepTable make_step_table(const Picker& picker, std::span<const int64_t> sources, int64_t loads,
+                          int64_t last_load);
+
+// Lines of output that are made in steps of equal length, by tables that slide along the input.
+struct SlidingLookup {
+  struct Stretch {
+    StepTable table;
+    int64_t to;  // in the line
+    int64_t steps;
+  };
+  struct Line {
+    size_t kind;
+    int64_t shift;  // of its kind's offsets
+  };
+
+  uint8_t unpicked = 0;
+  int64_t line_bytes = 0;
+  int64_t image_stride = 0;
+  int64_t in_step = 0;
+  int64_t out_step = 0;
+  std::vector<std::vector<Stretch>> kinds{};
+  std::vector<Line> lines{};  // of an image
+};
+
 }  // namespace lwstune::internal

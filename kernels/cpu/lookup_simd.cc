@@ -225,6 +225,65 @@ void look_up_lines(const LineLookup& lookup, const uint8_t* in, uint8_t* out, in
   }
 }
 
+// kSteps steps in a row share the loads of the table.
+template <int64_t kLoads, int64_t kSteps>
+HWY_INLINE void pick_steps(const StepTable& table, Vector unpicked, const uint8_t* in,
+                           int64_t in_step, uint8_t* out, int64_t out_step) {
+  Vector sources[kSteps][kLoads];
+#pragma GCC unroll 8
+  for (int64_t load = 0; load < kLoads; ++load) {
+    const int64_t* const offsets = &table.offsets[load * FromBlocks::kPicker.parts];
+#pragma GCC unroll 8
+    for (int64_t i = 0; i < kSteps; ++i)
+      sources[i][load] = load_blocks(Bytes(), in + i * in_step, offsets, 1);
+  }
+  const CacheLine* indices = table.indices.data();
+  for (int64_t at = 0; at < out_step; at += kVector, indices += kLoads) {
+    Vector picked[kLoads];
+#pragma GCC unroll 8
+    for (int64_t load = 0; load < kLoads; ++load)
+      picked[load] = hn::Load(Bytes(), indices[load].bytes.data());
+    uint8_t* to = out + std::min(at, out_step - kVector);
+#pragma GCC unroll 8
+    for (int64_t i = 0; i < kSteps; ++i) {
+      Vector sum = unpicked;
+#pragma GCC unroll 8
+      for (int64_t load = 0; load < kLoads; ++load)
+        sum = FromBlocks::pick(sum, sources[i][load], picked[load]);
+      if (i * kVector % kLine == 0) prefetch(out, 2 * kAhead + kSteps * at + i * kVector);
+      hn::StoreU(sum, Bytes(), to + i * out_step);
+    }
+  }
+}
+
+template <int64_t kLoads>
+void look_up_sliding(const SlidingLookup& lookup, const uint8_t* in, uint8_t* out, int64_t begin,
+                     int64_t end) {
+  // As many as leave registers for the indices. Only AVX-512 is sure to have 32.
+  constexpr int64_t kSteps = std::min<int64_t>(4, (kVector == kLine ? 18 : 8) / kLoads);
+  const Vector unpicked = hn::Set(Bytes(), lookup.unpicked);
+  const int64_t in_step = lookup.in_step;
+  const int64_t out_step = lookup.out_step;
+  const int64_t lines = std::ssize(lookup.lines);
+  for (; begin < end; ++begin) {
+    const auto [kind, shift] = lookup.lines[begin % lines];
+    for (const SlidingLookup::Stretch& stretch : lookup.kinds[kind]) {
+      const uint8_t* from = in + begin / lines * lookup.image_stride + shift;
+      uint8_t* to = out + begin * lookup.line_bytes + stretch.to;
+      const int64_t steps = stretch.steps;
+      int64_t i = 0;
+      for (; i + kSteps <= steps; i += kSteps) {
+        pick_steps<kLoads, kSteps>(stretch.table, unpicked, from + i * in_step, in_step,
+                                   to + i * out_step, out_step);
+      }
+      for (; i < steps; ++i) {
+        pick_steps<kLoads, 1>(stretch.table, unpicked, from + i * in_step, in_step,
+                              to + i * out_step, out_step);
+      }
+    }
+  }
+}
+
 std::vector<Picker> own_pickers() {
   if (kVector == kBlock) return {AcrossBlocks::kPicker};
   return {WithinOwnBlocks::kPicker, WithinBlocks::kPicker, FromBlocks::kPicker,
@@ -247,6 +306,15 @@ PeriodicKernel pick_periodic(const Picker& picker, bool prefetch) {
 
 LineKernel pick_lines() { return look_up_lines; }
 
+Picker picker_from_blocks() { return FromBlocks::kPicker; }
+
+SlidingKernel pick_sliding(int64_t loads) {
+  constexpr std::array<SlidingKernel, StepTable::kMostLoads> kByLoads{
+      look_up_sliding<1>, look_up_sliding<2>, look_up_sliding<3>,
+      look_up_sliding<4>, look_up_sliding<5>, look_up_sliding<6>};
+  return kByLoads[loads - 1];
+}
+
 }  // namespace
 }  // namespace lwstune::internal::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -257,6 +325,8 @@ namespace lwstune::internal {
 HWY_EXPORT(own_pickers);
 HWY_EXPORT(pick_periodic);
 HWY_EXPORT(pick_lines);
+HWY_EXPORT(picker_from_blocks);
+HWY_EXPORT(pick_sliding);
 
 std::vector<Picker> pickers() { return HWY_DYNAMIC_DISPATCH(own_pickers)(); }
 
@@ -265,6 +335,10 @@ PeriodicKernel periodic_kernel(const Picker& picker, bool prefetch) {
 }
 
 LineKernel line_kernel() { return HWY_DYNAMIC_DISPATCH(pick_lines)(); }
+
+Picker sliding_picker() { return HWY_DYNAMIC_DISPATCH(picker_from_blocks)(); }
+
+SlidingKernel sliding_kernel(int64_t loads) { return HWY_DYNAMIC_DISPATCH(pick_sliding)(loads); }
 
 }  // namespace lwstune::internal
 #endif

@@ -18,4 +18,10 @@ using LineKernel = void (*)(const LineLookup&, const uint8_t* in, uint8_t* out, 
                             int64_t end);
 LineKernel line_kernel();
 
+// It reaches the whole vector, and loads it in parts of 16 bytes.
+Picker sliding_picker();
+using SlidingKernel = void (*)(const SlidingLookup&, const uint8_t* in, uint8_t* out, int64_t begin,
+                               int64_t end);
+SlidingKernel sliding_kernel(int64_t loads);
+
 }  // namespace lwstune::internal

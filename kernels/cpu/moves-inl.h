@@ -93,6 +93,15 @@ inline void copy_clipped(uint8_t* to, const uint8_t* in, int64_t from, int64_t c
   if (first < last) std::memcpy(to + (first - from), in + first, last - first);
 }
 
+// Calls choose<kSize>() for elements of 1, 2, 4 or 8 bytes.
+template <class Choose>
+auto with_element_size(int64_t size, Choose choose) {
+  if (size == 1) return choose.template operator()<1>();
+  if (size == 2) return choose.template operator()<2>();
+  if (size == 4) return choose.template operator()<4>();
+  return choose.template operator()<8>();
+}
+
 // Fills block b of the vector from base + offsets[b * step].
 template <class Tag>
 HWY_INLINE hn::Vec<Tag> load_blocks(Tag tag, const uint8_t* base, const int64_t* offsets,

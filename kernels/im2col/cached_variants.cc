@@ -24,7 +24,6 @@ CpuPlan plan_by_lines(Tables tables, Kernel kernel) {
 }
 
 int64_t pixel_bytes(const Im2ColGeometry& g) { return (g.nhwc ? g.channels : 1) * g.size; }
-int64_t slice_count(const Im2ColGeometry& g) { return (g.nhwc ? 1 : g.channels) * g.y.kernel; }
 
 int64_t row_offset(const Im2ColGeometry& g, int64_t channel, int64_t tap) {
   return g.size * (channel * g.in_stride.c + tap * g.y.dilation * g.in_stride.h);
@@ -32,14 +31,14 @@ int64_t row_offset(const Im2ColGeometry& g, int64_t channel, int64_t tap) {
 
 bool has_slices(const Im2ColGeometry& g) {
   return g.x.dilation == 1 && g.in_stride.w * g.size == pixel_bytes(g) &&
-         (!g.nhwc || g.in_stride.c == 1) && slice_count(g) <= WindowSlices::kMostSlices &&
+         (!g.nhwc || g.in_stride.c == 1) && g.slices() <= WindowSlices::kMostSlices &&
          g.x.kernel * pixel_bytes(g) >= 5 &&
          std::max(g.x.in, g.x.kernel) * pixel_bytes(g) <= kLongestPaddingRow;
 }
 
 CpuPlan slices_plan(const Im2ColGeometry& g) {
   WindowSlices slices{g, pixel_bytes(g)};
-  for (int64_t i = 0; i < slice_count(g); ++i) {
+  for (int64_t i = 0; i < g.slices(); ++i) {
     const int64_t tap = i % g.y.kernel;
     slices.rows.push_back({row_offset(g, i / g.y.kernel, tap), tap});
   }
@@ -102,8 +101,8 @@ bool has_columns(const Im2ColGeometry& g) {
   const int64_t overhang = g.x.source(g.x.out - 1, g.x.kernel) - g.x.in;
   if (g.nhwc || g.in_stride.w != 1 || g.size > 4 || (g.x.kernel != 3 && g.x.kernel != 5) ||
       g.x.dilation > 1 || g.x.stride > 2 || std::max(g.x.pad, overhang) >= g.x.kernel ||
-      std::max(g.x.out, g.y.out) > kLongestLine || slice_count(g) > kMostColumnRows ||
-      g.y.kernel > 8 || g.taps() * g.size < 16)
+      std::max(g.x.out, g.y.out) > kLongestLine || g.slices() > kMostColumnRows || g.y.kernel > 8 ||
+      g.taps() * g.size < 16)
     return false;
   // A block that moves back from the end of the input must not pass its start.
   const bool spans_one_group = g.channels * g.y.kernel <= 64 + 2 * g.y.kernel;
@@ -120,8 +119,8 @@ std::vector<WindowColumns::Group> column_groups(const Im2ColGeometry& g, int64_t
                                                 std::pair<int64_t, int64_t> taps) {
   const int64_t lanes = vector / g.size;
   std::vector<WindowColumns::Group> groups;
-  for (int64_t first = 0; first < slice_count(g); first += lanes) {
-    const int64_t rows = std::min(lanes, slice_count(g) - first);
+  for (int64_t first = 0; first < g.slices(); first += lanes) {
+    const int64_t rows = std::min(lanes, g.slices() - first);
     WindowColumns::Group group{first * g.x.kernel * g.size, rows * g.x.kernel * g.size};
     for (int64_t i = 0; i < lanes; ++i) {
       const int64_t row = first + std::min(i, rows - 1);
@@ -138,7 +137,7 @@ std::vector<WindowColumns::Group> column_groups(const Im2ColGeometry& g, int64_t
 
 // Enough for the rows, and no more than a row of output, into which it may spill.
 int64_t column_vector(const Im2ColGeometry& g) {
-  const uint64_t enough = std::bit_ceil(static_cast<uint64_t>(slice_count(g) * g.size));
+  const uint64_t enough = std::bit_ceil(static_cast<uint64_t>(g.slices() * g.size));
   return std::clamp(static_cast<int64_t>(enough), int64_t{16}, widest_column_vector());
 }
 
@@ -182,7 +181,7 @@ CpuPlan streamed_columns_plan(const Im2ColGeometry& g, const CpuVariant& otherwi
 void add_cached_window_variants(CpuSpace& space, const Im2ColGeometry& g) {
   if (!g.out_dense || g.bias) return;
   const bool fits = g.out_bytes() < kBeyondCaches;
-  const bool columns_suit = has_columns(g) && slice_count(g) >= 16;
+  const bool columns_suit = has_columns(g) && g.slices() >= 16;
   if (has_columns(g)) {
     if (column_vector(g) == 64 && g.taps() * g.size % 64 == 0) {
       add_plain(space, "columns_stream", g.out_bytes() >= kLeastStreamed && g.x.stride == 1,

@@ -6,6 +6,7 @@
 #include "kernels/im2col/cached_variants.h"
 #include "kernels/im2col/lookup_variant.h"
 #include "kernels/im2col/simd.h"
+#include "kernels/im2col/sliding_variant.h"
 #include "kernels/permute/cached_variants.h"
 #include "kernels/permute/cpu_variants.h"
 
@@ -214,6 +215,7 @@ CpuSpace im2col_cpu_space(const Im2ColGeometry& g, const std::optional<Permutati
   }
   if (permutation) add_blocked_variants(space, *permutation);
   add_cached_window_variants(space, g);
+  add_sliding_lookup(space, g);
   add_window_lookup(space, g);
   if (permutation) add_strips_variant(space, *permutation);
   return with_scheduling(std::move(space), g.out_bytes());

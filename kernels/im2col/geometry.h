@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <utility>
 
 #include "spec/values/view.h"
@@ -59,8 +60,12 @@ struct Im2ColGeometry {
   bool out_dense;
 
   int64_t taps() const { return channels * y.kernel * x.kernel; }
+  // The rows of input that a window meets; in NCHW each channel has its own.
+  int64_t slices() const { return (nhwc ? 1 : channels) * y.kernel; }
   int64_t row_length() const { return taps() + (bias ? 1 : 0); }
   int64_t out_bytes() const { return batch * y.out * x.out * row_length() * size; }
+  // From the start of the last image to the end of the input.
+  int64_t image_span() const { return in_span - (batch - 1) * in_stride.n * size; }
 
   // Where element k of a row comes from, counted from the window's corner.
   struct Tap {
@@ -71,6 +76,14 @@ struct Im2ColGeometry {
     const int64_t place = nhwc ? k / channels : k % area;
     return {nhwc ? k % channels : k / area, place / x.kernel * y.dilation,
             place % x.kernel * x.dilation};
+  }
+  // Where the byte `at` of a position's row lies in an image. Empty in the padding.
+  std::optional<int64_t> source_of(int64_t line, int64_t position, int64_t at) const {
+    const auto [c, down, across] = tap(at / size);
+    const int64_t row = y.source(line, 0) + down;
+    const int64_t column = x.source(position, 0) + across;
+    if (row < 0 || row >= y.in || column < 0 || column >= x.in) return std::nullopt;
+    return size * (c * in_stride.c + row * in_stride.h + column * in_stride.w) + at % size;
   }
 };
 

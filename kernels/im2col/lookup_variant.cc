@@ -13,26 +13,14 @@ constexpr int64_t kMostLookupPositions = 64;
 
 int64_t window_bytes(const Im2ColGeometry& g) { return g.y.kernel * g.x.kernel * g.size; }
 
-// From the start of the last image to the end of the input.
-int64_t image_span(const Im2ColGeometry& g) {
-  return g.in_span - (g.batch - 1) * g.in_stride.n * g.size;
-}
-
 // For position (y, x): `count` times the windows of `channels` channels, from the channel `first`.
 LineLookup::Stretch window_stretch(const Im2ColGeometry& g, const Picker& picker, int64_t y,
                                    int64_t x, int64_t first, int64_t channels, int64_t count) {
   std::vector<int64_t> sources;
-  for (int64_t at = 0; at < channels * window_bytes(g); ++at) {
-    const auto [c, down, across] = g.tap(at / g.size);
-    const int64_t row = g.y.source(y, 0) + down;
-    const int64_t column = g.x.source(x, 0) + across;
-    const bool is_inside = row >= 0 && row < g.y.in && column >= 0 && column < g.x.in;
-    sources.push_back(is_inside
-                          ? g.size * offset_of(g.in_stride, 0, first + c, row, column) + at % g.size
-                          : kNoSource);
-  }
+  for (int64_t at = 0; at < channels * window_bytes(g); ++at)
+    sources.push_back(g.source_of(y, x, first * window_bytes(g) + at).value_or(kNoSource));
   const int64_t last_load =
-      image_span(g) - (count - 1) * channels * g.in_stride.c * g.size - picker.vector;
+      g.image_span() - (count - 1) * channels * g.in_stride.c * g.size - picker.vector;
   const LookupTable table = make_lookup_table(picker, sources, last_load);
   LineLookup::Stretch stretch{
       {}, {table.offsets.front(), table.offsets.back()}, table.bytes, count};
@@ -67,7 +55,7 @@ void add_window_lookup(CpuSpace& space, const Im2ColGeometry& g) {
       g.size * (1 + offset_of(g.in_stride, 0, channels - 1, std::min(g.y.reach(), g.y.in) - 1,
                               std::min(g.x.reach(), g.x.in) - 1));
   const int64_t last_step = (g.channels / channels - 1) * channels * g.in_stride.c * g.size;
-  if (span > 2 * picker.vector || last_step + picker.vector > image_span(g)) return;
+  if (span > 2 * picker.vector || last_step + picker.vector > g.image_span()) return;
   // Nearly always one load, for a store that is nearly full.
   const bool suits = g.out_bytes() < kBeyondCaches && 4 * span <= 5 * picker.vector &&
                      4 * channels * window_bytes(g) >= 3 * picker.vector;

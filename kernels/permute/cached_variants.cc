@@ -18,6 +18,14 @@ constexpr int64_t kMostLookupLoads = 8;
 // Enough that going round a table costs little.
 constexpr int64_t kLeastListedRuns = 64;
 constexpr int64_t kShortestLookupStep = 256;
+// Each line of a zip has a fixed cost, as much as a lookup's loads of this many bytes. A lookup
+// loads the line once for each row.
+constexpr int64_t kLeastZipSaving = 384;
+
+// A shorter run leaves too much of each move unused.
+int64_t shortest_preferred_list_run() {
+  return std::min<int64_t>(32, 3 * pickers().back().vector / 8);
+}
 
 // The C library knows this processor's best way with one long run.
 CpuPlan copy_plan(int64_t bytes) {
@@ -170,8 +178,9 @@ void add_zip_variant(CpuSpace& space, const Permutation& p) {
   if (!zip) return;
   const int64_t line_bytes = zip->rows.extent * zip->row_bytes();
   const int64_t units = p.bytes / line_bytes * zip->chunks();
-  // Each line has a fixed cost, which a lookup lacks. But that needs a load for each row.
-  const bool suits = p.bytes < kBeyondCaches && zip->rows.extent * line_bytes >= 384;
+  // Beyond the caches, streaming is faster on a Xeon, and slower on a Zen 3: that is left to
+  // tuning.
+  const bool suits = p.bytes < kBeyondCaches && zip->rows.extent * line_bytes >= kLeastZipSaving;
   add_plain(space, "zip", suits, [zip = *zip, units, bytes = p.bytes] {
     return plan_of_tables(units, ceil_div(bytes, units), zip, zip_kernel(zip));
   });
@@ -184,7 +193,7 @@ void add_cached_variants(CpuSpace& space, const Permutation& p) {
   const int64_t period = p.period();
   if (period == 0) return;
   if (p.run >= 8 && period / p.run <= kMostListedRuns) {
-    const bool suits = fits && p.run >= std::min<int64_t>(32, 3 * pickers().back().vector / 8);
+    const bool suits = fits && p.run >= shortest_preferred_list_run();
     add_plain(space, "list", suits, [p] { return list_plan(p); });
   }
   if (p.run >= 128 || period > PeriodicLookup::kLongestStep) return;

@@ -160,9 +160,8 @@ StripsKernel strips_of_size(const Strips& strips) {
 }
 
 StripsKernel pick_strips(const Strips& strips) {
-  const int64_t size = strips.rows.out_stride;
-  if (size <= 2) return size == 1 ? strips_of_size<1>(strips) : strips_of_size<2>(strips);
-  return size == 4 ? strips_of_size<4>(strips) : strips_of_size<8>(strips);
+  return with_element_size(strips.rows.out_stride,
+                           [&]<int64_t kSize>() { return strips_of_size<kSize>(strips); });
 }
 
 }  // namespace

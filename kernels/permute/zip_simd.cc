@@ -76,17 +76,11 @@ void zip_lines(const Zip& zip, const uint8_t* in, uint8_t* out, int64_t begin, i
   }
 }
 
-template <int64_t kSize>
-ZipKernel zip_of_size(int64_t rows) {
-  constexpr std::array kByRows{zip_lines<kSize, 2>, zip_lines<kSize, 3>, zip_lines<kSize, 4>};
-  return kByRows[rows - 2];
-}
-
 ZipKernel pick_zip(const Zip& zip) {
-  const int64_t size = zip.rows.out_stride;
-  const int64_t rows = zip.rows.extent;
-  if (size <= 2) return size == 1 ? zip_of_size<1>(rows) : zip_of_size<2>(rows);
-  return size == 4 ? zip_of_size<4>(rows) : zip_of_size<8>(rows);
+  return with_element_size(zip.rows.out_stride, [&]<int64_t kSize>() -> ZipKernel {
+    constexpr std::array kByRows{zip_lines<kSize, 2>, zip_lines<kSize, 3>, zip_lines<kSize, 4>};
+    return kByRows[zip.rows.extent - 2];
+  });
 }
 
 }  // namespace

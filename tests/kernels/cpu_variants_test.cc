@@ -189,6 +189,15 @@ TEST_P(CpuVariants, InterleaveAFewRowsOfAnyLength) {
   }
 }
 
+TEST_P(CpuVariants, SlideAlongFirstLayers) {
+  Random random(9);
+  int slid = 0;
+  // How many of the cases have the variant depends on the instruction set.
+  for (int i = 0; i < effort(1000) && slid < effort(60); ++i)
+    slid += check_every_variant(random_first_layer(random), random).contains("sliding") ? 1 : 0;
+  EXPECT_EQ(slid, effort(60));
+}
+
 TEST_P(CpuVariants, RunWithoutAllocating) {
   Random random(3);
   for (const CaseFields& fields : awkward_cases()) {

@@ -28,6 +28,8 @@ class Random {
 internal::CaseFields random_case(const std::string& op, Random& random, int64_t scale = 1);
 // An im2col as networks have them: a narrow window, and a dense output.
 internal::CaseFields random_layer(Random& random);
+// An im2col of wide rows with a few channels.
+internal::CaseFields random_first_layer(Random& random);
 
 // Cases that sit on the edges of the kernels' fast paths, or that break other libraries.
 std::vector<internal::CaseFields> awkward_cases();
