@@ -37,6 +37,15 @@ test(
 )
 
 test(
+    name = "precompiled_headers_test",
+    srcs = ["precompiled_headers_test.cc"],
+    deps = [
+        "//backends/host/runner",
+        "//tests:cases",
+    ],
+)
+
+test(
     name = "python_expression_test",
     srcs = ["python_expression_test.cc"],
     deps = [

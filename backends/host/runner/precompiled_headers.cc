@@ -20,6 +20,8 @@ namespace fs = std::filesystem;
 
 // Less is parsed sooner than it is loaded.
 constexpr size_t kLeastHeaderBytes = 128 * kKiB;
+// Short headers after the large ones save nothing, and are the likeliest to follow a parameter.
+constexpr size_t kUnwantedTailBytes = 8 * kKiB;
 // One takes up to 100 MB, in a folder that may be in memory.
 constexpr size_t kMostHeaders = 12;
 constexpr uintmax_t kLeastFreeBytes = 1024 * kMiB;
@@ -50,8 +52,8 @@ PrecompiledHeader longest_match(const std::vector<fs::path>& headers, const std:
   return best;
 }
 
-// The last cut that it has in common with the unit before it. A header costs more than two builds,
-// which a baseline and its reference would not repay.
+// The first cut near the last that it has in common with the unit before it. A header costs more
+// than two builds, which a baseline and its reference would not repay.
 size_t shared_cut(const std::string& stem, const PreprocessedUnit& unit) {
   constexpr off_t kUnitsForAHeader = 3;
   const std::string_view own = std::string_view(unit.text).substr(0, unit.cuts.back());
@@ -64,7 +66,9 @@ size_t shared_cut(const std::string& stem, const PreprocessedUnit& unit) {
   if (!write_all(tally.get(), ".") || lseek(tally.get(), 0, SEEK_CUR) < kUnitsForAHeader) return 0;
   const size_t shared = std::ranges::mismatch(own, earlier).in1 - own.begin();
   const auto after = std::ranges::upper_bound(unit.cuts, shared);
-  return after == unit.cuts.begin() ? 0 : *(after - 1);
+  if (after == unit.cuts.begin()) return 0;
+  const size_t last_cut = *(after - 1);
+  return *std::ranges::lower_bound(unit.cuts, last_cut - std::min(last_cut, kUnwantedTailBytes));
 }
 
 }  // namespace
