@@ -6,7 +6,7 @@ namespace lwstune::internal::inline backends {
 
 KernelLimits kernel_limits(cl_kernel kernel, const ClDevice& device);
 
-// With its arguments as they are set.
+// With its arguments as they are set, if the driver counts those.
 int64_t local_bytes_of(cl_kernel kernel, const ClDevice& device);
 
 void enqueue(cl_command_queue queue, cl_kernel kernel, const NdRange& range, cl_event* event);

@@ -37,6 +37,7 @@ exports_files(
             "//tests/fake_driver:libmany_cores.so",
             "//tests/fake_driver:libsimulated_clock.so",
             "//tests/fake_driver:libunderstated_groups.so",
+            "//tests/fake_driver:libunreported_local_memory.so",
         ] + (["//:docs/regressions.md"] if name == "against_commit_test" else []),
         # One build for each kernel, not one for each local size.
         env = {"POCL_WORK_GROUP_SPECIALIZATION": "0"},

@@ -5,7 +5,7 @@ import json
 import struct
 import unittest
 
-from harness import KernelTest, buffer
+from harness import ROOT, KernelTest, buffer
 
 
 def delay(steps):
@@ -96,6 +96,18 @@ class BackgroundTest(KernelTest):
         signature = "global const float* x, global float* y, local float* t"
         args = [buffer("in"), buffer("out"), buffer("local", count=17)]
         self.assert_rejected(body, cause, signature, args=args)
+
+    def test_local_memory_that_the_driver_does_not_report(self):
+        self.env["OPENCL_LAYERS"] = str(ROOT / "tests/fake_driver/libunreported_local_memory.so")
+        self.test_local_memory_that_is_not_written()
+        signature = "global const float* x, global float* y, local float* t"
+        args = [buffer("in"), buffer("out"), buffer("local", count=30000)]
+        body = "if (!P) t[29999] = 0; barrier(CLK_LOCAL_MEM_FENCE); y[i] = x[i] + t[29999];"
+        self.assert_rejected(body, "wrong output", signature, args=args)
+
+        args[-1] = buffer("local", count="P * LOCAL_MEM_BYTES")
+        self.case("y[i] = x[i] + t[0];", signature, args=args, params={"P": [1]})
+        self.assertIn("bytes of local memory", self.lwstune("check", "suite.json", code=2).stderr)
 
     def test_the_next_best_wins_whatever_the_mode_or_the_budget(self):
         body = delay("20 * P") + "y[i] = x[i] + (P < 2 || i + 1 < 1024 ? x[i + 1] : 0);"

@@ -39,6 +39,7 @@ program(
     for layer in [
         "slow_board",
         "understated_groups",
+        "unreported_local_memory",
     ]
 ]
 

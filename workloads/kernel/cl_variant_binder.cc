@@ -4,6 +4,7 @@
 
 #include "backends/opencl/runner/cl_image.h"
 #include "backends/opencl/runner/image_codes.h"
+#include "base/numbers.h"
 #include "spec/kernel/launch_rules.h"
 #include "spec/kernel/unions.h"
 #include "workloads/kernel/element_match.h"
@@ -18,7 +19,6 @@ struct ClVariantBinder::BoundStage {
   KernelLimits limits{};  // as the driver gives them
   std::vector<Owned<cl_sampler>> samplers{};
   int64_t local_bytes = 0;
-  int64_t local_argument_bytes = 0;
 };
 
 ClVariantBinder::ClVariantBinder(KernelVariant variant, ClRunner& runner)
@@ -200,7 +200,7 @@ Owned<cl_kernel> ClVariantBinder::build(const LaunchConfig& config, size_t stage
   return runner_.programs().create_kernel(source.program, source.name);
 }
 
-// All but buffers and images.
+// All but buffers and images. It counts the local ones in whole words, as they are dirtied.
 void ClVariantBinder::set_arguments(BoundStage& bound, size_t stage, const Params& values) const {
   using Kind = KernelArg::Kind;
   cl_kernel kernel = bound.kernel.get();
@@ -211,7 +211,7 @@ void ClVariantBinder::set_arguments(BoundStage& bound, size_t stage, const Param
     in_path(path_to_argument(argument_names_[places[i]]), [&] {
       if (arg.kind == Kind::kNull) return set_argument<cl_mem>(kernel, i, nullptr);
       if (arg.kind == Kind::kLocal) {
-        bound.local_argument_bytes += arg.bytes(values);
+        bound.local_bytes += round_up(arg.bytes(values), sizeof(cl_uint));
         return check_cl(cl().SetKernelArg(kernel, i, arg.bytes(values), nullptr), "clSetKernelArg");
       }
       if (arg.kind == Kind::kSampler) {
@@ -258,12 +258,12 @@ ClVariantBinder::BoundStage ClVariantBinder::bind_stage(const LaunchConfig& conf
          "{}; if the driver takes more than it says, set 'large_groups'", objection);
   }
   set_arguments(bound, stage, variables_of(variant_, config));
-  bound.local_bytes = local_bytes_of(bound.kernel.get(), runner_.device());
-  // PoCL 6 leaves the arguments out of its figure, and aborts at the launch.
-  const int64_t needed = std::max(bound.local_bytes, bound.local_argument_bytes);
-  if (needed > runner_.device().limits.local_bytes) {
+  // PoCL 6 leaves the arguments out of its figure, and aborts at a launch where they do not fit.
+  bound.local_bytes =
+      std::max(bound.local_bytes, local_bytes_of(bound.kernel.get(), runner_.device()));
+  if (bound.local_bytes > runner_.device().limits.local_bytes) {
     fail(StatusCode::kIllegalLaunch, "it needs {} bytes of local memory, more than the device has",
-         needed);
+         bound.local_bytes);
   }
   return bound;
 }
