@@ -57,8 +57,8 @@ void CaseBench::choose(const CasePtr& one, const Database& database, const Warn&
       tuned.trial = config == fallback.config ? fallback.trial : workload_.check(*config);
     }
     // A user's program builds what it is given, so that winner's failure is the case's.
-    const bool is_shipped = one->rules() != nullptr && &stored == best.answer.config &&
-                            best.answer.match != Match::kNearest;
+    const bool is_shipped = one->rules() != nullptr && best.answer &&
+                            best.answer.match != Match::kNearest && stored == *best.answer.config;
     const bool counts =
         tuned.trial.fault != Fault::kIllegal && (tuned.trial.fault != Fault::kBuild || is_shipped);
     if (!counts && one->rules() != nullptr) {

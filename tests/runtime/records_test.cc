@@ -87,7 +87,7 @@ TEST(Update, KeepsEveryWinnerAndTheLatestSearches) {
   EXPECT_EQ(answer(document), "exact 17");
   EXPECT_EQ(answer(document, "plain"), "exact 99");
   EXPECT_EQ(answer(document, "1"), "exact 1");
-  const Json& record = find_record(document, gpu());
+  const Json record = find_record(document, gpu());
   EXPECT_TRUE(find_search(record, "k", {"2", "cc"}).is_object());
   EXPECT_TRUE(find_search(record, "k", {"1", "cc"}).is_null());
 }

@@ -199,8 +199,7 @@ bool CompilerPool::collect_remote() {
            {answer.log.empty() ? Trial{} : Trial{Fault::kBuild, answer.log},
             std::move(answer.binary), answer.seconds, std::move(answer.timed), answer.ratio});
   }
-  while (remote_.take_back_overdue(has_idle_compiler())) {
-  }
+  remote_.take_back_overdue([this] { return has_idle_compiler(); });
   return !ended.empty();
 }
 

@@ -53,15 +53,13 @@ std::vector<OtherCompilers::Answer> RemoteBuilds::collect() {
   return ended;
 }
 
-bool RemoteBuilds::take_back_overdue(bool can_build_here) {
-  if (sent_.empty()) return false;
+void RemoteBuilds::take_back_overdue(const std::function<bool()>& can_build_here) {
   const double allowed = longest_seconds_ > 0
                              ? kLeastOverdueSeconds + kOverdueFactor * longest_seconds_
                              : kFirstOverdueSeconds;
-  const bool is_overdue =
-      compilers_ == 0 || (can_build_here && sent_.front().second.seconds() > allowed);
-  if (is_overdue) take_back(sent_.begin());
-  return is_overdue;
+  while (!sent_.empty() &&
+         (compilers_ == 0 || (can_build_here() && sent_.front().second.seconds() > allowed)))
+    take_back(sent_.begin());
 }
 
 void RemoteBuilds::note_finished(const ProgramSource& program, double seconds) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <map>
 #include <vector>
 
@@ -31,8 +32,9 @@ class RemoteBuilds {
   void dispatch();
   // The builds that have ended. What a machine has failed to try goes back to the queue.
   std::vector<OtherCompilers::Answer> collect();
-  // Puts the oldest build back, if its machine seems to hang and `can_build_here`, or has gone.
-  bool take_back_overdue(bool can_build_here);
+  // Puts back all builds if the machines have gone, and else those that seem to hang, for as long
+  // as it `can_build_here`.
+  void take_back_overdue(const std::function<bool()>& can_build_here);
   // For every build, wherever it ran.
   void note_finished(const ProgramSource& program, double seconds);
 
