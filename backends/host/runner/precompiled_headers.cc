@@ -52,8 +52,8 @@ PrecompiledHeader longest_match(const std::vector<fs::path>& headers, const std:
   return best;
 }
 
-// The first cut near the last that it has in common with the unit before it. A header costs more
-// than two builds, which a baseline and its reference would not repay.
+// The last cut that it has in common with the unit before it. A header costs more than two builds,
+// which a baseline and its reference would not repay.
 size_t shared_cut(const std::string& stem, const PreprocessedUnit& unit) {
   constexpr off_t kUnitsForAHeader = 3;
   const std::string_view own = std::string_view(unit.text).substr(0, unit.cuts.back());
@@ -66,9 +66,7 @@ size_t shared_cut(const std::string& stem, const PreprocessedUnit& unit) {
   if (!write_all(tally.get(), ".") || lseek(tally.get(), 0, SEEK_CUR) < kUnitsForAHeader) return 0;
   const size_t shared = std::ranges::mismatch(own, earlier).in1 - own.begin();
   const auto after = std::ranges::upper_bound(unit.cuts, shared);
-  if (after == unit.cuts.begin()) return 0;
-  const size_t last_cut = *(after - 1);
-  return *std::ranges::lower_bound(unit.cuts, last_cut - std::min(last_cut, kUnwantedTailBytes));
+  return after == unit.cuts.begin() ? 0 : *(after - 1);
 }
 
 }  // namespace
@@ -84,8 +82,11 @@ PrecompiledHeader header_for(const PreprocessedUnit& unit, const std::string& op
   if (unit.cuts.back() < best.bytes + kLeastHeaderBytes || headers.size() >= kMostHeaders ||
       fs::space(folder).available < kLeastFreeBytes)
     return best;
-  const size_t cut = shared_cut(stem, unit);
-  if (cut < best.bytes + kLeastHeaderBytes) return best;
+  const size_t shared = shared_cut(stem, unit);
+  const size_t least = best.bytes + kLeastHeaderBytes;
+  if (shared < least) return best;
+  const size_t cut =
+      *std::ranges::lower_bound(unit.cuts, std::max(least, shared - kUnwantedTailBytes));
   const std::string path = header_name(stem, unit, cut);
   const Descriptor lock = open_lock(path + ".lock");
   if (flock(lock.get(), LOCK_EX | LOCK_NB) != 0 || fs::exists(path + ".failed")) return best;
