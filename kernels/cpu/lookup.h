@@ -89,7 +89,8 @@ struct StepTable {
   std::vector<CacheLine> indices;  // for each vector, one for each load
 };
 
-// The sources, at least a vector of them, must lie within the parts of `loads` loads.
+// The sources, at least a vector of them, must lie within the parts of `loads` loads. No part
+// starts after `last_load`, which must not be negative, since unused parts start at 0.
 StepTable make_step_table(const Picker& picker, std::span<const int64_t> sources, int64_t loads,
                           int64_t last_load);
 

@@ -259,8 +259,9 @@ HWY_INLINE void pick_steps(const StepTable& table, Vector unpicked, const uint8_
 template <int64_t kLoads>
 void look_up_sliding(const SlidingLookup& lookup, const uint8_t* in, uint8_t* out, int64_t begin,
                      int64_t end) {
-  // As many as leave registers for the indices. Only AVX-512 is sure to have 32.
-  constexpr int64_t kSteps = std::min<int64_t>(4, (kVector == kLine ? 18 : 8) / kLoads);
+  // As many as leave registers for the indices. SSSE3 and AVX2 have 16, the others 32.
+  constexpr bool kHasFewRegisters = HWY_ARCH_X86 && kVector < kLine;
+  constexpr int64_t kSteps = std::min<int64_t>(4, (kHasFewRegisters ? 8 : 18) / kLoads);
   const Vector unpicked = hn::Set(Bytes(), lookup.unpicked);
   const int64_t in_step = lookup.in_step;
   const int64_t out_step = lookup.out_step;

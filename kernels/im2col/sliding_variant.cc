@@ -41,8 +41,11 @@ int64_t step_shift(const Im2ColGeometry& g, const Step& step) {
 
 // At most so many are needed.
 int64_t loads_for(const Im2ColGeometry& g, const Picker& picker, int64_t positions) {
-  const int64_t last_channel = g.nhwc ? (g.channels - 1) * g.in_stride.c : 0;
-  const int64_t span = ((g.x.cover(positions) - 1) * g.in_stride.w + last_channel + 1) * g.size;
+  // That is too far already, and a product could overflow.
+  const auto capped = [](int64_t distance) { return std::min(distance, kLongestStep); };
+  const int64_t last_column = capped(g.x.cover(positions) - 1) * capped(g.in_stride.w);
+  const int64_t last_channel = g.nhwc ? (g.channels - 1) * capped(g.in_stride.c) : 0;
+  const int64_t span = (last_column + last_channel + 1) * g.size;
   return ceil_div(g.slices() * ceil_div(span, picker.vector / picker.parts), picker.parts);
 }
 

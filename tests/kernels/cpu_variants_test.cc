@@ -198,6 +198,14 @@ TEST_P(CpuVariants, SlideAlongFirstLayers) {
   EXPECT_EQ(slid, effort(60));
 }
 
+TEST_P(CpuVariants, DoNotSlideOverTapsThatLieFarApart) {
+  const Problem problem =
+      parse_problem(fields_of("op=im2col shape=1x128x1x2 in_strides=1,1,1,137438953472 kernel=1x2 "
+                              "dilation=1x2097152 pad=0,0,1048576,1048576"));
+  for (const CpuVariant& variant : problem.def->cpu_space(problem))
+    EXPECT_NE(variant.preferred.variant, "sliding");
+}
+
 TEST_P(CpuVariants, RunWithoutAllocating) {
   Random random(3);
   for (const CaseFields& fields : awkward_cases()) {

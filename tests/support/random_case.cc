@@ -131,11 +131,11 @@ CaseFields random_layer(Random& random) {
 
 CaseFields random_first_layer(Random& random) {
   CaseFields fields = fields_of(fmt::format(
-      "op=im2col shape={}x{}x{}x{} kernel={}x{} stride={}x{} dilation=1x{} pad={},{},{},{} "
+      "op=im2col shape={}x{}x{}x{} kernel={}x{} stride={}x{} dilation={} pad={},{},{},{} "
       "zero_point=9 layout={} dtype={}",
-      random.between(1, 2), random.between(1, 4), random.between(7, 11), random.between(13, 130),
+      random.between(1, 2), random.between(1, 4), random.between(13, 16), random.between(13, 130),
       random.between(1, 7), random.between(1, 7), random.between(1, 3), random.between(1, 3),
-      random.between(1, 2), random.between(0, 5), random.between(0, 5), random.between(0, 5),
+      pair(random, 2), random.between(0, 5), random.between(0, 5), random.between(0, 5),
       random.between(0, 5), random.one_in(3) ? "nhwc" : "nchw",
       random.pick<std::string>({"qasymm8", "f16", "f32"})));
   if (random.one_in(3)) add_view(fields, "in", internal::parse_problem(fields).in, random);

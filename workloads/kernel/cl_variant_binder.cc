@@ -200,7 +200,8 @@ Owned<cl_kernel> ClVariantBinder::build(const LaunchConfig& config, size_t stage
   return runner_.programs().create_kernel(source.program, source.name);
 }
 
-// All but buffers and images. It counts the local ones in whole words, as they are dirtied.
+// All but buffers and images. The local ones count in whole words, since a few bytes would be taken
+// for a driver's figure for none.
 void ClVariantBinder::set_arguments(BoundStage& bound, size_t stage, const Params& values) const {
   using Kind = KernelArg::Kind;
   cl_kernel kernel = bound.kernel.get();
