@@ -16,9 +16,9 @@ int64_t window_bytes(const Im2ColGeometry& g) { return g.y.kernel * g.x.kernel *
 // For position (y, x): `count` times the windows of `channels` channels, from the channel `first`.
 LineLookup::Stretch window_stretch(const Im2ColGeometry& g, const Picker& picker, int64_t y,
                                    int64_t x, int64_t first, int64_t channels, int64_t count) {
-  std::vector<int64_t> sources;
-  for (int64_t at = 0; at < channels * window_bytes(g); ++at)
-    sources.push_back(g.source_of(y, x, first * window_bytes(g) + at).value_or(kNoSource));
+  std::vector<int64_t> sources(channels * window_bytes(g));
+  for (int64_t at = 0; at < std::ssize(sources); ++at)
+    sources[at] = g.source_of(y, x, first * window_bytes(g) + at).value_or(kNoSource);
   const int64_t last_load =
       g.image_span() - (count - 1) * channels * g.in_stride.c * g.size - picker.vector;
   const LookupTable table = make_lookup_table(picker, sources, last_load);
