@@ -298,6 +298,18 @@ class ReferenceTest(KernelTest):
         self.suite(case)
         self.assert_winner({}, {})
 
+    def test_a_default_local_size_is_not_for_a_variant_whose_first_stage_has_its_own(self):
+        stage = {"kernel": "k", "global": ["N"]}
+        variants = [
+            {"name": "fixed", "stages": [{**stage, "local": [8]}]},
+            {"name": "free", "stages": [stage]},
+        ]
+        self.case(COPY, variants=variants, default={"LWS_X": 16})
+        (case,) = self.cases()
+        del case["kernel"], case["global"]
+        self.suite(case)
+        self.assert_winner({}, {})
+
 
 class RequiredSizeTest(KernelTest):
     REQUIRED = "__attribute__((reqd_work_group_size(8, 1, 1)))"
