@@ -264,10 +264,9 @@ class Im2Col final : public OpDef {
 
   std::vector<std::string> variant_names(std::string_view backend) const override {
     if (backend == "cpu") {
-      return {"pieces",  "pieces_stream", "transpose",      "transpose_stream",
-              "band",    "band_stream",   "blocked",        "blocked_stream",
-              "slices",  "columns",       "columns_stream", "lookup",
-              "sliding", "strips"};
+      return {"pieces",      "pieces_stream",  "transpose",      "transpose_stream", "band",
+              "band_stream", "blocked",        "blocked_stream", "slices",           "padded",
+              "columns",     "columns_stream", "lookup",         "sliding",          "strips"};
     }
     return {"box", "direct", "gather", "tile"};
   }
