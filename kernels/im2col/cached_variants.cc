@@ -143,11 +143,10 @@ int64_t column_vector(const Im2ColGeometry& g) {
 
 CpuPlan columns_plan(const Im2ColGeometry& g, bool stream) {
   WindowColumns columns{g, column_vector(g)};
-  for (int64_t y = 0; y < g.y.out; ++y) {
-    if (y == 0 || g.y.inner_taps(y) != g.y.inner_taps(y - 1))
-      columns.kinds.push_back(column_groups(g, columns.vector, g.y.inner_taps(y)));
-    columns.kind_of_line.push_back(static_cast<int32_t>(columns.kinds.size() - 1));
-  }
+  Overlaps down(g.y);
+  for (const auto& taps : down.ranges)
+    columns.kinds.push_back(column_groups(g, columns.vector, taps));
+  columns.kind_of_line = std::move(down.index);
   const int64_t side = 16 / g.size;
   for (int64_t x = 0; x < g.x.source(g.x.out - 1, g.x.kernel); ++x) {
     const int64_t start = x - g.x.source(0, g.x.kernel - 1);

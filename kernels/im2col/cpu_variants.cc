@@ -20,20 +20,6 @@ int64_t contiguous_taps(const Im2ColGeometry& g) {
   return g.x.dilation * g.in_stride.w == pixel ? pixel * g.x.kernel : pixel;
 }
 
-// The distinct ranges of taps that lie in the image, and each position's index among them.
-struct Overlaps {
-  explicit Overlaps(const Slide& slide) {
-    for (int64_t position = 0; position < slide.out; ++position) {
-      const auto range = slide.inner_taps(position);
-      if (ranges.empty() || ranges.back() != range) ranges.push_back(range);
-      index.push_back(static_cast<int32_t>(ranges.size() - 1));
-    }
-  }
-
-  std::vector<std::pair<int64_t, int64_t>> ranges;
-  std::vector<int32_t> index;
-};
-
 // None where the padding comes in long stretches, or the masks would not stay in a cache.
 PaddingMasks padding_masks(const Im2ColGeometry& g) {
   constexpr int64_t kLongestPixel = 64;

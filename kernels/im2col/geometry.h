@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <utility>
+#include <vector>
 
 #include "spec/values/view.h"
 
@@ -36,6 +37,20 @@ struct Slide {
     const int64_t room = in + pad - reach();
     return {pad == 0 ? 0 : (pad - 1) / stride + 1, room < 0 ? 0 : room / stride + 1};
   }
+};
+
+// The distinct ranges of taps that lie in the image, and each position's index among them.
+struct Overlaps {
+  explicit Overlaps(const Slide& slide) {
+    for (int64_t position = 0; position < slide.out; ++position) {
+      const auto range = slide.inner_taps(position);
+      if (ranges.empty() || ranges.back() != range) ranges.push_back(range);
+      index.push_back(static_cast<int32_t>(ranges.size() - 1));
+    }
+  }
+
+  std::vector<std::pair<int64_t, int64_t>> ranges;
+  std::vector<int32_t> index;
 };
 
 // An im2col case in numbers. Strides are in elements.

@@ -64,10 +64,11 @@ std::optional<Step> cheapest_step(const Im2ColGeometry& g, const Picker& picker)
 }
 
 std::vector<Repeats> lines_alike(const Slide& y) {
-  std::vector<Repeats> down;
+  const Overlaps overlaps(y);
+  std::vector<Repeats> down(overlaps.ranges.size());
   for (int64_t line = 0; line < y.out; ++line) {
-    if (line == 0 || y.inner_taps(line) != y.inner_taps(line - 1)) down.push_back({line, 0});
-    ++down.back().count;
+    Repeats& alike = down[overlaps.index[line]];
+    if (alike.count++ == 0) alike.first = line;
   }
   return down;
 }
