@@ -226,8 +226,8 @@ double KernelDescription::tolerance_of(const KernelBuffer& output, const Member&
 Json item_of_variant(const Json& whole, const Json& fields) {
   Json item = overlaid(whole, fields);
   if (fields.contains("default") || !member(item, "default").is_object()) return item;
-  const Json first_stage = item.contains("stages") ? as_list(item["stages"])[0] : item;
-  const bool has_free_local_size = !first_stage.contains("local");
+  const bool has_free_local_size =
+      !(item.contains("stages") ? as_list(item["stages"])[0] : item).contains("local");
   for (const auto& one : whole["default"].items()) {
     const bool applies = std::ranges::count(kLocalSizeNames, one.key()) > 0
                              ? has_free_local_size
